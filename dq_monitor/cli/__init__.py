@@ -1,5 +1,6 @@
 """The dq command. Each command imports what it needs, since dbt takes seconds to load."""
 
+import gc
 import io
 import sys
 from importlib import metadata
@@ -39,6 +40,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> int:
     """Exits with 1 for a fault and 2 for wrong usage or configuration, after one line that says why."""
+    # dbt makes millions of objects, and at the default of 700 Python spends a tenth of a run searching them.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
