@@ -61,6 +61,7 @@ class NodeCompiler:
         return {used for code in self._macro_code.get(name, []) for used in _names_in(code)}
 
 
+@cache
 def _names_in(code: str) -> set[str]:
     """Those that Jinja looks up, and those that are dispatched."""
     try:

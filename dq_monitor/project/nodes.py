@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from dq_monitor.project.column_types import ColumnType
@@ -77,7 +78,7 @@ class Table:
             [*inherited, *(m for name, m in self.columns.items() if name.lower() == wanted)]
         )
 
-    @property
+    @cached_property
     def sensitive_columns(self) -> frozenset[str]:
         return frozenset(letters_of(name) for name in self.columns if self.column_meta(name).sensitive)
 

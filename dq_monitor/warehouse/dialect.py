@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
 from typing import ClassVar
 
 from sqlglot import exp
@@ -13,6 +14,11 @@ from sqlglot import exp
 def is_number(sql_type: str) -> bool:
     """By either engine's name for a column's type."""
     return bool(re.match(r"(?i)decimal|\w*numeric|double|float|\w*int(eger|64)?$", sql_type))
+
+
+@lru_cache(maxsize=4096)
+def _quoted(name: str, dialect: str) -> str:
+    return exp.to_identifier(name, quoted=True).sql(dialect)
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Dialect(ABC):
     has_raw_strings: ClassVar[bool] = False
 
     def quote(self, name: str) -> str:
-        return exp.to_identifier(name, quoted=True).sql(self.name)
+        return _quoted(name, self.name)
 
     def column_name(self, name: str) -> str:
         """Of an extract's column once it is loaded. The dq_column macro says the same."""
