@@ -75,7 +75,7 @@ def save(path: Path, parsed: Parsed) -> None:
 class _ValuesOnly(pickle.Unpickler):
     """A file that came with a project must not be able to run code."""
 
-    _MODULES = ("cache", "nodes", "declarations", "extracts", "feeds", "column_types")
+    _MODULES = ("cache", "nodes", "declarations", "extracts", "feeds", "monitors", "column_types")
 
     def find_class(self, module: str, name: str) -> Any:
         allowed = ("datetime", "dq_monitor.warehouse.dialect", *(f"{__package__}.{m}" for m in self._MODULES))

@@ -93,6 +93,10 @@ class Sandbox:
             shutil.copytree(cls.parse_cache, folder / "target")
         return cls(folder)
 
+    def copy_to(self, folder):
+        """With all that it has built and stored."""
+        return type(self)(shutil.copytree(self.folder, folder, ignore=shutil.ignore_patterns("exports")))
+
     @property
     def database(self):
         return self.folder / "output/dq.duckdb"

@@ -5,12 +5,15 @@ import subprocess
 import sys
 
 import pytest
+from sandbox import Sandbox, two_table_project
 
 RULES = "models/staging/buying/buying.yml"
 
 
-@pytest.fixture
-def staged(shop):
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    shop = two_table_project(Sandbox.create(tmp_path_factory.mktemp("cache") / "project"))
+    shop.edit(RULES, "row_key: [ebeln]", "row_key: [ebeln], monitors: [{kind: volume}]")
     shop.write("macros/odd.sql", "{% macro wanted() %}'DE'{% endmacro %}")
     custom = "- meets_condition: {name: custom, arguments: {condition: 'land1 = {{ wanted() }}'}}"
     shop.edit(
@@ -20,13 +23,18 @@ def staged(shop):
     return shop
 
 
+@pytest.fixture
+def staged(original, tmp_path):
+    return original.copy_to(tmp_path / "project")
+
+
 def failed(project, name):
     return project.dq("check", "--json").rules[name]["rows_failed"]
 
 
-def test_an_unchanged_project_is_scanned_without_importing_dbt(staged):
+def test_an_unchanged_project_is_scanned_without_importing_dbt(original):
     script = "import sys; from dq_monitor.cli import main; print(main(['run', '--from', 'scan', '--to', 'scan']), 'dbt' in sys.modules)"
-    ran = subprocess.run([sys.executable, "-c", script], cwd=staged.folder, capture_output=True, text=True)
+    ran = subprocess.run([sys.executable, "-c", script], cwd=original.folder, capture_output=True, text=True)
     assert ran.stdout.splitlines()[-1] == "0 False", ran.stderr
 
 
@@ -58,12 +66,12 @@ def test_sql_that_is_made_from_the_data_is_compiled_every_time(staged):
     assert failed(staged, "custom") == 3
 
 
-def test_a_cache_that_is_damaged_or_holds_code_is_ignored(staged, tmp_path):
+def test_a_cache_that_is_damaged_or_holds_code_is_ignored(original, tmp_path):
     class Planted:
         def __reduce__(self):
             return open, (str(tmp_path / "ran"), "w")
 
     for contents in (b"\x80junk", pickle.dumps(Planted())):
-        (staged.folder / "target/dq/local/parsed.pickle").write_bytes(contents)
-        assert failed(staged, "custom") == 1
+        (original.folder / "target/dq/local/parsed.pickle").write_bytes(contents)
+        assert failed(original, "custom") == 1
     assert not (tmp_path / "ran").exists()
