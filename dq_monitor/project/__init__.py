@@ -226,7 +226,7 @@ class Project:
 
     @cached_property
     def _dbt(self) -> "Dbt":
-        return self._start_dbt(self.folder, self._work_dir / "project")
+        return self._start_dbt(self.folder, self._work_dir / "project").parse()
 
     def _start_dbt(self, folder: Path, work_dir: Path) -> "Dbt":
         # It takes seconds to import.

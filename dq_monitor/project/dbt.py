@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.adapters.factory import get_adapter_by_type
@@ -33,7 +33,7 @@ _QUIET = (
 
 
 class Dbt:
-    """One dbt project, parsed once. It runs under the user's profile even if it is not the user's project."""
+    """One dbt project. It runs under the user's profile even if it is not the user's project."""
 
     def __init__(self, location: Location, target: Target, project_dir: Path, work_dir: Path) -> None:
         self._location = location
@@ -48,9 +48,13 @@ class Dbt:
             *_QUIET,
         )
         self._manifest: Any = None
+
+    def parse(self) -> Self:
+        """Once for all that follows. Only a build can do without."""
         with self._session():
             self._manifest = self._invoke(["parse"], ConfigError)
             self._config = get_adapter_by_type(self._engine).config
+        return self
 
     def read(self) -> Parsed:
         nodes = ManifestReader(self._manifest, self._config)
