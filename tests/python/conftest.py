@@ -13,10 +13,13 @@ os.environ |= {
 pytest.register_assert_rewrite("sandbox")
 
 from dbt_common.behavior_flags import BehaviorFlagRendered  # noqa: E402
+from dbt_common.tests import enable_test_caching  # noqa: E402
 from sandbox import Sandbox, two_table_project  # noqa: E402
 
 # dbt walks the whole call stack to label a log message, which takes seconds below pytest-xdist's frames.
 BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
+# As in dbt's own tests, Jinja of the same text is parsed once.
+enable_test_caching()
 
 
 @pytest.fixture(scope="session", autouse=True)

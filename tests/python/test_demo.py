@@ -174,16 +174,14 @@ def test_bare_dbt_test_passes_and_warns_about_the_data(demo):
     assert {"FACT_health", "a_rule_has_one_result_a_day", "dds_state_silver"} <= set(results)
 
 
-def test_a_broken_staging_model_fails_dbt_test(demo, tmp_path):
-    broken = Sandbox(
-        shutil.copytree(demo.folder, tmp_path / "broken", ignore=shutil.ignore_patterns("exports"))
-    )
+def test_a_broken_staging_model_fails_its_dbt_tests(demo, tmp_path):
+    broken = demo.copy_to(tmp_path / "broken")
     view = "stg_procurement__materials"
     broken.edit(
         f"models/staging/procurement/{view}.sql", "from extracted", "from extracted where MATKL is not null"
     )
-    assert broken.dbt("run", "--select", view).returncode == 0
-    assert broken.dbt("test", "--select", view, *WITHOUT_PACKAGE).returncode == 1
+    assert broken.dbt("build", "--select", view, *WITHOUT_PACKAGE).returncode == 1
+    assert broken.dbt_results()[view]["status"] == "success"
     assert broken.dbt_results()[f"{view}_mirrors_its_source"]["status"] == "fail"
 
 
@@ -204,15 +202,6 @@ def test_check_agrees_with_the_last_run_and_stores_nothing(demo, dates):
         *("rows_evaluated", "rows_failed", "rows_skipped", "score", "message"),
         *("rows_waived", "sample_percent", "score_low", "score_high", "window_days"),
     ]
-
-
-def test_the_demo_leaves_a_users_own_table_alone(tmp_path):
-    assert dq("init", tmp_path / "mixed").code == 0
-    project = Sandbox(tmp_path / "mixed")
-    assert project.dq("add", project.write("own.csv", "id\n1\n2\n"), "--domain", "finance").code == 0
-    assert project.dq("demo", "--weeks", "1").code == 0
-    names = {name for _, name, *_ in project.facts()}
-    assert len(names) >= 80 and not any(name.startswith("own_") for name in names)
 
 
 def test_the_demo_refuses_a_project_without_the_sample(shop):

@@ -24,10 +24,26 @@ def test_adopting_keeps_a_backup_and_is_needed_only_once(shop):
         "insert into ods.lfa1 values (7); create schema dm; create view dm.dim_domain as select 8;"
         "create table dm.unrelated as select 9"
     )
-    adopted = shop.run("--adopt")
+    adopted = shop.run("--adopt", "--to", "model")
     backups = [line.split()[-1].rstrip(".") for line in adopted.err.splitlines() if "is kept as" in line]
     assert [shop.sql(f"from {backup}") for backup in [*backups, "dm.unrelated"]] == [[(7,)], [(8,)], [(9,)]]
-    assert counts(shop.run().rules["has_country"]) == ("fail", 4, 1, 0)
+    assert counts(shop.run("--to", "model").rules["has_country"]) == ("fail", 4, 1, 0)
+
+
+def test_a_dm_table_of_an_earlier_version_may_become_a_view(shop):
+    shop.sql(
+        "create schema DM; create table DM.FACT_alert (old int); create view DM.DIM_domain as select 1;"
+        "comment on table DM.FACT_alert is 'Managed by dq-monitor';"
+        "comment on view DM.DIM_domain is 'Managed by dq-monitor'"
+    )
+    shop.run("--to", "model")
+    assert shop.sql(
+        "select table_name, table_type, table_comment from information_schema.tables "
+        "where table_name in ('FACT_alert', 'DIM_domain') order by all"
+    ) == [
+        ("DIM_domain", "BASE TABLE", "Managed by dq-monitor"),
+        ("FACT_alert", "VIEW", "Managed by dq-monitor"),
+    ]
 
 
 def test_a_source_without_ingest_is_only_read(shop):

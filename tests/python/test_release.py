@@ -8,9 +8,11 @@ RULES = "models/staging/buying/buying.yml"
 GOOD, BAD = "lifnr,land1\n001,DE\n002,FR\n", "lifnr,land1\n001,IT\n002,\n"
 
 
-@pytest.fixture
-def shop(tmp_path):
-    shop = two_table_project(Sandbox.create(tmp_path / "project", standardizes=True))
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    shop = two_table_project(
+        Sandbox.create(tmp_path_factory.mktemp("release") / "project", standardizes=True)
+    )
     shop.edit(RULES, "{name: has_country}", "{name: has_country, config: {meta: {dq: {blocking: true}}}}")
     shop.write("data/vendors.csv", GOOD)
     shop.write("models/silver/vendors_silver.sql", "{{ dq_silver(ref('vendors')) }}")
@@ -24,6 +26,11 @@ def shop(tmp_path):
     )
     shop.run("--date", "2026-03-01", "--to", "release")
     return shop
+
+
+@pytest.fixture
+def shop(released, tmp_path):
+    return released.copy_to(tmp_path / "project")
 
 
 def gold(shop):
@@ -98,7 +105,7 @@ def test_a_gold_table_that_does_not_build_keeps_its_contents_and_resumes(shop):
     shop.write(
         "models/gold/vendors_gold.sql", "select land1::int from ({{ dq_gold(ref('vendors_silver')) }})"
     )
-    failed = shop.run(code=1)
+    failed = shop.run("--to", "model", code=1)
     assert (failed.json["steps"]["release"], failed.rules["gold_has_country"]["status"]) == (
         "partial",
         "error",

@@ -8,25 +8,30 @@ import zipfile
 from hatchling.builders.wheel import WheelBuilder
 from sandbox import REPOSITORY, Sandbox
 
+SCRIPT = """
+import dq_monitor.cli as cli
+print(cli.__file__)
+for command in ("init .", "add own.csv --domain finance", "demo --weeks 1"):
+    assert cli.main(command.split()) == 0
+"""
 
-def test_the_demo_runs_from_the_wheel_in_an_empty_folder(tmp_path):
+
+def test_the_demo_runs_from_the_wheel_and_leaves_a_users_own_table_alone(tmp_path):
     [wheel] = WheelBuilder(str(REPOSITORY)).build(directory=str(tmp_path), versions=["standard"])
-    installed, empty = tmp_path / "installed", tmp_path / "empty"
+    installed, project = tmp_path / "installed", Sandbox(tmp_path / "project")
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(installed)
     before = set(installed.rglob("*"))
-    empty.mkdir()
-    script = (
-        "import sys, dq_monitor.cli as cli; print(cli.__file__); sys.exit(cli.main(['demo', '--weeks', '1']))"
-    )
+    project.write("own.csv", "id\n1\n2\n")
     environment = os.environ | {"PYTHONPATH": str(installed), "PYTHONDONTWRITEBYTECODE": "1"}
     ran = subprocess.run(
-        [sys.executable, "-c", script], cwd=empty, env=environment, capture_output=True, text=True
+        [sys.executable, "-c", SCRIPT], cwd=project.folder, env=environment, capture_output=True, text=True
     )
 
     assert ran.returncode == 0, ran.stderr
     assert ran.stdout.startswith(str(installed))
-    assert len(Sandbox(empty / "dq-demo").facts()) >= 80
-    assert (empty / "dq-demo/output/scorecard.html").exists()
-    assert not (empty / "dq-demo/models/dm").exists()
+    names = {name for _, name, *_ in project.facts()}
+    assert len(names) >= 80 and not any(name.startswith("own_") for name in names)
+    assert (project.folder / "output/scorecard.html").exists()
+    assert not (project.folder / "models/dm").exists()
     assert set(installed.rglob("*")) == before
