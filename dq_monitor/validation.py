@@ -1,5 +1,6 @@
 """Checks what users write in YAML, and words its mistakes."""
 
+import re
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
@@ -21,8 +22,9 @@ def as_list(value: Any) -> Any:
 
 
 def _checked_variable(name: str) -> str:
-    if not name.isidentifier():
-        raise ValueError("give the name of an environment variable, since the value is a secret.")
+    # The message must not quote it, as it may be the secret itself.
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        raise ValueError("write the name of an environment variable, in capitals, and not its value.")
     return name
 
 

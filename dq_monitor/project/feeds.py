@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from dq_monitor.validation import Declared
+from dq_monitor.validation import Declared, Variable
 
 # BW queries and CDS views take their parameters in the path, as in Query(Year='2026')/Results.
 ENTITY_SET_PATH = re.compile(r"(?P<root>.*?)/(?P<entity_set>\w+)(?:\([^/]*\)/(?P<navigation>\w+))?/?")
@@ -54,19 +54,11 @@ def _checked_url(url: str) -> str:
     return url
 
 
-def _checked_variable(name: str) -> str:
-    # The message must not quote it, as it may be the secret itself.
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
-        raise ValueError("write the name of an environment variable, in capitals, and not its value.")
-    return name
-
-
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[
     tuple[Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
 Url = Annotated[Text, AfterValidator(_checked_url)]
-Variable = Annotated[str, AfterValidator(_checked_variable)]
 
 
 class Auth(Declared):
