@@ -24,3 +24,5 @@ class Request:
     skip: tuple[str, ...] = ()
     # If not, Qlik and Cloud Monitoring hear nothing of the run either.
     delivers_alerts: bool = True
+    # For a caller that has just had the views and seeds built, and has changed only the data since.
+    keeps_views: bool = False
