@@ -24,9 +24,13 @@ def run_demo(project: Project, weeks: int, call: Call) -> Iterator[RunReport]:
     start = _first_sunday(project, weeks)
     for week in range(weeks):
         write_week(project.folder / SAMPLE_DIR, start, week)
-        skip = ("model",) if week < weeks - 1 else ()
         request = Request(
-            start + timedelta(weeks=week), select=selection, backfill=True, skip=skip, delivers_alerts=False
+            start + timedelta(weeks=week),
+            select=selection,
+            backfill=True,
+            skip=("model",) if week < weeks - 1 else (),
+            delivers_alerts=False,
+            keeps_views=week > 0,
         )
         yield run_project(project, request, call)
 

@@ -33,7 +33,8 @@ def build_tables(job: Job, attempt: OpenAttempt, tables: list[Table]) -> list[st
     """Gives the faults. A table that does not build keeps its contents, and so do those below it."""
     builder = _Builder(job, attempt)
     for wave in _waves(tables):
-        builder.build(wave)
+        if due := [t for t in wave if not (job.request.keeps_views and (t.is_view or t.kind == "seed"))]:
+            builder.build(due)
     failed, names_by_error = job.failed_tables(), defaultdict(list)
     for table in tables:
         # A view over a table that did not load adds nothing to that news.
