@@ -10,7 +10,11 @@ release: path:models/gold
 
 # Each variable holds an Apprise URL, for Slack, Teams, mail or a webhook:
 # alerts:
+#   - {url_env: DQ_ALERTS_OPS}   # takes all alerts, also those about runs
 #   - {url_env: DQ_ALERTS_FINANCE, domain: finance}
+
+# Failing rows can hold personal data. They are kept for ever, unless you set:
+# failing_rows_retention_days: 90
 
 # Any setting may differ by target:
 # targets:

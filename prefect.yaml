@@ -18,25 +18,34 @@ definitions:
   hourly: &hourly
     <<: *flow
     schedules: [{cron: "10 * * * *", timezone: Europe/Berlin}]
+  # If you change `scorecard_due` in dq.yml, move this with it.
+  deadline: &deadline
+    entrypoint: flows/weekly.py:deadline
+    schedules: [{cron: "30 7 * * 1", timezone: Europe/Berlin}]
 
 # Each target has a pool of its own, so that its worker holds no other target's rights.
 deployments:
   - {<<: *weekly, name: weekly-local, parameters: {target: local}, work_pool: {name: dq-local}}
   - {<<: *daily, name: daily-local, parameters: {target: local, grain: day}, work_pool: {name: dq-local}}
   - {<<: *hourly, name: hourly-local, parameters: {target: local, grain: hour}, work_pool: {name: dq-local}}
+  - {<<: *deadline, name: deadline-local, parameters: {target: local}, work_pool: {name: dq-local}}
 
   - {<<: *weekly, name: weekly-dev, parameters: {target: dev}, work_pool: {name: dq-dev}}
   - {<<: *daily, name: daily-dev, parameters: {target: dev, grain: day}, work_pool: {name: dq-dev}}
   - {<<: *hourly, name: hourly-dev, parameters: {target: dev, grain: hour}, work_pool: {name: dq-dev}}
+  - {<<: *deadline, name: deadline-dev, parameters: {target: dev}, work_pool: {name: dq-dev}}
 
   - {<<: *weekly, name: weekly-test, parameters: {target: test}, work_pool: {name: dq-test}}
   - {<<: *daily, name: daily-test, parameters: {target: test, grain: day}, work_pool: {name: dq-test}}
   - {<<: *hourly, name: hourly-test, parameters: {target: test, grain: hour}, work_pool: {name: dq-test}}
+  - {<<: *deadline, name: deadline-test, parameters: {target: test}, work_pool: {name: dq-test}}
 
   - {<<: *weekly, name: weekly-ppd, parameters: {target: ppd}, work_pool: {name: dq-ppd}}
   - {<<: *daily, name: daily-ppd, parameters: {target: ppd, grain: day}, work_pool: {name: dq-ppd}}
   - {<<: *hourly, name: hourly-ppd, parameters: {target: ppd, grain: hour}, work_pool: {name: dq-ppd}}
+  - {<<: *deadline, name: deadline-ppd, parameters: {target: ppd}, work_pool: {name: dq-ppd}}
 
   - {<<: *weekly, name: weekly-prod, parameters: {target: prod}, work_pool: {name: dq-prod}}
   - {<<: *daily, name: daily-prod, parameters: {target: prod, grain: day}, work_pool: {name: dq-prod}}
   - {<<: *hourly, name: hourly-prod, parameters: {target: prod, grain: hour}, work_pool: {name: dq-prod}}
+  - {<<: *deadline, name: deadline-prod, parameters: {target: prod}, work_pool: {name: dq-prod}}

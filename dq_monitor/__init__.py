@@ -9,8 +9,9 @@ from dq_monitor.errors import TransientFault
 
 if TYPE_CHECKING:
     from dq_monitor.pipeline import run
+    from dq_monitor.pipeline.watching import status
 
-__all__ = ["TransientFault", "run"]
+__all__ = ["TransientFault", "run", "status"]
 
 
 def __getattr__(name: str) -> Any:
@@ -19,4 +20,8 @@ def __getattr__(name: str) -> Any:
         from dq_monitor.pipeline import run
 
         return run
+    if name == "status":
+        from dq_monitor.pipeline.watching import status
+
+        return status
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

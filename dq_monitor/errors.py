@@ -13,12 +13,25 @@ class ConfigError(DqError):
     """Wrong usage or configuration. Nothing was written."""
 
 
+class UsageError(ConfigError):
+    """A slip in the command itself, which only the person who typed it needs to hear of."""
+
+
 class Fault(DqError):
     """Some work could not be done."""
 
 
 class TransientFault(Fault):
     """A fault that may pass by itself, so that trying again makes sense."""
+
+
+class Busy(TransientFault):
+    """Another run holds the lock."""
+
+
+def cause_of(error: Exception) -> str:
+    """Only our own errors and the system's are known to quote no data."""
+    return str(error) if isinstance(error, DqError | OSError) else f"An unexpected {type(error).__name__}."
 
 
 def suggest(wrong: str, valid: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dq_monitor.alerts import Book, Entry, describe_result, give_feedback
 from dq_monitor.history import History
-from dq_monitor.pipeline.lock import run_lock
+from dq_monitor.pipeline.lock import RunLock
 from dq_monitor.project import Project
 
 
@@ -32,5 +32,6 @@ def list_alerts(project: Project, *, with_closed: bool) -> list[Entry]:
 
 def record_feedback(project: Project, number: int, verdict: str, note: str | None) -> str:
     zone = project.settings.time_zone
-    with run_lock(project), closing(project.open_warehouse()) as warehouse:
+    warehouse = project.open_warehouse()
+    with RunLock(project, warehouse).held(), closing(warehouse):
         return give_feedback(History(warehouse), number, verdict, note, datetime.now(zone).date())

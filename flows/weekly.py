@@ -1,4 +1,4 @@
-"""The weekly run as a Prefect flow, with a task for each step and for each table that it loads."""
+"""The weekly run as a Prefect flow, with a task for each step and table, and the check of its deadline."""
 
 import datetime
 from collections.abc import Callable
@@ -28,15 +28,15 @@ def weekly(
     override: tuple[str, ...] = (),
     reason: str | None = None,
     grain: str | None = None,
-    retry_delays: tuple[float, ...] = (60, 300),
+    retry_delay_seconds: tuple[float, ...] = (60, 300),
 ) -> None:
     """With a `grain`, only those monitors run. The flow fails only if the run was partial or failed."""
 
     def as_task(name: str, work: Callable[[], Any]) -> Any:
         @task(
             name=name,
-            retries=len(retry_delays),
-            retry_delay_seconds=list(retry_delays),
+            retries=len(retry_delay_seconds),
+            retry_delay_seconds=list(retry_delay_seconds),
             retry_condition_fn=_may_pass,
             cache_policy=NO_CACHE,
             persist_result=False,
@@ -65,3 +65,10 @@ def weekly(
     create_markdown_artifact(report.markdown(), key=key, description="Data quality by domain")
     if report.status != "done":
         raise RuntimeError(f"The run is {report.status}. {' '.join(report.faults)}")
+
+
+@flow(name="dq-deadline")
+def deadline(project_dir: str | None = None, target: str | None = None) -> None:
+    """Alerts, and fails, if the week's scorecard is not out or a run is left unfinished."""
+    if problems := dq_monitor.status(project_dir, target=target, alert=True).problems:
+        raise RuntimeError("\n\n".join(map(str, problems)))

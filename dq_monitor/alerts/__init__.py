@@ -3,12 +3,15 @@
 from dq_monitor.alerts.book import Book, Entry
 from dq_monitor.alerts.delivery import deliver, open_route
 from dq_monitor.alerts.feedback import give_feedback
+from dq_monitor.alerts.operations import Problem, RunAlerts
 from dq_monitor.alerts.updating import describe_result, update_alerts
 from dq_monitor.alerts.wording import by_cause, describe
 
 __all__ = [
     "Book",
     "Entry",
+    "Problem",
+    "RunAlerts",
     "by_cause",
     "deliver",
     "describe",

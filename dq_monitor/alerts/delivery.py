@@ -38,7 +38,7 @@ def deliver(history: History, routes: Sequence[Route]) -> list[str]:
         for message in _messages(routed, [one for one in tries if one.route == variable]):
             try:
                 if not problem:
-                    _send(variable, message)
+                    send(variable, message.title, message.body, is_good_news=message.events[0][1] == "closed")
             except Fault as fault:
                 problem = f"Alerts did not reach {variable}: {fault} The next run sends them."
             now = datetime.now(UTC)
@@ -81,13 +81,13 @@ def _messages(entries: list[Entry], tries: list[Delivery]) -> Iterator[_Message]
         )
 
 
-def _send(variable: str, message: _Message) -> None:
+def send(variable: str, title: str, body: str, *, is_good_news: bool) -> None:
     with open_route(variable) as sender:
         from apprise import NotifyFormat, NotifyType
 
-        kind = NotifyType.WARNING if message.events[0][1] == "opened" else NotifyType.SUCCESS
-        if not sender.notify(message.body, message.title, kind, body_format=NotifyFormat.TEXT):
-            raise Fault("the service refused them, or did not answer.")
+        kind = NotifyType.SUCCESS if is_good_news else NotifyType.WARNING
+        if not sender.notify(body, title, kind, body_format=NotifyFormat.TEXT):
+            raise Fault("the service refused the message, or did not answer.")
 
 
 @contextmanager

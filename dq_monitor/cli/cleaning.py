@@ -21,11 +21,11 @@ def trace(
     target: Target = None,
 ) -> None:
     """Show each column's standardization rule and what it changed, or one record in each layer."""
-    from dq_monitor import terminal
     from dq_monitor.project import Project
+    from dq_monitor.terminal.tables import print_trace
     from dq_monitor.trace import trace_table
 
-    terminal.print_trace(trace_table(Project(project_dir, profiles_dir, target), table, record))
+    print_trace(trace_table(Project(project_dir, profiles_dir, target), table, record))
 
 
 @app.command()
@@ -37,10 +37,10 @@ def match(
     target: Target = None,
 ) -> None:
     """Print how the values in a file's first column would be matched, as CSV."""
-    from dq_monitor import terminal
     from dq_monitor.preview import match_file
     from dq_monitor.project.location import find_project_dir
     from dq_monitor.standardize import Reference
+    from dq_monitor.terminal import print_csv
 
     matches = match_file(file, Reference(reference, find_project_dir(project_dir)))
-    terminal.print_csv(["value", "match", "confidence"], matches)
+    print_csv(["value", "match", "confidence"], matches)

@@ -19,12 +19,14 @@ def alerts(
     target: Target = None,
 ) -> None:
     """List the open alerts, grouped by their cause."""
-    from dq_monitor import terminal
+    from dq_monitor.alerts import RunAlerts
     from dq_monitor.inbox import list_alerts
     from dq_monitor.project import Project
+    from dq_monitor.terminal.alerts import print_alerts
 
-    entries = list_alerts(Project(project_dir, profiles_dir, target), with_closed=with_closed)
-    terminal.print_alerts(entries, as_json=as_json)
+    project = Project(project_dir, profiles_dir, target)
+    about_runs = [alert.problem for alert in RunAlerts(project).open()]
+    print_alerts(list_alerts(project, with_closed=with_closed), about_runs, as_json=as_json)
 
 
 @app.command()

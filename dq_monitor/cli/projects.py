@@ -18,23 +18,24 @@ def demo(
     target: Target = None,
 ) -> None:
     """Generate sample extracts and run them. Outside a project, create ./dq-demo first."""
-    from dq_monitor import terminal
     from dq_monitor.demo import monitor_story, run_demo
     from dq_monitor.project import Project
     from dq_monitor.project.location import PROJECT_FILE, find_project_dir
     from dq_monitor.scaffold.new_project import create_project
+    from dq_monitor.terminal import Progress, note
+    from dq_monitor.terminal.runs import print_run
 
     folder = find_project_dir(project_dir) or Path("dq-demo")
     if not (folder / PROJECT_FILE).exists():
         create_project(folder, with_sample=True)
-        terminal.note(f"Created the project {folder}.")
+        note(f"Created the project {folder}.")
     project = Project(folder, profiles_dir, target)
-    reports = run_demo(project, weeks, terminal.Progress(log_steps=False))
+    reports = run_demo(project, weeks, Progress(log_steps=False))
     for week, report in enumerate(reports, start=1):
-        terminal.note(f"Week {week} of {weeks}: {report.date}")
+        note(f"Week {week} of {weeks}: {report.date}")
         if report.status != "done":
             break
-    terminal.print_run(report, as_json=False)
+    print_run(report, as_json=False)
     if report.status == "done" and (story := monitor_story(project)):
         print("\nThe monitors, over those weeks:", *story, sep="\n- ")
     raise typer.Exit(report.status != "done")
@@ -84,9 +85,10 @@ def add(
 
     It works out how each file is written. An option overrules what it would find.
     """
-    from dq_monitor import terminal
     from dq_monitor.project import Project
     from dq_monitor.scaffold.new_table import Wanted, add_tables
+    from dq_monitor.terminal import Progress
+    from dq_monitor.terminal.tables import print_added
 
     options = {
         "encoding": encoding,
@@ -100,6 +102,6 @@ def add(
         path, domain, name, {k: v for k, v in options.items() if v is not None}, replace, standardize
     )
     project = Project(project_dir, profiles_dir, target)
-    added = terminal.Progress(log_steps=False)("add", lambda: add_tables(project, wanted))
-    terminal.print_added(added)
+    added = Progress(log_steps=False)("add", lambda: add_tables(project, wanted))
+    print_added(added)
     raise typer.Exit(bool(added.refusals) if added.tables else 2)

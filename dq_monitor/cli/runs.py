@@ -44,9 +44,11 @@ def run(
     target: Target = None,
 ) -> None:
     """Run the steps ingest, stage, scan, release, model, export and publish."""
-    from dq_monitor import pipeline, terminal
+    from dq_monitor import pipeline
     from dq_monitor.logs import logs_json
     from dq_monitor.pipeline.job import call_directly
+    from dq_monitor.terminal import Progress
+    from dq_monitor.terminal.runs import print_run
 
     # A log in JSON has the steps, notes and faults, and no other lines come between its own.
     is_logged = logs_json()
@@ -66,10 +68,31 @@ def run(
         override=override or (),
         reason=reason,
         grain=grain,
-        call=call_directly if is_logged else terminal.Progress(log_steps=True),
+        call=call_directly if is_logged else Progress(log_steps=True),
     )
-    terminal.print_run(report, as_json=as_json, with_notes=not is_logged)
+    print_run(report, as_json=as_json, with_notes=not is_logged)
     raise typer.Exit(report.status != "done")
+
+
+@app.command()
+def status(
+    alert: Annotated[
+        bool,
+        typer.Option("--alert", help="Also send what is wrong, such as a late scorecard, to the routes."),
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    project_dir: ProjectDir = None,
+    profiles_dir: ProfilesDir = None,
+    target: Target = None,
+) -> None:
+    """Show the recent runs by step, what is wrong, and the command that finishes each."""
+    from dq_monitor.pipeline import watching
+    from dq_monitor.terminal.status import print_status
+
+    found = watching.status(project_dir, profiles_dir=profiles_dir, target=target, alert=alert)
+    print_status(found, as_json=as_json)
+    if found.error:
+        raise found.error
 
 
 @app.command()
@@ -82,19 +105,18 @@ def check(
     target: Target = None,
 ) -> None:
     """Evaluate the rules on the tables as they are, and store nothing."""
-    from dq_monitor import terminal
     from dq_monitor.pipeline.check import check_project, explain_project
     from dq_monitor.project import Project
+    from dq_monitor.terminal import Progress, note, print_json
+    from dq_monitor.terminal.runs import print_check, print_explanation
 
     project, selection = Project(project_dir, profiles_dir, target), " ".join(select) if select else None
-    work, show = (
-        (explain_project, terminal.print_explanation) if explain else (check_project, terminal.print_check)
-    )
-    report = terminal.Progress(log_steps=False)("check", lambda: work(project, selection))
+    work, show = (explain_project, print_explanation) if explain else (check_project, print_check)
+    report = Progress(log_steps=False)("check", lambda: work(project, selection))
     for warning in project.warnings:
-        terminal.note(warning)
+        note(warning)
     if as_json:
-        terminal.print_json(vars(report) if explain else {"rules": report.rules})
+        print_json(vars(report) if explain else {"rules": report.rules})
     else:
         show(report)
     raise typer.Exit(bool(report.errors) if explain else not report.passes)
@@ -105,13 +127,13 @@ def query(
     sql: str, project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None
 ) -> None:
     """Print a query's result as CSV. It cannot change the warehouse."""
-    from dq_monitor import terminal
     from dq_monitor.project import Project
+    from dq_monitor.terminal import print_csv
     from dq_monitor.warehouse import QueryError
 
     project = Project(project_dir, profiles_dir, target)
     with closing(project.open_warehouse(read_only=True)) as warehouse:
         try:
-            terminal.print_csv(*warehouse.stream(sql))
+            print_csv(*warehouse.stream(sql))
         except QueryError as error:
             raise ConfigError(error) from None

@@ -1,9 +1,10 @@
-"""Everything that runs have stored. Rows are only added, and count once their attempt is complete."""
+"""What runs have stored. Rows count once their attempt is complete, and only retention deletes any."""
 
 from dq_monitor.history.attempt import OpenAttempt, user_name
 from dq_monitor.history.data_model import DataModel
 from dq_monitor.history.records import (
     Alert,
+    Attempt,
     Closure,
     Delivery,
     Export,
@@ -26,6 +27,7 @@ from dq_monitor.history.tables import GOLD_SCAN, History, StoredResult, StoredRo
 __all__ = [
     "GOLD_SCAN",
     "Alert",
+    "Attempt",
     "Closure",
     "DataModel",
     "Delivery",

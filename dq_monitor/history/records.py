@@ -16,6 +16,8 @@ class Run:
     selection: str | None
     # Set for a run of only the monitors of one grain.
     grain: str | None = None
+    # Kept for --resume.
+    full_refresh: bool = False
     format_version: int = FORMAT_VERSION
 
 
@@ -287,6 +289,16 @@ class Export:
     file_url: str
 
 
+@dataclass(frozen=True)
+class Expiry:
+    """A scan's failing rows have passed their retention."""
+
+    scan_attempt_id: str
+    # What is deleted: rows or files.
+    part: str
+    deleted_at: datetime
+
+
 TABLE_NAMES: dict[type, str] = {
     Run: "runs",
     Attempt: "attempts",
@@ -307,4 +319,5 @@ TABLE_NAMES: dict[type, str] = {
     Salt: "salts",
     FailingRow: "failing_rows",
     Export: "exports",
+    Expiry: "expiries",
 }

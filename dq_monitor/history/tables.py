@@ -1,9 +1,9 @@
 """Creates the history's tables, and reads them."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
-from datetime import date, datetime
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import UTC, date, datetime
 from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
 
 from dq_monitor.errors import ConfigError
@@ -11,6 +11,7 @@ from dq_monitor.history.records import (
     FORMAT_VERSION,
     TABLE_NAMES,
     Attempt,
+    Expiry,
     Export,
     FailingRow,
     Load,
@@ -19,6 +20,7 @@ from dq_monitor.history.records import (
     RuleDefinition,
     Run,
     Standardization,
+    Waiver,
 )
 from dq_monitor.warehouse import Relation, Warehouse
 
@@ -52,12 +54,25 @@ class History:
         self.relations = {
             kind: Relation(warehouse.database, SCHEMA, name) for kind, name in TABLE_NAMES.items()
         }
+        self.lease = Relation(warehouse.database, SCHEMA, "run_lease")
+        self._is_readable = False
 
     def exists(self) -> bool:
-        return (
-            list(self.warehouse.ownership([self.relations[Run], self.relations[Attempt]]).values())
-            == [True] * 2
-        )
+        """Refuses a history that a later release has written to."""
+        if not self._is_readable:
+            ours = self.warehouse.ownership([self.relations[Run], self.relations[Attempt]])
+            if ours.get(self.relations[Run]):
+                self._refuse_a_newer_format()
+            self._is_readable = list(ours.values()) == [True, True]
+        return self._is_readable
+
+    def _refuse_a_newer_format(self) -> None:
+        newest = self._value(f"select max(format_version) from {self.table(Run)}") or FORMAT_VERSION
+        if newest > FORMAT_VERSION:
+            raise ConfigError(
+                f"The history is in format {newest}, and this dq reads up to format {FORMAT_VERSION}. "
+                "Upgrade dq-monitor. Nothing was changed."
+            )
 
     def create_missing_tables(self) -> None:
         existing = self.warehouse.ownership(list(self.relations.values()))
@@ -104,23 +119,9 @@ class History:
         return next(iter(self.read(Run, f"{wanted} order by run_number desc limit 1")), None)
 
     def last_run(self) -> Run | None:
-        if not self.exists():
-            return None
-        newest_format = self._value(f"select max(format_version) from {self.table(Run)}") or FORMAT_VERSION
-        if newest_format > FORMAT_VERSION:
-            raise ConfigError(
-                f"The history is in format {newest_format}, and this dq reads up to {FORMAT_VERSION}. "
-                "Upgrade dq-monitor."
-            )
-        return next(iter(self.read(Run, "true order by run_number desc limit 1")), None)
-
-    def step_statuses(self, run: Run) -> dict[str, str]:
-        """How the run's latest attempt at each step ended."""
-        attempts = self.warehouse.rows(
-            f"select step, status from {self.table(Attempt)} "
-            f"where run_number = {run.run_number} order by attempt_number"
+        return next(
+            iter(self.read(Run, "true order by run_number desc limit 1") if self.exists() else []), None
         )
-        return dict(attempts)
 
     def scanned_dates(self, *, with_grains: bool = False) -> list[date]:
         """Hourly and daily runs go on beside the others, and by default do not count."""
@@ -189,14 +190,19 @@ class History:
         day_sql = self.warehouse.dialect.literal(day)
         rows = self.warehouse.rows(
             f"{self._with_winners(day)} "
-            f"select winners.attempt_id, {_columns(RuleDefinition, 'rules')}, {_columns(Result, 'results')} "
+            f"select winners.attempt_id, winners.attempt_id in ({self._expired('rows')}), "
+            f"{_columns(RuleDefinition, 'rules')}, {_columns(Result, 'results')} "
             f"from winners inner join {self.table(Result)} as results using (attempt_id, rule_key) "
             f"inner join {self.table(RuleDefinition)} as rules using (attempt_id, rule_key) "
             f"where results.run_date = {day_sql} and rules.run_date = {day_sql} "
             "order by rules.domain, rules.table_name, rules.rule_name, rules.rule_key"
         )
-        split = 1 + len(fields(RuleDefinition))
-        return [StoredResult(row[0], RuleDefinition(*row[1:split]), Result(*row[split:])) for row in rows]
+        split, stored = len(fields(RuleDefinition)), []
+        for attempt_id, has_expired, *values in rows:
+            result = Result(*values[split:])
+            kept = replace(result, rows_stored=0) if has_expired else result
+            stored.append(StoredResult(attempt_id, RuleDefinition(*values[:split]), kept))
+        return stored
 
     def failing_rows_on(self, day: date) -> Iterator[StoredRow]:
         """The failing rows behind `results_on`, rule by rule."""
@@ -223,8 +229,33 @@ class History:
         )
         return {row[0] for row in rows}
 
+    def unexpired_scans(self, part: str, before: date) -> dict[date, list[str]]:
+        """By date, the attempts whose rows or files have not been deleted yet."""
+        scans: dict[date, list[str]] = {}
+        for day, attempt_id in self.warehouse.rows(
+            f"select run_date, attempt_id from {self.table(Attempt)} where {_COMPLETE_SCAN} "
+            f"and run_date < {self.warehouse.dialect.literal(before)} "
+            f"and attempt_id not in ({self._expired(part)}) order by run_date"
+        ):
+            scans.setdefault(day, []).append(attempt_id)
+        return scans
+
+    def mark_expired(self, part: str, scans: Mapping[date, Sequence[str]]) -> None:
+        now = datetime.now(UTC)
+        self.add([Expiry(attempt_id, part, now) for ids in scans.values() for attempt_id in ids])
+
+    def delete_failing_rows(self, before: date) -> None:
+        """Also those of scans that never ended, and the waivers' copies, which hold keys."""
+        for kind in (FailingRow, Waiver):
+            self.warehouse.execute(
+                f"delete from {self.table(kind)} where run_date < {self.warehouse.dialect.literal(before)}"
+            )
+
     def next_attempt_number(self) -> int:
         return int(self._value(f"select coalesce(max(attempt_number), 0) + 1 from {self.table(Attempt)}"))
+
+    def _expired(self, part: str) -> str:
+        return f"select scan_attempt_id from {self.table(Expiry)} where part = '{part}'"
 
     def _scans_on(self, day: date) -> str:
         return (

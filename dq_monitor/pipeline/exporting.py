@@ -16,11 +16,16 @@ from dq_monitor.export import (
 )
 from dq_monitor.history import Export, OpenAttempt
 from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.retention import delete_old_files
 
 _RESUME = "`dq run --resume` uploads what is missing."
 
 
 def export(job: Job, attempt: OpenAttempt) -> list[str]:
+    return [*delete_old_files(job), *_export_the_day(job, attempt)]
+
+
+def _export_the_day(job: Job, attempt: OpenAttempt) -> list[str]:
     day = job.run.run_date
     try:
         destination = (

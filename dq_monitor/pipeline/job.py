@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.errors import ConfigError, suggest
+from dq_monitor.errors import UsageError, suggest
 from dq_monitor.history import DataModel, History, RuleDefinition, Run, Waiver
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import DataTest, Project, Table
@@ -130,6 +130,6 @@ def _named(option: str, names: Sequence[str], tables: list[Table]) -> list[Table
         if len(named) != 1:
             choices = [table.full_name for table in named or tables]
             hint = suggest(name, choices) if choices else "There is none."
-            raise ConfigError(f"{option} {name} does not name one table that it applies to. {hint}")
+            raise UsageError(f"{option} {name} does not name one table that it applies to. {hint}")
         found += named
     return found

@@ -1,13 +1,12 @@
 """What Cloud Monitoring hears when a run ends, however it ends."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 from dq_monitor.errors import DqError
-from dq_monitor.history import DataModel, History, Run
-from dq_monitor.history.records import Attempt
+from dq_monitor.history import DataModel, History
+from dq_monitor.pipeline.progress import runs_of_all_rules
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.project import Project
 from dq_monitor.publish import read_health
@@ -47,19 +46,9 @@ def last_good_moment(history: History) -> datetime | None:
     So a backfill is no news, and a later run that mends the last steps makes the scan before it good.
     Before the first such scan, it is the start of the first run, so that a bad beginning shows too.
     """
-    runs = {run.run_number: run for run in history.read(Run, "grain is null and selection is null")}
-    latest: dict[date, dict[str, Attempt]] = defaultdict(dict)
-    good = []
-    for attempt in history.read(Attempt, "grain is null order by attempt_number"):
-        if attempt.run_number in runs:
-            steps = latest[attempt.run_date]
-            steps[attempt.step] = attempt
-            if (
-                attempt.step == "publish"
-                and "scan" in steps
-                and {a.status for a in steps.values()} == {"done"}
-            ):
-                good.append(runs[steps["scan"].run_number].as_of)
+    states = runs_of_all_rules(history)
+    runs = {state.run.run_number: state.run for state in states}
+    good = [runs[s.steps["scan"].run_number].as_of for s in states if s.is_published and s.status == "done"]
     return max(good, default=min((run.started_at for run in runs.values()), default=None))
 
 

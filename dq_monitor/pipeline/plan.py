@@ -5,10 +5,11 @@ from datetime import UTC, date, datetime, time
 from typing import get_args
 from zoneinfo import ZoneInfo
 
-from dq_monitor.errors import ConfigError, suggest
+from dq_monitor.errors import UsageError, suggest
 from dq_monitor.history import History, Run
+from dq_monitor.pipeline.progress import read_runs
 from dq_monitor.pipeline.request import Request
-from dq_monitor.pipeline.steps import STEPS
+from dq_monitor.pipeline.steps import STEPS, steps_between
 from dq_monitor.project import Grain
 
 
@@ -18,27 +19,22 @@ class Plan:
     steps: list[str]
 
 
-def steps_between(first: str | None, last: str | None) -> list[str]:
-    names = list(STEPS)
-    return names[names.index(first or names[0]) : names.index(last or names[-1]) + 1]
-
-
 def check_request(request: Request) -> None:
     for step in (request.from_step, request.to_step):
         if step is not None and step not in STEPS:
-            raise ConfigError(f"There is no step '{step}'. {suggest(step, STEPS)}")
+            raise UsageError(f"There is no step '{step}'. {suggest(step, STEPS)}")
     if not steps_between(request.from_step, request.to_step):
-        raise ConfigError(
+        raise UsageError(
             f"{request.from_step} comes after {request.to_step}. The order is: {', '.join(STEPS)}."
         )
     if request.grain is not None and request.grain not in get_args(Grain):
-        raise ConfigError(f"There is no grain '{request.grain}'. {suggest(request.grain, get_args(Grain))}")
+        raise UsageError(f"There is no grain '{request.grain}'. {suggest(request.grain, get_args(Grain))}")
     if bool(request.override) != bool((request.reason or "").strip()):
-        raise ConfigError("--override and --reason go together. The reason is kept in the history.")
+        raise UsageError("--override and --reason go together. The reason is kept in the history.")
     if request.override and "release" not in steps_between(request.from_step, request.to_step):
-        raise ConfigError("--override needs the release step. Use --from release.")
+        raise UsageError("--override needs the release step. Use --from release.")
     if request.resume and (request.day or request.from_step or request.select):
-        raise ConfigError(
+        raise UsageError(
             "--resume keeps the last run's date and selection. Leave out --date, --from and --select."
         )
 
@@ -59,16 +55,14 @@ def make_plan(request: Request, history: History, zone: ZoneInfo) -> Plan | None
     as_of = min(now, datetime.combine(day, time.max, zone))
     number = last_run.run_number + 1 if last_run else 1
     return Plan(
-        Run(number, day, as_of, now, steps[0], request.select, request.grain),
+        Run(number, day, as_of, now, steps[0], request.select, request.grain, request.full_refresh),
         [s for s in steps if s not in request.skip],
     )
 
 
 def _resumption(run: Run, history: History, to_step: str | None) -> Plan | None:
-    statuses = history.step_statuses(run)
-    unfinished = next(
-        (step for step in steps_between(run.first_step, None) if statuses.get(step) != "done"), None
-    )
+    [state] = read_runs(history, f"run_number = {run.run_number}")
+    unfinished = state.first_unfinished
     # The scan may be partial for a table that an earlier run failed to load or build.
     if unfinished == "scan" == run.first_step and (failed := history.failed_table_ids()):
         unfinished = "ingest" if any(table_id.startswith("source.") for table_id in failed) else "stage"
@@ -79,9 +73,9 @@ def _resumption(run: Run, history: History, to_step: str | None) -> Plan | None:
 def _date_to_scan(request: Request, today: date, scanned: list[date]) -> date:
     day = request.day or today
     if day > today:
-        raise ConfigError(f"{day} is in the future. Give a date up to {today}.")
+        raise UsageError(f"{day} is in the future. Give a date up to {today}.")
     if scanned and day < scanned[-1] and not request.backfill:
-        raise ConfigError(
+        raise UsageError(
             f"{day} is before the latest stored date, {scanned[-1]}, and the data at hand would be "
             "filed under it. Add --backfill if that is meant."
         )
@@ -90,7 +84,7 @@ def _date_to_scan(request: Request, today: date, scanned: list[date]) -> date:
 
 def _date_to_report(request: Request, scanned: list[date]) -> date:
     if not scanned:
-        raise ConfigError("Nothing has been scanned yet. Run from scan or an earlier step.")
+        raise UsageError("Nothing has been scanned yet. Run from scan or an earlier step.")
     if request.day and request.day not in scanned:
-        raise ConfigError(f"There is no scan of {request.day}. Leave out --date, or run from scan.")
+        raise UsageError(f"There is no scan of {request.day}. Leave out --date, or run from scan.")
     return request.day or scanned[-1]

@@ -5,7 +5,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.history import Result, RuleDefinition
+from dq_monitor.history import Result, RuleDefinition, Run
+from dq_monitor.pipeline.runbook import first_check
 from dq_monitor.publish import Health, figures
 
 
@@ -14,7 +15,7 @@ class RunReport:
     """`date`, `status`, `steps`, `faults`, `notes`, `rules` and `markdown` are public."""
 
     # None if there was nothing to do.
-    date: date | None
+    run: Run | None
     # By step: done, partial, failed or stale.
     steps: dict[str, str] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
@@ -24,6 +25,17 @@ class RunReport:
     outputs: dict[str, Path] = field(default_factory=dict)
     # By step that was tried, with its retries.
     seconds: dict[str, float] = field(default_factory=dict)
+    resume_command: str | None = None
+    # An error that is none of ours. It is raised once the operator has been told.
+    bug: Exception | None = None
+
+    @property
+    def date(self) -> date | None:
+        return self.run.run_date if self.run else None
+
+    @property
+    def check(self) -> str | None:
+        return first_check(self.steps.items())
 
     @property
     def status(self) -> str:
@@ -33,10 +45,13 @@ class RunReport:
         if self.date is None:
             return "There is nothing to run." if self.notes else "There is no run to finish."
         stale = [step for step, status in self.steps.items() if status == "stale"]
-        if self.status == "failed":
-            return f"The run for {self.date} failed. Mend the cause, then `dq run --resume`."
+        if self.status != "done":
+            ending = "failed" if self.status == "failed" else "is partial"
+            return f"The run for {self.date} {ending}.\n{self.check}\nThen: {self.resume_command}"
         if stale:
-            return f"The run for {self.date} stopped before {stale[0]}. Finish it with `dq run --resume`."
+            return (
+                f"The run for {self.date} stopped before {stale[0]}. Finish it with `{self.resume_command}`."
+            )
         sampled = (
             " ~ marks health that rests on samples." if any(g.rules_sampled for g in self.health) else ""
         )
@@ -61,7 +76,8 @@ class RunReport:
         if table:
             table.insert(1, "|---|--:|--:|--:|--:|")
         listed = [*self.faults, *self.notes, *(f"{name}: {path}" for name, path in self.outputs.items())]
-        blocks = [self.headline(), "\n".join(table), "\n".join(f"- {_escaped(line)}" for line in listed)]
+        headline = "\n\n".join(self.headline().splitlines())
+        blocks = [headline, "\n".join(table), "\n".join(f"- {_escaped(line)}" for line in listed)]
         return "\n\n".join(filter(None, blocks))
 
 

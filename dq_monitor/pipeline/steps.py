@@ -13,12 +13,15 @@ from dq_monitor.pipeline.exporting import export
 from dq_monitor.pipeline.gate import decide_releases, describe_releases
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.publishing import publish
+from dq_monitor.pipeline.retention import delete_old_rows
 from dq_monitor.pipeline.scanning import scan_tests
 
 
 def ingest(job: Job, attempt: OpenAttempt) -> list[str]:
     faults = []
-    declarations = {} if job.request.full_refresh else job.history.loaded_declarations()
+    declarations = (
+        {} if job.request.full_refresh or job.run.full_refresh else job.history.loaded_declarations()
+    )
     for table in job.tables_to_load:
         loading = Loading(
             table,
@@ -61,6 +64,7 @@ def release(job: Job, attempt: OpenAttempt) -> list[str]:
 
 
 def model(job: Job, attempt: OpenAttempt) -> list[str]:
+    delete_old_rows(job)
     # dbt refuses to build into DM if it finds the schema stored as dm.
     schema = job.warehouse.spelling(job.dm.schema)
     job.warehouse.close()
@@ -71,6 +75,11 @@ def model(job: Job, attempt: OpenAttempt) -> list[str]:
 STEPS: dict[str, Callable[[Job, OpenAttempt], list[str]]] = {
     step.__name__: step for step in (ingest, stage, scan, release, model, export, publish)
 }
+
+
+def steps_between(first: str | None, last: str | None) -> list[str]:
+    names = list(STEPS)
+    return names[names.index(first or names[0]) : names.index(last or names[-1]) + 1]
 
 
 def _load(loading: Loading, attempt: OpenAttempt) -> Load:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dq_monitor.errors import ConfigError, Fault
+from dq_monitor.errors import ConfigError, Fault, UsageError
 from dq_monitor.project import cache
 from dq_monitor.project.declarations import Meta, Window
 from dq_monitor.project.extracts import Extract
@@ -55,6 +55,12 @@ class Project:
         self.folder = self._location.project_dir
         self.output_dir = self.folder / "output"
         self.target = read_target(self._location, target)
+        # What a command must be given to reach it again.
+        self.options = {
+            "project_dir": project_dir and self.folder,
+            "profiles_dir": profiles_dir and self._location.profiles_dir,
+            "target": target,
+        }
         self.settings = read_settings(self.folder, self.target.name)
         self.domains = read_labels(self.folder, "domain")
         self.dimensions = read_labels(self.folder, "dimension")
@@ -156,7 +162,7 @@ class Project:
             )
         ]
         if not tests and not self.select_gold(selection):
-            raise ConfigError(f"--select '{selection}' matches no rule. Try it with `dbt ls --select`.")
+            raise UsageError(f"--select '{selection}' matches no rule. Try it with `dbt ls --select`.")
         return tests
 
     def select_gold(self, selection: str | None) -> list[Table]:

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import yaml
-from pydantic import BeforeValidator, PositiveInt, StringConstraints
+from pydantic import BeforeValidator, Field, PlainValidator, PositiveInt, StringConstraints
 
 from dq_monitor.errors import ConfigError
 from dq_monitor.settings.dataplex import Dataplex
+from dq_monitor.settings.deadline import Deadline, read_deadline
 from dq_monitor.settings.drive import Drive
 from dq_monitor.settings.services import CloudMonitoring, Qlik
 from dq_monitor.validation import Declared, Name, Names, Variable, as_list
@@ -29,9 +30,11 @@ class Settings(Declared):
     time_zone: ZoneInfo = ZoneInfo("Europe/Berlin")
     country: Name | None = None
     alerts: Annotated[tuple[Route, ...], BeforeValidator(as_list)] = ()
+    scorecard_due: Annotated[Deadline, PlainValidator(read_deadline)] = read_deadline("Monday 07:30")
     stage: str | None = None
     release: str | None = None
     max_failing_rows: PositiveInt = 1_000_000
+    failing_rows_retention_days: Annotated[int, Field(gt=0, le=36_500, strict=True)] | None = None
     dm_schema: Annotated[str, StringConstraints(pattern=r"^\w+$")] = "DM"
     scanner: Literal["sql", "dataplex"] = "sql"
     dataplex: Dataplex = Dataplex()

@@ -3,7 +3,16 @@
 from zoneinfo import ZoneInfo
 
 from dq_monitor.errors import ConfigError
-from dq_monitor.warehouse.base import MARK, NO_GOOGLE_CLIENTS, Bench, QueryError, Refusal, Target, Warehouse
+from dq_monitor.warehouse.base import (
+    MARK,
+    NO_GOOGLE_CLIENTS,
+    Bench,
+    Holder,
+    QueryError,
+    Refusal,
+    Target,
+    Warehouse,
+)
 from dq_monitor.warehouse.dialect import DUCKDB, Dialect, Relation, is_number
 from dq_monitor.warehouse.duck import DuckDbWarehouse
 
@@ -13,6 +22,7 @@ __all__ = [
     "NO_GOOGLE_CLIENTS",
     "Bench",
     "Dialect",
+    "Holder",
     "QueryError",
     "Refusal",
     "Relation",

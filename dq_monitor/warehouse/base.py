@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,15 @@ class Target:
     connection: Mapping[str, Any] = field(repr=False)
     # Gives the credentials, for an engine that needs some.
     sign_in: Callable[[], Any] = field(default=lambda: None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Holder:
+    """A run that wants the warehouse to itself."""
+
+    # A file lock lets only one run be at work there, so an earlier lease from the same place is a dead run's.
+    place: str
+    description: str
 
 
 class QueryError(Fault):
@@ -94,6 +103,14 @@ class Warehouse(ABC):
     def check_schema(self, database: str, schema: str) -> None:
         """Raises a fault that says what to do, if a run may be unable to use it."""
         return
+
+    def lease(self, relation: Relation, me: Holder) -> AbstractContextManager[None]:
+        """Keeps other machines' runs out, on an engine that machines share. Raises Busy if one is at work."""
+        return nullcontext()
+
+    def lease_holder(self, relation: Relation, me: Holder) -> str | None:
+        """The run elsewhere that has the lease."""
+        return None
 
     @abstractmethod
     def stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:

@@ -15,8 +15,9 @@ from google.api_core.exceptions import NotFound
 from google.cloud import bigquery
 
 from dq_monitor.errors import ConfigError, Fault
-from dq_monitor.warehouse.base import MARK, Row, Target, Warehouse
+from dq_monitor.warehouse.base import MARK, Holder, Row, Target, Warehouse
 from dq_monitor.warehouse.bigquery_jobs import Jobs, translated_errors
+from dq_monitor.warehouse.bigquery_lease import Lease
 from dq_monitor.warehouse.bigquery_transfer import LocalBench, type_name
 from dq_monitor.warehouse.dialect import BigQueryDialect, Relation
 
@@ -167,6 +168,14 @@ class BigQueryWarehouse(Warehouse):
                 f"The dataset {place} is in {found}, and the target's location is {wanted}. "
                 "One query cannot read both: correct `location` in profiles.yml."
             )
+
+    def lease(self, relation: Relation, me: Holder) -> AbstractContextManager[None]:
+        if not self.ownership([relation]):
+            self.create(relation, {"unused": str})
+        return Lease(self._jobs, lambda: self._find(relation)).held(me)
+
+    def lease_holder(self, relation: Relation, me: Holder) -> str | None:
+        return Lease(self._jobs, lambda: self._find(relation)).other_holder(me)
 
     def close(self) -> None:
         """Nothing stays open that could be in dbt's way."""

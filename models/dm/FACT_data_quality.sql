@@ -11,6 +11,11 @@ definitions as (
     select * from {{ source('dq_history', 'rule_definitions') }}
 ),
 
+expired_scans as (
+    select distinct scan_attempt_id from {{ source('dq_history', 'expiries') }}
+    where part = 'rows'
+),
+
 latest_results as (
     select
         results.*,
@@ -36,7 +41,9 @@ own as (
         as_scanned.threshold,
         as_scanned.weight,
         latest_results.message,
-        latest_results.rows_stored,
+        case
+            when expired_scans.scan_attempt_id is null then latest_results.rows_stored else 0
+        end as rows_stored,
         latest_results.rows_waived,
         latest_results.sample_percent,
         latest_results.score_low,
@@ -53,6 +60,7 @@ own as (
         on
             latest_results.last_attempt_id = at_end_of_day.attempt_id
             and latest_results.rule_key = at_end_of_day.rule_key
+    left join expired_scans on latest_results.attempt_id = expired_scans.scan_attempt_id
 ),
 
 external_results as (

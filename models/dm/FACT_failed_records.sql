@@ -29,7 +29,8 @@ select
     facts.rows_stored,
     facts.rows_waived,
     facts.sample_percent,
-    latest_files.file_url
+    -- Past their retention, the file goes with the rows.
+    case when facts.rows_stored > 0 then latest_files.file_url end as file_url
 from facts
 -- The file of an earlier scan that day holds other rows, and is not offered.
 left join latest_files

@@ -1,6 +1,6 @@
 sources:
   - name: dq_history
-    description: What dq's runs have stored. dq only adds rows, and no model writes here.
+    description: What dq's runs have stored. No model writes here.
     schema: DQ_HISTORY
     tables:
       - name: attempts
@@ -25,6 +25,8 @@ sources:
         description: One row per scan attempt, rule and segment.
       - name: failing_rows
         description: One row per scan attempt, rule and failing row.
+      - name: expiries
+        description: One row per scan attempt whose rows, and one whose files, were deleted after their retention.
       - name: metrics
         description: One row per scan attempt and period of a monitor that it found new or changed.
       - name: alerts

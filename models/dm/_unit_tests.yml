@@ -26,6 +26,8 @@ unit_tests:
           - {attempt_id: crashed, rule_key: rescanned, rows_failed: 6}
       - input: source('dq_history', 'external_results')
         rows: []
+      - input: source('dq_history', 'expiries')
+        rows: []
     expect:
       rows:
         - {date_key: 20260301, quality_rule_key: rescanned, rows_failed: 4, threshold: 0.75, is_withdrawn: false}
@@ -57,8 +59,8 @@ unit_tests:
     given:
       - input: ref('FACT_data_quality')
         rows:
-          - {quality_rule_key: exported, attempt_id: first, rows_failed: 1, is_withdrawn: false}
-          - {quality_rule_key: rescanned, attempt_id: second, rows_failed: 2, is_withdrawn: false}
+          - {quality_rule_key: exported, attempt_id: first, rows_failed: 1, rows_stored: 1, is_withdrawn: false}
+          - {quality_rule_key: rescanned, attempt_id: second, rows_failed: 2, rows_stored: 2, is_withdrawn: false}
           - {quality_rule_key: clean, attempt_id: first, rows_failed: 0, is_withdrawn: false}
       - input: source('dq_history', 'attempts')
         rows:

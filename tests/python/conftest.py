@@ -43,3 +43,11 @@ def emulator():
 
     with running_emulator() as running:
         yield running
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    from webhook import listening
+
+    with listening(monkeypatch) as server:
+        yield server

@@ -1,6 +1,6 @@
 """The BigQuery emulator Crucible, with what it lacks. It runs in that package's own environment.
 
-It adds dry runs, labels, loads from JSON, the cap on bytes, renaming, a log, and faults on demand.
+It adds dry runs, labels, descriptions with ETags, loads from JSON, the cap on bytes, renaming, a log, and faults on demand.
 """
 
 import gzip
@@ -61,7 +61,7 @@ def quick_table(catalog, project, dataset, name):
     return TableInfo(project, dataset, name, "view" if is_view else "table", typed, properties)
 
 
-views, properties = {}, {}
+views, properties, descriptions = {}, {}, {}
 Catalog.table = quick_table
 Catalog.properties = lambda _, *place: properties.get(place, {})
 Catalog.set_properties = lambda _, *place: properties.__setitem__(place[:3], place[3])
@@ -144,7 +144,22 @@ class Server(app.BigQueryServer):
     def _table_resource(self, info, *others):
         query = views.get((info.catalog, info.schema, info.name))
         view = {"view": {"query": query, "useLegacySql": False}} if query else {}
-        return super()._table_resource(info, *others) | view | {"labels": labels_of(info.properties)}
+        described = descriptions.get((info.catalog, info.schema, info.name), {"etag": "0"})
+        labels = {"labels": labels_of(info.properties)}
+        return super()._table_resource(info, *others) | view | labels | described
+
+    async def tables_patch(self, request):
+        body, place = (
+            await request.json(),
+            tuple(map(request.path_params.get, ("project", "dataset", "table"))),
+        )
+        if "description" not in body:
+            return await super().tables_patch(request)
+        etag = descriptions.get(place, {"etag": "0"})["etag"]
+        if request.headers.get("If-Match", etag) != etag:
+            return error_response(412, "conditionNotMet", "Precondition check failed.", "FAILED_PRECONDITION")
+        descriptions[place] = {"etag": str(int(etag) + 1), "description": body["description"]}
+        return await self.tables_get(request)
 
     async def tables_insert(self, request):
         body = await request.json()
@@ -246,7 +261,7 @@ def main():
     async def control(request):
         order = await request.json()
         if order.get("reset"):
-            for state in (log, faults, views, properties):
+            for state in (log, faults, views, properties, descriptions):
                 state.clear()
             server.reset()
             server.engine.reset()

@@ -1,48 +1,14 @@
 """Alerts open once, reach a webhook on loopback, and close."""
 
-import json
-import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from filelock import FileLock
 from test_monitors import declare, fill
+from webhook import received, route
 
 RULES = "models/staging/buying/buying.yml"
-
-
-class Hook(BaseHTTPRequestHandler):
-    def do_POST(self):
-        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.status == 200:
-            self.server.messages.append((self.path.split("/")[1], message["title"], message["message"]))
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def hook(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        server.status, server.messages = 200, []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        for name in ("all", "hr", "anna"):
-            monkeypatch.setenv(f"HOOK_{name.upper()}", f"json://127.0.0.1:{server.server_port}/{name}/T0KEN")
-        yield server
-        server.shutdown()
-
-
-def route(project, *routes):
-    project.edit("dq.yml", "time_zone:", f"alerts: {json.dumps(routes)}\ntime_zone:")
-
-
-def received(hook):
-    messages, hook.messages = hook.messages, []
-    return messages
 
 
 def alerts(project, *options):

@@ -220,7 +220,8 @@ def test_every_known_test_passes(tmp_path):
     "read",
     [
         lambda history: history.last_run(),
-        lambda history: history.step_statuses(RUN),
+        lambda history: history.unexpired_scans("rows", NOW.date()),
+        lambda history: history.delete_failing_rows(NOW.date()),
         lambda history: history.scanned_dates(),
         lambda history: history.failed_table_ids(),
         lambda history: history.loaded_declarations(),

@@ -15,7 +15,7 @@ from prefect.server.schemas.schedules import CronSchedule
 from prefect.testing.utilities import prefect_test_harness
 from sandbox import REPOSITORY
 
-from dq_monitor import pipeline
+from dq_monitor.pipeline.steps import STEPS
 
 weekly = runpy.run_path(REPOSITORY / "flows/weekly.py")["weekly"]
 DEPLOYMENTS = {
@@ -31,7 +31,7 @@ def server():
 
 def run_flow(project):
     """The flow's state, each task's state and number of tries, and the summary."""
-    state = weekly(str(project.folder), date=date(2026, 3, 1), retry_delays=(0, 0), return_state=True)
+    state = weekly(str(project.folder), date=date(2026, 3, 1), retry_delay_seconds=(0, 0), return_state=True)
     flow_run = {"id": {"any_": [state.state_details.flow_run_id]}}
     with get_client(sync_client=True) as client:
         # The server records task runs from events, a little later.
@@ -51,9 +51,9 @@ def test_each_step_and_table_is_a_task_and_bad_data_is_no_failure(shop, monkeypa
     state, tasks, summary = run_flow(shop)
     lines = [json.loads(line) for line in capsys.readouterr().err.splitlines() if line.startswith("{")]
     ended = [line["logging.googleapis.com/labels"]["dq_step"] for line in lines if "seconds" in line]
-    assert ended == list(pipeline.STEPS)
+    assert ended == list(STEPS)
     assert state.is_completed()
-    names = ["prepare", *pipeline.STEPS, "load buying.LFA1", "load buying.EKKO"]
+    names = ["prepare", *STEPS, "load buying.LFA1", "load buying.EKKO"]
     assert tasks == dict.fromkeys(names, ("Completed", 1))
     assert "| Buying | 81.2% | - | 2/4 | 4/4 |" in summary
 
@@ -91,7 +91,7 @@ def test_the_deployment_runs_on_sundays_at_nine_central_european_time():
 
 def test_each_target_has_its_deployments_in_a_pool_of_its_own():
     targets = yaml.safe_load((REPOSITORY / "profiles.yml").read_text())["dq_monitor"]["outputs"]
-    grains = {"weekly": {}, "daily": {"grain": "day"}, "hourly": {"grain": "hour"}}
+    grains = {"weekly": {}, "daily": {"grain": "day"}, "hourly": {"grain": "hour"}, "deadline": {}}
     assert {name: (one["parameters"], one["work_pool"]["name"]) for name, one in DEPLOYMENTS.items()} == {
         f"{name}-{target}": ({"target": target, **grain}, f"dq-{target}")
         for target in targets

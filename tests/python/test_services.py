@@ -20,9 +20,10 @@ from sqlglot import exp
 
 from dq_monitor.errors import ConfigError, Fault
 from dq_monitor.history import History, OpenAttempt, Run
-from dq_monitor.pipeline import STEPS, run_project
+from dq_monitor.pipeline import run_project
 from dq_monitor.pipeline.metrics import last_good_moment
 from dq_monitor.pipeline.request import Request
+from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
 from dq_monitor.services.cloud_monitoring import Gauge, check_metrics, write_gauges
 from dq_monitor.settings.services import CloudMonitoring

@@ -1,0 +1,160 @@
+"""What the operator needs to know of a target's runs."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from dq_monitor.alerts import Problem
+from dq_monitor.errors import DqError
+from dq_monitor.history import History, Run
+from dq_monitor.pipeline.progress import FAULTY, RunState, read_runs, with_earlier_steps
+from dq_monitor.pipeline.runbook import first_check, run_command
+from dq_monitor.project import Project
+
+LATE = "late"
+# A scan of Friday or later is the one that Monday waits for.
+_FRESH = timedelta(days=3)
+_RUNS_OF_A_GRAIN = 100
+_ENDINGS = {
+    "failed": "failed",
+    "interrupted": "was interrupted",
+    "partial": "is partial",
+    "stale": "stopped early",
+}
+
+
+@dataclass
+class Status:
+    """`problems` is public."""
+
+    target: str
+    time_zone: ZoneInfo
+    # Who holds the lock.
+    at_work: str | None = None
+    # Not if a run holds a DuckDB file, or after an error.
+    has_history: bool = False
+    error: DqError | None = None
+    # All but the older ones of hourly and daily monitors.
+    runs: list[RunState] = field(default_factory=list)
+    scorecard_date: date | None = None
+    problems: list[Problem] = field(default_factory=list)
+    # What is unfinished, but no cause for an alert: a backfill, or a run that was told to stop.
+    asides: list[Problem] = field(default_factory=list)
+    # By subject: a problem that began before this moment is over.
+    well_since: dict[str, datetime] = field(default_factory=dict)
+
+
+def subject_of(grain: str | None, selection: str | None) -> str:
+    return grain or ("selection" if selection else "run")
+
+
+def start_of(grain: str | None) -> str:
+    """The subject of a run that could not start, and so is not in the history."""
+    return f"start-{grain or 'run'}"
+
+
+def name_run(day: date, grain: str | None, selection: str | None = None) -> str:
+    scope = f" with --grain {grain}" if grain else " with --select" if selection else ""
+    return f"The run for {day}{scope}"
+
+
+def read_status(
+    project: Project, history: History | None, now: datetime, at_work: str | None = None
+) -> Status:
+    status = Status(project.target.name, project.settings.time_zone, at_work, has_history=True)
+    if history and history.exists():
+        recent = (
+            "(grain is null or run_number in (select run_number from (select run_number, row_number() over "
+            f"(partition by grain order by run_number desc) as recency from {history.table(Run)}) as ranked "
+            f"where recency <= {_RUNS_OF_A_GRAIN}))"
+        )
+        status.runs = read_runs(history, recent, one_is_at_work=bool(at_work))
+    states = list(with_earlier_steps(status.runs))
+    for state in sorted(states, key=lambda state: state.last_active_at):
+        status.well_since[start_of(state.run.grain)] = state.last_active_at
+    _review_latest(project, states, status)
+    _review_scorecard(project, states, now, status)
+    return status
+
+
+def _review_latest(project: Project, states: list[RunState], status: Status) -> None:
+    """Of each subject's runs, only the one with the latest date counts. So a backfill raises no alert."""
+    by_date = sorted(states, key=lambda state: state.run.run_date)
+    latest = {subject_of(state.run.grain, state.run.selection): state for state in by_date}
+    whole = latest.get("run")
+    for subject, state in latest.items():
+        # A run of all rules covers the narrower ones before it.
+        if whole and whole.status == "done" and whole.run.started_at > state.last_active_at:
+            state = whole
+        if state.status == "done":
+            status.well_since[subject] = state.last_active_at
+        elif state.status in FAULTY:
+            status.problems.append(_describe(project, state, states))
+    if (
+        states
+        and states[-1].status in _ENDINGS
+        and (last := _describe(project, states[-1], states)) not in status.problems
+    ):
+        status.asides.append(last)
+
+
+def _describe(project: Project, state: RunState, states: list[RunState]) -> Problem:
+    run = state.run
+    faulty = {name: step for name, step in state.steps.items() if step.status in FAULTY}
+    return Problem(
+        subject_of(run.grain, run.selection),
+        f"{name_run(run.run_date, run.grain, run.selection)} {_ENDINGS[state.status]}.",
+        [f"{name}: {fault}" for name, step in faulty.items() for fault in step.faults],
+        first_check((name, step.status) for name, step in faulty.items()),
+        _finishing_command(project, state, states),
+    )
+
+
+def _finishing_command(project: Project, state: RunState, states: list[RunState]) -> str:
+    run, step = state.run, state.first_unfinished or state.run.first_step
+    alike = [other.run for other in states if other.run.grain == run.grain]
+    if state.steps[step].run_number == alike[-1].run_number:
+        return run_command("resume", grain=run.grain, **project.options)
+    # --resume would take a later run.
+    flags = ["backfill"] if any(other.run_date > run.run_date for other in alike) else []
+    scope = {"select": run.selection, "grain": run.grain}
+    return run_command(*flags, date=run.run_date, from_=step, **scope, **project.options)
+
+
+def _review_scorecard(project: Project, states: list[RunState], now: datetime, status: Status) -> None:
+    whole = [state for state in states if subject_of(state.run.grain, state.run.selection) == "run"]
+    status.scorecard_date = max((state.run.run_date for state in whole if state.is_published), default=None)
+    due = _due(project, now)
+    if status.scorecard_date and status.scorecard_date >= due.date() - _FRESH:
+        status.well_since[LATE] = now
+        return
+    causes = [
+        f"The latest is for {status.scorecard_date}." if status.scorecard_date else "There is none yet."
+    ]
+    begun = [state for state in whole if state.run.run_date >= due.date() - _FRESH]
+    if not begun:
+        causes.append(f"No run of all rules has begun since {due.date() - _FRESH}.")
+        command = run_command(**project.options)
+    else:
+        state = max(reversed(begun), key=lambda state: state.run.run_date)
+        causes.append(f"The run for {state.run.run_date} has not got past {_furthest_step(state)}.")
+        command = _finishing_command(project, state, states)
+    title, check = (
+        f"{scorecard_name(project, now)} is not out.",
+        "Check that the schedule and its worker are on.",
+    )
+    status.problems.append(Problem(LATE, title, causes, check, command))
+
+
+def _furthest_step(state: RunState) -> str:
+    return next(
+        (name for name, step in state.steps.items() if step.status not in ("done", "partial")), "scan"
+    )
+
+
+def scorecard_name(project: Project, now: datetime) -> str:
+    return f"The scorecard that was due on {_due(project, now):%A %Y-%m-%d at %H:%M}"
+
+
+def _due(project: Project, now: datetime) -> datetime:
+    return project.settings.scorecard_due.last_before(now.astimezone(project.settings.time_zone))

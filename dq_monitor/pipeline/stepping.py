@@ -1,0 +1,86 @@
+"""Does the steps in order, and records how each one ended."""
+
+import time
+from contextlib import suppress
+from functools import partial
+
+from dq_monitor.errors import DqError, Fault, cause_of
+from dq_monitor.history import OpenAttempt
+from dq_monitor.logs import Log
+from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.report import RunReport, describe_rule
+from dq_monitor.pipeline.runbook import run_command
+from dq_monitor.pipeline.steps import STEPS, steps_between
+from dq_monitor.publish import read_health
+
+SEVERITIES = {"done": "INFO", "partial": "WARNING", "failed": "ERROR"}
+
+
+def run_steps(job: Job, steps: list[str], log: Log) -> RunReport:
+    command = run_command("resume", grain=job.run.grain, **job.project.options)
+    report = RunReport(job.run, notes=job.notes, resume_command=command)
+    log.labels |= {"dq_run": str(job.run.run_number), "dq_date": str(job.run.run_date)}
+    for step in steps_between(steps[0], None):
+        if step in steps and report.status != "failed":
+            _run_step(job, step, report, log)
+        else:
+            report.steps[step] = "stale"
+            # A step without a record is unfinished too, so a warehouse out of reach loses nothing here.
+            with suppress(Fault):
+                OpenAttempt(job.history, job.run, step).end("stale")
+    try:
+        _add_findings(job, report)
+    except Fault as fault:
+        report.notes.append(f"The results could not be read back: {fault}")
+    return report
+
+
+def _run_step(job: Job, step: str, report: RunReport, log: Log) -> None:
+    log.write("INFO", f"The {step} step has begun.", step)
+    started = time.monotonic()
+    try:
+        faults = job.call(step, partial(_attempt, job, step))
+        status = "partial" if faults else "done"
+    except Exception as error:
+        faults, status = [f"The {step} step failed: {cause_of(error)}"], "failed"
+        report.bug = None if isinstance(error, DqError | OSError) else error
+    report.steps[step], report.seconds[step] = status, round(time.monotonic() - started, 3)
+    report.faults += faults
+    for fault in faults:
+        log.write("ERROR", fault, step)
+    ended = f"The {step} step has ended: {status}."
+    log.write(SEVERITIES[status], ended, step, status=status, seconds=report.seconds[step])
+
+
+def _attempt(job: Job, step: str) -> list[str]:
+    attempt = OpenAttempt(job.history, job.run, step)
+    job.warehouse.labels = {"dq_run": str(job.run.run_number), "dq_step": step}
+    try:
+        faults = STEPS[step](job, attempt)
+    except Exception as error:
+        with suppress(Fault):
+            attempt.end("failed", cause_of(error))
+        raise
+    attempt.end("partial" if faults else "done", "\n".join(faults) or None)
+    return faults
+
+
+def _add_findings(job: Job, report: RunReport) -> None:
+    """Only steps that are up to date are reported on."""
+    current = {step for step in STEPS if report.steps.get(step) not in ("failed", "stale")}
+    if "scan" in current:
+        selected = {job.definitions[test.id].rule_key for test in job.tests} if job.is_narrowed else None
+        report.rules = [
+            describe_rule(stored.rule, stored.result)
+            for stored in job.history.results_on(job.run.run_date)
+            if selected is None or stored.rule.rule_key in selected
+        ]
+    if report.steps.keys() & {"model", "publish"} & current and job.writes_scorecard:
+        groups = read_health(job.dm)
+        report.health = [g for g in groups if g.calendar_date == report.date and not g.kpi_dimension_title]
+    if "publish" in current and job.writes_scorecard:
+        report.outputs["Scorecard"] = job.scorecard_path
+    if "export" in current and job.export_dir.exists():
+        report.outputs["Failing rows"] = job.export_dir
+    if job.warehouse.file:
+        report.outputs["Database"] = job.warehouse.file

@@ -1,0 +1,63 @@
+"""Runs in a process of their own, which can be killed or stripped of root's right to write anywhere."""
+
+import ctypes
+import multiprocessing
+import os
+import pkgutil
+import signal
+import sys
+
+from sandbox import dq
+
+# Each child is forked from one that has imported dbt, which saves seconds.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(
+    ["sandbox", "dq_monitor.pipeline", "dq_monitor.project.dbt", "dbt.adapters.duckdb.impl"]
+)
+
+
+def run_killed(project, step, method, *arguments):
+    """It gets SIGKILL when `method`, written as module:Class.name, first returns in that step."""
+    assert _in_a_process(_killed, project.folder, step, method, arguments)[0] == -signal.SIGKILL
+
+
+def run_unprivileged(project, *arguments):
+    return _in_a_process(_unprivileged, project.folder, arguments)[1]
+
+
+def _in_a_process(work, *arguments):
+    ours, theirs = _PROCESSES.Pipe()
+    process = _PROCESSES.Process(target=work, args=(theirs, *arguments))
+    process.start()
+    process.join()
+    return process.exitcode, ours.recv() if ours.poll() else None
+
+
+def _killed(_, folder, step, method, arguments):
+    from dq_monitor.pipeline.steps import STEPS
+
+    owner, _, name = method.rpartition(".")
+    owner = pkgutil.resolve_name(owner)
+    original, do_step = getattr(owner, name), STEPS[step]
+
+    def deadly(*given, **named):
+        original(*given, **named)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def armed(*given):
+        setattr(owner, name, deadly)
+        do_step(*given)
+        sys.exit(f"{step} never called {method}")
+
+    STEPS[step] = armed
+    dq("run", "--project-dir", folder, *arguments)
+
+
+def _unprivileged(answer, folder, arguments):
+    if os.geteuid() == 0:
+        version_3_for_this_thread, no_capabilities = (
+            (ctypes.c_uint32 * 2)(0x20080522, 0),
+            (ctypes.c_uint32 * 6)(),
+        )
+        assert ctypes.CDLL(None).capset(version_3_for_this_thread, no_capabilities) == 0
+    answer.send(dq("run", "--project-dir", folder, *arguments))

@@ -1,0 +1,52 @@
+"""Failing rows are deleted after their retention, and scores are not."""
+
+import pytest
+
+RULES = "models/staging/buying/buying.yml"
+LIVES = (
+    "select date_key, life, row_id from DM.FACT_row_life join DM.DIM_quality_rule using (quality_rule_key) "
+    "where rule_name = 'has_country' order by all"
+)
+
+
+def keep_for(project, days):
+    project.edit("dq.yml", "time_zone:", f"failing_rows_retention_days: {days}\ntime_zone:")
+
+
+def stored_text(project):
+    tables = project.sql("select schema, name from (show all tables) where schema in ('DQ_HISTORY', 'DM')")
+    return repr([project.sql(f"from {schema}.{name}") for schema, name in tables])
+
+
+def test_old_rows_and_files_go_while_scores_stay_and_no_row_passes_for_new(shop):
+    shop.write("data/vendors.csv", "lifnr,land1\n001,DE\n002,\nPERSON,\n")
+    shop.write("seeds/waivers.csv", "rule,key,reason,expiry\nhas_country,PERSON,Known,2026-03-02\n")
+    shop.run("--date", "2026-03-01")
+    exports = shop.folder / "output/exports"
+    shop.write("output/exports/2026-03-01/buying/my notes.csv", "mine")
+    shop.write("data/vendors.csv", "lifnr,land1\n001,DE\n002,\n003,DE\n")
+    shop.run("--date", "2026-03-08", "--to", "scan")
+    shop.run("--date", "2026-03-15")
+    scores = shop.facts(), shop.sql("from DM.FACT_health order by all")
+    assert "PERSON" in stored_text(shop) and (20260308, "persisting", "002") in shop.sql(LIVES)
+
+    keep_for(shop, 7)
+    notes = " ".join(shop.run("--from", "model").json["notes"])
+    assert "dates before 2026-03-08 are deleted" in notes and "keeps 1 file that someone has added" in notes
+    assert (shop.facts(), shop.sql("from DM.FACT_health order by all")) == scores
+    assert "PERSON" not in stored_text(shop)
+    assert [path.name for path in exports.glob("2026-03-01/**/*")] == ["buying", "my notes.csv"]
+    assert shop.sql(LIVES) == [(20260308, "unknown", "002"), (20260315, "persisting", "002")]
+    files = "select sum(rows_failed), sum(rows_stored), count(file_url) from DM.FACT_failed_records"
+    assert shop.sql(f"{files} where date_key = 20260301") == [(3, 0, 0)]
+    assert shop.exported("has_country") == [{"lifnr": "002", "land1": ""}]
+
+    # Exporting that date again brings nothing back.
+    assert shop.run("--from", "export", "--date", "2026-03-01").json["notes"] == []
+    assert [path.name for path in exports.glob("2026-03-01/**/*")] == ["buying", "my notes.csv"]
+
+
+@pytest.mark.parametrize("days", ["0", "true", "90 days"])
+def test_a_retention_is_a_number_of_days(empty, days):
+    keep_for(empty, days)
+    assert "failing_rows_retention_days" in empty.dq("run").refusal()

@@ -1,0 +1,40 @@
+"""The far side of an alert's route."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+
+class Hook(BaseHTTPRequestHandler):
+    def do_POST(self):
+        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.server.status == 200:
+            self.server.messages.append((self.path.split("/")[1], message["title"], message["message"]))
+        self.send_response(self.server.status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def listening(monkeypatch):
+    """On the routes HOOK_ALL, HOOK_HR and HOOK_ANNA."""
+    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+        server.status, server.messages = 200, []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        for name in ("all", "hr", "anna"):
+            monkeypatch.setenv(f"HOOK_{name.upper()}", f"json://127.0.0.1:{server.server_port}/{name}/T0KEN")
+        yield server
+        server.shutdown()
+
+
+def route(project, *routes):
+    project.edit("dq.yml", "time_zone:", f"alerts: {json.dumps(routes)}\ntime_zone:")
+
+
+def received(hook, *, about_runs=False):
+    """The route, title and body of each message of that kind since the last call."""
+    messages, hook.messages = hook.messages, []
+    return [message for message in messages if message[1].startswith("Data quality, target") == about_runs]
