@@ -32,14 +32,14 @@ def outcome(project):
     output = project.folder / "output"
     paths = [*output.glob("exports/**/*"), *output.glob("*.html*"), *output.glob("scorecards/*")]
     files = {str(path.relative_to(output)): path.read_bytes() for path in paths if path.is_file()}
-    return tables, project.sql("from GOLD.countries order by all"), files
+    return tables, project.sql("from countries order by all"), files
 
 
 @pytest.fixture(scope="module")
 def weeks(tmp_path_factory):
     """The project, its output after the first week, and the outcome of an unbroken second one."""
     project = two_table_project(Sandbox.create(tmp_path_factory.mktemp("crashes") / "project"))
-    project.write("models/gold/countries.sql", "select distinct land1 from {{ ref('vendors') }}")
+    project.write("models/gold/countries.sql", "{{ config(materialized='table') }} select distinct land1 from {{ ref('vendors') }}")
     project.run("--date", "2026-03-01")
     first = shutil.copytree(project.folder / "output", project.folder.with_name("first"))
     project.write("data/vendors.csv", "lifnr,land1\n001,\n002,\n003,IT\n009,DE\n")

@@ -95,6 +95,7 @@ def test_yaml_keys_and_their_choices(heading, model):
 
 def test_python_arguments_and_json_fields():
     assert named("dq_monitor.run") == sorted(inspect.signature(dq_monitor.run).parameters)
+    assert named("dq_monitor.status") == sorted(inspect.signature(dq_monitor.status).parameters)
     assert named("An entry of rules") == sorted(describe_rule(Mock(), Mock()))
     # Importing Prefect would take seconds.
     module = ast.parse((REPOSITORY / "flows/weekly.py").read_bytes())

@@ -1,8 +1,10 @@
 """Failing rows are deleted after their retention, and scores are not."""
 
-import pytest
+from contextlib import closing
 
-RULES = "models/staging/buying/buying.yml"
+import pytest
+from fake_drive import FakeDrive
+
 LIVES = (
     "select date_key, life, row_id from DM.FACT_row_life join DM.DIM_quality_rule using (quality_rule_key) "
     "where rule_name = 'has_country' order by all"
@@ -44,6 +46,23 @@ def test_old_rows_and_files_go_while_scores_stay_and_no_row_passes_for_new(shop)
     # Exporting that date again brings nothing back.
     assert shop.run("--from", "export", "--date", "2026-03-01").json["notes"] == []
     assert [path.name for path in exports.glob("2026-03-01/**/*")] == ["buying", "my notes.csv"]
+
+
+def test_on_drive_old_files_go_to_the_bin_and_a_fault_there_keeps_no_rows(shop):
+    keep_for(shop, 6)
+    with closing(FakeDrive()) as drive:
+        settings = f"drive: {{folder: {drive.root['id']}, endpoint: '{drive.endpoint}'}}"
+        shop.edit("dq.yml", "time_zone:", f"{settings}\ntime_zone:")
+        shop.run("--date", "2026-03-01", "--to", "export")
+        old = drive.listing()
+        drive.root["trashed"] = True
+        partial = shop.run("--date", "2026-03-08", "--from", "scan", "--to", "export", code=1)
+        assert "The files of 2026-03-01 are past their retention, but were not deleted" in partial.err
+        assert shop.sql("select distinct day(run_date) from DQ_HISTORY.failing_rows") == [(8,)]
+        drive.root["trashed"] = False
+        shop.run("--resume", "--to", "export")
+        assert len(old) == 3 and drive.listing(trashed=True) == old
+        assert {name.split("/")[1] for name in drive.listing()} == {"2026-03-08"}
 
 
 @pytest.mark.parametrize("days", ["0", "true", "90 days"])
