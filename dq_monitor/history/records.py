@@ -222,7 +222,7 @@ class Alert:
     opened_on: date
     message: str
     how_to_fix: str | None
-    rows_url: str | None
+    file_url: str | None
 
 
 @dataclass(frozen=True)

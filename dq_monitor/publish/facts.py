@@ -54,7 +54,8 @@ def read_groups(dm: DataModel, day: date) -> list[Fact]:
         dm,
         f"""select domain_key as domain, kpi_dimension_key as dimension, health, health_change,
             rules_passed, rules_scored, rules_total, rules_sampled
-        from {dm.table("FACT_health")} where date_key = {day:%Y%m%d}""",
+        from {dm.table("FACT_health")} where date_key = {day:%Y%m%d}
+        order by domain nulls first, dimension nulls first""",
     )
 
 
@@ -65,7 +66,7 @@ def read_trends(dm: DataModel) -> list[Fact]:
             health, rules_scored, rules_total, rules_sampled
         from {dm.table("FACT_trend")} where true
         qualify dense_rank() over (partition by trend_grain order by period_start desc) <= {TREND_PERIODS}
-        order by period_start""",
+        order by period_start, trend_grain, domain nulls first, dimension nulls first""",
     )
 
 

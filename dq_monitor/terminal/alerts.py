@@ -14,7 +14,7 @@ _FIELDS = (
     "opened_on",
     "message",
     "how_to_fix",
-    "rows_url",
+    "file_url",
 )
 
 

@@ -15,7 +15,7 @@ select
     closures.closed_on,
     closures.alert_number is null as is_open,
     alerts.message,
-    alerts.rows_url,
+    files.file_url,
     closures.reason as closed_because,
     verdicts.verdict as feedback,
     verdicts.note as feedback_note,
@@ -23,3 +23,6 @@ select
 from {{ source('dq_history', 'alerts') }} as alerts
 left join {{ source('dq_history', 'closures') }} as closures on alerts.alert_number = closures.alert_number
 left join verdicts on alerts.alert_number = verdicts.alert_number
+-- The file may have been exported only after the alert opened, or been deleted since.
+left join {{ ref('FACT_failed_records') }} as files
+    on alerts.rule_key = files.quality_rule_key and {{ dq_date_key('alerts.opened_on') }} = files.date_key

@@ -27,7 +27,7 @@ MIDWAY = {
 
 def outcome(project):
     """All of DM and gold, and every file that a reader gets."""
-    steady = "columns(name -> name not in ('attempt_id', 'decided_at'))"
+    steady = "columns(lambda c: c not in ('attempt_id', 'decided_at'))"
     tables = {name: project.sql(f"select {steady} from DM.{name} order by all") for name in dm_table_names()}
     output = project.folder / "output"
     paths = [*output.glob("exports/**/*"), *output.glob("*.html*"), *output.glob("scorecards/*")]
