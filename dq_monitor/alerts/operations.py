@@ -90,7 +90,7 @@ class RunAlerts:
     def _close(self, alert: RunAlert) -> list[str]:
         listening = [route.url_env for route in self._routes if route.url_env in alert.sent_to]
         faults = self._send(
-            set(listening), "All is well again.", f"Over: {alert.problem.title}", is_good_news=True
+            set(listening), f"Resolved: {alert.problem.title}", "That no longer holds.", is_good_news=True
         )
         with suppress(OSError):
             self._path(alert).unlink()

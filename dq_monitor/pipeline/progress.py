@@ -26,6 +26,8 @@ class RunState:
     run: Run
     steps: dict[str, StepState]
     last_active_at: datetime
+    # That holds even while it is resumed.
+    has_ended_once: bool
 
     @property
     def status(self) -> str:
@@ -40,7 +42,8 @@ class RunState:
     def is_published(self) -> bool:
         """Whether its scan has reached the scorecard."""
         ended = {name for name, step in self.steps.items() if step.status in ("done", "partial")}
-        return {"scan", "model", "publish"} <= ended
+        own = steps_between(self.run.first_step, None)
+        return self.has_ended_once and {"scan", "model"} <= {*ended, *own}
 
 
 def read_runs(history: History, condition: str = "true", *, one_is_at_work: bool = False) -> list[RunState]:
@@ -79,7 +82,9 @@ def _state(run: Run, attempts: list[Attempt]) -> RunState:
         else:
             steps[name] = StepState(run.run_number, "interrupted", None, (_INTERRUPTED,))
         has_stopped = steps[name].status not in ("done", "partial")
-    return RunState(run, steps, max([run.started_at, *(attempt.ended_at for attempt in attempts)]))
+    last_active_at = max([run.started_at, *(attempt.ended_at for attempt in attempts)])
+    has_ended = any(one.step == "publish" and one.status in ("done", "partial") for one in attempts)
+    return RunState(run, steps, last_active_at, has_ended)
 
 
 def with_earlier_steps(states: Iterable[RunState]) -> Iterator[RunState]:

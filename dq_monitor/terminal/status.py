@@ -6,7 +6,7 @@ from typing import Any
 from dq_monitor.pipeline.progress import RunState, StepState
 from dq_monitor.pipeline.status import Status
 from dq_monitor.pipeline.steps import STEPS
-from dq_monitor.terminal import print_json, print_table
+from dq_monitor.terminal import print_json
 
 _RUNS_SHOWN, _RUNS_SHOWN_OF_A_GRAIN = 10, 3
 
@@ -25,7 +25,7 @@ def print_status(status: Status, *, as_json: bool) -> None:
         )
         return
     if runs:
-        print_table([["Run", "Date", "Started", "Status", *STEPS], *(_row(run, status) for run in runs)], 4)
+        _print_runs(runs, status)
     elif status.has_history:
         print(f"Target '{status.target}' has had no run yet.")
     if status.at_work:
@@ -48,6 +48,15 @@ def _recent(runs: list[RunState]) -> list[RunState]:
         for state in states[-(_RUNS_SHOWN_OF_A_GRAIN if grain else _RUNS_SHOWN) :]
     )
     return sorted(shown, key=lambda state: state.run.run_number)
+
+
+def _print_runs(runs: list[RunState], status: Status) -> None:
+    """A line for each, since so many columns would be folded past reading."""
+    rows = [["Run", "Date", "Started", "Status", *STEPS], *(_row(run, status) for run in runs)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print()
 
 
 def _row(state: RunState, status: Status) -> list[str]:

@@ -64,7 +64,7 @@ def test_a_partial_run_is_told_once_with_its_cause_and_a_command_that_finishes_i
     vendors.rename(shop.folder / "data/vendors.csv")
     [problem] = shop.dq("alerts", "--json").json["problems"]
     assert dq(*shlex.split(problem["command"])[1:]).code == 0
-    assert titles(hook) == ["All is well again."]
+    assert titles(hook) == ["Resolved: The run for 2026-03-01 is partial."]
     assert shop.dq("alerts", "--json").json["problems"] == []
 
 
@@ -84,7 +84,7 @@ def test_a_run_that_cannot_start_is_told_but_a_slip_in_the_command_is_not(shop, 
 
     shop.edit(RULES, "row_keys:", "row_key:")
     shop.run("--date", "2026-03-01", "--to", "ingest")
-    assert titles(hook) == ["All is well again."]
+    assert titles(hook) == ["Resolved: The run for 2026-03-01 could not start."]
     shown = shop.dq("status").out
     assert "row_keys" not in shown and "The run for 2026-03-01 stopped early.\nThen: dq run --resume" in shown
 
@@ -133,7 +133,7 @@ def test_a_late_scorecard_is_told_once_and_closes_when_it_is_out(empty, hook):
 
     store(empty, datetime.now(BERLIN).date())
     assert dq_monitor.status(empty.folder, alert=True).problems == []
-    assert titles(hook) == ["All is well again."]
+    assert titles(hook) == [f"Resolved: {title}"]
 
 
 def test_the_scorecard_is_due_by_the_local_clock_and_only_a_fresh_whole_scan_counts(empty):
