@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from dq_monitor.errors import ConfigError, Fault
-from dq_monitor.scaffold.profile import open_bench
+from dq_monitor.scaffold.profile import open_profiler
 from dq_monitor.scaffold.whole_file import read_whole_file
 from dq_monitor.standardize import Reference
 
@@ -25,10 +24,10 @@ def match_file(path: Path, reference: Reference) -> Iterator[tuple[str, str | No
 
 
 def _first_column(path: Path) -> tuple[str, list[str]]:
-    with TemporaryDirectory() as folder, open_bench(Path(folder)) as bench:
-        _, profile = read_whole_file(path, bench)
+    with open_profiler() as profiler:
+        _, profile = read_whole_file(path, profiler)
         if not profile.columns:
             raise Fault(f"{path} is empty.")
         first = profile.columns[0]
-        rows = bench.warehouse.rows(f"select coalesce({first.cell}, '') from {profile.table} order by line")
+        rows = profile.warehouse.rows(f"select coalesce({first.cell}, '') from {profile.table} order by line")
         return first.name, [value for (value,) in rows]

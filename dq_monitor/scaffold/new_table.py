@@ -13,7 +13,7 @@ from dq_monitor.ingest.names import distinct_names
 from dq_monitor.ingest.paths import DATE_IN_PATH, find_files, is_extract
 from dq_monitor.project import Extract, Project
 from dq_monitor.scaffold.keys import Parent, is_named_after
-from dq_monitor.scaffold.profile import Bench, open_bench
+from dq_monitor.scaffold.profile import Profiler, open_profiler
 from dq_monitor.scaffold.suggestions import Suggestion, suggest_rules
 from dq_monitor.scaffold.survey import survey_files
 from dq_monitor.scaffold.table_files import NewTable
@@ -64,15 +64,16 @@ def add_tables(project: Project, wanted: Wanted) -> Added:
     if wanted.path.is_dir():
         shown = (path for path in wanted.path.iterdir() if path.is_dir() or is_extract(path))
         added.ignored = sorted(path.name for path in shown if path.suffix.lower() not in _SUFFIXES)
-    with open_bench(project.output_dir) as bench:
+    project.output_dir.mkdir(exist_ok=True)
+    with open_profiler(project.output_dir) as profiler:
         for path, name in _paths_and_names(wanted):
             try:
-                tables.append(_new_table(project, bench, wanted, path, name))
+                tables.append(_new_table(project, profiler, wanted, path, name))
             except DqError as error:
                 if not wanted.path.is_dir():
                     raise ConfigError(error) from None
                 added.refusals.append(f"Left out {path.name}: {error}")
-        parents = [*_new_parents(tables), *_earlier_parents(project, bench, tables)]
+        parents = [*_new_parents(tables), *_earlier_parents(project, profiler, tables)]
         added.tables = [(table, suggest_rules(table.survey, parents)) for table in tables]
     for table, rules in added.tables:
         table.write(rules)
@@ -94,7 +95,7 @@ def _paths_and_names(wanted: Wanted) -> list[tuple[Path, str]]:
     return list(zip(paths, distinct_names(plain_name(path.stem, "table") for path in paths), strict=True))
 
 
-def _new_table(project: Project, bench: Bench, wanted: Wanted, path: Path, name: str) -> NewTable:
+def _new_table(project: Project, profiler: Profiler, wanted: Wanted, path: Path, name: str) -> NewTable:
     domain = next(
         (known for known in project.domains if known.lower() == wanted.domain.lower()), wanted.domain
     )
@@ -112,7 +113,7 @@ def _new_table(project: Project, bench: Bench, wanted: Wanted, path: Path, name:
         )
 
     declared = _path_to_write(path.expanduser().absolute(), project.folder)
-    survey = survey_files(bench, _sample_files(project, declared), {"path": declared, **wanted.stated})
+    survey = survey_files(profiler, _sample_files(project, declared), {"path": declared, **wanted.stated})
     # On DuckDB all domains share one ODS.
     in_ods = {table.relation.name.lower() for table in others if table.relation and table.kind == "source"}
     identifier = f"{domain}__{name}" if name.lower() in in_ods else name
@@ -146,7 +147,7 @@ def _new_parents(tables: list[NewTable]) -> Iterator[Parent]:
             yield Parent(table.name, table.view, table.survey.names[column], table.survey.profile, column)
 
 
-def _earlier_parents(project: Project, bench: Bench, tables: list[NewTable]) -> Iterator[Parent]:
+def _earlier_parents(project: Project, profiler: Profiler, tables: list[NewTable]) -> Iterator[Parent]:
     """Their files are read only if a new column is named after them."""
     names = [column.name for table in tables for column in table.survey.profile.columns]
     for view in project.tables.values():
@@ -157,7 +158,7 @@ def _earlier_parents(project: Project, bench: Bench, tables: list[NewTable]) -> 
             case [Extract() as extract], [key], [key_in_view] if key not in source.column_types:
                 if any(is_named_after(name, source.name, key) for name in names):
                     with suppress(Fault):
-                        profile = bench.load(_sample_files(project, extract.path), extract)
+                        profile = profiler.read(_sample_files(project, extract.path), extract)
                         columns = [column for column in profile.columns if column.name.lower() == key.lower()]
                         yield from (Parent(source.name, view.name, key_in_view, profile, c) for c in columns)
 

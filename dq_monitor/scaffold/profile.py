@@ -47,14 +47,14 @@ class Column:
         return notation.cleaned(self.cell, "text", list(self.placeholders), trim=False)
 
 
-class Bench:
-    """Holds the files that are being looked at."""
+class Profiler:
+    """Reads files into its scratch DuckDB."""
 
     def __init__(self, folder: Path, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
         self._folder, self._numbers = folder, count()
 
-    def load(self, paths: Sequence[Path], extract: Extract) -> "Profile":
+    def read(self, paths: Sequence[Path], extract: Extract) -> "Profile":
         """Reads the files just as a run will, so that one which cannot load is refused now."""
         name = f"extract_{next(self._numbers)}"
         columns: dict[str, Column] = {}
@@ -76,12 +76,12 @@ class Bench:
 
 
 @contextmanager
-def open_bench(parent: Path) -> Iterator[Bench]:
-    parent.mkdir(exist_ok=True)
+def open_profiler(parent: Path | None = None) -> Iterator[Profiler]:
+    """Its files lie in `parent`, or else in the system's temporary folder."""
     with TemporaryDirectory(dir=parent, prefix=".add") as folder:
-        target = Target("bench", "duckdb", "bench", {"path": f"{folder}/bench.duckdb"})
+        target = Target("scratch", "duckdb", "scratch", {"path": f"{folder}/scratch.duckdb"})
         with closing(open_warehouse(target, ZoneInfo("UTC"))) as warehouse:
-            yield Bench(Path(folder), warehouse)
+            yield Profiler(Path(folder), warehouse)
 
 
 @dataclass(eq=False)

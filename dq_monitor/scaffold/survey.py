@@ -11,7 +11,7 @@ from dq_monitor.ingest.readers import translated_file_errors
 from dq_monitor.scaffold.data_types import Typed, suggest_types
 from dq_monitor.scaffold.keys import Key, suggest_key
 from dq_monitor.scaffold.layout import Layout, work_out_layout
-from dq_monitor.scaffold.profile import Bench, Column, Profile
+from dq_monitor.scaffold.profile import Column, Profile, Profiler
 from dq_monitor.scaffold.sensitivity import suggest_sensitive
 from dq_monitor.scaffold.totals import drop_total_row
 from dq_monitor.scaffold.words import plain_name
@@ -46,10 +46,10 @@ class Survey:
         return rows
 
 
-def survey_files(bench: Bench, paths: Sequence[Path], stated: dict[str, Any]) -> Survey:
+def survey_files(profiler: Profiler, paths: Sequence[Path], stated: dict[str, Any]) -> Survey:
     with translated_file_errors(paths[0]):
         layout = work_out_layout(paths[0], stated)
-    profile = bench.load(paths, layout.extract)
+    profile = profiler.read(paths, layout.extract)
     if not profile.columns:
         raise Fault(f"{paths[0]} is empty. It needs at least one column.")
     drop_total_row(profile, layout)

@@ -5,13 +5,13 @@ from pathlib import Path
 from dq_monitor.errors import Fault
 from dq_monitor.ingest.readers import translated_file_errors
 from dq_monitor.scaffold.layout import Layout, work_out_layout
-from dq_monitor.scaffold.profile import Bench, Profile
+from dq_monitor.scaffold.profile import Profile, Profiler
 
 
-def read_whole_file(path: Path, bench: Bench) -> tuple[Layout, Profile]:
+def read_whole_file(path: Path, profiler: Profiler) -> tuple[Layout, Profile]:
     with translated_file_errors(path):
         layout = work_out_layout(path, {"path": str(path)})
-    profile = bench.load([path], layout.extract)
+    profile = profiler.read([path], layout.extract)
     if profile.bad_lines:
         line, _, problem = profile.bad_lines[0]
         raise Fault(f"{path}, line {line}, cannot be read. {problem}")
