@@ -4,7 +4,6 @@ import csv
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from dq_monitor.errors import ConfigError, Fault, plural, suggest
@@ -14,7 +13,7 @@ from dq_monitor.ingest import notation
 from dq_monitor.project.column_types import ColumnType
 from dq_monitor.scaffold.data_types import suggest_types
 from dq_monitor.scaffold.layout import Layout
-from dq_monitor.scaffold.profile import Bench, Column, Profile, open_bench
+from dq_monitor.scaffold.profile import Column, Profile, Profiler, open_profiler
 from dq_monitor.scaffold.whole_file import read_whole_file
 
 _GRAINS: dict[str, Grain] = {"hour": "hour", "day": "day", "week": "week"}
@@ -41,8 +40,8 @@ def backtest_files(files: list[Path], grain: str, country: str | None, out: Path
         check_country(country)
     outputs = _outputs(files, out)
     try:
-        with TemporaryDirectory() as folder, open_bench(Path(folder)) as bench:
-            series = [_read(path, bench) for path in files]
+        with open_profiler() as profiler:
+            series = [_read(path, profiler) for path in files]
     except Fault as fault:
         raise ConfigError(fault) from None
     points = [_points(path, rows, known_grain) for path, rows in zip(files, series, strict=True)]
@@ -71,8 +70,8 @@ def _outputs(files: list[Path], out: Path) -> list[Path]:
     return outputs
 
 
-def _read(path: Path, bench: Bench) -> list[_Row]:
-    layout, profile = read_whole_file(path, bench)
+def _read(path: Path, profiler: Profiler) -> list[_Row]:
+    layout, profile = read_whole_file(path, profiler)
     timestamp, value = (_column(path, profile, name) for name in ("timestamp", "value"))
     rows = _rows(profile, layout, timestamp, value)
     # Where commas part the cells, a point is a decimal point. Elsewhere 1.234 may be a thousand and more.
