@@ -63,7 +63,6 @@ class Loading:
             guards.check_columns(table, arrival)
             arrivals.append(arrival)
         draft = Draft(table, arrivals, bench)
-        [(cells_rejected,)] = bench.duckdb.rows(f"select count(column_name) from {draft.rejects_sql}")
         if feeds:
             increments.check_key(table, draft, [feed.source_system for feed in feeds], bench.duckdb)
         if since:
@@ -74,17 +73,17 @@ class Loading:
         notes = guards.describe_drift(
             table, old_columns, bench.duckdb.columns(draft.relation), warehouse.dialect
         )
-        notes += self._describe_left_out(draft, bench, sum(arrival.part.totals for arrival in arrivals))
         draft.put_in_place(warehouse)
 
         loaded, rejected = sum(a.part.rows for a in arrivals), sum(a.part.bad_lines for a in arrivals)
+        notes += self._describe_left_out(rejected, draft.cells_rejected, sum(a.part.totals for a in arrivals))
         return Load(
             table.id,
             datetime.now(UTC),
             rows_in_source=loaded + rejected,
             rows_loaded=loaded,
             rows_rejected=rejected,
-            cells_rejected=cells_rejected,
+            cells_rejected=draft.cells_rejected,
             load_kind="incremental" if since else "full",
             declaration=declaration,
             notes="\n".join(notes) or None,
@@ -117,15 +116,12 @@ class Loading:
             feed.url, Extract(path=feed.url, format="jsonl", source_system=feed.source_system), part
         )
 
-    def _describe_left_out(self, draft: Draft, bench: Bench, totals: int) -> Iterator[str]:
+    def _describe_left_out(self, lines: int, cells: int, totals: int) -> Iterator[str]:
         assert self.table.rejects
         name, place = self.table.full_name, str(self.table.rejects)
         if self.table.rejects.database != self.warehouse.database:
             place = self.warehouse.dialect.table(self.table.rejects)
-        [(rejects, cells)] = bench.duckdb.rows(
-            f"select count(*), count(column_name) from {draft.rejects_sql}"
-        )
-        if counted := [plural(n, what) for what, n in (("line", rejects - cells), ("cell", cells)) if n]:
+        if counted := [plural(n, what) for what, n in (("line", lines), ("cell", cells)) if n]:
             yield f"{name}: {' and '.join(counted)} could not be read. See {place}."
         if totals:
             yield f"{name}: left out {plural(totals, 'row')} of totals."

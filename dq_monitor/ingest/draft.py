@@ -56,7 +56,7 @@ class Draft:
         )
         for arrival in arrivals:
             self._add(arrival)
-        self._move_bad_cells()
+        self.cells_rejected = self._move_bad_cells()
 
     @property
     def record(self) -> str:
@@ -128,17 +128,18 @@ class Draft:
         empty_values = self._table.column_meta(name).empty_values
         return notation.cleaned(cell, (kind or TEXT).name, empty_values, trim=arrival.extract.trim)
 
-    def _move_bad_cells(self) -> None:
+    def _move_bad_cells(self) -> int:
         structure = _literal(str([_REJECT_COLUMNS]).replace("'", '"'))
         cells = (
             f"select {self.record} as record, unnest(from_json({self._bad_cells}, {structure})) as cell "
             f"from {self.rows_sql} where {self._bad_cells} is not null"
         )
-        self._duckdb.execute(
+        [(moved,)] = self._duckdb.rows(
             f"insert into {self.rejects_sql} by name "
-            f"select cell.* replace (record as record) from ({cells}) where cell is not null;"
-            f"alter table {self.rows_sql} drop column {self._bad_cells}"
+            f"select cell.* replace (record as record) from ({cells}) where cell is not null"
         )
+        self._duckdb.execute(f"alter table {self.rows_sql} drop column {self._bad_cells}")
+        return int(moved)
 
 
 def _column_types(table: Table, arrivals: Sequence[Arrival]) -> Mapping[str, str]:

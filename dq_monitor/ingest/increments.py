@@ -65,11 +65,11 @@ def keep_unchanged_rows(
     duckdb.execute(f"insert into {draft.rows_sql} by name select old.* {kept}")
 
 
-def check_key(table: Table, draft: Draft, systems: Collection[str | None], warehouse: Warehouse) -> None:
+def check_key(table: Table, draft: Draft, systems: Collection[str | None], duckdb: Warehouse) -> None:
     """A change to one of two rows with the same key would remove the other."""
     key = ", ".join(map(DUCKDB.quote, table.record_key))
     repeated = f"select 1 from {draft.rows_sql} where {_is_from(systems)} group by {key} having count(*) > 1"
-    if warehouse.rows(f"{repeated} limit 1"):
+    if duckdb.rows(f"{repeated} limit 1"):
         raise Fault(
             "Some rows have the same row_key, so changes cannot be merged. Extend it, or remove `changed_on`."
         )

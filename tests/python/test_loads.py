@@ -95,6 +95,10 @@ def test_rejects_count_by_row_hide_what_is_sensitive_and_go_when_mended(empty):
     )
     empty.write("t.csv", "id,born,n\nA,S3CRET,many\nB,S3CRET,1,\nC,1980-01-01,2\n")
     printed = empty.run()
+    assert "s.t: 1 line and 2 cells could not be read. See ODS.t__rejects." in printed.json["notes"]
+    assert empty.sql(
+        "select rows_rejected, cells_rejected from DQ_HISTORY.loads where load_kind = 'full'"
+    ) == [(1, 2)]
     assert counts(printed.rules["s_t_is_readable"]) == ("fail", 3, 2, 0)
     assert [(row["line"], row["raw_text"]) for row in empty.exported("s_t_is_readable")] == [
         ("2", "*** | many"),
@@ -155,13 +159,12 @@ def test_an_incremental_load_fetches_changes_and_keeps_the_rest(empty):
     ]
     with FakeOData("v2", [item("A", "bad", 1), item("B", "2", 1), item("C", "3", 3)], key=["Id"]) as fake:
         declare(empty, fake.ingest(changed_on="ChangedOn"), *columns, row_key=["Id"])
-        load(empty)
+        assert load(empty) == ["s.t: 1 cell could not be read. See ODS.t__rejects."]
         fake.rows = [item("B", "20", 4), item("C", "3", 3), item("D", "4", 4)]
         rules = empty.run("--to", "scan").rules
         assert state() == (("incremental", 3), [("A", None), ("B", 20), ("C", 3), ("D", 4)])
         assert counts(rules["s_t_is_readable"]) == ("fail", 4, 1, 0)
-        load(empty)
-        assert state()[0] == ("incremental", 2)
+        assert (load(empty), state()[0]) == ([], ("incremental", 2))
 
         load(empty, "--full-refresh")
         assert state() == (("full", 3), [("B", 20), ("C", 3), ("D", 4)])
