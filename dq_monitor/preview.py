@@ -5,9 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from dq_monitor.errors import ConfigError, Fault
+from dq_monitor.matching.matcher import TYPO
 from dq_monitor.scaffold.profile import open_profiler
 from dq_monitor.scaffold.whole_file import read_whole_file
 from dq_monitor.standardize import Reference
+
+_NAMES_THAT_ARE_CODES = ("ID", "NO", "NR", "CC")
 
 
 def match_file(path: Path, reference: Reference) -> Iterator[tuple[str, str | None, float]]:
@@ -17,8 +20,8 @@ def match_file(path: Path, reference: Reference) -> Iterator[tuple[str, str | No
     except Fault as fault:
         raise ConfigError(fault) from None
     judge = cache(reference.judge)
-    # A list without a header starts with a value. A short header such as ID may be a code by chance.
-    if len(name) > 3 and judge(name).confidence == 1 and judge(name).matched_to:
+    # A list without a header starts with a value. But `Land` is one letter from a country, and ID is a code.
+    if judge(name).matched_to and judge(name).confidence > TYPO and name.upper() not in _NAMES_THAT_ARE_CODES:
         values.insert(0, name)
     return ((value, judge(value).matched_to, judge(value).confidence) for value in values)
 

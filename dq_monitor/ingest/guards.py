@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from dq_monitor.errors import Fault, plural
 from dq_monitor.ingest.draft import Arrival
+from dq_monitor.ingest.names import listed
 from dq_monitor.project import Table
 from dq_monitor.project.nodes import SOURCE_SYSTEM
 from dq_monitor.warehouse import Dialect, Relation, Warehouse
@@ -69,10 +70,6 @@ def describe_drift(
         *([f"{table.full_name} has new columns, which were loaded: {listed(added)}."] if added else []),
         *([f"{table.full_name} no longer has these undeclared columns: {listed(gone)}."] if gone else []),
     ]
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if names[20:] else "")
 
 
 def _sign_of_misreading(arrival: Arrival) -> str | None:

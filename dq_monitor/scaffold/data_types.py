@@ -10,6 +10,7 @@ from dq_monitor.scaffold.layout import Layout
 from dq_monitor.scaffold.notations import Notations, settle
 from dq_monitor.scaffold.profile import Column, Profile, is_nearly
 
+ZERO_DATE = r"[-0./: ]*0[-0./: ]*"
 _TIMESTAMP = ColumnType("timestamp")
 _NUMBER_FORMATS = ("1234.56", "1,234.56", "1.234,56", "1 234,56", "1 234.56", "1'234.56")
 _DATES = Notations(
@@ -49,7 +50,7 @@ def suggest_types(profile: Profile, layout: Layout) -> dict[Column, Typed]:
 
 
 def _dates(profile: Profile, wholes: dict[Column, int], layout: Layout) -> dict[Column, Typed]:
-    zeros, digits = profile.count_matches(r"[-0./: ]*0[-0./: ]*"), profile.count_matches(r"\s*\d+\s*")
+    zeros, digits = profile.count_matches(ZERO_DATE), profile.count_matches(r"\s*\d+\s*")
     date_like = profile.count_matches(r"\s*((19|20)\d\d[01]\d[0-3]\d|99991231|0{8})\s*")
     # Eight digits are a date if the name says so, or if nearly all look like one and the name says nothing.
     candidates = {

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 _MOST_TITLE_ROWS = 50
+# Above a lone column, only Excel's hint and a comment such as `# Source: SAP` are surely not its name.
+_PREAMBLE = re.compile(r"sep=.?$|#.+: ")
 _SORTS = {
     "year": r"(19|20)\d\d",
     "date": r"\d{1,4}[-./]\d\d?[-./]\d{1,4}([ T].*)?|\d\d?[-./]\d{4}|\d{4}[-./]\d\d",
@@ -39,7 +41,7 @@ def find_header(rows: list[TopRow]) -> int:
         n for n, row in enumerate(rows[:_MOST_TITLE_ROWS]) if len(used & set(row.filled)) * 2 > len(used)
     ]
     if len(used) == 1:
-        return 0
+        return next((n for n, row in enumerate(rows) if not _PREAMBLE.match(row.cell(0))), 0)
     return next((n for n in covering if not _is_detail(rows, n, used)), covering[0] if covering else 0)
 
 

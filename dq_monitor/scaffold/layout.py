@@ -176,6 +176,7 @@ def _work_out_rows(path: Path, layout: Layout) -> None:
             )
         else:
             layout.find("header_row", rows[0].line, "the column names stand there")
+            layout.notices += _doubts_of_a_lone_name(rows)
     header, *body = rows
     if layout.extract.header_row and is_second_header(body):
         layout.find(
@@ -185,6 +186,16 @@ def _work_out_rows(path: Path, layout: Layout) -> None:
         layout.find("trim", True, "names and values have spaces around them")
     if is_csv and _is_ragged(header, body):
         layout.find("ragged_rows", True, "many lines lack or add empty cells at their end")
+
+
+def _doubts_of_a_lone_name(rows: list[TopRow]) -> list[str]:
+    """A title above an empty line looks just like a name above an empty value."""
+    if rows[1:] and rows[1].line > rows[0].line + 1 and all(len(row.filled) == 1 for row in rows):
+        return [
+            f"Line {rows[0].line} is taken as the column's name. If it is a title, "
+            f"run this again with --replace and --header-row {rows[1].line}."
+        ]
+    return []
 
 
 def _find_quote(path: Path, layout: Layout) -> None:

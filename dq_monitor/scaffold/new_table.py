@@ -54,11 +54,14 @@ def add_tables(project: Project, wanted: Wanted) -> Added:
         raise ConfigError(
             f"{project.folder} has no {SETTINGS_FILE}, so no view would be built. Use `dq init DIR`."
         )
+    if re.match("https?:", str(wanted.path)):
+        raise ConfigError("dq add reads only files. Declare an OData service in YAML, under `ingest`.")
     for option, value in (("--domain", wanted.domain), ("--name", wanted.name)):
         if value is not None and not re.fullmatch(r"[A-Za-z0-9_]{1,100}", value):
             raise ConfigError(
                 f"'{value}' will not do as a name. Give {option} up to 100 letters, digits and _."
             )
+    # A project that does not parse must stop here, and not be blamed on each file.
     _ = project.tables
     added, tables = Added(), []
     if wanted.path.is_dir():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 
+from dq_monitor.ingest.names import listed
 from dq_monitor.scaffold.layout import Layout
 from dq_monitor.scaffold.profile import Column, Profile
 
@@ -86,5 +87,4 @@ def _doubt(key: str, columns: Collection[Column], one: str, other: str) -> str:
 
 
 def _names(columns: Collection[Column]) -> str:
-    names = [column.name for column in columns]
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "")
+    return listed([column.name for column in columns])

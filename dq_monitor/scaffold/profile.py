@@ -7,10 +7,13 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from dq_monitor.errors import Fault
 from dq_monitor.ingest import notation
+from dq_monitor.ingest.names import listed
+from dq_monitor.ingest.part import Part
 from dq_monitor.ingest.readers import read_file
 from dq_monitor.project import Extract
 from dq_monitor.warehouse import DUCKDB, Target, Warehouse, open_warehouse
@@ -47,6 +50,14 @@ class Column:
         return notation.cleaned(self.cell, "text", list(self.placeholders), trim=False)
 
 
+class BadLine(NamedTuple):
+    # Its place among the paths.
+    file: int
+    line: int
+    start: str
+    problem: str
+
+
 class Profiler:
     """Reads files into its scratch DuckDB."""
 
@@ -59,8 +70,9 @@ class Profiler:
         name = f"extract_{next(self._numbers)}"
         columns: dict[str, Column] = {}
         selects, bad_lines = [], []
-        for number, path in enumerate(paths):
-            part = read_file(path, extract, self._folder / f"{name}_{number}")
+        parts = [read_file(path, extract, self._folder / f"{name}_{n}") for n, path in enumerate(paths)]
+        _refuse_other_columns(paths, parts)
+        for number, part in enumerate(parts):
             outputs = [f"{number} as file", "line"]
             for written, cell in part.columns.items():
                 new = Column(
@@ -70,9 +82,22 @@ class Profiler:
                 outputs.append(f"{text} as {columns.setdefault(written.lower(), new).cell}")
             selects.append(f"select {', '.join(outputs)} from ({part.select})")
             if part.select_bad_lines:
-                bad_lines += self.warehouse.rows(f"select line, c0[:100], c1 from ({part.select_bad_lines})")
+                found = self.warehouse.rows(f"select line, c0[:100], c1 from ({part.select_bad_lines})")
+                bad_lines += [BadLine(number, *row) for row in found]
         self.warehouse.execute(f"create table {name} as {' union all by name '.join(selects)}")
         return Profile(self.warehouse, name, list(columns.values()), bad_lines)
+
+
+def _refuse_other_columns(paths: Sequence[Path], parts: Sequence[Part]) -> None:
+    """Every column gets declared, and a run refuses a file that lacks one. Empty JSON Lines name none."""
+    names = {name.lower(): name for part in parts for name in part.columns}
+    for path, part in zip(paths, parts, strict=True):
+        own = {name.lower() for name in part.columns}
+        if own and (missing := [name for lower, name in names.items() if lower not in own]):
+            raise Fault(
+                f"{path} lacks columns that another of the files has: {listed(missing)}. "
+                "Give them the same columns, or narrow the pattern."
+            )
 
 
 @contextmanager
@@ -89,8 +114,7 @@ class Profile:
     warehouse: Warehouse
     table: str
     columns: list[Column]
-    # Each one's number, start and problem.
-    bad_lines: list[tuple[Any, ...]]
+    bad_lines: list[BadLine]
 
     @cached_property
     def rows(self) -> int:

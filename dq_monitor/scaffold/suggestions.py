@@ -7,6 +7,7 @@ from typing import Any
 
 from dq_monitor.ingest import notation
 from dq_monitor.scaffold import words
+from dq_monitor.scaffold.data_types import ZERO_DATE
 from dq_monitor.scaffold.keys import Parent, suggest_reference
 from dq_monitor.scaffold.profile import Column, is_nearly
 from dq_monitor.scaffold.sensitivity import EMAIL, IBAN
@@ -50,7 +51,7 @@ def suggest_rules(survey: Survey, parents: Sequence[Parent]) -> list[Suggestion]
 
 def _filled(survey: Survey) -> Iterator[Suggestion]:
     rows, profile = survey.profile.sampled_rows, survey.profile
-    zeros = profile.count_matches(r"[-0./: ]*0[-0./: ]*")
+    zeros = profile.count_matches(ZERO_DATE)
     for column in profile.columns:
         filled = column.filled - (zeros[column] if _is_date(survey, column) else 0)
         if is_nearly(filled, rows) or (survey.key and column in survey.key.columns):

@@ -53,6 +53,9 @@ def survey_files(profiler: Profiler, paths: Sequence[Path], stated: dict[str, An
     if not profile.columns:
         raise Fault(f"{paths[0]} is empty. It needs at least one column.")
     drop_total_row(profile, layout)
+    if paths[1:] and layout.extract.total_row is not None:
+        # The other files may end in one too.
+        profile = profiler.read(paths, layout.extract)
     profile.count_values()
     types = suggest_types(profile, layout)
     amounts = [
@@ -60,7 +63,7 @@ def survey_files(profiler: Profiler, paths: Sequence[Path], stated: dict[str, An
     ]
     amounts += [c for c in profile.columns if (c.own_type or "").startswith(("DECIMAL", "DOUBLE", "FLOAT"))]
     names = distinct_names(plain_name(c.name, f"column_{n}") for n, c in enumerate(profile.columns, start=1))
-    layout.notices += _notices(profile)
+    layout.notices += _notices(profile, paths)
     return Survey(
         layout,
         profile,
@@ -71,12 +74,13 @@ def survey_files(profiler: Profiler, paths: Sequence[Path], stated: dict[str, An
     )
 
 
-def _notices(profile: Profile) -> list[str]:
+def _notices(profile: Profile, paths: Sequence[Path]) -> list[str]:
     notices = []
     if profile.bad_lines:
-        line, _, problem = profile.bad_lines[0]
+        file, line, _, problem = profile.bad_lines[0]
+        place = f" of {paths[file].name}" if paths[1:] else ""
         more = f" and {len(profile.bad_lines) - 1:,} more" if profile.bad_lines[1:] else ""
-        notices.append(f"A run will reject line {line}{more}. {problem}")
+        notices.append(f"A run will reject line {line}{place}{more}. {problem}")
     if not profile.rows:
         notices.append("It has no rows, so no types or rules are suggested.")
     if profile.sampled_rows < profile.rows:

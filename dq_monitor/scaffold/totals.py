@@ -23,9 +23,9 @@ def drop_total_row(profile: Profile, layout: Layout) -> None:
     if len(ending) < 2:
         return
     (file, line, *cells), (_, line_before, *_) = ending
-    if profile.bad_lines and profile.bad_lines[-1][0] > line:
-        if found := _LABEL.match(profile.bad_lines[-1][1].lstrip('"')):
-            layout.find("total_row", found[0], f"line {profile.bad_lines.pop()[0]} starts with it")
+    if profile.bad_lines and profile.bad_lines[-1][:2] > (file, line):
+        if found := _LABEL.match(profile.bad_lines[-1].start.lstrip('"')):
+            layout.find("total_row", found[0], f"line {profile.bad_lines.pop().line} starts with it")
         return
     is_last = f"file = {file} and line = {line}"
     first, *others = [cell.strip() for cell in cells if cell] or [""]

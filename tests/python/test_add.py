@@ -9,6 +9,10 @@ import yaml
 from sandbox import Sandbox, counts, dq, workbook
 from scorecards import first_screen, shown_rules
 
+from dq_monitor.errors import Fault
+from dq_monitor.scaffold.profile import open_profiler
+from dq_monitor.scaffold.survey import survey_files
+
 VENDORS = """\
 Vendor No,Name,Country,Postcode,Remark
 0000004711,Müller GmbH,DE,01067,
@@ -27,6 +31,26 @@ Vendor No,Name,Country,Postcode,Remark
 def add(project, contents, *options, name="file.csv"):
     (project.folder / name).write_bytes(contents if isinstance(contents, bytes) else contents.encode())
     return project.dq("add", project.folder / name, "--domain", "procurement", *options)
+
+
+@pytest.fixture(scope="module")
+def refusing(tmp_path_factory):
+    """A project to which nothing is ever added, so that it is parsed only once."""
+    return Sandbox.create(tmp_path_factory.mktemp("refusing") / "project")
+
+
+@pytest.fixture
+def survey(tmp_path):
+    """What `dq add` finds out about files with these contents, without dbt."""
+    with open_profiler() as profiler:
+
+        def of(*contents):
+            paths = [tmp_path / f"{number}.csv" for number in range(len(contents))]
+            for path, text in zip(paths, contents, strict=True):
+                path.write_text(text, encoding="utf-8")
+            return survey_files(profiler, paths, {"path": "*.csv"})
+
+        yield of
 
 
 def test_three_commands_score_a_file(tmp_path):
@@ -114,9 +138,35 @@ def declared(project, name="file"):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_file_that_cannot_be_loaded_is_refused(empty, contents, expected):
-    assert expected in add(empty, contents).refusal()
-    assert not list((empty.folder / "models").rglob("*.*"))
+def test_a_file_that_cannot_be_loaded_is_refused(refusing, contents, expected):
+    assert expected in add(refusing, contents).refusal()
+    assert not list((refusing.folder / "models").rglob("*.*"))
+
+
+def test_an_address_is_not_taken_for_a_file(refusing):
+    assert "Declare an OData service" in refusing.dq("add", "http://127.0.0.1/Set", "--domain", "d").refusal()
+
+
+def test_the_files_of_a_pattern_need_the_same_columns(survey):
+    with pytest.raises(Fault, match=r"0\.csv lacks columns that another of the files has: zip"):
+        survey("id,city\nA,Ulm\n", "ID,zip,City\nB,24103,Kiel\n")
+
+
+def test_each_file_of_a_pattern_may_end_in_a_total(survey):
+    found = survey("id,qty\nA,1\nB,2\nC,3\nD\nTotal,6\n", "id,qty\nE,4\nTotal,4\n")
+    assert (found.layout.extract.total_row, found.profile.rows) == ("Total", 4)
+    assert found.layout.notices == ["A run will reject line 5 of 0.csv. The line has 1 cell instead of 2."]
+
+
+@pytest.mark.parametrize("above", ["sep=,\n", "# Exported: 2026-01-31\n# Source: WP1\n"])
+def test_a_hint_or_comment_is_not_the_name_of_a_lone_column(survey, above):
+    found = survey(f"{above}# of items\n5\n7\n")
+    assert ([column.name for column in found.profile.columns], found.profile.rows) == (["# of items"], 2)
+
+
+def test_what_may_be_a_title_above_a_lone_column_is_pointed_out(survey):
+    [notice] = survey("Vendor list\n\ncountry\nDE\nFR\n").layout.notices
+    assert "--header-row 3" in notice
 
 
 def test_an_ambiguous_notation_is_named_and_not_guessed(empty):
@@ -131,16 +181,15 @@ def test_an_ambiguous_notation_is_named_and_not_guessed(empty):
     assert empty.sql("from ODS.file") == [("A", 1234, date(2026, 4, 3)), ("B", 5000, date(2026, 6, 5))]
 
 
-def test_dates_that_contradict_each_other_settle_nothing(empty):
+def test_dates_that_contradict_each_other_settle_nothing(survey):
     days = ["01/02/2026", "03/04/2026"] * 10 + ["01/20/2026", "01/21/2026", "22/01/2026"]
-    assert (
-        "Ambiguous" in add(empty, "\n".join(["id,due", *(f"A{n},{day}" for n, day in enumerate(days))])).out
-    )
+    found = survey("\n".join(["id,due", *(f"A{n},{day}" for n, day in enumerate(days))]))
+    assert not found.types and found.layout.notices[0].startswith("Ambiguous")
 
 
-def test_what_only_looks_like_a_type_stays_text_with_a_notice(empty):
-    printed = add(empty, "id,created_on,price,weight\nA,46053,$1.50,2 kg\nB,46066,$2.50,3 kg\n").out
-    assert [line.split(".")[0] for line in printed.splitlines() if line.startswith("Left")] == [
+def test_what_only_looks_like_a_type_stays_text_with_a_notice(survey):
+    found = survey("id,created_on,price,weight\nA,46053,$1.50,2 kg\nB,46066,$2.50,3 kg\n")
+    assert [notice.split(".")[0] for notice in found.layout.notices] == [
         f"Left as text: {name}" for name in ("created_on", "price", "weight")
     ]
 

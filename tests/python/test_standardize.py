@@ -4,6 +4,7 @@ import csv
 import hmac
 import io
 import random
+import shutil
 from datetime import date
 from decimal import Decimal
 
@@ -26,19 +27,29 @@ def add_rules(project, *rows):
         file.writelines(f"{row}\n" for row in rows)
 
 
-@pytest.fixture
-def people(tmp_path):
-    project = Sandbox.create(tmp_path / "project", standardizes=True)
-    assert project.dq("add", project.write("people.csv", PEOPLE), "--domain", "hr", "--standardize").code == 0
-    return project
+def copy_of(project, folder):
+    return Sandbox(shutil.copytree(project.folder, folder / "project"))
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    project = Sandbox.create(tmp_path_factory.mktemp("standardized") / "project", standardizes=True)
-    path = project.write("people.csv", PEOPLE)
-    for domain, name in (("hr", "people"), ("finance", "payees")):
-        assert project.dq("add", path, "--domain", domain, "--name", name, "--standardize").code == 0
+def unbuilt(tmp_path_factory):
+    """Parsed and loaded, with no silver or gold table. Tests change only its copies."""
+    project = Sandbox.create(tmp_path_factory.mktemp("unbuilt") / "project", standardizes=True)
+    assert project.dq("add", project.write("people.csv", PEOPLE), "--domain", "hr", "--standardize").code == 0
+    project.run("--to", "ingest")
+    return project
+
+
+@pytest.fixture
+def people(unbuilt, tmp_path):
+    return copy_of(unbuilt, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def built(unbuilt, tmp_path_factory):
+    project = copy_of(unbuilt, tmp_path_factory.mktemp("standardized"))
+    path = project.folder / "people.csv"
+    assert project.dq("add", path, "--domain", "finance", "--name", "payees", "--standardize").code == 0
     project.write(
         "models/staging/hr/odd.sql",
         """select 1 as "a ""b"" */", {'code': ' x '} as nested, [' y '] as codes, time '8:00' as "order" """,
@@ -111,7 +122,6 @@ def test_a_record_is_shown_in_each_layer_with_its_secrets_masked(built):
 @pytest.mark.parametrize(
     ("row", "expected"),
     [
-        ("users,silver,,,text,user,lower,", "row 'codes' of standardization_rules.csv and row 'users' of"),
         (
             "typo,gold,,,text,nowhere,trimm,",
             "row 'typo' of standardization_rules.csv: there is no operation 'trimm'",
@@ -121,11 +131,17 @@ def test_a_record_is_shown_in_each_layer_with_its_secrets_masked(built):
         ("Codes,gold,,,,id,trim,", "a name of its own"),
         ("mine,silver,people,,,ssn,upper,", "mine would leave ssn of people in the clear"),
     ],
-    ids=["tie", "operation", "type", "argument", "name", "mask"],
+    ids=["operation", "type", "argument", "name", "mask"],
 )
-def test_a_wrong_rule_is_named_and_nothing_uncleaned_gets_through(people, row, expected):
+def test_a_wrong_rule_is_named(people, row, expected):
     add_rules(people, row)
-    assert expected in people.run("--to", "release", code=1).json["faults"][0]
+    assert expected in people.run("--to", "stage", code=1).json["faults"][0]
+
+
+def test_after_a_tie_nothing_uncleaned_gets_through(people):
+    add_rules(people, "users,silver,,,text,user,lower,")
+    fault = people.run("--to", "release", code=1).json["faults"][0]
+    assert "row 'codes' of standardization_rules.csv and row 'users' of" in fault
     assert not people.sql("from duckdb_tables() where table_name in ('people_silver', 'people_gold')")
 
 
@@ -252,3 +268,20 @@ def test_match_previews_a_file_outside_any_project(tmp_path, monkeypatch, header
         )
     ]
     assert "Did you mean 'countries'" in dq("match", "in.csv", "--reference", "country").refusal()
+
+
+@pytest.mark.parametrize(
+    ("contents", "matches"),
+    [
+        ("deutschland\nFrance\n", ["DE", "FR"]),
+        ("DEU\nFRA\n", ["DE", "FR"]),
+        ("Land\nFrance\n", ["FR"]),
+        ("ID\nFR\n", ["FR"]),
+        ("sep=,\ncountry\nFrance\n", ["FR"]),
+        ("country,sales\nFrance,1\nItaly,2\nTotal,3\n", ["FR", "IT"]),
+    ],
+)
+def test_match_tells_values_from_headers_and_totals(tmp_path, monkeypatch, contents, matches):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text(contents)
+    assert [row["match"] for row in csv.DictReader(io.StringIO(dq("match", "in.csv").out))] == matches

@@ -121,6 +121,6 @@ def _is_total(cells: list[str], label: str) -> bool:
     """Its label is in the first cell that is filled. `Total (EUR)` is one, but not `Total Energies`."""
     if not label:
         return not cells[0].strip()
-    first, *others = [cell.strip().casefold() for cell in cells if cell.strip()]
+    first, *others = [cell.strip().casefold() for cell in cells if cell.strip()] or [""]
     rest = first.removeprefix(label.casefold())
     return rest != first and not (others and rest.strip()[:1].isalpha())
