@@ -7,6 +7,9 @@ import pytest
 from fake_odata import CUT, FakeOData, Reply
 from sandbox import counts
 
+from dq_monitor.errors import ConfigError
+from dq_monitor.project import Extract
+
 
 def declare(project, ingest, *columns, **keys):
     table = {"name": "t", "config": {"meta": {"dq": {"ingest": ingest, **keys}}}, "columns": list(columns)}
@@ -114,10 +117,6 @@ def test_rejects_count_by_row_hide_what_is_sensitive_and_go_when_mended(empty):
     ("ingest", "column", "expected"),
     [
         ({"seperator": ";"}, {}, "separator"),
-        ({"sheet": "Data"}, {}, "csv has no `sheet`"),
-        ({"encoding": "ansii"}, {}, "no encoding 'ansii'"),
-        ({"date_format": "%d.%m.%Y"}, {}, "such as DD.MM.YYYY"),
-        ({"number_format": "german"}, {}, "'1.234,56'"),
         ({}, {"data_type": "money"}, "cannot load the data_type 'money'"),
     ],
 )
@@ -125,6 +124,20 @@ def test_a_wrong_declaration_is_refused(empty, ingest, column, expected):
     declare(empty, {"path": "t.csv", **ingest}, {"name": "id", **column})
     refusal = empty.dq("run").refusal()
     assert expected in refusal and "t.yml" in refusal
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"sheet": "Data"}, "csv has no `sheet`"),
+        ({"encoding": "ansii"}, "no encoding 'ansii'"),
+        ({"date_format": "%d.%m.%Y"}, "such as DD.MM.YYYY"),
+        ({"number_format": "german"}, "'1.234,56'"),
+    ],
+)
+def test_a_wrong_value_under_ingest_is_explained(keys, expected):
+    with pytest.raises(ConfigError, match=expected):
+        Extract.read({"path": "t.csv", **keys}, "t.yml")
 
 
 def test_a_feed_that_breaks_off_leaves_the_last_good_table(empty):
