@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from dq_monitor.errors import ConfigError, Fault
-from dq_monitor.scaffold.profile import open_bench
+from dq_monitor.matching.matcher import TYPO
+from dq_monitor.scaffold.profile import open_profiler
 from dq_monitor.scaffold.whole_file import read_whole_file
 from dq_monitor.standardize import Reference
+
+_NAMES_THAT_ARE_CODES = ("ID", "NO", "NR", "CC")
 
 
 def match_file(path: Path, reference: Reference) -> Iterator[tuple[str, str | None, float]]:
@@ -18,17 +20,17 @@ def match_file(path: Path, reference: Reference) -> Iterator[tuple[str, str | No
     except Fault as fault:
         raise ConfigError(fault) from None
     judge = cache(reference.judge)
-    # A list without a header starts with a value. A short header such as ID may be a code by chance.
-    if len(name) > 3 and judge(name).confidence == 1 and judge(name).matched_to:
+    # A list without a header starts with a value. But `Land` is one letter from a country, and ID is a code.
+    if judge(name).matched_to and judge(name).confidence > TYPO and name.upper() not in _NAMES_THAT_ARE_CODES:
         values.insert(0, name)
     return ((value, judge(value).matched_to, judge(value).confidence) for value in values)
 
 
 def _first_column(path: Path) -> tuple[str, list[str]]:
-    with TemporaryDirectory() as folder, open_bench(Path(folder)) as bench:
-        _, profile = read_whole_file(path, bench)
+    with open_profiler() as profiler:
+        _, profile = read_whole_file(path, profiler)
         if not profile.columns:
             raise Fault(f"{path} is empty.")
         first = profile.columns[0]
-        rows = bench.warehouse.rows(f"select coalesce({first.cell}, '') from {profile.table} order by line")
+        rows = profile.warehouse.rows(f"select coalesce({first.cell}, '') from {profile.table} order by line")
         return first.name, [value for (value,) in rows]

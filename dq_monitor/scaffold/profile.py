@@ -7,10 +7,13 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from dq_monitor.errors import Fault
 from dq_monitor.ingest import notation
+from dq_monitor.ingest.names import listed
+from dq_monitor.ingest.part import Part
 from dq_monitor.ingest.readers import read_file
 from dq_monitor.project import Extract
 from dq_monitor.warehouse import DUCKDB, Target, Warehouse, open_warehouse
@@ -47,20 +50,29 @@ class Column:
         return notation.cleaned(self.cell, "text", list(self.placeholders), trim=False)
 
 
-class Bench:
-    """Holds the files that are being looked at."""
+class BadLine(NamedTuple):
+    # Its place among the paths.
+    file: int
+    line: int
+    start: str
+    problem: str
+
+
+class Profiler:
+    """Reads files into its scratch DuckDB."""
 
     def __init__(self, folder: Path, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
         self._folder, self._numbers = folder, count()
 
-    def load(self, paths: Sequence[Path], extract: Extract) -> "Profile":
+    def read(self, paths: Sequence[Path], extract: Extract) -> "Profile":
         """Reads the files just as a run will, so that one which cannot load is refused now."""
         name = f"extract_{next(self._numbers)}"
         columns: dict[str, Column] = {}
         selects, bad_lines = [], []
-        for number, path in enumerate(paths):
-            part = read_file(path, extract, self._folder / f"{name}_{number}")
+        parts = [read_file(path, extract, self._folder / f"{name}_{n}") for n, path in enumerate(paths)]
+        _refuse_other_columns(paths, parts)
+        for number, part in enumerate(parts):
             outputs = [f"{number} as file", "line"]
             for written, cell in part.columns.items():
                 new = Column(
@@ -70,18 +82,31 @@ class Bench:
                 outputs.append(f"{text} as {columns.setdefault(written.lower(), new).cell}")
             selects.append(f"select {', '.join(outputs)} from ({part.select})")
             if part.select_bad_lines:
-                bad_lines += self.warehouse.rows(f"select line, c0[:100], c1 from ({part.select_bad_lines})")
+                found = self.warehouse.rows(f"select line, c0[:100], c1 from ({part.select_bad_lines})")
+                bad_lines += [BadLine(number, *row) for row in found]
         self.warehouse.execute(f"create table {name} as {' union all by name '.join(selects)}")
         return Profile(self.warehouse, name, list(columns.values()), bad_lines)
 
 
+def _refuse_other_columns(paths: Sequence[Path], parts: Sequence[Part]) -> None:
+    """Every column gets declared, and a run refuses a file that lacks one. Empty JSON Lines name none."""
+    names = {name.lower(): name for part in parts for name in part.columns}
+    for path, part in zip(paths, parts, strict=True):
+        own = {name.lower() for name in part.columns}
+        if own and (missing := [name for lower, name in names.items() if lower not in own]):
+            raise Fault(
+                f"{path} lacks columns that another of the files has: {listed(missing)}. "
+                "Give them the same columns, or narrow the pattern."
+            )
+
+
 @contextmanager
-def open_bench(parent: Path) -> Iterator[Bench]:
-    parent.mkdir(exist_ok=True)
+def open_profiler(parent: Path | None = None) -> Iterator[Profiler]:
+    """Its files lie in `parent`, or else in the system's temporary folder."""
     with TemporaryDirectory(dir=parent, prefix=".add") as folder:
-        target = Target("bench", "duckdb", "bench", {"path": f"{folder}/bench.duckdb"})
+        target = Target("scratch", "duckdb", "scratch", {"path": f"{folder}/scratch.duckdb"})
         with closing(open_warehouse(target, ZoneInfo("UTC"))) as warehouse:
-            yield Bench(Path(folder), warehouse)
+            yield Profiler(Path(folder), warehouse)
 
 
 @dataclass(eq=False)
@@ -89,8 +114,7 @@ class Profile:
     warehouse: Warehouse
     table: str
     columns: list[Column]
-    # Each one's number, start and problem.
-    bad_lines: list[tuple[Any, ...]]
+    bad_lines: list[BadLine]
 
     @cached_property
     def rows(self) -> int:
