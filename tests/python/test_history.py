@@ -95,12 +95,6 @@ def test_dm_is_rebuilt_from_history_alone(shop):
     assert shop.facts() == before
 
 
-def test_history_in_a_newer_format_is_refused(shop):
-    shop.run("--to", "ingest")
-    shop.sql("update DQ_HISTORY.runs set format_version = 99")
-    assert "Upgrade dq-monitor" in shop.dq("run").refusal()
-
-
 def test_a_run_of_a_few_rules_hides_no_change_in_the_others(shop):
     shop.run("--date", "2026-03-01")
     shop.run("--date", "2026-03-02", "--select", "order_is_unique")

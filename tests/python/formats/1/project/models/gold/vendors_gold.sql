@@ -1,0 +1,1 @@
+{{ dq_gold(ref('vendors_silver')) }}

@@ -1,0 +1,1 @@
+{{ dq_silver(ref('vendors')) }}
