@@ -1,14 +1,13 @@
 """The few requests that we send to Google Drive. None is about permissions, and none deletes for good."""
 
 import json
-import random
 from collections.abc import Callable, Iterator
 from http.client import HTTPException
 from pathlib import Path
-from time import sleep
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from dq_monitor.errors import Fault, TransientFault
+from dq_monitor.errors import Fault
+from dq_monitor.retrying import Setback, retried
 
 if TYPE_CHECKING:
     from google.auth.credentials import Credentials
@@ -19,9 +18,7 @@ Item = dict[str, Any]
 FOLDER = "application/vnd.google-apps.folder"
 _TYPES = {".csv": "text/csv", ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 _FIELDS = "id,name,mimeType,md5Checksum,properties,webViewLink"
-_TRIES = 5
 _TIMEOUT_SECONDS = 60.0
-_MAX_WAIT_SECONDS = 60
 # Drive wants a multiple of 256 KiB.
 _CHUNK_BYTES = 8 << 20
 _RATE_LIMITS = {"rateLimitExceeded", "userRateLimitExceeded"}
@@ -104,7 +101,6 @@ class DriveApi:
         return self._write(self._files.update, {"fileId": item_id, "body": changes}, contents)
 
     def _write(self, method: Callable[..., Any], arguments: Item, contents: Path | None) -> Item:
-        from googleapiclient.errors import HttpError
         from googleapiclient.http import MediaIoBaseUpload
 
         arguments = arguments | {"fields": _FIELDS, "supportsAllDrives": True}
@@ -114,73 +110,74 @@ class DriveApi:
             media = MediaIoBaseUpload(file, _TYPES[contents.suffix], chunksize=_CHUNK_BYTES, resumable=True)
             # httplib2 sends a request again when a connection drops, and a stream would be empty by then.
             media.has_stream = lambda: False
-            request = method(**arguments, media_body=media)
+            upload = _Upload(lambda: method(**arguments, media_body=media))
+            # It has new tries whenever it gets further.
+            while not (item := self._retried(upload.get_further)):
+                pass
+            return item
 
-            def next_chunk() -> Item:
-                """Empty until the last one. After an error, the client asks Drive how far it had got."""
-                nonlocal request
-                before = request.resumable_progress
-                try:
-                    _, item = request.next_chunk()
-                except HttpError as error:
-                    if request.resumable_uri and error.status_code in (404, 410):
-                        request = method(**arguments, media_body=media)
-                        raise ConnectionError("the upload was dropped") from None
-                    raise
-                if not item and request.resumable_progress <= before:
-                    raise ConnectionError("the upload does not advance")
-                return item or {}
-
-            return self._retried(next_chunk, progress=lambda: request.resumable_progress)
-
-    def _retried(self, send: Callable[[], Item], progress: Callable[[], int] | None = None) -> Item:
-        """With `progress`, it sends until there is an answer, and has new tries whenever it gets further."""
-        failures = furthest = 0
-        while True:
+    def _retried(self, send: Callable[[], Item]) -> Item:
+        def attempt() -> Item:
             try:
-                if (answer := self._sent(send)) or not progress:
-                    return answer
-                if progress() > furthest:
-                    failures, furthest = 0, progress()
-            except _Hitch as hitch:
-                failures += 1
-                if failures == _TRIES:
-                    raise TransientFault(f"Google Drive is not answering ({hitch}).") from None
+                return _sent(send)
+            except Setback:
                 # A connection that has timed out cannot be used again.
                 self.close()
-                sleep(min(hitch.wait or 2**failures * random.uniform(0.5, 1), _MAX_WAIT_SECONDS))
+                raise
 
-    @staticmethod
-    def _sent(send: Callable[[], Item]) -> Item:
-        from google.auth.exceptions import GoogleAuthError, TransportError
+        return retried("Google Drive", attempt)
+
+
+class _Upload:
+    def __init__(self, start: Callable[[], Any]) -> None:
+        self._start, self._request = start, start()
+        self._furthest = 0
+
+    def get_further(self) -> Item:
+        """Sends until Drive has more than ever before. It gives nothing until the file is whole."""
         from googleapiclient.errors import HttpError
-        from httplib2 import HttpLib2Error
 
-        try:
-            answer = send()
-        except HttpError as error:
-            raise _understood(error) from None
-        except (OSError, HTTPException, HttpLib2Error, TransportError) as error:
-            raise _Hitch(getattr(error, "strerror", None) or str(error) or type(error).__name__) from None
-        except GoogleAuthError as error:
-            if error.retryable:
-                raise _Hitch("signing in failed") from None
-            # Its text may quote a token.
-            raise Refusal(f"Google refuses the login ({type(error).__name__}). Sign in again.", 401) from None
-        if not isinstance(answer, dict):
-            raise _Hitch("the answer is not Drive's")
-        return answer
-
-
-class _Hitch(Exception):
-    """Worth another try, after `wait` seconds if Drive says how many."""
-
-    def __init__(self, message: str, wait: int = 0) -> None:
-        super().__init__(message)
-        self.wait = wait
+        while self._request.resumable_progress <= self._furthest:
+            before = self._request.resumable_progress
+            try:
+                # After an error, the client asks Drive how far it had got.
+                _, item = self._request.next_chunk()
+            except HttpError as error:
+                if self._request.resumable_uri and error.status_code in (404, 410):
+                    self._request = self._start()
+                    raise Setback("dropped the upload") from None
+                raise
+            if item:
+                return cast(Item, item)
+            if self._request.resumable_progress <= before:
+                raise Setback("took no more of the upload")
+        self._furthest = self._request.resumable_progress
+        return {}
 
 
-def _understood(error: Any) -> _Hitch | Refusal:
+def _sent(send: Callable[[], Item]) -> Item:
+    from google.auth.exceptions import GoogleAuthError, TransportError
+    from googleapiclient.errors import HttpError
+    from httplib2 import HttpLib2Error
+
+    try:
+        answer = send()
+    except HttpError as error:
+        raise _understood(error) from None
+    except (OSError, HTTPException, HttpLib2Error, TransportError) as error:
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise Setback(f"did not answer ({cause})") from None
+    except GoogleAuthError as error:
+        if error.retryable:
+            raise Setback("could not check the login") from None
+        # Its text may quote a token.
+        raise Refusal(f"Google refuses the login ({type(error).__name__}). Sign in again.", 401) from None
+    if not isinstance(answer, dict):
+        raise Setback("did not answer as its API does", "Check `drive: endpoint`, and any proxy.")
+    return answer
+
+
+def _understood(error: Any) -> Setback | Refusal:
     """In words that leave out the request's address, which for an upload is as good as a token."""
     status = error.status_code
     try:
@@ -188,8 +185,7 @@ def _understood(error: Any) -> _Hitch | Refusal:
     except (ValueError, LookupError, TypeError):
         reason = ""
     if status >= 500 or status in (408, 429) or reason in _RATE_LIMITS:
-        wait = error.resp.get("retry-after", "")
-        return _Hitch(f"HTTP {status}", int(wait) if wait.isdecimal() else 0)
+        return Setback(f"answered HTTP {status}", retry_after=error.resp.get("retry-after"))
     advice = _ADVICE.get(reason, error.reason)
     return Refusal(f"Google Drive refuses ({f'{status} {reason}'.strip()}). {advice}", status)
 

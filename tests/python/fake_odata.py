@@ -118,7 +118,7 @@ class FakeOData:
         for step in (server.server_close, server.shutdown, self._closing.set):
             self._exit.callback(step)
         self._exit.enter_context(mock.patch.dict(os.environ, SECRETS, ODATA_PRIVATE_KEY=pem(private_key())))
-        self._exit.enter_context(mock.patch("dq_monitor.ingest.odata.transport.sleep", self.waits.append))
+        self._exit.enter_context(mock.patch("dq_monitor.retrying.sleep", self.waits.append))
         return self
 
     def __exit__(self, *raised):

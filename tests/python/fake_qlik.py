@@ -42,6 +42,7 @@ class FakeQlik:
         self._exit.enter_context(mock.patch.dict(os.environ, QLIK_TOKEN=TOKEN))
         clock = {"sleep": self._wait, "monotonic": lambda: self.now}
         self._exit.enter_context(mock.patch.multiple("dq_monitor.services.qlik.site", **clock))
+        self._exit.enter_context(mock.patch("dq_monitor.retrying.sleep", self._wait))
         return self
 
     def __exit__(self, *raised):

@@ -28,7 +28,7 @@ WRITES = ("create", "update", "start", "chunk")
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr(drive_api, "sleep", waited.append)
+    monkeypatch.setattr("dq_monitor.retrying.sleep", waited.append)
     monkeypatch.setattr(drive_api, "_CHUNK_BYTES", CHUNK)
     return waited
 
@@ -167,10 +167,12 @@ def test_a_timeout_is_tried_again(drive, monkeypatch):
 
 def test_waits_grow_and_follow_retry_after(drive, waits):
     drive.fail("get", error(429, Retry_After="7"))
-    drive.fail("get", error(429, Retry_After="86400"))
     drive.fail("get", error(503), times=2)
     export(drive, {})
-    assert waits[:2] == [7, 60] and 4 <= waits[2] <= 8 <= waits[3] <= 16
+    drive.fail("get", error(429, Retry_After="86400"))
+    with pytest.raises(Fault, match="a wait of more than 600 seconds"):
+        export(drive, {})
+    assert waits == [7, 2, 4]
 
 
 def test_a_broken_upload_goes_on_where_it_stopped(drive):
@@ -199,14 +201,15 @@ def test_an_upload_that_can_never_end_is_given_up(drive, trouble):
 
     drive.fail("chunk", second_chunk, times=1000)
     [fault] = export(drive, {"hr/jobs/a.csv": BIG}).faults
-    assert "not answering" in fault and "secret" not in fault
-    assert len(drive.sent("chunk")) <= 10
+    assert "upload, on the last of 6 tries" in fault and "secret" not in fault
+    assert len(drive.sent("chunk")) <= 12
 
 
 def test_one_file_that_always_fails_costs_only_itself(drive):
-    drive.fail("start", error(500), times=5)
+    drive.fail("start", error(500), times=6)
     folder = export(drive, FILES)
-    assert folder.faults == ["Not exported: hr/jobs/a.csv. Google Drive is not answering (HTTP 500)."]
+    [fault] = folder.faults
+    assert fault.startswith("Not exported: hr/jobs/a.csv. Google Drive answered HTTP 500, on the last of")
     assert (drive.listing(), folder.is_down) == (UPLOADED[1:], False)
 
 
@@ -237,8 +240,8 @@ def test_a_person_may_use_their_own_drive(drive):
         (lambda drive: drive.fail("get", error(403, "accessNotConfigured")), "Enable the Google Drive API"),
         (lambda drive: drive.fail("get", error(403, "insufficientPermissions")), "auth/drive"),
         (lambda drive: drive.fail("get", error(401, "authError"), times=9), "Sign in again"),
-        (lambda drive: drive.fail("get", lambda serve: (200, b"<html>Log in", {}), times=9), "not Drive's"),
-        (lambda drive: drive.fail("get", lambda serve: None, times=99), "not answering"),
+        (lambda drive: drive.fail("get", lambda serve: (200, b"<html>Log in", {}), times=9), "any proxy"),
+        (lambda drive: drive.fail("get", lambda serve: None, times=99), "did not answer"),
     ],
 )
 def test_the_check_says_what_to_mend_and_writes_nothing(drive, spoil, expected):
@@ -278,14 +281,14 @@ def test_a_run_outlives_drive_and_resuming_uploads_what_is_missing(empty, drive,
 
     drive.fail("any", error(503), times=1000)
     down = empty.run("--date", "2026-03-01", code=1).json
-    assert (down["steps"]["export"], down["steps"]["publish"], len(drive.requests)) == ("partial", "done", 5)
+    assert (down["steps"]["export"], down["steps"]["publish"], len(drive.requests)) == ("partial", "done", 6)
     assert "--resume" in down["faults"][0]
     assert (len(empty.facts()), empty.sql(links)) == (6, [])
 
     drive.recover()
     drive.fail("start", error(503), times=1000, after=2)
     empty.run("--resume", code=1)
-    assert (len(empty.sql(links)), len(drive.sent("start"))) == (2, 2 + 2 * 5)
+    assert (len(empty.sql(links)), len(drive.sent("start"))) == (2, 2 + 2 * 6)
 
     drive.recover()
     empty.run("--resume")

@@ -115,7 +115,7 @@ class Gateway:
 def gateway(monkeypatch):
     monkeypatch.setenv("ODATA_USER", "reader")
     monkeypatch.setenv("ODATA_PASSWORD", "secret")
-    monkeypatch.setattr("dq_monitor.ingest.odata.transport.sleep", lambda seconds: None)
+    monkeypatch.setattr("dq_monitor.retrying.sleep", lambda seconds: None)
     with ExitStack() as stack:
 
         def start(**config):

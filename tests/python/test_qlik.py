@@ -97,9 +97,11 @@ def test_setbacks_are_outlasted(serve, monkeypatch, outcome, method):
 @pytest.mark.parametrize(
     ("answer", "words", "tries"),
     [
-        (refusal(503), "HTTP 503. Check `url`, or try again later.", 6),
+        (refusal(503), "HTTP 503, on the last of 6 tries. Check `url`, or try again later.", 6),
         (HANG_UP, "could not be reached", 6),
         (refusal(429, Retry_After=9999), "is not enough", 1),
+        (refusal(429, Retry_After="Tue, 01 Jan 2999 00:00:00 GMT"), "is not enough", 1),
+        (refusal(429, Retry_After="Tue, 01 Jan 99999 00:00:00 GMT"), "HTTP 429, on the last", 6),
         (refusal(401, "AUTH-1"), "HTTP 401 (AUTH-1). Renew the token", 1),
         (refusal(403, "RELOADS-003"), "Let that user read and reload", 1),
         (refusal(403, "RELOADS-013"), "quota of reloads is spent", 1),

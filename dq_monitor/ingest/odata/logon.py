@@ -8,8 +8,9 @@ from contextlib import closing
 from urllib.parse import urljoin
 
 from dq_monitor.errors import Fault
-from dq_monitor.ingest.odata.transport import Setback, Transport, is_same_origin, status_of
+from dq_monitor.ingest.odata.transport import Transport, is_same_origin, status_of
 from dq_monitor.project.feeds import Auth, Feed
+from dq_monitor.retrying import Setback
 
 
 def authorization(feed: Feed, auth: Auth) -> str:

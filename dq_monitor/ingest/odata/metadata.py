@@ -9,8 +9,8 @@ from requests import Response
 
 from dq_monitor.errors import Fault
 from dq_monitor.ingest.odata.service import Service
-from dq_monitor.ingest.odata.transport import Setback
 from dq_monitor.project.feeds import ENTITY_SET_PATH, Feed
+from dq_monitor.retrying import Setback
 
 
 @dataclass(frozen=True)

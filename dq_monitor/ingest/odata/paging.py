@@ -12,9 +12,10 @@ from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.ingest.odata.metadata import EntityType
 from dq_monitor.ingest.odata.query import Query
 from dq_monitor.ingest.odata.service import Service
-from dq_monitor.ingest.odata.transport import Setback, with_options
+from dq_monitor.ingest.odata.transport import with_options
 from dq_monitor.ingest.odata.values import Row, as_row, parse_json
 from dq_monitor.project.feeds import Feed
+from dq_monitor.retrying import Setback
 
 _MOST_EMPTY_PAGES = 100
 

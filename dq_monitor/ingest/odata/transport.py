@@ -1,4 +1,4 @@
-"""HTTP with one origin: timeouts, bounded retries, and faults in words that are safe to log."""
+"""HTTP with one origin: timeouts, and faults in words that are safe to log."""
 
 import json
 import logging
@@ -6,20 +6,17 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
-from time import sleep
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit, urlunsplit
 
 import requests
-from urllib3.exceptions import InvalidHeader, ReadTimeoutError
-from urllib3.util import Retry
+from urllib3.exceptions import ReadTimeoutError
 
-from dq_monitor.errors import Fault, TransientFault
+from dq_monitor.errors import Fault
 from dq_monitor.project.feeds import is_loopback
+from dq_monitor.retrying import Setback, retried
 
 _BUSY = (429, 502, 503, 504)
-_WAITS_SECONDS = (1, 2, 4, 8, 16)
-_LONGEST_WAIT_SECONDS = 600
 
 # urllib3 logs whole addresses, and a next link can hold the key of a row.
 _is_sending = ContextVar("is_sending", default=False)
@@ -27,15 +24,6 @@ for _logger in ("urllib3.connection", "urllib3.connectionpool"):
     logging.getLogger(_logger).addFilter(lambda record: not _is_sending.get())
 
 T = TypeVar("T")
-
-
-class Setback(Exception):
-    """One request failed in a way that is worth another try."""
-
-    def __init__(self, cause: str, fix: str = "Run again later.", retry_after: float = 0) -> None:
-        self.cause = cause
-        self.fix = fix
-        self.retry_after = retry_after
 
 
 class Transport:
@@ -91,27 +79,11 @@ class Transport:
         finally:
             _is_sending.set(False)
         if response.status_code in _BUSY:
-            raise Setback(f"answered {status_of(response)}", retry_after=_retry_after(response))
+            raise Setback(f"answered {status_of(response)}", retry_after=response.headers.get("Retry-After"))
         return response
 
     def retrying(self, attempt: Callable[[], T]) -> T:
-        """urllib3's Retry ends where the body begins, so it would miss a page that is cut off."""
-        waits = list(_WAITS_SECONDS)
-        while True:
-            try:
-                return attempt()
-            except Setback as setback:
-                if setback.retry_after > _LONGEST_WAIT_SECONDS:
-                    raise TransientFault(
-                        f"{self.name} {setback.cause} and asked for a wait of more than "
-                        f"{_LONGEST_WAIT_SECONDS} seconds. Run again later."
-                    ) from None
-                if not waits:
-                    raise TransientFault(
-                        f"{self.name} {setback.cause}, on the last of {len(_WAITS_SECONDS) + 1} tries. "
-                        + setback.fix
-                    ) from None
-                sleep(max(setback.retry_after, waits.pop(0)))
+        return retried(self.name, attempt)
 
     def _completed(self, url: str) -> str:
         present = dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
@@ -165,10 +137,3 @@ def status_of(response: requests.Response) -> str:
         code = error["code"] if isinstance(error, dict) else error
     is_code = isinstance(code, str) and re.fullmatch(r"[\w/.]{1,60}", code)
     return f"HTTP {response.status_code}" + (f" ({code})" if is_code else "")
-
-
-def _retry_after(response: requests.Response) -> float:
-    try:
-        return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    except InvalidHeader:
-        return 0

@@ -12,13 +12,14 @@ from typing import Any, TypeVar
 import requests
 
 from dq_monitor.errors import Fault
+from dq_monitor.retrying import Setback, retried
 from dq_monitor.settings.services import Qlik
 
 _REQUEST_SECONDS = 30
 _POLL_SECONDS = 5
-_RETRY_SECONDS = (1, 2, 4, 8, 16)
 _CERTIFICATES = ("client.pem", "client_key.pem", "root.pem")
 _PENDING = "RELOADS-007"
+_TRY_LATER = "Check `url`, or try again later."
 _FIXES: dict[int | str, str] = {
     "RELOADS-013": "The tenant's quota of reloads is spent.",
     401: "Renew the token or the certificates.",
@@ -31,12 +32,6 @@ T = TypeVar("T")
 
 class Busy(Exception):
     """Qlik is at work, and should be asked again. The text says at what."""
-
-
-class _Setback(Exception):
-    def __init__(self, cause: str, retry_after: str = "") -> None:
-        super().__init__(cause)
-        self.retry_after = int(retry_after) if retry_after.isdecimal() else 0
 
 
 class Site:
@@ -67,21 +62,22 @@ class Site:
 
     def until_done(self, attempt: Callable[[], T]) -> T:
         """Repeats it while Qlik is busy, and a few times in a row while it fails in a way that may pass."""
-        retries = iter(_RETRY_SECONDS)
-        while True:
+
+        def in_time() -> T:
             try:
                 return attempt()
-            except Busy as busy:
-                cause, wait, retries = str(busy), _POLL_SECONDS, iter(_RETRY_SECONDS)
-            except _Setback as setback:
-                if not (pause := next(retries, 0)):
-                    raise Fault(f"{self._qlik.url} {setback}. Check `url`, or try again later.") from None
-                cause, wait = f"{self._qlik.url} {setback}", max(pause, setback.retry_after)
+            except Setback as setback:
+                self._need_time(setback.wait_seconds, f"{self._qlik.url} {setback}")
+                raise
             except (LookupError, TypeError, AttributeError):
                 raise self._not_qlik() from None
-            if monotonic() + wait > self._deadline:
-                raise Fault(f"`timeout_minutes` ({self._qlik.timeout_minutes:g}) is not enough: {cause}.")
-            sleep(wait)
+
+        while True:
+            try:
+                return retried(self._qlik.url, in_time)
+            except Busy as busy:
+                self._need_time(_POLL_SECONDS, str(busy))
+                sleep(_POLL_SECONDS)
 
     def send(self, method: str, path: str, *, may_be_gone: bool = False, **options: Any) -> Any:
         """The answer's JSON, or None for what is gone. Call it within `until_done`."""
@@ -93,7 +89,7 @@ class Site:
             raise Busy("an earlier reload of the app is still pending")
         answered = f"answered HTTP {status}" + (f" ({code})" if code else "")
         if status == 429 or status >= 500:
-            raise _Setback(answered, response.headers.get("Retry-After", ""))
+            raise Setback(answered, _TRY_LATER, response.headers.get("Retry-After"))
         if status >= 400:
             fix = _FIXES.get(code) or _FIXES.get(status, "Check the keys under `qlik`.")
             raise Fault(f"{self._qlik.url} {answered}. {fix}")
@@ -115,7 +111,7 @@ class Site:
             )
         # An error's own text may quote a header.
         except requests.Timeout:
-            raise _Setback(f"was silent for {_REQUEST_SECONDS} seconds") from None
+            raise Setback(f"was silent for {_REQUEST_SECONDS} seconds", _TRY_LATER) from None
         except (OSError, ValueError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise Fault(
@@ -125,8 +121,15 @@ class Site:
             if isinstance(error, ValueError):
                 raise Fault(f"No request could be made to {url}. Check `url` and the token.") from None
             if isinstance(error, requests.exceptions.SSLError):
-                raise _Setback("did not take the TLS connection or the client's certificate") from None
-            raise _Setback("could not be reached, or dropped the connection") from None
+                raise Setback(
+                    "did not take the TLS connection or the client's certificate", _TRY_LATER
+                ) from None
+            raise Setback("could not be reached, or dropped the connection", _TRY_LATER) from None
+
+    def _need_time(self, seconds: float, cause: str) -> None:
+        if monotonic() + seconds > self._deadline:
+            minutes = self._qlik.timeout_minutes
+            raise Fault(f"`timeout_minutes` ({minutes:g}) is not enough: {cause}.") from None
 
     def _not_qlik(self) -> Fault:
         return Fault(
