@@ -1,17 +1,31 @@
-"""Writes a file so that a reader sees the old one or the new one, never a part."""
+"""Writes a file so that a reader sees the old one or the new one, never a part.
 
-from collections.abc import Iterator
+A killed process leaves drafts that may hold personal data, so they lie where the next one finds them.
+"""
+
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from dq_monitor.errors import Fault
 
+_DRAFT = ".{}.dq-part"
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(_DRAFT.format(path.name))
+
+
+def drafts_below(folder: Path) -> list[Path]:
+    return list(folder.rglob(_DRAFT.format("*")))
+
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
     """What the block writes to the draft takes the path's place."""
-    draft = path.with_name(f".{path.name}.part")
+    draft = draft_of(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -27,3 +41,27 @@ def drafting(path: Path) -> Iterator[Path]:
 def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     with drafting(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
         yield file
+
+
+@contextmanager
+def scratch_folder(folder: Path) -> Iterator[Path]:
+    """Only this user can open it."""
+    folder.mkdir(mode=0o700, exist_ok=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove(paths: Iterable[Path]) -> list[str]:
+    """Files or whole folders, if they exist. Gives a fault for each that stays."""
+    faults = []
+    for path in paths:
+        try:
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.exists():
+                path.unlink()
+        except OSError as error:
+            faults.append(f"Cannot remove {path}: {error.strerror or error}.")
+    return faults

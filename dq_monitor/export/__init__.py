@@ -9,11 +9,13 @@ from pathlib import Path
 
 from dq_monitor.export.csv_files import write_csv
 from dq_monitor.export.destination import CSV, WORK_LIST, Destination, LocalFolder
-from dq_monitor.export.drive import DriveFolder, check_drive_folder
+from dq_monitor.export.drive import DriveFolder, check_drive_folder, upload_dir
 from dq_monitor.export.paths import file_paths
 from dq_monitor.export.work_list.contents import WorkList, plan_work_lists
 from dq_monitor.export.work_list.findings import read_findings
+from dq_monitor.files import drafts_below, remove
 from dq_monitor.history import DataModel, History, StoredResult
+from dq_monitor.project import Project
 
 __all__ = [
     "CSV",
@@ -26,7 +28,13 @@ __all__ = [
     "export_work_lists",
     "file_paths",
     "plan_work_lists",
+    "remove_leftovers",
 ]
+
+
+def remove_leftovers(project: Project, exports: Path) -> list[str]:
+    """The temporary files of an export that was killed, on whichever date. Gives the faults."""
+    return remove([*drafts_below(exports), upload_dir(project)])
 
 
 def export_failing_rows(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dq_monitor.errors import Fault
 from dq_monitor.export.work_list.form import is_as_written
-from dq_monitor.files import drafting
+from dq_monitor.files import drafting, remove
 
 # Writes a file's contents at the path that it is given.
 Writer = Callable[[Path], None]
@@ -69,11 +69,17 @@ class LocalFolder(Destination):
         return file.as_uri()
 
     def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
-        for file in self._folder.rglob("*"):
-            if file.suffix not in suffixes or file.relative_to(self._folder) in current:
-                continue
-            if is_as_written(file) if file.suffix == WORK_LIST else file.as_uri() in self._exported_urls:
-                try:
-                    file.unlink()
-                except OSError as error:
-                    raise Fault(f"Cannot remove {file}: {error.strerror}.") from None
+        outdated = [
+            file
+            for file in self._folder.rglob("*")
+            if file.suffix in suffixes
+            and file.relative_to(self._folder) not in current
+            and self._is_ours(file)
+        ]
+        if faults := remove(outdated):
+            raise Fault(faults[0])
+
+    def _is_ours(self, file: Path) -> bool:
+        if file.suffix == WORK_LIST:
+            return is_as_written(file)
+        return file.as_uri() in self._exported_urls and file.is_file()

@@ -5,11 +5,11 @@ from collections.abc import Set
 from contextlib import closing
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from dq_monitor.errors import ConfigError, Fault, TransientFault, plural
 from dq_monitor.export.destination import WORK_LIST, Destination, Writer
 from dq_monitor.export.drive_api import FOLDER, DriveApi, Item, Refusal
+from dq_monitor.files import scratch_folder
 from dq_monitor.project import Project, google_credentials
 
 # Properties of each file that we upload.
@@ -30,12 +30,18 @@ def check_drive_folder(project: Project) -> str:
     return str(root["name"])
 
 
+def upload_dir(project: Project) -> Path:
+    """Where a file waits for its upload."""
+    return project.output_dir / f".{project.target.name}.upload"
+
+
 class DriveFolder(Destination):
     """Raises a Fault if the folder cannot be used at all."""
 
     def __init__(self, project: Project, day: date) -> None:
         super().__init__()
         self._day, self._target = day.isoformat(), project.target.name
+        self._upload_dir = upload_dir(project)
         self._api = _connect(project)
         try:
             self._root = _root(self._api, project)
@@ -57,8 +63,8 @@ class DriveFolder(Destination):
 
     def _put(self, path: Path, write: Writer) -> str:
         try:
-            with TemporaryDirectory() as folder:
-                file = Path(folder, f"upload{path.suffix}")
+            with scratch_folder(self._upload_dir) as folder:
+                file = folder / f"upload{path.suffix}"
                 write(file)
                 item = self._upload(file, path.parts[0], _name(path))
         except TransientFault:
@@ -66,7 +72,7 @@ class DriveFolder(Destination):
             self.is_down = self._unanswered >= _MAX_UNANSWERED_FILES
             raise
         except OSError as error:
-            raise Fault(f"Cannot write a temporary file: {error.strerror}.") from None
+            raise Fault(f"Cannot write to {self._upload_dir}: {error.strerror}.") from None
         return str(item["webViewLink"])
 
     def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dq_monitor.errors import Fault
-from dq_monitor.files import replacing
+from dq_monitor.files import drafts_below, remove, replacing
 from dq_monitor.history import DataModel
 from dq_monitor.publish.content import read_content
 from dq_monitor.publish.health import Health, read_health
@@ -24,10 +24,8 @@ def write_scorecard(dm: DataModel, path: Path, model_domains: Mapping[str, str] 
     names = page_names([domain["name"] for domain in content.domains])
     pages = {path: content} | {folder / name: domain_content(content, key) for key, name in names.items()}
     # First, since a domain may have been renamed only in its letter case.
-    for page in folder.glob("*.html"):
-        if page not in pages and _is_ours(page):
-            page.unlink()
-    faults = []
+    outdated = [page for page in folder.glob("*.html") if page not in pages and _is_ours(page)]
+    faults = remove([*outdated, *drafts_below(folder)])
     for page, part in pages.items():
         try:
             with replacing(page) as file:

@@ -34,8 +34,9 @@ def waits(monkeypatch):
 
 
 @pytest.fixture
-def drive():
+def drive(tmp_path):
     with closing(FakeDrive()) as fake:
+        fake.output_dir = tmp_path
         yield fake
     # Such as one about permissions, or a deletion.
     assert not fake.sent("unexpected")
@@ -45,7 +46,9 @@ def project_on(drive, target="prod", folder=None):
     settings = Settings.read(
         {"drive": {"folder": folder or drive.root["id"], "endpoint": drive.endpoint}}, ""
     )
-    return SimpleNamespace(settings=settings, target=SimpleNamespace(name=target))
+    return SimpleNamespace(
+        settings=settings, output_dir=drive.output_dir, target=SimpleNamespace(name=target)
+    )
 
 
 def export(drive, files, day=DAY, target="prod"):

@@ -6,7 +6,6 @@ from datetime import datetime, time
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
@@ -19,6 +18,7 @@ from dq_monitor.export.work_list.findings import Finding
 from dq_monitor.export.work_list.form import AUTHOR
 from dq_monitor.export.work_list.table_sheet import TableSheet
 from dq_monitor.export.work_list.wording import readable, scope, why_unlisted
+from dq_monitor.files import draft_of, scratch_folder
 
 _STEPS = (
     "1. Open a sheet below, and work from the top. Faults with the same priority belong to one record.",
@@ -31,8 +31,8 @@ _WIDTHS = {"Sheet": 26, "What is wrong": 72, "To fix": 10, "Accepted": 12, "All 
 
 def write_workbook(work_list: WorkList, findings: Iterable[Finding], path: Path) -> None:
     # Rows wait in temporary files, which must not outlast a fault.
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        book = Workbook(path, {"constant_memory": True, "tmpdir": scratch})
+    with scratch_folder(draft_of(path)) as scratch:
+        book = Workbook(path, {"constant_memory": True, "tmpdir": str(scratch)})
         created = datetime.combine(work_list.day, time.min)
         book.set_properties({"title": work_list.path.stem, "author": AUTHOR, "created": created})
         first = Canvas(book, FIRST_SHEET)
@@ -52,7 +52,7 @@ def _draw_overview(canvas: Canvas, work_list: WorkList, rows_listed: Counter[str
     rules = [(sheet, listed) for sheet in work_list.sheets for listed in sheet.rules]
     to_fix = plural(sum(listed.rows_open for _, listed in rules), "fault")
     canvas.line(0, f"{work_list.domain_title}: {to_fix} to fix", look.TITLE)
-    whose = f"for {work_list.owner}" if work_list.owner else "for the checks that have no owner yet"
+    whose = f"for {work_list.owner}" if work_list.owner else "for the rules that have no owner yet"
     canvas.line(1, f"Data quality work list {whose}, as of {work_list.day}.", look.QUIET)
     for row, step in enumerate(_STEPS, start=3):
         canvas.line(row, step)
@@ -91,7 +91,7 @@ def _draw_unlisted(canvas: Canvas, work_list: WorkList, row: int) -> None:
     """So that a short list is not taken for good news."""
     if work_list.unlisted:
         row += 2
-        canvas.line(row, "Checks that did not pass, and have no rows in this list", look.SECTION)
+        canvas.line(row, "Rules that did not pass, and have no rows in this list", look.SECTION)
     text = canvas.format(look.CELL)
     for rule, stored in work_list.unlisted:
         row += 1
