@@ -1,6 +1,7 @@
 """The export step."""
 
 from contextlib import closing
+from pathlib import Path
 
 from dq_monitor.errors import Fault
 from dq_monitor.export import (
@@ -13,35 +14,48 @@ from dq_monitor.export import (
     export_work_lists,
     file_paths,
     plan_work_lists,
+    remove_leftovers,
 )
-from dq_monitor.history import Export, OpenAttempt
+from dq_monitor.history import Export, OpenAttempt, StoredResult
 from dq_monitor.pipeline.job import Job
 
 _RESUME = "`dq run --resume` uploads what is missing."
 
 
 def export(job: Job, attempt: OpenAttempt) -> list[str]:
-    day = job.run.run_date
-    try:
-        destination = (
-            DriveFolder(job.project, day)
-            if job.project.settings.drive
-            else LocalFolder(job.export_dir, job.history.exported_urls(day))
-        )
-    except Fault as fault:
-        return [f"Nothing was exported. {fault} {_RESUME}"]
-    with closing(destination):
-        faults = _fill(destination, job, attempt)
-    job.notes += destination.notes
-    return [*destination.faults, *faults]
+    return [*remove_leftovers(job.project, job.export_dir.parent), *_export_the_day(job, attempt)]
 
 
-def _fill(destination: Destination, job: Job, attempt: OpenAttempt) -> list[str]:
-    """Makes it hold the date's current files."""
+def _export_the_day(job: Job, attempt: OpenAttempt) -> list[str]:
     day = job.run.run_date
     results = {stored.rule.rule_key: stored for stored in job.history.results_on(day)}
     # Passing rules take part, so that a file's name does not depend on which others fail.
     paths = file_paths([stored.rule for stored in results.values()])
+    # An export that was killed has not recorded its files.
+    unrecorded = {(job.export_dir / path).as_uri() for path in paths.values()}
+    try:
+        destination = (
+            DriveFolder(job.project, day)
+            if job.project.settings.drive
+            else LocalFolder(job.export_dir, job.history.exported_urls(day) | unrecorded)
+        )
+    except Fault as fault:
+        return [f"Nothing was exported. {fault} {_RESUME}"]
+    with closing(destination):
+        faults = _fill(destination, job, attempt, results, paths)
+    job.notes += destination.notes
+    return [*destination.faults, *faults]
+
+
+def _fill(
+    destination: Destination,
+    job: Job,
+    attempt: OpenAttempt,
+    results: dict[str, StoredResult],
+    paths: dict[str, Path],
+) -> list[str]:
+    """Makes it hold the date's current files."""
+    day = job.run.run_date
     urls = export_failing_rows(job.history, day, results, paths, destination)
     attempt.add([Export(results[key].attempt_id, key, url) for key, url in urls.items()])
     current = {paths[key] for key, stored in results.items() if stored.result.rows_stored}
