@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from dq_monitor.errors import Fault
 from dq_monitor.history import DataModel
 from dq_monitor.project import Project
 from dq_monitor.publish import figures, links, titles
+from dq_monitor.publish.content import read_content
+from dq_monitor.publish.rendering import render
 from dq_monitor.publish.runs import review_runs
 
 FLAGS = (
@@ -252,6 +255,17 @@ def test_the_first_screen_tells_what_went_wrong(output):
     assert not re.search("not scored|is held back|is late", unaffected)
 
 
+def test_a_card_has_no_figure_where_fewer_than_half_of_the_rules_were_scored(project, tmp_path):
+    with closing(Project(project.folder).open_warehouse()) as warehouse:
+        content = read_content(DataModel(warehouse, "DM"), {})
+    for total, card in {2: "87.5% ▼", 3: "Incomplete 87.5% on only 1 rule 2 not scored"}.items():
+        groups = [one | {"rules_total": total} if one["domain"] == "hr" else one for one in content.groups]
+        page = tmp_path / "scorecard.html"
+        page.write_text("".join(render(replace(content, groups=groups), tmp_path, page.name)), "utf-8")
+        assert f"Human resources {card}" in first_screen(page)
+        assert first_screen(page).count("Incomplete") == (total == 3)
+
+
 def test_it_can_be_read_without_scripts(browser, output):
     with opened(browser, output / "scorecard.html", java_script_enabled=False) as page:
         expect(page.locator(".card h3")).to_have_text(["All domains", "Human resources", BUYING])
@@ -297,14 +311,14 @@ def test_drilling_down_from_a_domain_to_a_rules_rows_and_back(page, output):
     expect(page.locator(".figures > div")).to_have_text(
         [
             re.compile(f"^{start}")
-            for start in ("Score99.8%", "Failing rows9of 5,000", "New6", "Persisting3", "Fixed1", "Waived1")
+            for start in ("Score99.8%", "Failing rows9of 5,000", "New6", "Persisting3", "Fixed1", "Accepted1")
         ]
     )
     fixing = section(page, "What to fix")
     expect(fixing.locator("dd")).to_have_text(["Set it in XK02.", "vendors@example.com"])
     assert cells(fixing) == [
         *(["To fix", f"{n:06}", f"{MARKUP}{n}", "***", "empty"] for n in (2, 4, 10, 11, 12)),
-        ["Waived until 31 Dec 2099 One-time vendor", "000003", f"{MARKUP}3", "***", "empty"],
+        ["Accepted until 31 Dec 2099 One-time vendor", "000003", f"{MARKUP}3", "***", "empty"],
     ]
     assert "SECRET" not in json.dumps(packed_data(output / "scorecard.html"))
     assert len(read_csv(path_of(fixing.get_by_role("link").evaluate("link => link.href")))) == 9

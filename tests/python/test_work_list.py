@@ -53,8 +53,23 @@ sources:
           - name: boss
             data_tests:
               - not_null: {name: has_boss}
-              - not_null: {name: orphaned, config: {meta: {dq: {owner: null}}}}
-"""
+              - not_null: {name: orphaned, config: {meta: {dq: {owner: null, blocking: true}}}}
+      - name: orders
+        config:
+          meta:
+            dq:
+              domain: sales
+              time_column: day
+              monitors:
+                - {kind: volume, segment_by: [shop], description: Half a load looks like this.}
+                - {kind: source_count, to: people}
+        columns:
+          - name: kind
+            data_tests:
+              - accepted_values: {name: few, arguments: {values: [A, "B ", 3]}}
+              - accepted_values: {name: many, arguments: {values: MANY}}
+              - accepted_values: {name: secret, arguments: {values: [S3CRET]}, config: {meta: {dq: {sensitive: true}}}}
+""".replace("MANY", str([str(n) for n in range(100)]))
 ODD_NAME = "<r>Ünï\x01_x0041_ " + "long " * 10_000
 VENDORS = [
     ("P", "007", "Bond", None, "=1+1", None),
@@ -91,6 +106,10 @@ def built(tmp_path_factory):
     project.sql("create table notes as select 'Ann' as author, null::text as body")
     project.sql(
         """create table people as select 'S3CRET-BADGE' as badge, 'no' as "Accept?", null::text as boss"""
+    )
+    project.sql(
+        "create table orders as select date '2026-03-07' - age::int as day, 'North' as shop, "
+        "if(age + n = 0, 'Z', null) as kind from range(90) as a(age), range(40) as b(n) where age > 0 or n < 2"
     )
     project.sql("insert into vendors values (?, ?, ?, ?, ?, ?)", VENDORS[2])
     project.run("--date", "2026-03-01", "--from", "scan", "--to", "scan", code=1)
@@ -168,12 +187,27 @@ def test_a_row_without_a_key_is_shown_whole(book):
     )
 
 
+def test_monitors_and_allowed_values_are_told_in_words(built):
+    sales = load_workbook(work_list(built, name="sales/work-list-{day}-sales-no-owner.xlsx"))
+    rows = {row["What is wrong"]: row for row in table_of(sales["Orders"])}
+    volume = rows.pop("The number of rows is unusual for this day. Half a load looks like this.")
+    assert volume["Record"] == "period: 2026-03-07, segment: North"
+    assert volume["Field"] == "Found\nExpected\nUsual from\nUsual up to"
+    assert volume["Value"].startswith("2\n40\n")
+    agreement = rows.pop("The number of rows does not agree with people.")
+    assert (agreement["Field"], agreement["Value"]) == ("Found\nExpected", "3562\n1")
+    assert sorted(rows) == [
+        "kind is not one of the allowed values (A, B␣, 3).",
+        "kind is not one of the allowed values.",
+    ]
+
+
 def test_the_first_sheet_counts_links_and_names_what_was_not_checked(built, book):
     text = text_of(book["Start here"])
     assert (
         "6 faults to fix" in text and "Vendors | country is empty. Payments need it. | 2 | CSV file" in text
     )
-    assert "“cannot run”: It could not be run." in text
+    assert "“cannot run”: It could not be checked." in text
     links = [cell.hyperlink.target.replace("\\", "/") for cell in book["Start here"]["E"] if cell.hyperlink]
     assert [len(read_csv(work_list(built).parent / link)) for link in links] == [1, 2, 2, 1]
 
@@ -309,6 +343,15 @@ def test_the_seed_only_grows_and_keeps_its_layout(project, book, tmp_path):
     for said in ("Added 1 waiver", "Added 0 waivers"):
         assert project.dq("waive", back).out.startswith(said)
         assert seed_of(project) == old + '\r\nP|007,has_country,,"\'+A1, ""really"" so",2099-03-31\r\n'
+
+
+def test_waiving_says_that_it_lifts_no_hold(project, book, tmp_path):
+    people = load_workbook(work_list(project, name="hr/work-list-{day}-hr-no-owner.xlsx"))["People"]
+    row = table_of(people)[0] | dict(zip(INPUTS, GOOD, strict=True))
+    plain = saved(tmp_path / "plain.xlsx", marked(book, {1: GOOD}))
+    blocking = saved(tmp_path / "blocking.xlsx", [list(row), list(row.values())])
+    said = project.dq("waive", plain, blocking).out
+    assert said.startswith("Added 2 waivers") and said.endswith("held for as long as these fail: orphaned.\n")
 
 
 def test_a_sensitive_key_is_waived_by_its_hash_and_never_in_the_clear(project, tmp_path):

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dq_monitor.export.paths import work_list_paths
-from dq_monitor.export.work_list.wording import what_is_wrong
+from dq_monitor.export.work_list.wording import figure_titles, what_is_wrong
 from dq_monitor.history import RuleDefinition, StoredResult
 from dq_monitor.project import DataTest, Project
 
@@ -27,7 +27,7 @@ class ListedRule:
         self.attempt_id, self.rule, self.result = stored.attempt_id, stored.rule, stored.result
         # To its CSV file.
         self.link = link
-        self.wrong = what_is_wrong(self.rule, is_named=bool(test and test.has_explicit_name))
+        self.wrong = what_is_wrong(self.rule, test)
         columns: list[str] = json.loads(self.result.row_columns or "[]")
 
         def among(names: Iterable[str]) -> list[str]:
@@ -44,6 +44,9 @@ class ListedRule:
         is_record = not self.key and (own or len(others) > _MAX_TESTED)
         self.rest = others if is_record else []
         self.tested = own if is_record else [*own, *others][:_MAX_TESTED]
+        self.figures = figure_titles(test)
+        if self.figures:
+            self.rest, self.tested = among(["period", "segment"]), among(self.figures)
 
     @property
     def urgency(self) -> int:

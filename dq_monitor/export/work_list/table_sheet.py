@@ -11,7 +11,7 @@ from dq_monitor.export.work_list.canvas import Canvas, Style
 from dq_monitor.export.work_list.contents import FIRST_SHEET, ListedRule, Sheet
 from dq_monitor.export.work_list.findings import Finding
 from dq_monitor.export.work_list.form import ACCEPT, REASON, REFERENCE, UNTIL, Reference, checksum
-from dq_monitor.export.work_list.wording import MAX_VALUE, readable, value_text
+from dq_monitor.export.work_list.wording import MAX_VALUE, period_text, readable, value_text
 
 _HEADING_ROW = 3
 _RECORD, _WRONG, _FIX = "Record", "What is wrong", "How to fix it"
@@ -97,11 +97,13 @@ class TableSheet:
         values, status = finding.values, "New" if finding.is_new else "Open"
         if finding.waiver_reason:
             status = f"Accepted until {finding.waiver_expiry}: {readable(finding.waiver_reason, MAX_VALUE)}"
+        if listed.figures and (period := values.get("period")):
+            values = values | {"period": period_text(period, listed.rule.monitor_grain)}
         texts = {
             **{h: readable(values.get(name) or "", MAX_VALUE) for name, h in self._headings.items()},
             _RECORD: readable(", ".join(f"{n}: {values[n]}" for n in listed.rest if values[n]), MAX_VALUE),
             _WRONG: readable(listed.wrong),
-            "Field": readable("\n".join(listed.tested)),
+            "Field": readable("\n".join(listed.figures.get(name, name) for name in listed.tested)),
             "Value": "\n".join(value_text(values[name]) for name in listed.tested),
             _FIX: readable((listed.rule.how_to_fix or "").strip()),
             "Status": status,

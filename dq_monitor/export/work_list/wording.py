@@ -3,6 +3,8 @@
 import re
 
 from dq_monitor.history import Result, RuleDefinition, StoredResult
+from dq_monitor.project import DataTest
+from dq_monitor.project.monitors import Monitor
 
 MAX_VALUE = 300
 EMPTY = "(empty)"
@@ -23,20 +25,69 @@ _FAULTS = {
     "expect_column_values_to_be_between": "is outside the allowed range",
     "is_iban": "is not a valid IBAN",
 }
+_MONITOR_FAULTS = {
+    "volume": "The number of rows is unusual for this {period}.",
+    "metric": "{measure} is unusual for this {period}.",
+    "distribution": "In this {period}, the values of {column} are not spread as they usually are.",
+    "arrival": "The data for this {period} was due by {by:%H:%M}, and came late or is still missing.",
+    "outliers": "{column} is far from that of the other rows.",
+    "agreement": "{measure} does not agree with {to}.",
+    "source_count": "The number of rows does not agree with {to}.",
+}
+# What a monitor's figures are called, by their stored names.
+_FIGURES = {"seen": "Found", "expected": "Expected", "lower": "Usual from", "upper": "Usual up to"}
+_FIGURES_BY_KIND = {
+    "arrival": {"seen": "Minutes late"},
+    "distribution": {"seen": "Shift (PSI)", "upper": "Usual up to"},
+}
+# More would make a row too tall to read.
+_MAX_ALLOWED_CHARACTERS = 120
 # XML cannot hold most of them, and none can be seen. Unicode has a picture for each of the first 32.
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) != "\n"} | dict.fromkeys(
     [*range(0x7F, 0xA0), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD
 )
 
 
-def what_is_wrong(rule: RuleDefinition, *, is_named: bool) -> str:
+def what_is_wrong(rule: RuleDefinition, test: DataTest | None) -> str:
+    """There is no test if the rule has left the project since the scan."""
     kind, column = rule.test_kind.rpartition(".")[2], rule.column_name
-    # A name that dbt made up is no sentence.
-    check = (rule.rule_name if is_named or kind == "singular" else kind).replace("_", " ")
-    fault = f"{column} {_FAULTS[kind]}." if column and kind in _FAULTS else f"Fails the check “{check}”."
-    if rule.monitor_grain:
-        fault = "It stands out from what was expected. Normally:"
+    if test and test.monitor:
+        # Without one of its own, a monitor's description only says the opposite of the fault.
+        return " ".join([_monitor_fault(test.monitor), *(test.monitor.description or "").split()])
+    if column and kind in _FAULTS:
+        fault = f"{column} {_FAULTS[kind]}{_allowed_values(test) if test else ''}."
+    else:
+        # A name that dbt made up is no sentence.
+        is_named = kind == "singular" or not test or test.has_explicit_name
+        fault = f"Fails the rule “{(rule.rule_name if is_named else kind).replace('_', ' ')}”."
     return " ".join([fault, *rule.description.split()])
+
+
+def figure_titles(test: DataTest | None) -> dict[str, str]:
+    """By column, if the rule's failing rows are a monitor's periods or totals and not records."""
+    if not (test and test.monitor) or test.monitor.kind == "outliers":
+        return {}
+    return _FIGURES_BY_KIND.get(test.monitor.kind, _FIGURES)
+
+
+def period_text(period: str, grain: str | None) -> str:
+    day, hour = period[:10], period[11:16]
+    return f"week of {day}" if grain == "week" else f"{day} {hour}" if grain == "hour" else day
+
+
+def _monitor_fault(monitor: Monitor) -> str:
+    unset = {"measure": monitor.measure or "The number of rows", "to": monitor.to or "the source"}
+    return _MONITOR_FAULTS[monitor.kind].format(**vars(monitor) | unset, period=monitor.period)
+
+
+def _allowed_values(test: DataTest) -> str:
+    """Nothing where they are sensitive, too many, or computed."""
+    values = test.arguments.get("values") or test.arguments.get("value_set")
+    is_sensitive = test.meta.sensitive or (test.table and test.table.column_meta(test.column).sensitive)
+    if is_sensitive or not isinstance(values, list):
+        return ""
+    listed = ", ".join(value_text(None if value is None else str(value)) for value in values)
+    return "" if len(listed) > _MAX_ALLOWED_CHARACTERS or "{{" in listed else f" ({listed})"
 
 
 def scope(result: Result) -> str:
@@ -53,7 +104,7 @@ def scope(result: Result) -> str:
 def why_unlisted(stored: StoredResult | None) -> str:
     if not stored:
         return "It was not run on this date."
-    causes = {"error": "It could not be run.", "no_data": "There were no rows to check."}
+    causes = {"error": "It could not be checked.", "no_data": "There were no rows to check."}
     return causes.get(stored.result.status) or stored.result.message or "It fails for the table as a whole."
 
 

@@ -41,7 +41,7 @@ function ruleFigures(rule) {
     ["Persisting", life(rule.rows_persisting), quiet("failed before too")],
     ["Fixed", life(rule.rows_fixed), quiet("since last time")],
     ["Unknown", rule.rows_unknown > 0 && life(rule.rows_unknown), quiet("the runs cannot tell")],
-    ["Waived", rule.rows_waived > 0 && number(rule.rows_waived), quiet("accepted, still counted")],
+    ["Accepted", rule.rows_waived > 0 && number(rule.rows_waived), quiet("for now, and still counted")],
   ]);
 }
 
@@ -70,7 +70,7 @@ function exampleTable(rule) {
   const waiver = (row) =>
     row.waiver_reason == null
       ? "To fix"
-      : [el("span.tag", `Waived until ${dateOf(row.waiver_expiry)}`), quiet(row.waiver_reason)];
+      : [el("span.tag", `Accepted until ${dateOf(row.waiver_expiry)}`), quiet(row.waiver_reason)];
   const notes = [
     rows.length < rule.rows_failed && `${plural(rows.length, "example")} of ${number(rule.rows_failed)}.`,
     columns.some(isTested) && "The shaded column is the one that is checked.",

@@ -99,6 +99,6 @@ function ruleTable(rules, subtitle) {
 function failingCell(rule) {
   if (!countsRows(rule)) return MISSING;
   const checked = rule.rows_evaluated > 0 && el("span.quiet.of", ` of ${number(rule.rows_evaluated)}`);
-  const waived = rule.rows_waived > 0 && quiet(`${number(rule.rows_waived)} waived`);
+  const waived = rule.rows_waived > 0 && quiet(`${number(rule.rows_waived)} accepted`);
   return [number(rule.rows_failed), checked, waived];
 }
