@@ -18,12 +18,14 @@ from dq_monitor.export import (
 )
 from dq_monitor.history import Export, OpenAttempt, StoredResult
 from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.retention import delete_old_files
 
 _RESUME = "`dq run --resume` uploads what is missing."
 
 
 def export(job: Job, attempt: OpenAttempt) -> list[str]:
-    return [*remove_leftovers(job.project, job.export_dir.parent), *_export_the_day(job, attempt)]
+    faults = remove_leftovers(job.project, job.export_dir.parent)
+    return [*faults, *delete_old_files(job), *_export_the_day(job, attempt)]
 
 
 def _export_the_day(job: Job, attempt: OpenAttempt) -> list[str]:
