@@ -39,7 +39,10 @@ def outcome(project):
 def weeks(tmp_path_factory):
     """The project, its output after the first week, and the outcome of an unbroken second one."""
     project = two_table_project(Sandbox.create(tmp_path_factory.mktemp("crashes") / "project"))
-    project.write("models/gold/countries.sql", "{{ config(materialized='table') }} select distinct land1 from {{ ref('vendors') }}")
+    project.write(
+        "models/gold/countries.sql",
+        "{{ config(materialized='table') }} select distinct land1 from {{ ref('vendors') }}",
+    )
     project.run("--date", "2026-03-01")
     first = shutil.copytree(project.folder / "output", project.folder.with_name("first"))
     project.write("data/vendors.csv", "lifnr,land1\n001,\n002,\n003,IT\n009,DE\n")

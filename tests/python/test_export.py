@@ -72,7 +72,9 @@ def files_of(project):
     output = project.folder / "output"
     paths = (path for path in output.rglob("*") if path.is_file() and ".duckdb" not in path.name)
     return {
-        path.relative_to(output).as_posix(): path.read_bytes() for path in paths if path.suffix != ".lock"
+        path.relative_to(output).as_posix(): path.read_bytes()
+        for path in paths
+        if path.suffix not in (".lock", ".holder")
     }
 
 

@@ -108,7 +108,7 @@ def built(tmp_path_factory):
         """create table people as select 'S3CRET-BADGE' as badge, 'no' as "Accept?", null::text as boss"""
     )
     project.sql(
-        "create table orders as select date '2026-03-07' - age::int as day, 'North' as shop, "
+        "create table orders as select date '2026-03-08' - age::int as day, 'North' as shop, "
         "if(age + n = 0, 'Z', null) as kind from range(90) as a(age), range(40) as b(n) where age > 0 or n < 2"
     )
     project.sql("insert into vendors values (?, ?, ?, ?, ?, ?)", VENDORS[2])
@@ -191,7 +191,7 @@ def test_monitors_and_allowed_values_are_told_in_words(built):
     sales = load_workbook(work_list(built, name="sales/work-list-{day}-sales-no-owner.xlsx"))
     rows = {row["What is wrong"]: row for row in table_of(sales["Orders"])}
     volume = rows.pop("The number of rows is unusual for this day. Half a load looks like this.")
-    assert volume["Record"] == "period: 2026-03-07, segment: North"
+    assert volume["Record"] == "period: 2026-03-08, segment: North"
     assert volume["Field"] == "Found\nExpected\nUsual from\nUsual up to"
     assert volume["Value"].startswith("2\n40\n")
     agreement = rows.pop("The number of rows does not agree with people.")
