@@ -16,7 +16,7 @@ def describe(entry: Entry) -> str:
         entry.latest,
         alert.owner and f"Owner: {alert.owner}",
         alert.how_to_fix and f"To fix: {alert.how_to_fix}",
-        alert.file_url and f"Rows: {alert.rows_url}",
+        alert.file_url and f"Rows: {alert.file_url}",
         f"Feedback: {feedback.verdict.replace('_', ' ')}. {feedback.note or ''}".strip()
         if feedback
         else None,
