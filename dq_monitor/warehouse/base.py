@@ -75,6 +75,8 @@ class Warehouse(ABC):
     labels: Mapping[str, str] = {}
     # How many statements it takes at once.
     threads = 1
+    # It refuses a query that would be billed for more.
+    max_bytes: int | None = None
 
     def rows(self, sql: str) -> list[Row]:
         return list(self.stream(sql)[1])

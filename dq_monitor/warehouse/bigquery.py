@@ -31,6 +31,7 @@ class BigQueryWarehouse(Warehouse):
         self.database = target.database
         self.threads = int(target.connection.get("threads", 1))
         self._jobs = Jobs(target, time_zone)
+        self.max_bytes = self._jobs.max_bytes
         self._client = self._jobs.client
         self._time_zone = time_zone
         self._read_only = read_only

@@ -45,13 +45,14 @@ class Jobs:
         }
         # For a job that has failed, and so has written nothing.
         self._job_retry = DEFAULT_JOB_RETRY.with_timeout(deadline)
+        self.max_bytes = int(profile.get("maximum_bytes_billed") or 0) or None
         self._profile, self._time_zone = profile, time_zone
 
     def query(self, sql: str, labels: Mapping[str, str]) -> RowIterator:
         config = self._query_config()
         config.labels = {**MARK, **labels}
-        if cap := self._profile.get("maximum_bytes_billed"):
-            config.maximum_bytes_billed = int(cap)
+        if self.max_bytes:
+            config.maximum_bytes_billed = self.max_bytes
         if seconds := self._profile.get("job_execution_timeout_seconds") or self._profile.get(
             "timeout_seconds"
         ):
