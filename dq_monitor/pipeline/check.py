@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from dq_monitor.history import History
 from dq_monitor.pipeline.report import describe_rule
-from dq_monitor.pipeline.scanning import evaluate, watcher_for
+from dq_monitor.pipeline.scanning import evaluate, watcher_for, with_masked_columns
 from dq_monitor.project import Project
 from dq_monitor.rules import define_rules, read_rules, read_waivers
 from dq_monitor.rules.shapes import Broken, Rule, Series
 from dq_monitor.scan import Pass, Scan, Store, explain
-from dq_monitor.warehouse import QueryError
+from dq_monitor.warehouse import QueryError, Warehouse
 
 
 @dataclass(frozen=True)
@@ -50,27 +51,26 @@ def explain_project(project: Project, select: str | None) -> Explanation:
         errors = {
             rule.definition.rule_name: rule.shape.reason for rule in rules if isinstance(rule.shape, Broken)
         }
-        described, cap = [], int(project.target.connection.get("maximum_bytes_billed") or 0)
+        described = []
         for one in passes:
             names = [rule.definition.rule_name for rule in one.rules]
-            try:
-                sizes = [
-                    size for sql in one.statements if (size := scan.warehouse.bytes_read(sql)) is not None
-                ]
-            except QueryError as error:
-                errors |= dict.fromkeys(names, str(error))
-                sizes = []
-            if cap and max(sizes, default=0) > cap:
-                errors |= dict.fromkeys(names, "Its pass reads more than maximum_bytes_billed allows.")
-            described.append(
-                {
-                    "table": one.rules[0].definition.table_name,
-                    "rules": names,
-                    "sql": ";\n".join(one.statements),
-                    "bytes": sum(sizes) if sizes else None,
-                }
-            )
+            size, problem = _dry_run(scan.warehouse, one)
+            if problem:
+                errors |= dict.fromkeys(names, problem)
+            table, sql = one.rules[0].definition.table_name, ";\n".join(one.statements)
+            described.append({"table": table, "rules": names, "sql": sql, "bytes": size})
     return Explanation(described, errors)
+
+
+def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
+    """The bytes that the pass would be billed for, and why it would be refused."""
+    try:
+        sizes = [size for size in map(warehouse.bytes_read, one.statements) if size is not None]
+    except QueryError as error:
+        return None, str(error)
+    if warehouse.max_bytes and max(sizes, default=0) > warehouse.max_bytes:
+        return sum(sizes), "Its pass reads more than maximum_bytes_billed allows."
+    return sum(sizes) if sizes else None, None
 
 
 @contextmanager
@@ -80,4 +80,5 @@ def _read(project: Project, select: str | None) -> Iterator[tuple[Scan, list[Rul
     # They change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
     with closing(project.open_warehouse(read_only=True)) as warehouse:
+        tests = with_masked_columns(project, History(warehouse), tests)
         yield Scan(warehouse, now), read_rules(project, warehouse, tests, definitions)

@@ -8,7 +8,7 @@ from dq_monitor.history import FailingRow, History, Metric, OpenAttempt
 from dq_monitor.monitors import Watcher
 from dq_monitor.pipeline.delegating import delegate
 from dq_monitor.pipeline.job import Job
-from dq_monitor.project import DataTest
+from dq_monitor.project import DataTest, Project
 from dq_monitor.rules import judges_freshness, list_labels, read_rules
 from dq_monitor.rules.shapes import Broken, Rule, Series
 from dq_monitor.scan import Outcome, Scan, Store, evaluate_all
@@ -22,19 +22,8 @@ def scan_tests(
     """Gives the faults. That a table is `held` is none, since bad data is a result."""
     settings = job.project.settings
     holds = {table_id: f"{job.project.tables[table_id].name} is held back." for table_id in held}
-    missing = holds | {
-        table.id: f"{table.full_name} did not {'load' if table.kind == 'source' else 'build'}. "
-        "Mend that, then `dq run --resume`."
-        for table in job.failed_tables().values()
-        if table.id not in held
-    }
-    if masked := job.history.masked_columns():
-        job.project.treat_as_sensitive(masked)
-        tests = [replace(test, table=test.table and job.project.tables[test.table.id]) for test in tests]
-    rules = read_rules(job.project, job.warehouse, tests, job.definitions)
-    rules = [
-        _unless_data_is_missing(rule, test, job, missing) for rule, test in zip(rules, tests, strict=True)
-    ]
+    tests = with_masked_columns(job.project, job.history, tests)
+    rules = _read(job, tests, _failed_tables(job) | holds)
     attempt.add(job.waivers)
     store = Store(attempt.add_failing_rows, settings.max_failing_rows, attempt.salt())
     scan = Scan(job.warehouse, job.run.as_of.astimezone(settings.time_zone), store)
@@ -44,32 +33,8 @@ def scan_tests(
         evaluate(scan, [rule for rule in rules if not settled[rule.key]], settings.country, attempt)
     )
     outcomes = [settled[rule.key] or delegation.compared(rule, next(scanned)) for rule in rules]
-    waived = attempt.waived_rows() if job.waivers else {}
-    unmatched = {waiver.rule_key for waiver in job.waivers} - {key for key, rows in waived.items() if rows}
-    job.notes += [
-        f"No waiver of {rule.definition.rule_name} fits a failing row. Either their rows are fixed, "
-        "or this target writes the keys differently: compare them with its CSV file."
-        for rule, outcome in zip(rules, outcomes, strict=True)
-        if rule.key in unmatched and outcome.result.rows_stored
-    ]
-
-    definitions = list(job.definitions.values())
-    attempt.add(definitions)
-    attempt.add(list_labels(job.project, definitions))
-    results = [outcome.result for outcome in outcomes]
-    attempt.add(
-        [r if r.status == "error" else replace(r, rows_waived=waived.get(r.rule_key, 0)) for r in results]
-    )
-    attempt.add([segment for outcome in outcomes for segment in outcome.segments])
-
-    names_by_error: dict[str | None, list[str]] = defaultdict(list)
-    for rule, outcome in zip(rules, outcomes, strict=True):
-        if outcome.result.status == "error" and outcome.result.message not in holds.values():
-            names_by_error[outcome.result.message].append(rule.definition.rule_name)
-    return delegation.faults + [
-        f"{f'{len(names)} rules were' if names[1:] else f'{names[0]} was'} not scored: {message}"
-        for message, names in names_by_error.items()
-    ]
+    _record(job, attempt, rules, outcomes)
+    return delegation.faults + _faults(rules, outcomes, excused=holds.values())
 
 
 def evaluate(
@@ -98,9 +63,61 @@ def watcher_for(scan: Scan, country: str | None) -> Watcher:
     return Watcher(History(scan.warehouse), scan.rows, scan.as_of, country)
 
 
-def _unless_data_is_missing(rule: Rule, test: DataTest, job: Job, missing: dict[str, str]) -> Rule:
-    """Last week's rows must not pass for this week's. How old they are can still be judged."""
-    causes = [missing[t.id] for t in job.project.lineage(test.parents) if t.id in missing] if missing else []
-    if not causes or (judges_freshness(test) and not isinstance(rule.shape, Broken)):
-        return rule
-    return replace(rule, shape=Broken(causes[-1]))
+def with_masked_columns(project: Project, history: History, tests: list[DataTest]) -> list[DataTest]:
+    """A column that standardization has masked is sensitive from then on, in the project and its tests."""
+    if not any(table.standardizes for table in project.tables.values()) or not history.exists():
+        return tests
+    project.treat_as_sensitive(history.masked_columns())
+    return [replace(test, table=test.table and project.tables[test.table.id]) for test in tests]
+
+
+def _failed_tables(job: Job) -> dict[str, str]:
+    """What to say of each, by its id."""
+    return {
+        table.id: f"{table.full_name} did not {'load' if table.kind == 'source' else 'build'}. "
+        "Mend that, then `dq run --resume`."
+        for table in job.failed_tables().values()
+    }
+
+
+def _read(job: Job, tests: list[DataTest], missing: dict[str, str]) -> list[Rule]:
+    """Where data is `missing`, last week's rows must not pass for this week's. Their age is still judged."""
+    rules = []
+    for test, rule in zip(tests, read_rules(job.project, job.warehouse, tests, job.definitions), strict=True):
+        causes = (
+            [missing[t.id] for t in job.project.lineage(test.parents) if t.id in missing] if missing else []
+        )
+        is_judged = not causes or (judges_freshness(test) and not isinstance(rule.shape, Broken))
+        rules.append(rule if is_judged else replace(rule, shape=Broken(causes[-1])))
+    return rules
+
+
+def _record(job: Job, attempt: OpenAttempt, rules: list[Rule], outcomes: list[Outcome]) -> None:
+    results = [outcome.result for outcome in outcomes]
+    waived = attempt.waived_rows() if job.waivers else {}
+    unmatched = {waiver.rule_key for waiver in job.waivers if not waived.get(waiver.rule_key)}
+    job.notes += [
+        f"No waiver of {rule.definition.rule_name} fits a failing row. Either their rows are fixed, "
+        "or this target writes the keys differently: compare them with its CSV file."
+        for rule, result in zip(rules, results, strict=True)
+        if rule.key in unmatched and result.rows_stored
+    ]
+    definitions = list(job.definitions.values())
+    attempt.add(definitions)
+    attempt.add(list_labels(job.project, definitions))
+    attempt.add(
+        [r if r.status == "error" else replace(r, rows_waived=waived.get(r.rule_key, 0)) for r in results]
+    )
+    attempt.add([segment for outcome in outcomes for segment in outcome.segments])
+
+
+def _faults(rules: list[Rule], outcomes: list[Outcome], excused: Collection[str]) -> list[str]:
+    """One for each message of the rules in error."""
+    names_by_error: dict[str | None, list[str]] = defaultdict(list)
+    for rule, outcome in zip(rules, outcomes, strict=True):
+        if outcome.result.status == "error" and outcome.result.message not in excused:
+            names_by_error[outcome.result.message].append(rule.definition.rule_name)
+    return [
+        f"{f'{len(names)} rules were' if names[1:] else f'{names[0]} was'} not scored: {message}"
+        for message, names in names_by_error.items()
+    ]
