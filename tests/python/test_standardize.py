@@ -144,6 +144,8 @@ def test_what_a_rule_hides_or_makes_from_a_secret_is_masked_in_failing_rows(peop
     assert (rules["raw"]["rows_failed"], rules["made"]["rows_failed"]) == (3, 2)
     stored = repr(people.sql("from DQ_HISTORY.failing_rows"))
     assert "Korea" not in stored and "987-65" not in stored
+    people.write("tests/dbt/quoting.sql", "select * from {{ ref('stg_hr__people') }} where country::int > 0")
+    assert "withheld" in people.dq("check", "--json", "--select", "quoting").rules["quoting"]["message"]
 
 
 def test_a_seed_in_another_encoding_is_named(people):
