@@ -17,6 +17,7 @@ from dq_monitor.warehouse import Relation, Warehouse, is_number
 _FEWEST_FOR_OUTLIERS = 30
 # Buckets of a distribution are 5% wide.
 _BUCKETS_PER_E = 20
+_DIVISIONS = (exp.Div, exp.IntDiv, exp.SafeDivide)
 
 
 class MonitorReader:
@@ -55,10 +56,8 @@ class MonitorReader:
         return [name for name in named if table.column_meta(name).sensitive]
 
     def _series(self, monitor: Monitor, subject: Subject) -> Series:
-        moment, segment = (
-            self._local_time(subject, monitor.time_column),
-            self._segment(subject, monitor.segment_by),
-        )
+        moment = self._local_time(subject, monitor.time_column)
+        segment = self._segment(subject, monitor.segment_by)
         if monitor.kind == "arrival":
             has_clock = self._type(subject, monitor.time_column or "").upper() != "DATE"
             arrived = self._local_time(subject, monitor.loaded_at) or (
@@ -190,13 +189,16 @@ class MonitorReader:
         return self._warehouse.columns(Relation("", "", "expression", query))["dq_value"]
 
     def _is_additive(self, measure: str) -> bool:
+        """Whether it is made of counts and sums, so that no rows measure 0."""
         try:
             parsed = sqlglot.parse_one(measure, dialect=self._dialect.name)
         except SqlglotError:
             return False
-        aggregates = list(parsed.find_all(exp.AggFunc))
-        is_ratio = any(division.right.find(exp.AggFunc) for division in parsed.find_all(exp.Div))
-        return not is_ratio and all(isinstance(one, exp.Sum | exp.Count | exp.CountIf) for one in aggregates)
+        outer = list(parsed.walk(prune=lambda node: isinstance(node, exp.AggFunc)))
+        is_ratio = any(isinstance(node, _DIVISIONS) and node.expression.find(exp.AggFunc) for node in outer)
+        # A function that sqlglot does not know may be any aggregate, or a division.
+        calls = [node for node in outer if isinstance(node, exp.AggFunc | exp.Anonymous)]
+        return not is_ratio and all(isinstance(call, exp.Sum | exp.Count | exp.CountIf) for call in calls)
 
 
 def _refuse_sensitive(table: Table, subject: Subject, written: list[str | None]) -> None:

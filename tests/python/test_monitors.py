@@ -1,12 +1,23 @@
 """Monitors on a table that another loader fills."""
 
+import json
 import random
+from contextlib import closing
 from datetime import date, datetime, timedelta
 
 import pytest
 from sandbox import counts
 
+from dq_monitor.history import History
+from dq_monitor.project import Project
+
 TODAY = date(2026, 3, 15)
+MEASURES = {
+    "total": "round(sum(fdiv(amount, 2)) / 1000, 1)",
+    "ratio": "sum(amount) / count(*)",
+    "whole_ratio": "sum(amount) // count(*)",
+    "unknown": "mad(amount)",
+}
 
 
 def declare(project, *monitors, **keys):
@@ -26,18 +37,29 @@ def fill(project, first, last, rows=200, system="A", amount=100):
 
 
 def scan(project, day, *options, code=0):
-    return project.run("--date", day, "--to", "scan", *options, code=code).rules
+    return project.run("--date", day, "--from", "scan", "--to", "scan", *options, code=code).rules
 
 
-def metrics(project, name):
-    """By period, or by segment and period."""
-    project.run("--from", "model", "--to", "model")
-    rows = project.sql(
-        "select concat_ws(' ', segment, replace(strftime(period_start, '%m-%d %H'), ' 00', '')), value, verdict "
-        "from DM.FACT_metric join DM.DIM_quality_rule using (quality_rule_key) where rule_name = ? order by 1",
-        [name],
+def by_period(rows):
+    """Or by segment and period."""
+    return {
+        f"{segment or ''} {str(start)[5:13].removesuffix(' 00')}".strip(): (value, verdict)
+        for segment, start, value, verdict in rows
+    }
+
+
+def metrics(project, rule):
+    """From the history, which spares building DM."""
+    with closing(Project(project.folder).open_warehouse(read_only=True)) as warehouse:
+        stored = History(warehouse).metrics(rule["key"])
+    return by_period((m.segment, m.period_start, m.value, m.verdict) for m in stored)
+
+
+def metrics_in_dm(project, rule):
+    columns = "segment, period_start, value, verdict"
+    return by_period(
+        project.sql(f"select {columns} from DM.FACT_metric where quality_rule_key = ?", [rule["key"]])
     )
-    return {period: (value, verdict) for period, value, verdict in rows}
 
 
 def test_the_past_is_the_baseline_on_the_first_day_and_all_share_one_pass(empty):
@@ -54,7 +76,7 @@ def test_the_past_is_the_baseline_on_the_first_day_and_all_share_one_pass(empty)
     fill(empty, TODAY, TODAY, amount=220)
     fill(empty, "2025-11-03", TODAY - timedelta(1), system="B")
     assert len(empty.dq("check", "--explain", "--json").json["passes"]) == 1
-    rules = empty.run("--date", TODAY).rules
+    rules = empty.run("--date", TODAY, "--from", "scan").rules
     assert {name: rule["status"] for name, rule in rules.items()} == {
         **dict.fromkeys(["rows", "mean", "spread", "mix"], "fail"),
         "weekly": "pass",
@@ -67,33 +89,34 @@ def test_the_past_is_the_baseline_on_the_first_day_and_all_share_one_pass(empty)
     assert empty.sql("select health, rules_scored from DM.FACT_health where health_level = 'overall'") == [
         (0.2, 5)
     ]
-    stored = {period: value for period, (value, _) in metrics(empty, "rows").items() if value}
+    stored = {period: value for period, (value, _) in metrics_in_dm(empty, rules["rows"]).items() if value}
     assert stored == dict(empty.sql("select system || strftime(stamp, ' %m-%d'), count(*) from t group by 1"))
 
 
 def test_an_open_period_waits_late_rows_revise_and_dropped_ones_do_not(empty):
     declare(empty, {"kind": "volume", "name": "rows"}, {"kind": "volume", "name": "weekly", "grain": "week"})
     fill(empty, "2026-01-05", "2026-03-04")
-    assert scan(empty, "2026-03-04")["rows"]["status"] == "pass"
-    assert max(metrics(empty, "weekly")) == "02-23"
+    rules = scan(empty, "2026-03-04")
+    assert rules["rows"]["status"] == "pass"
+    assert max(metrics(empty, rules["weekly"])) == "02-23"
 
     fill(empty, "2026-03-06", "2026-03-08")
     assert counts(scan(empty, "2026-03-08")["rows"]) == ("fail", None, 1, None)
     assert scan(empty, "2026-03-08")["rows"]["status"] == "fail"
-    before = metrics(empty, "rows")
+    before = metrics(empty, rules["rows"])
     assert (before["03-05"], before["03-06"][1]) == ((0, "anomaly"), "normal")
 
     fill(empty, "2026-03-05", "2026-03-05")
     fill(empty, "2026-03-09", "2026-03-09")
     empty.sql("delete from t where stamp between '2026-01-06' and '2026-02-15'")
     assert scan(empty, "2026-03-09")["rows"]["status"] == "pass"
-    after = metrics(empty, "rows")
+    after = metrics(empty, rules["rows"])
     assert after["03-05"][1] == "normal" and after["03-05"][0] >= 200
     assert {period for period in after if after[period] != before.get(period)} == {"03-05", "03-09"}
 
     empty.sql("delete from t where stamp > '2026-03-03'")
-    scan(empty, "2026-03-06", "--backfill")
-    assert metrics(empty, "rows") == after
+    empty.run("--date", "2026-03-06", "--backfill", "--from", "scan", "--to", "model")
+    assert metrics_in_dm(empty, rules["rows"]) == after
 
 
 def test_a_first_run_counts_the_open_incident_a_blank_column_fails_and_no_rows_is_no_pass(empty):
@@ -102,6 +125,10 @@ def test_a_first_run_counts_the_open_incident_a_blank_column_fails_and_no_rows_i
         {"kind": "volume", "name": "gone", "where": "system = 'A'"},
         {"kind": "metric", "name": "blank", "measure": "avg(amount)"},
         {"kind": "volume", "name": "typo", "where": "system = 'a'"},
+        *(
+            {"kind": "metric", "name": name, "measure": measure, "where": "system = 'A'"}
+            for name, measure in MEASURES.items()
+        ),
     )
     fill(empty, "2026-01-05", "2026-03-09")
     fill(empty, "2026-03-10", "2026-03-11", system="B", amount="null")
@@ -109,6 +136,8 @@ def test_a_first_run_counts_the_open_incident_a_blank_column_fails_and_no_rows_i
     assert counts(rules["gone"]) == counts(rules["blank"]) == ("fail", None, 2, None)
     assert "avg(amount) has no value, though there are rows" in rules["blank"]["message"]
     assert (rules["typo"]["status"], "check its `where`" in rules["typo"]["message"]) == ("no_data", True)
+    without_rows = {name: metrics(empty, rules[name])["03-11"][0] for name in MEASURES}
+    assert without_rows == {"total": 0, "ratio": None, "whole_ratio": None, "unknown": None}
 
 
 def test_a_table_without_a_time_column_is_measured_at_each_run(empty):
@@ -130,8 +159,7 @@ def test_a_clock_change_is_no_incident(empty, day, hour, expected):
         f"create table t as from generate_series(timestamptz '{day} 00:00+00' - interval 21 day, "
         f"timestamptz '{day} 23:59+00', interval 1 minute) as minutes(stamp)"
     )
-    scan(empty, day)
-    found = metrics(empty, "rows")
+    found = metrics(empty, scan(empty, day)["rows"])
     assert found.get(f"{day[5:]} {hour}") == expected
     assert found[f"{day[5:]} 03"] == found[f"{day[5:]} 23"] == (60, "normal")
     assert "anomaly" not in {verdict for _, verdict in found.values()}
@@ -158,7 +186,7 @@ def test_arrival_measures_the_delay_and_knows_days_off(empty):
     fill(empty, "2026-03-05", "2026-03-05")
     fill(empty, "2026-03-09", "2026-03-09")
     assert scan(empty, "2026-03-07")["dated"]["status"] == "pass"
-    assert metrics(empty, "dated")["03-05"] == (40 * 60, "anomaly")
+    assert metrics(empty, rules["dated"])["03-05"] == (40 * 60, "anomaly")
     assert scan(empty, "2026-03-09")["stamped"]["status"] == "pass"
 
 
@@ -192,7 +220,7 @@ def test_agreement_gives_the_groups_that_differ_and_outliers_their_rows(empty):
         "update totals set total = total * case week when '2026-02-09' then 1.02 when '2026-03-09' then 2 else 1.005 end;"
         "update totals set system = null where system = 'B'"
     )
-    rules = empty.run("--date", "2026-03-11").rules
+    rules = empty.run("--date", "2026-03-11", "--from", "scan").rules
     assert sorted((row["period"][:10], row["segment"]) for row in empty.exported("weeks")) == [
         *(("2026-02-09", "A"), ("2026-03-02", "(null)"), ("2026-03-02", "B"))
     ]
@@ -216,10 +244,12 @@ def test_a_view_that_loses_rows_or_lines_falls_short_of_its_sources_count(shop):
         "row_key: [lifnr]",
         "row_key: [lifnr], monitors: {kind: source_count, name: all}",
     )
-    assert scan(shop, TODAY)["all"]["status"] == "pass"
+    assert shop.run("--date", TODAY, "--to", "scan").rules["all"]["status"] == "pass"
     shop.write("data/vendors.csv", "lifnr,land1\n001,DE\n002,DE,x\n003,FR\n004,FR\n")
-    shop.run("--date", TODAY)
-    assert shop.exported("all") == [{"seen": "3", "expected": "4"}]
+    shop.run("--date", TODAY, "--to", "ingest")
+    key = scan(shop, TODAY)["all"]["key"]
+    [(stored,)] = shop.sql("select row_values from DQ_HISTORY.failing_rows where rule_key = ?", [key])
+    assert json.loads(stored) == {"seen": "3", "expected": "4"}
 
 
 def test_a_broken_monitor_costs_only_itself(empty):
@@ -296,6 +326,6 @@ def test_a_blocking_monitor_holds_gold_until_its_incident_ends(empty):
     newest = []
     for day, rows in ((10, 200), (11, 60), (12, 60), (13, 200)):
         fill(empty, date(2026, 3, day), date(2026, 3, day), rows)
-        empty.run("--date", date(2026, 3, day), "--to", "release")
+        empty.run("--date", date(2026, 3, day), "--from", "scan", "--to", "release")
         newest += empty.sql("from g")
     assert newest == [(datetime(2026, 3, day, 6),) for day in (10, 10, 10, 13)]
