@@ -41,13 +41,10 @@ class Watcher:
 
     def passes(self, rules: Sequence[Rule]) -> list[tuple[list[Rule], str]]:
         """One for each table, with its SQL."""
-        by_table = defaultdict(list)
-        for rule in rules:
-            by_table[rule.relation].append(rule)
-        return [(together, self._pass(together).sql) for together in by_table.values()]
+        return [(together, self._pass(together).sql) for together in _by_table(rules)]
 
     def watch(self, rules: Sequence[Rule]) -> Iterator[Watched]:
-        for together, _ in self.passes(rules):
+        for together in _by_table(rules):
             yield from self._watch_table(together)
 
     def _pass(self, rules: Sequence[Rule]) -> Pass:
@@ -117,3 +114,10 @@ class Watcher:
     @cached_property
     def _feedback(self) -> list[Feedback]:
         return self.history.read(Feedback, "true order by given_at") if self._has_history else []
+
+
+def _by_table(rules: Sequence[Rule]) -> list[list[Rule]]:
+    groups = defaultdict(list)
+    for rule in rules:
+        groups[rule.relation].append(rule)
+    return list(groups.values())

@@ -41,10 +41,9 @@ _STAGE_BY_LAYER = {"bronze": "ingestion", "gold": "distribution"}
 def define_rules(project: Project) -> dict[str, RuleDefinition]:
     """Every rule of the project, by its test's id."""
     check_blocking(project)
-    for country in {t.monitor.country or project.settings.country for t in project.tests if t.monitor} - {
-        None
-    }:
-        check_country(str(country))
+    for test in project.tests:
+        if test.monitor and (country := test.monitor.country or project.settings.country):
+            check_country(country)
     keys = _keys(project.tests)
     baselines = _baselines(project, keys)
     return {test.id: _define(test, keys[test.id], baselines.get(test.id), project) for test in project.tests}
@@ -70,25 +69,16 @@ def is_about_freshness(test_kind: str) -> bool:
 
 
 def _define(test: DataTest, key: str, baseline: str | None, project: Project) -> RuleDefinition:
-    kind = test.kind or "singular"
-    dimension = test.meta.dimension or next(
-        (d for w, d in _DIMENSION_BY_WORD.items() if w in kind), "validity"
-    )
-    if dimension not in project.dimensions:
-        raise ConfigError(
-            f"{test.file}: {test.name}: there is no dimension '{dimension}'. "
-            + f"{suggest(dimension, project.dimensions)} New ones go in seeds/dimensions.csv."
-        )
     layer = project.layer_of(test.table) if test.table else "staging"
     return RuleDefinition(
         rule_key=key,
         rule_name=test.name,
         description=test.description,
-        test_kind=kind,
+        test_kind=test.kind or "singular",
         table_name=test.table.name if test.table else None,
         column_name=test.column,
         domain=test.meta.domain or (test.table.domain if test.table else test.package),
-        dimension=dimension,
+        dimension=_dimension(test, project),
         layer=layer,
         owner=test.meta.owner,
         severity=test.severity,
@@ -102,6 +92,17 @@ def _define(test: DataTest, key: str, baseline: str | None, project: Project) ->
         else None,
         monitor_grain=test.monitor.period if test.monitor else None,
     )
+
+
+def _dimension(test: DataTest, project: Project) -> str:
+    by_kind = (dimension for word, dimension in _DIMENSION_BY_WORD.items() if word in (test.kind or ""))
+    dimension = test.meta.dimension or next(by_kind, "validity")
+    if dimension not in project.dimensions:
+        raise ConfigError(
+            f"{test.file}: {test.name}: there is no dimension '{dimension}'. "
+            f"{suggest(dimension, project.dimensions)} New ones go in seeds/dimensions.csv."
+        )
+    return dimension
 
 
 def _baselines(project: Project, keys: dict[str, str]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from math import sqrt
 from statistics import NormalDist
 
+from dq_monitor.errors import plural
 from dq_monitor.history import Result
 from dq_monitor.rules.shapes import Scope
 from dq_monitor.scan.context import Scan
@@ -35,7 +36,9 @@ def marked(result: Result, scope: Scope) -> Result:
             result = replace(result, score_low=low, score_high=high)
     if scope.window:
         result = replace(result, window_days=scope.window.days)
-        notes.append(f"The counts are of the last {scope.window.days} days, by {scope.window.column}.")
+        notes.append(
+            f"The counts are of the last {plural(scope.window.days, 'day')}, by {scope.window.column}."
+        )
     return replace(result, message=" ".join(notes)) if notes else result
 
 

@@ -38,10 +38,8 @@ def dbt_verdict(scan: Scan, rule: Rule, returned_rows: int) -> DbtVerdict:
     if tolerance == Tolerance():
         failures, warns, errors = returned_rows, returned_rows > 0, returned_rows > 0
     else:
-        count, source = (
-            str(returned_rows if tolerance.limit is None else min(returned_rows, tolerance.limit)),
-            "",
-        )
+        count = str(returned_rows if tolerance.limit is None else min(returned_rows, tolerance.limit))
+        source = ""
         if rule.test_sql:
             limit = "" if tolerance.limit is None else f"limit {tolerance.limit}"
             count, source = tolerance.fail_calc, f" from (\n{rule.test_sql}\n{limit}) as dq_test"

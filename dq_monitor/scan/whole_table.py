@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, time
 from fractions import Fraction
 
+from dq_monitor.errors import plural
 from dq_monitor.history import Result
 from dq_monitor.rules.shapes import MASK, NO_ROWS, Aggregate, Assertion, Freshness, Rule, SchemaCheck
 from dq_monitor.rules.subject import words_in
@@ -32,8 +33,8 @@ def whole_statements(scan: Scan, rule: Rule) -> list[str]:
             return [_aggregate_sql(scan, rule, shape)]
         case Freshness() as freshness:
             return [_aggregate_sql(scan, *_as_aggregate(scan, rule, freshness))]
-        case Assertion(sql):
-            return [sql.strip()]
+        case Assertion(sql, out_of=out_of):
+            return [statement.strip() for statement in (sql, out_of) if statement and statement != NO_ROWS]
     return []
 
 
@@ -89,7 +90,7 @@ def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggre
     if shape.by_whole_days:
         oldest = datetime.combine(oldest.astimezone(scan.as_of.tzinfo), time.min, scan.as_of.tzinfo)
     holds = f"coalesce(max({moment}) >= {literal(oldest)}, false)"
-    expected = f"at most {shape.max_age} {shape.unit}{'' if shape.max_age == 1 else 's'} old"
+    expected = f"at most {plural(shape.max_age, shape.unit)} old"
     return rule, Aggregate(
         "newest_value", f"max({moment})", holds, expected, shape.group_by, judges_empty=True
     )
@@ -125,13 +126,11 @@ def _conclude(scan: Scan, rows: FailingRows, message: str | None, evaluated: int
     if rule.test_sql and not dbt.failures:
         rows = replace(rows, count=0)
     keep(scan, [rows])
-    counts = replace(_no_data(rule).result, rows_failed=rows.count, message=message)
+    counts = Result(rule.key, "no_data", rows_failed=rows.count, message=message)
     score = Fraction(dbt.passes)
     if evaluated:
-        counts, score = (
-            replace(counts, rows_evaluated=evaluated, rows_skipped=0),
-            1 - Fraction(rows.count, evaluated),
-        )
+        counts = replace(counts, rows_evaluated=evaluated, rows_skipped=0)
+        score = 1 - Fraction(rows.count, evaluated)
     return scored(rule, rows.noted_in(counts, scan.store), score, dbt)
 
 
