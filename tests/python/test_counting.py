@@ -81,6 +81,9 @@ CASES = {
     "a_comment_in_a_filter": Case(
         "(1), (null)", "not_null", X, ("pass", 1, 0, 0), {"where": "x = 1 -- only"}
     ),
+    "a_comment_in_a_condition": Case(
+        "(1), (2)", "meets_condition", {"condition": "x = 1 -- only"}, ("fail", 2, 1, 0)
+    ),
     "a_filter_that_selects_none": Case("(1)", "not_null", X, ("no_data", 0, 0, 0), NOTHING),
     "the_threshold_is_reached": Case(
         ", ".join(["(1)"] * 7 + ["(null)"] * 93), "not_null", X, ("pass", 100, 93, 0), threshold(0.07)
@@ -199,7 +202,7 @@ MACROS = """
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = project_of(tmp_path_factory.mktemp("counting") / "project", CASES, MACROS)
-    project.rules = project.run("--date", "2026-03-29", code=1).rules
+    project.rules = project.run("--date", "2026-03-29", "--from", "scan", code=1).rules
     return project
 
 
@@ -234,7 +237,7 @@ def test_one_broken_rule_among_sixty_costs_only_itself(empty):
     empty.write(
         "models/wide.yml", {"sources": [{"name": "main", "tables": [{"name": "wide", "data_tests": tests}]}]}
     )
-    rules = empty.run(code=1).rules
+    rules = empty.run("--from", "scan", "--to", "scan", code=1).rules
     assert rules.pop("broken")["status"] == "error"
     assert {name: rule["rows_failed"] for name, rule in rules.items()} == {f"from_{n}": n for n in range(59)}
     assert empty.sql("select count(*) from DQ_HISTORY.failing_rows") == [(sum(range(59)),)]
