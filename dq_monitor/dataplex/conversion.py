@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import sqlglot
+from sqlglot import exp
 from sqlglot.dialects import BigQuery, DuckDB
 from sqlglot.errors import SqlglotError
 
 from dq_monitor.dataplex.checks import DATA
 from dq_monitor.dataplex.spec_file import Assertion, Condition, Range, Regex, Set, SpecRule, StatisticRange
+from dq_monitor.errors import ConfigError, DqError
 from dq_monitor.project import Table
 from dq_monitor.rules.subject import grouped
 from dq_monitor.warehouse.dialect import BigQueryDialect
@@ -36,8 +38,8 @@ class Conversion:
     row_filter: str
     # Whether the tests must also run on DuckDB.
     is_portable: bool
-    # Whether a column holds text. It may ask the warehouse.
-    holds_text: Callable[[str], bool]
+    # The table's, in lower case, or why it cannot be read.
+    types: Mapping[str, str] | DqError
 
     def where(self) -> str | None:
         condition = self.row_filter.strip()
@@ -76,9 +78,17 @@ class Conversion:
                 return f"regexp_contains({column}, {_BIGQUERY.literal(expectation.regex)})"
             case Set(values=values):
                 is_bare = all(_NUMBER.fullmatch(v) or v.lower() in ("true", "false") for v in values)
-                listed = values if is_bare and not self.holds_text(name) else map(_BIGQUERY.literal, values)
+                listed = values if is_bare and not self._holds_text(name) else map(_BIGQUERY.literal, values)
                 return f"{column} in ({', '.join(listed)})"
         return f"{column} in (select {column} from {DATA} group by {column} having count(*) = 1)"
+
+    def _holds_text(self, name: str) -> bool:
+        if isinstance(self.types, DqError):
+            raise ConfigError(
+                f"Only {self.table.name} itself can tell whether a set's values are numbers or text. "
+                f"Build it first, as `dq run --to stage` does. {self.types}"
+            )
+        return self.types[name.strip("`").lower()].startswith(("string", "varchar"))
 
     def _of_table(self, holds: str, tested: dict[str, str]) -> Test:
         verdict = f"select count(*) as row_count, {grouped(holds.strip())} as holds from {DATA}"
@@ -102,6 +112,16 @@ class Conversion:
         names = self.table.full_name.split(".") if self.table.kind == "source" else [self.table.name]
         call = f"{'source' if self.table.kind == 'source' else 'ref'}({', '.join(map(repr, names))})"
         return text.replace(_TABLE, f"{{{{ {call} }}}}")
+
+
+def columns_in(condition: str) -> list[str]:
+    """The bare names outside its subqueries, or none if it cannot be parsed."""
+    try:
+        parsed = sqlglot.parse_one(condition.replace(DATA, _TABLE), "bigquery")
+    except SqlglotError:
+        return []
+    nodes = parsed.walk(prune=lambda node: isinstance(node, exp.Query))
+    return [node.name for node in nodes if isinstance(node, exp.Column) and not node.table]
 
 
 def inert(text: str) -> str:

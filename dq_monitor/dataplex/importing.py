@@ -1,19 +1,18 @@
 """Turns a spec file into tests of one table, under the keys that its rules' results have in DM."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.dataplex.conversion import Conversion, inert
+from dq_monitor.dataplex.conversion import Conversion, columns_in, inert
 from dq_monitor.dataplex.identity import ROW_KINDS, ExternalRule, dimension_of, keys_of, kind_of, values_in
 from dq_monitor.dataplex.properties import add_tests
-from dq_monitor.dataplex.spec_file import Spec, SpecRule, read_spec
-from dq_monitor.errors import ConfigError, plural, suggest
+from dq_monitor.dataplex.spec_file import Condition, Spec, SpecRule, read_spec
+from dq_monitor.errors import ConfigError, DqError, plural, suggest
 from dq_monitor.project import Project, Table
 from dq_monitor.project.template import TEMPLATE_DIR
-from dq_monitor.warehouse import QueryError
 
 
 @dataclass
@@ -34,17 +33,13 @@ def import_spec(project: Project, path: Path, table_name: str, scan_id: str | No
             f"{path.name} does not name its scan. Give its id with --scan, to carry on its history."
         )
     table = _table(project, table_name)
-    types = cache(lambda: _types(project, table))
-    conversion = Conversion(
-        table,
-        spec.row_filter,
-        is_portable=project.target.engine == "duckdb",
-        holds_text=lambda column: types().get(column.lower(), "string").startswith(("string", "varchar")),
-    )
+    types = _types(project, table)
+    imported = Imported(notes=[*_differences(spec, scan), *_check_columns(spec, table, types)])
+    conversion = Conversion(table, spec.row_filter, project.target.engine == "duckdb", types)
     rules = [_identified(rule) for rule in spec.rules]
+    keys, tests = _keys(scan_id, spec, rules), []
     taken_keys, taken_names = {test.meta.rule_key for test in project.tests}, {t.name for t in project.tests}
-    imported, tests = Imported(notes=_differences(spec, scan)), []
-    for rule, external, key in zip(spec.rules, rules, _keys(scan_id, spec, rules), strict=True):
+    for rule, external, key in zip(spec.rules, rules, keys, strict=True):
         name = external.title(scan_id)
         if rule.suspended:
             imported.notes.append(f"{name} is suspended, and left out.")
@@ -57,7 +52,7 @@ def import_spec(project: Project, path: Path, table_name: str, scan_id: str | No
             taken_names.add(name)
             imported.names.append(name)
             tests.append(_test(conversion, rule, name, _meta(project, rule, external, key, imported)))
-    if known := len(taken_keys & set(_keys(scan_id, spec, rules))):
+    if known := len(taken_keys & set(keys)):
         imported.notes.append(f"The project has {plural(known, 'rule')} of this scan already.")
     if tests:
         _require_macros(project, {kind for test in tests for kind in test})
@@ -135,16 +130,37 @@ def _table(project: Project, name: str) -> Table:
     return named[0]
 
 
-def _types(project: Project, table: Table) -> dict[str, str]:
+def _types(project: Project, table: Table) -> dict[str, str] | DqError:
+    """In lower case, or else why the table cannot be read, as before it is built."""
     assert table.relation
     try:
         with closing(project.open_warehouse(read_only=True)) as warehouse:
             return {name.lower(): kind.lower() for name, kind in warehouse.columns(table.relation).items()}
-    except (QueryError, ConfigError) as error:
+    except DqError as error:
+        return error
+
+
+def _check_columns(spec: Spec, table: Table, types: dict[str, str] | DqError) -> list[str]:
+    """Refuses a `column` that the table lacks. A name in SQL may be no column, so it only gets a note."""
+    if isinstance(types, DqError):
+        return [f"The scan's columns are not checked, since {table.name} cannot be read: {types}"]
+    rules = [rule for rule in spec.rules if not rule.suspended]
+
+    def missing(names: Iterable[str]) -> list[str]:
+        return [name for name in dict.fromkeys(names) if name and name.lower() not in types]
+
+    if lacking := missing(rule.column.strip("`") for rule in rules):
         raise ConfigError(
-            f"Only {table.name} itself can tell whether a set's values are numbers or text. "
-            f"Build it first, as `dq run --to stage` does. {error}"
-        ) from None
+            f"{table.name} has no column {', '.join(lacking)}. {suggest(lacking[0].lower(), types)} "
+            "Choose another --table, or give the file the table's column names."
+        )
+    conditions = (
+        e.sql_expression for r in rules for e in r.expectations.values() if isinstance(e, Condition)
+    )
+    return [
+        f"The scan's SQL names {name}, which is no column of {table.name}."
+        for name in missing(name for sql in (spec.row_filter, *conditions) for name in columns_in(sql))
+    ]
 
 
 def _require_macros(project: Project, kinds: set[str]) -> None:

@@ -13,8 +13,9 @@ from dq_monitor.history import RuleDefinition
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.nodes import NEEDS_CONNECTION
 from dq_monitor.rules import read_rules
-from dq_monitor.rules.shapes import Assertion, Broken, Rule, Uniqueness
+from dq_monitor.rules.shapes import Assertion, Broken, Uniqueness
 from dq_monitor.rules.subject import words_in
+from dq_monitor.settings import Settings
 from dq_monitor.warehouse import Relation, Warehouse
 
 JUDGED = "--judged"
@@ -52,6 +53,7 @@ class Layout:
     kept: list[tuple[RuleDefinition, str]] = field(default_factory=list)
     # Those that cannot be read at all.
     broken: list[tuple[DataTest, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def lay_out(
@@ -91,7 +93,18 @@ def lay_out(
                 DataScan(site.scan_id(relation, row_filter, start), relation, site.results, named)
             )
     layout.scans.sort(key=lambda scan: scan.id)
+    if layout.scans and _exports_outside_dm(project.settings, site):
+        layout.notes.append(
+            f"dq's scans export to {site.results}, which does not follow dm_schema, and which other "
+            "reports may read. Name this or another table as dataplex.results_table in dq.yml."
+        )
     return layout
+
+
+def _exports_outside_dm(settings: Settings, site: Site) -> bool:
+    """Though nobody has said so."""
+    is_chosen = "results_table" in settings.dataplex.model_fields_set
+    return not is_chosen and site.results.schema != settings.dm_schema
 
 
 def _reason_to_keep(test: DataTest, project: Project) -> str | None:
@@ -103,7 +116,7 @@ def _reason_to_keep(test: DataTest, project: Project) -> str | None:
 
 
 def _refuse_timestamps(check: Check, types: Mapping[str, str], warehouse: Warehouse) -> None:
-    rule: Rule = check.rule
+    rule = check.rule
     if "nonNullExpectation" in check.expectation or isinstance(rule.shape, Uniqueness):
         read = []
     else:

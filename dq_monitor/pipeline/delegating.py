@@ -80,6 +80,7 @@ def delegate(job: Job, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Dele
     scans = [scan for scan in layout.scans if any(check.rule.key in live for check in scan.checks.values())]
     if not scans:
         return Delegation()
+    job.notes += layout.notes
     findings = run_scans(project, scans)
     faults = [
         *_grouped(findings.failures, "gave no counts, so dq scanned the rules itself"),

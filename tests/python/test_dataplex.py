@@ -17,6 +17,7 @@ from dq_monitor.dataplex.syncing import connect, make_changes, plan_changes
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.project import Project
 from dq_monitor.rules import define_rules
+from dq_monitor.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -231,6 +232,22 @@ def test_the_check_of_access_says_what_to_do(fake, project, status, kind, said):
     with pytest.raises(Fault) as raised:
         check_dataplex(project)
     assert type(raised.value) is kind and said in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_noted"),
+    [
+        ({}, False),
+        ({"dm_schema": "DM_NEW"}, True),
+        ({"dm_schema": "DM_NEW", "dataplex": {"results_table": "DM.Dataplex_quality"}}, False),
+    ],
+)
+def test_a_results_table_that_dm_schema_leaves_behind_is_noted(project, monkeypatch, settings, is_noted):
+    monkeypatch.setattr(project, "settings", Settings.read(settings, "dq.yml"))
+    tests = [test for test in project.tests if test.name == "country_is_unique"]
+    with closing(project.open_warehouse(read_only=True)) as warehouse:
+        notes = lay_out(project, warehouse, tests, define_rules(project)).notes
+    assert ["export to DM.Dataplex_quality" in note for note in notes] == [True] * is_noted
 
 
 def test_without_a_bigquery_target_specs_are_rewritten_and_former_ones_removed(

@@ -87,7 +87,7 @@ def moved(tmp_path_factory):
         "dataplex", "import", sandbox.write("spec.yaml", SPEC), "--table", "vendors", "--scan", "vendors"
     )
     sandbox.write("dq.yml", (sandbox.folder / "dq.yml").read_text() + "dm_schema: DM_NEW\n")
-    sandbox.first = sandbox.run("--date", "2026-03-01", "--to", "scan")
+    sandbox.first = sandbox.run("--date", "2026-03-01", "--from", "scan", "--to", "scan")
     sandbox.sql("alter table DM.Dataplex_quality add column rule_assertion_row_count bigint")
     export(sandbox, *(("p", "vendors", "vendors", SPEC, f"2026-03-0{day} 04:00") for day in (1, 2)))
     sandbox.second = sandbox.run("--date", "2026-03-08", "--from", "scan")
@@ -165,6 +165,35 @@ def test_a_second_import_adds_nothing(moved):
     assert (
         "--scan" in moved.dq("dataplex", "import", moved.folder / "spec.yaml", "--table", "vendors").refusal()
     )
+
+
+def test_a_column_that_the_table_lacks_is_refused_and_a_name_in_sql_is_pointed_out(shop):
+    def imported(*rules, **spec):
+        path = shop.write("spec.yaml", {"rules": list(rules), **spec})
+        return shop.dq("dataplex", "import", path, "--table", "vendors", "--scan", "s")
+
+    def non_null(column, **keys):
+        return {"column": column, "nonNullExpectation": {}, **keys}
+
+    unbuilt = imported(non_null("lifnr"))
+    assert unbuilt.code == 0 and "columns are not checked" in unbuilt.err
+    assert "Build it first" in imported({"column": "lifnr", "setExpectation": {"values": ["1"]}}).refusal()
+
+    shop.sql("create view vendors as select '001' as lifnr, 'DE' as land1")
+    declared = (shop.folder / "models/staging/buying/buying.yml").read_text
+    before = declared()
+    refusal = imported(non_null("land1"), non_null("LAND"), non_null("ort01")).refusal()
+    assert "vendors has no column LAND, ort01. Did you mean 'land1'?" in refusal
+    assert declared() == before
+
+    condition = "date_trunc(erdat, month) > (select max(day) from other) and Lifnr > ''"
+    printed = imported(
+        non_null("LAND1"),
+        non_null("gone", suspended=True),
+        {"rowConditionExpectation": {"sqlExpression": condition}},
+        rowFilter="loevm is null",
+    )
+    assert (printed.code, re.findall(r"SQL names (\w+)", printed.err)) == (0, ["loevm", "erdat"])
 
 
 def test_a_spec_reads_the_same_however_it_is_written(tmp_path):

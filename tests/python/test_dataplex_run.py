@@ -53,7 +53,7 @@ def cloud(tmp_path_factory, emulator):
     emulator.attach(sandbox)
     with serving(Dataplex(emulator.sql)) as fake:
         settings = f"stage: path:models/staging\nscanner: dataplex\ndataplex: {{endpoint: '{fake.url}'}}\n"
-        sandbox.write("dq.yml", settings)
+        sandbox.write("dq.yml", settings + "dm_schema: DM_NEW\n")
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(BigQueryConnectionManager, "open", lambda *_: pytest.fail("It tried to connect."))
             sandbox.write("specs/notes.yaml", "")
@@ -89,6 +89,10 @@ def test_a_run_gives_the_facts_of_the_sql_scanner(cloud, emulator):
     masked = checked["code_is_unique"]
     rows = emulator.sql(f"select row_values from DQ_HISTORY.failing_rows where rule_key = '{masked['key']}'")
     assert [json.loads(values)["code"] for (values,) in rows] == ["***"] * masked["rows_failed"]
+
+
+def test_a_run_and_the_spec_files_say_that_the_results_table_does_not_follow_dm_schema(cloud):
+    assert all("does not follow dm_schema" in printed.err for printed in (cloud.run, cloud.spec))
 
 
 def test_only_the_results_of_others_are_taken_from_the_results_table(cloud, emulator):
