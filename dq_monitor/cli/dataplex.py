@@ -106,6 +106,8 @@ def _print_layout(layout: "Layout") -> None:
         names = sorted(rule.rule_name for rule, why in layout.kept if why == reason)
         more = f" and {len(names) - 5} more" if names[5:] else ""
         print(f"{reason} So dq keeps {', '.join(names[:5])}{more}.")
+    for note in layout.notes:
+        print(note, file=sys.stderr)
     for test, reason in layout.broken:
         print(f"{test.name} cannot be read: {reason}", file=sys.stderr)
     rules = plural(sum(len(scan.checks) for scan in layout.scans), "rule")
