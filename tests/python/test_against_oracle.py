@@ -274,7 +274,7 @@ def found(request, project):
         if request.param == "shortcut":
             patch.setattr(shortcut, "PROBE_ROWS", PROBE_ROWS)
         passes = project.dq("check", "--explain", "--json").json["passes"]
-        rules = project.run("--date", day, "--backfill").rules
+        rules = project.run("--date", day, "--backfill", "--from", "scan", "--to", "export").rules
 
     def facts(columns, table):
         return project.sql(

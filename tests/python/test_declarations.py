@@ -37,7 +37,7 @@ def test_a_dimension_added_to_the_seed_can_be_used(shop):
         "{name: has_country}",
         "{name: has_country, config: {meta: {dq: {dimension: integrity}}}}",
     )
-    shop.run()
+    shop.run("--to", "model")
     assert shop.sql(
         "select rule_name, kpi_dimension_name from DM.DIM_quality_rule join DM.DIM_kpi_dimension using (kpi_dimension_key) order by 1"
     ) == [
@@ -76,7 +76,7 @@ def test_a_sensitive_value_reaches_no_output(empty):
                       - dbt_expectations.expect_column_max_to_be_between: {name: top, arguments: {max_value: 5}}
         """,
     )
-    printed = empty.run(code=1)
+    printed = empty.run("--from", "scan", code=1)
     assert [(row["ssn"], row["team"]) for row in empty.exported("once")] == [("***", "a"), ("***", "b")]
     assert empty.exported("derived") == [{"hint": "***", "team": "a"}]
     assert "withheld" in printed.rules["quoted_in_error"]["message"]
@@ -119,7 +119,7 @@ def test_no_sql_of_a_test_gives_a_sensitive_value_away(empty):
                   - {name: id, data_tests: [{accepted_values: {name: misspelt, arguments: {values: [2]}}}]}
         """,
     )
-    rules = empty.run(code=1).rules
+    rules = empty.run("--from", "scan", "--to", "export", code=1).rules
     assert [name for name, rule in rules.items() if rule["status"] != "fail"] == ["misspelt"]
     assert "emial" in rules["misspelt"]["message"]
     assert "s3cret" not in repr(empty.sql("from DQ_HISTORY.failing_rows")).lower()
@@ -148,7 +148,7 @@ def test_a_column_is_sensitive_in_its_source_and_downstream_too(empty):
             columns: [{name: gap, data_tests: [{not_null: {name: below}}]}]
         """,
     )
-    empty.run()
+    empty.run("--to", "export")
     assert [list(empty.exported(name)[0].values()) for name in ("above", "below")] == [["***", ""]] * 2
 
 
@@ -160,7 +160,7 @@ def test_slips_that_dbt_lets_pass_are_pointed_out(shop):
     )
     shop.edit(rules, "data_tests:\n          - unique", "data_test:\n          - unique")
     shop.edit(rules, "ref('vendors')", "ref('vendor')")
-    printed = shop.run("--to", "scan", code=1)
+    printed = shop.run("--from", "scan", "--to", "scan", code=1)
     for expected in (
         "Did you mean 'where'?",
         "It belongs under meta.",

@@ -68,8 +68,8 @@ def project(tmp_path_factory):
         "{{ config(materialized='ephemeral') }} select * from {{ source('raw', 'plain') }} where x < 3",
     )
     project.write("tests/dbt/on_ephemeral.sql", "select * from {{ ref('low') }} where x < 0")
-    project.rules = project.run().rules
-    project.dbt("test")
+    project.rules = project.run("--from", "scan").rules
+    project.dbt("test", "--select", "source:*")
     return project
 
 

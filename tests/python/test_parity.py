@@ -129,5 +129,5 @@ def test_recency_by_whole_days_reaches_back_to_midnight(empty):
     ]
     tables = [{"name": "loads", "data_tests": tests}]
     empty.write("models/loads.yml", {"sources": [{"name": "main", "tables": tables}]})
-    rules = empty.run("--date", "2026-03-10").rules
+    rules = empty.run("--date", "2026-03-10", "--from", "scan", "--to", "scan").rules
     assert {name: rule["status"] for name, rule in rules.items()} == {"by_days": "pass", "by_time": "fail"}

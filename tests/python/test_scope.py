@@ -54,7 +54,7 @@ def project(tmp_path_factory):
     }
     project.write("models/t.yml", {"sources": [{"name": "main", "tables": [table]}]})
     fill(project, "id")
-    project.rules = project.run("--date", "2026-03-01", code=1).rules
+    project.rules = project.run("--date", "2026-03-01", "--from", "scan", code=1).rules
     return project
 
 
@@ -119,7 +119,7 @@ def test_a_sample_estimates_the_score_and_is_marked(project):
 def test_a_sample_picks_the_same_rows_however_they_lie(project):
     before = project.exported("sampled")
     fill(project, "id desc")
-    project.run("--date", "2026-03-01", "--select", "sampled")
+    project.run("--date", "2026-03-01", "--select", "sampled", "--from", "scan")
     assert project.exported("sampled") == before
 
 
