@@ -30,9 +30,9 @@ bench: install-dev
 	$(BIN)/python benchmarks/bigquery_bytes.py
 	$(BIN)/python benchmarks/ingest.py
 	$(BIN)/python benchmarks/monitors.py
+	$(BIN)/python benchmarks/scorecard.py
 	$(BIN)/python benchmarks/series.py
 	$(BIN)/python benchmarks/countries.py
-	$(BIN)/python benchmarks/scorecard.py
 
 install: $(UV)
 	$(SYNC) --no-dev
