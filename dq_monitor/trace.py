@@ -35,8 +35,7 @@ def trace_table(project: Project, name: str, record: str | None) -> Trace:
         if not (chain := [one for one in chain if built[one.id]]):
             raise ConfigError(f"{table.name} has not been built yet. Build it with `dq run`.")
         notes = [
-            f"{table.name} is held back. {release.held_because} "
-            "So the gold values here are what it would get."
+            f"{table.name} is held back. {release.hold_reason} So the gold values here are what it would get."
             for release in history.latest(Release, table.name, "decided_at")
             if release.status == "held"
         ]

@@ -15,9 +15,7 @@ def give_feedback(history: History, number: int, written: str, note: str | None,
     """Gives what follows from it."""
     verdict = written.lower().replace("-", "_")
     if verdict not in VERDICTS:
-        raise ConfigError(
-            f"There is no verdict '{written}'. {suggest(written, (v.replace('_', '-') for v in VERDICTS))}"
-        )
+        raise ConfigError(f"There is no verdict '{written}'. {suggest(written, VERDICTS)}")
     entry = Book(history).entries.get(number) if history.exists() else None
     if not entry:
         raise ConfigError(f"There is no alert {number}. See `dq alerts --all`.")

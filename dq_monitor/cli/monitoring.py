@@ -32,7 +32,7 @@ def alerts(
 @app.command()
 def feedback(
     alert: Annotated[int, typer.Argument(help="Its number, from `dq alerts`.")],
-    verdict: Annotated[str, typer.Argument(help="real, false-alarm or new-normal.")],
+    verdict: Annotated[str, typer.Argument(help="real, false_alarm or new_normal.")],
     note: Annotated[str | None, typer.Option(help="Kept with the verdict.")] = None,
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,

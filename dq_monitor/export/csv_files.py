@@ -17,7 +17,7 @@ def write_csv(result: Result, rows: Iterable[StoredRow], path: Path) -> None:
     # A row whose key is masked can be named only by its id.
     has_ids, has_waivers = (result.row_key or "").startswith("hash("), bool(result.rows_waived)
     extras = {"dq_row_id": "row_id"} if has_ids else {}
-    extras |= {"dq_waived": "waiver_reason"} if has_waivers else {}
+    extras |= {"dq_waiver_reason": "waiver_reason"} if has_waivers else {}
     # Excel needs the byte order mark to recognize UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)

@@ -84,7 +84,7 @@ class Release:
     table_name: str
     decided_at: datetime
     status: str
-    held_because: str | None = None
+    hold_reason: str | None = None
     override_reason: str | None = None
     overridden_by: str | None = None
 

@@ -30,7 +30,7 @@ def decide_releases(job: Job) -> list[Release]:
 
 def describe_releases(decisions: list[Release]) -> Iterator[str]:
     for decision in decisions:
-        name, reasons = decision.table_name, decision.held_because
+        name, reasons = decision.table_name, decision.hold_reason
         if decision.status == "held":
             yield (
                 f"{name} is held back, and stays as it was. {reasons} "

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from datetime import date, timedelta
 
 from dq_monitor.errors import Fault, plural
-from dq_monitor.export import CSV, WORK_LIST, DriveFolder, LocalFolder
+from dq_monitor.export import CSV, WORK_LIST, DriveFolder, LocalFolder, file_paths
 from dq_monitor.pipeline.job import Job
 
 
@@ -47,7 +47,10 @@ def _clear(job: Job, day: date) -> Iterator[str]:
         with closing(DriveFolder(job.project, day)) as drive:
             drive.remove_outdated(set(), {CSV, WORK_LIST})
     folder = job.export_dir.with_name(day.isoformat())
-    LocalFolder(folder, job.history.exported_urls(day)).remove_outdated(set(), {CSV, WORK_LIST})
+    # Also those of an export that was killed, or of a project that has moved since.
+    paths = file_paths([stored.rule for stored in job.history.results_on(day)])
+    ours = job.history.exported_urls(day) | {(folder / path).as_uri() for path in paths.values()}
+    LocalFolder(folder, ours).remove_outdated(set(), {CSV, WORK_LIST})
     for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
         with suppress(OSError):
             path.rmdir()

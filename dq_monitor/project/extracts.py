@@ -21,7 +21,7 @@ _FORMAT_BY_SUFFIX: dict[str, Format] = {
     ".ndjson": "jsonl",
     ".json": "jsonl",
 }
-_ROW_KEYS = ("header_row", "first_data_row", "total_row")
+_ROW_KEYS = ("header_row", "first_data_row", "total_label")
 # Beside the keys that every format has.
 _KEYS_BY_FORMAT: dict[Format, tuple[str, ...]] = {
     "csv": ("encoding", "separator", "quote", "ragged_rows", *_ROW_KEYS),
@@ -86,7 +86,7 @@ class Extract(Declared):
     header_row: Annotated[int, Field(ge=0, strict=True)] = 1
     first_data_row: Annotated[int, Field(ge=1, strict=True)] | None = None
     # What its first cell starts with. Empty if that cell is.
-    total_row: str | None = None
+    total_label: str | None = None
     ragged_rows: bool = False
     trim: bool = False
     number_format: Annotated[Text, AfterValidator(_checked_number_format)] = "1234.56"

@@ -176,7 +176,7 @@ def read_alerts(dm: DataModel) -> list[Fact]:
     return _read(
         dm,
         f"""select quality_rule_key as key, alert_number, cause_table_name, opened_on, closed_on, message,
-            closed_because, feedback, feedback_note
+            close_reason, feedback, feedback_note
         from {dm.table("FACT_alert")} where true
         qualify row_number() over (partition by quality_rule_key order by alert_number desc)
             <= {ALERTS_OF_A_RULE}
@@ -187,7 +187,7 @@ def read_alerts(dm: DataModel) -> list[Fact]:
 def read_cleaned_health(dm: DataModel, day: date) -> list[Fact]:
     return _read(
         dm,
-        f"""select table_name, health, health_gain, failures_before, failures_after
+        f"""select table_name, health, health_gain, rows_failed_before, rows_failed_after
         from {dm.table("FACT_layer_health")} where date_key = {day:%Y%m%d}""",
     )
 
@@ -209,7 +209,7 @@ def read_releases(dm: DataModel) -> list[Fact]:
                 row_number() over (partition by table_name order by date_key desc, decided_at desc) as recency
             from {dm.table("FACT_release")}
         )
-        select table_name, date_key, release_status, held_because, override_reason
+        select table_name, date_key, release_status, hold_reason, override_reason
         from decisions
         where recency = 1 or release_status = 'overridden' or (is_latest and release_status != 'released')
         qualify row_number() over (partition by table_name order by recency) <= {HOLDS_OF_A_TABLE}

@@ -54,7 +54,7 @@ def _rule(rule: Fact, own_names: set[str]) -> Fact:
 
 def _release(release: Fact, own_names: set[str]) -> Fact:
     """Each reason for a hold is a sentence about one rule or table, or about the run."""
-    reasons = re.split(r"(?<=\.) ", release["held_because"]) if release["held_because"] else []
+    reasons = re.split(r"(?<=\.) ", release["hold_reason"]) if release["hold_reason"] else []
     kept = [
         reason
         for reason in reasons
@@ -62,4 +62,4 @@ def _release(release: Fact, own_names: set[str]) -> Fact:
     ]
     if kept == reasons:
         return release
-    return release | {"held_because": " ".join([*kept, _OUTSIDE]), "override_reason": None}
+    return release | {"hold_reason": " ".join([*kept, _OUTSIDE]), "override_reason": None}

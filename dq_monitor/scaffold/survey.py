@@ -53,7 +53,7 @@ def survey_files(profiler: Profiler, paths: Sequence[Path], stated: dict[str, An
     if not profile.columns:
         raise Fault(f"{paths[0]} is empty. It needs at least one column.")
     drop_total_row(profile, layout)
-    if paths[1:] and layout.extract.total_row is not None:
+    if paths[1:] and layout.extract.total_label is not None:
         # The other files may end in one too.
         profile = profiler.read(paths, layout.extract)
     profile.count_values()

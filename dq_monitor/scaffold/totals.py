@@ -25,27 +25,27 @@ def drop_total_row(profile: Profile, layout: Layout) -> None:
     (file, line, *cells), (_, line_before, *_) = ending
     if profile.bad_lines and profile.bad_lines[-1][:2] > (file, line):
         if found := _LABEL.match(profile.bad_lines[-1].start.lstrip('"')):
-            layout.find("total_row", found[0], f"line {profile.bad_lines.pop().line} starts with it")
+            layout.find("total_label", found[0], f"line {profile.bad_lines.pop().line} starts with it")
         return
     is_last = f"file = {file} and line = {line}"
     first, *others = [cell.strip() for cell in cells if cell] or [""]
     has_only_sums = all(map(_SUM.fullmatch, others))
     if (found := _LABEL.match(first)) and has_only_sums:
-        layout.find("total_row", found[0], f"line {line} starts with it")
+        layout.find("total_label", found[0], f"line {line} starts with it")
     elif (
         not others
         and len(cells) > 2
         and line > line_before + 1
         and (note := re.match(r"[^\W\d]+ ?[^\W\d]*[ :]", first))
     ):
-        layout.find("total_row", note[0].strip(), f"line {line} is a note below the table")
+        layout.find("total_label", note[0].strip(), f"line {line} is a note below the table")
     elif (
         not cells[0]
         and _SUM.fullmatch(first)
         and has_only_sums
         and (levels := _levels(profile, cells, is_last))
     ):
-        layout.find("total_row", "", f"line {line} has no first cell, and sums the rows above")
+        layout.find("total_label", "", f"line {line} has no first cell, and sums the rows above")
         if levels > 1:
             layout.notices.append("It also has subtotals, which would load as rows. Export it without them.")
     else:

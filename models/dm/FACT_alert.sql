@@ -16,7 +16,7 @@ select
     closures.alert_number is null as is_open,
     alerts.message,
     files.file_url,
-    closures.reason as closed_because,
+    closures.reason as close_reason,
     verdicts.verdict as feedback,
     verdicts.note as feedback_note,
     verdicts.given_by as feedback_by

@@ -49,7 +49,7 @@ own as (
         latest_results.score_low,
         latest_results.score_high,
         latest_results.window_days,
-        latest_results.row_key,
+        latest_results.row_key as row_key_columns,
         latest_results.scanner,
         at_end_of_day.rule_key is null as is_withdrawn,
         latest_results.attempt_id
@@ -87,7 +87,7 @@ facts as (
         null as score_low,
         null as score_high,
         null as window_days,
-        null as row_key,
+        null as row_key_columns,
         'external' as scanner,
         false as is_withdrawn,
         null as attempt_id

@@ -14,7 +14,7 @@ cleaned as (
         facts.score,
         facts.weight,
         facts.rows_failed,
-        baselines.rows_failed as rows_failed_before,
+        baselines.rows_failed as baseline_rows_failed,
         -- Only a rule that is scored on both sides can show a gain.
         facts.score - baselines.score as gain
     from facts
@@ -34,7 +34,7 @@ select
     count(*) as rules_total,
     round(sum(weight * gain) / sum(case when gain is not null then weight end), 12) as health_gain,
     count(gain) as rules_compared,
-    sum(case when gain is not null then rows_failed_before end) as failures_before,
-    sum(case when gain is not null then rows_failed end) as failures_after
+    cast(sum(case when gain is not null then baseline_rows_failed end) as bigint) as rows_failed_before,
+    cast(sum(case when gain is not null then rows_failed end) as bigint) as rows_failed_after
 from cleaned
 group by date_key, table_name, layer

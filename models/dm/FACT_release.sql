@@ -18,7 +18,7 @@ select
     releases.table_name,
     releases.decided_at,
     case when failed_builds.table_id is null then releases.status else 'failed' end as release_status,
-    releases.held_because,
+    releases.hold_reason,
     releases.override_reason,
     releases.overridden_by,
     row_number() over (

@@ -9,9 +9,9 @@ with results as (
         and rows_stored = rows_failed
         and sample_percent is null
         and window_days is null
-        and row_key is not null as is_whole,
+        and row_key_columns is not null as is_whole,
         -- A result in error has no key. It interrupts the lives of the rows before it.
-        last_value(row_key ignore nulls)
+        last_value(row_key_columns ignore nulls)
             over (partition by quality_rule_key order by date_key)
             as key_in_force
     from {{ ref('FACT_data_quality') }}
@@ -35,7 +35,7 @@ scans as (
             ),
             true
         ) as follows_whole_scan,
-        row_key
+        row_key_columns
     from results
     where key_in_force is not null
     window rule_history as (partition by quality_rule_key, key_in_force order by date_key)
@@ -58,7 +58,7 @@ sightings as (
     from scans
     inner join {{ source('dq_history', 'failing_rows') }} as failing
         on scans.attempt_id = failing.attempt_id and scans.quality_rule_key = failing.rule_key
-    where scans.row_key is not null
+    where scans.row_key_columns is not null
     group by
         scans.date_key,
         scans.quality_rule_key,

@@ -138,7 +138,7 @@ models:
       - name: score_high
       - name: window_days
         description: Set if the counts are of the last so many days.
-      - name: row_key
+      - name: row_key_columns
         description: The columns that made that day's row ids; null if its rows cannot be followed over time.
       - name: scanner
         description: >-
@@ -274,8 +274,8 @@ models:
         description: The weighted mean of what they gained on the same rules before cleaning.
       - name: rules_compared
         description: The rules that have a score both here and before cleaning.
-      - name: failures_before
-        description: With `failures_after`, the sum of those rules' failing rows.
+      - name: rows_failed_before
+        description: With `rows_failed_after`, the sum of those rules' failing rows.
 
   - name: FACT_standardization
     description: One row per date and column of a silver or gold table, from the day's last build of it.
@@ -301,7 +301,7 @@ models:
         data_tests:
           - accepted_values:
               arguments: {values: [released, held, overridden, failed]}
-      - name: held_because
+      - name: hold_reason
         description: Also set when the hold was overridden.
       - name: overridden_by
         description: The operating system's name for the user who ran dq.

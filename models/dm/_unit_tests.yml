@@ -127,4 +127,4 @@ unit_tests:
           - {date_key: 1, quality_rule_key: extra, score: 1, weight: 1, rows_failed: 0, is_withdrawn: false}
     expect:
       rows:
-        - {table_name: t, health: 0.875, health_gain: 0.25, rules_compared: 1, failures_before: 4, failures_after: 2}
+        - {table_name: t, health: 0.875, health_gain: 0.25, rules_compared: 1, rows_failed_before: 4, rows_failed_after: 2}

@@ -154,7 +154,7 @@ def test_the_files_of_a_pattern_need_the_same_columns(survey):
 
 def test_each_file_of_a_pattern_may_end_in_a_total(survey):
     found = survey("id,qty\nA,1\nB,2\nC,3\nD\nTotal,6\n", "id,qty\nE,4\nTotal,4\n")
-    assert (found.layout.extract.total_row, found.profile.rows) == ("Total", 4)
+    assert (found.layout.extract.total_label, found.profile.rows) == ("Total", 4)
     assert found.layout.notices == ["A run will reject line 5 of 0.csv. The line has 1 cell instead of 2."]
 
 

@@ -96,7 +96,7 @@ def test_feedback_is_stored_and_changes_later_bands(empty, verdict, rows_next, s
     fill(empty, "2026-03-11", "2026-03-11", rows_next)
     assert empty.run("--date", "2026-03-11", "--to", "scan").rules["rows"]["status"] == status_next
     assert "no alert 7" in empty.dq("feedback", "7", "real").refusal()
-    assert "Did you mean 'false-alarm'" in empty.dq("feedback", "1", "false-alarms").refusal()
+    assert "Did you mean 'false_alarm'" in empty.dq("feedback", "1", "false-alarms").refusal()
 
 
 def test_feedback_does_not_excuse_what_the_alert_never_said(empty):

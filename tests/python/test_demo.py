@@ -24,7 +24,7 @@ def demo(tmp_path_factory):
     assert printed.code == 0, printed.err
     project = Sandbox(folder / "dq-demo")
     # As in this repository, whose pull requests test the DM models too.
-    for part in ("models/dm", "macros/dm", "tests/dbt"):
+    for part in ("models/dm", "macros/dm", "macros/testing", "tests/dbt"):
         shutil.copytree(REPOSITORY / part, project.folder / part)
     shutil.copy(REPOSITORY / "models/_standardization_unit_tests.yml", project.folder / "models")
     project.printed = printed
@@ -121,7 +121,7 @@ def test_gold_is_held_in_the_weeks_of_repeated_keys_and_cleaning_gains(demo, dat
     held = "select calendar_date, table_name from DM.FACT_release join DM.DIM_DATE using (date_key) where release_status = 'held'"
     assert demo.sql(f"{held} order by all") == [(dates[3], "vendors_gold"), (dates[7], "customers_gold")]
     assert demo.sql(
-        "select table_name, rules_compared, failures_before - failures_after from DM.FACT_layer_health "
+        "select table_name, rules_compared, rows_failed_before - rows_failed_after from DM.FACT_layer_health "
         f"where date_key = {dates[-1]:%Y%m%d} and table_name like 'vendors%' order by all"
     ) == [("vendors_gold", 3, 24 + 11 + 17), ("vendors_silver", 3, 24 + 11)]
     cleaned = packed_data(demo.folder / "output/scorecards/procurement.html")["data"]["cleaned_tables"]

@@ -77,7 +77,7 @@ def test_a_pattern_with_the_runs_date_backfills_and_loads_all_files_or_none(empt
 
 
 def test_a_declared_total_is_reported_and_a_record_is_not_taken_for_one(empty):
-    declare(empty, {"path": "t.csv", "total_row": "Total"})
+    declare(empty, {"path": "t.csv", "total_label": "Total"})
     empty.write("t.csv", "name,n\nA,1\nTotal Energies,9\nTotal (EUR),10\n")
     assert load(empty) == ["s.t: left out 1 row of totals."]
     empty.write("t.csv", "name,n\nA,1\nTotal Energies,9\n")

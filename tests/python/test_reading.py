@@ -95,7 +95,7 @@ def test_whatever_a_csv_writer_wrote_comes_back(tmp_path, seed):
 def test_a_last_row_of_only_a_line_break_is_no_total(tmp_path):
     path = tmp_path / "file.csv"
     path.write_text('id,text\nA,x\n,"\n"\n')
-    assert read_file(path, Extract(path=path.name, total_row="Total"), tmp_path / "spool").totals == 0
+    assert read_file(path, Extract(path=path.name, total_label="Total"), tmp_path / "spool").totals == 0
 
 
 @pytest.mark.parametrize(

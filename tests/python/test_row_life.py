@@ -109,7 +109,7 @@ def test_waived_rows_stay_counted_until_the_waiver_ends(empty):
     rule = scan(empty, 1, ["007", "7"]).rules["filled"]
     assert (counts(rule), rule["rows_waived"]) == (("fail", 3, 2, 0), 1)
     empty.run("--from", "model")
-    assert [(row["id"], row["dq_waived"]) for row in empty.exported("filled")] == [
+    assert [(row["id"], row["dq_waiver_reason"]) for row in empty.exported("filled")] == [
         ("007", "Known, and harmless"),
         ("7", ""),
     ]

@@ -38,7 +38,7 @@ def read_grid(rows: Iterator[Row], extract: Extract, writer: PartWriter) -> Part
         rows, header = chain([first], rows), BETWEEN * header.count(BETWEEN)
     rows = dropwhile(lambda row: row[0] < (extract.first_data_row or 0), rows)
     grid = _Grid(header, extract, writer)
-    grid.take(rows if extract.total_row is None else _with_total_marked(rows, extract.total_row))
+    grid.take(rows if extract.total_label is None else _with_total_marked(rows, extract.total_label))
     return grid.finish()
 
 

@@ -32,7 +32,7 @@ function alertTable(alerts, namesRules) {
     cause && quiet(`The trouble may start at ${cause}.`),
   ];
   const state = (alert) => [
-    isOpen(alert) ? el("b.nowrap", "Open") : [el("span.nowrap", `Closed ${dateOf(alert.closed_on)}`), quiet(alert.closed_because)],
+    isOpen(alert) ? el("b.nowrap", "Open") : [el("span.nowrap", `Closed ${dateOf(alert.closed_on)}`), quiet(alert.close_reason)],
     alert.feedback && [el("p", el("span.tag", FEEDBACK[alert.feedback])), quiet(alert.feedback_note)],
   ];
   const opened = (alert) => [dateOf(alert.opened_on), quiet(`Alert ${alert.alert_number}`)];

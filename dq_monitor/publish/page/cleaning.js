@@ -52,8 +52,8 @@ function gainTable(tables) {
     ["Table", name, ".nowrap"],
     ["Health", (one) => percent(one.scores?.health, sampled.has(one.name)), ".number"],
     ["Gain", (one) => changeOf(one.scores?.health_gain), ".number"],
-    ["Failures before", (one) => number(one.scores?.failures_before), ".number"],
-    ["After", (one) => number(one.scores?.failures_after), ".number"],
+    ["Failures before", (one) => number(one.scores?.rows_failed_before), ".number"],
+    ["After", (one) => number(one.scores?.rows_failed_after), ".number"],
     ["Values changed", (one) => number(one.cells_changed), ".number"],
     ["Release", (one) => one.releases.length > 0 && releaseBadge(one.releases[0]), ".state"],
   ];
@@ -75,7 +75,7 @@ function holdTable(holds) {
   // A reason names its rule technically.
   const linked = (word) => (word.includes("_") && rulesByName.has(word) ? ruleLink(rulesByName.get(word)) : word);
   const why = (hold) => [
-    el("p", (hold.held_because ?? "Building it met an error.").split(/( )/).map(linked)),
+    el("p", (hold.hold_reason ?? "Building it met an error.").split(/( )/).map(linked)),
     hold.override_reason && quiet(`Released because: ${hold.override_reason}`),
   ];
   const columns = [

@@ -179,7 +179,7 @@ insert into DQ_HISTORY.metrics values
 ('261226124334-886a5d1f9911', '2026-03-08', 'r29eafd4902dd0116', '8384450eb2d1', '', '2026-03-02 00:00:00', 1, 1.0, null, 'learning', null, null, null, '2026-03-08'),
 ('261226124344-f0c5ca5bdd3b', '2026-03-15', 'r29eafd4902dd0116', '8384450eb2d1', '', '2026-03-09 00:00:00', 1, 1.0, null, 'learning', null, null, null, '2026-03-15');
 
-CREATE TABLE DQ_HISTORY.releases(attempt_id VARCHAR, run_date DATE, table_id VARCHAR, table_name VARCHAR, decided_at TIMESTAMP WITH TIME ZONE, status VARCHAR, held_because VARCHAR, override_reason VARCHAR, overridden_by VARCHAR);
+CREATE TABLE DQ_HISTORY.releases(attempt_id VARCHAR, run_date DATE, table_id VARCHAR, table_name VARCHAR, decided_at TIMESTAMP WITH TIME ZONE, status VARCHAR, hold_reason VARCHAR, override_reason VARCHAR, overridden_by VARCHAR);
 comment on table DQ_HISTORY.releases is 'Managed by dq-monitor';
 insert into DQ_HISTORY.releases values
 ('261226124324-261a12640b8e', '2026-03-01', 'model.dq_monitor.vendors_gold', 'vendors_gold', '2026-12-26 12:43:24.364405+00:00', 'held', 'The blocking rule vendor_is_unique fails on 2 rows.', null, null),
