@@ -7,6 +7,9 @@ import pytest
 from fake_odata import CUT, FakeOData, Reply
 from sandbox import counts
 
+from dq_monitor.errors import ConfigError
+from dq_monitor.project import Extract
+
 
 def declare(project, ingest, *columns, **keys):
     table = {"name": "t", "config": {"meta": {"dq": {"ingest": ingest, **keys}}}, "columns": list(columns)}
@@ -74,7 +77,7 @@ def test_a_pattern_with_the_runs_date_backfills_and_loads_all_files_or_none(empt
 
 
 def test_a_declared_total_is_reported_and_a_record_is_not_taken_for_one(empty):
-    declare(empty, {"path": "t.csv", "total_row": "Total"})
+    declare(empty, {"path": "t.csv", "total_label": "Total"})
     empty.write("t.csv", "name,n\nA,1\nTotal Energies,9\nTotal (EUR),10\n")
     assert load(empty) == ["s.t: left out 1 row of totals."]
     empty.write("t.csv", "name,n\nA,1\nTotal Energies,9\n")
@@ -95,6 +98,10 @@ def test_rejects_count_by_row_hide_what_is_sensitive_and_go_when_mended(empty):
     )
     empty.write("t.csv", "id,born,n\nA,S3CRET,many\nB,S3CRET,1,\nC,1980-01-01,2\n")
     printed = empty.run()
+    assert "s.t: 1 line and 2 cells could not be read. See ODS.t__rejects." in printed.json["notes"]
+    assert empty.sql(
+        "select rows_rejected, cells_rejected from DQ_HISTORY.loads where load_kind = 'full'"
+    ) == [(1, 2)]
     assert counts(printed.rules["s_t_is_readable"]) == ("fail", 3, 2, 0)
     assert [(row["line"], row["raw_text"]) for row in empty.exported("s_t_is_readable")] == [
         ("2", "*** | many"),
@@ -110,10 +117,6 @@ def test_rejects_count_by_row_hide_what_is_sensitive_and_go_when_mended(empty):
     ("ingest", "column", "expected"),
     [
         ({"seperator": ";"}, {}, "separator"),
-        ({"sheet": "Data"}, {}, "csv has no `sheet`"),
-        ({"encoding": "ansii"}, {}, "no encoding 'ansii'"),
-        ({"date_format": "%d.%m.%Y"}, {}, "such as DD.MM.YYYY"),
-        ({"number_format": "german"}, {}, "'1.234,56'"),
         ({}, {"data_type": "money"}, "cannot load the data_type 'money'"),
     ],
 )
@@ -121,6 +124,20 @@ def test_a_wrong_declaration_is_refused(empty, ingest, column, expected):
     declare(empty, {"path": "t.csv", **ingest}, {"name": "id", **column})
     refusal = empty.dq("run").refusal()
     assert expected in refusal and "t.yml" in refusal
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"sheet": "Data"}, "csv has no `sheet`"),
+        ({"encoding": "ansii"}, "no encoding 'ansii'"),
+        ({"date_format": "%d.%m.%Y"}, "such as DD.MM.YYYY"),
+        ({"number_format": "german"}, "'1.234,56'"),
+    ],
+)
+def test_a_wrong_value_under_ingest_is_explained(keys, expected):
+    with pytest.raises(ConfigError, match=expected):
+        Extract.read({"path": "t.csv", **keys}, "t.yml")
 
 
 def test_a_feed_that_breaks_off_leaves_the_last_good_table(empty):
@@ -155,13 +172,12 @@ def test_an_incremental_load_fetches_changes_and_keeps_the_rest(empty):
     ]
     with FakeOData("v2", [item("A", "bad", 1), item("B", "2", 1), item("C", "3", 3)], key=["Id"]) as fake:
         declare(empty, fake.ingest(changed_on="ChangedOn"), *columns, row_key=["Id"])
-        load(empty)
+        assert load(empty) == ["s.t: 1 cell could not be read. See ODS.t__rejects."]
         fake.rows = [item("B", "20", 4), item("C", "3", 3), item("D", "4", 4)]
         rules = empty.run("--to", "scan").rules
         assert state() == (("incremental", 3), [("A", None), ("B", 20), ("C", 3), ("D", 4)])
         assert counts(rules["s_t_is_readable"]) == ("fail", 4, 1, 0)
-        load(empty)
-        assert state()[0] == ("incremental", 2)
+        assert (load(empty), state()[0]) == ([], ("incremental", 2))
 
         load(empty, "--full-refresh")
         assert state() == (("full", 3), [("B", 20), ("C", 3), ("D", 4)])
