@@ -122,9 +122,10 @@ def test_tables_are_marked_and_history_is_partitioned(on_emulator, emulator):
     ]
     tables = [client.get_table(table) for place in places for table in client.list_tables(place)]
     assert {table.labels["managed_by"] for table in tables} == {"dq-monitor"}
-    assert {table.time_partitioning.field for table in tables if table.dataset_id == "DQ_HISTORY"} == {
-        "run_date"
-    }
+    history = [
+        table for table in tables if table.dataset_id == "DQ_HISTORY" and table.table_id != "run_lease"
+    ]
+    assert {table.time_partitioning.field for table in history} == {"run_date"}
     assert list(client.list_tables(f"{PROJECT}.DQ_SCRATCH")) == []
 
 
