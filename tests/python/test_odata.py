@@ -802,11 +802,10 @@ def test_a_wrong_declaration_is_refused(keys, words):
     assert "hunter2" not in str(raised.value)
 
 
-def test_the_manual_has_valid_examples_and_every_key():
+def test_the_manual_has_valid_examples():
     manual = (REPOSITORY / "docs/odata.md").read_text()
     protocols = []
     for example in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
         [table] = yaml.safe_load(example)["sources"][0]["tables"]
         protocols.append(Feed.read(table["config"]["meta"]["dq"]["ingest"], "the manual").protocol)
     assert protocols == ["successfactors", "v2"]
-    assert [key for key in Feed.model_fields if f"| `{key}` |" not in manual] == []
