@@ -6,12 +6,12 @@ from datetime import datetime
 
 from dq_monitor.alerts import Book, Entry, describe_result, give_feedback
 from dq_monitor.history import History
-from dq_monitor.pipeline.lock import RunLock
+from dq_monitor.lock import RunLock, reading
 from dq_monitor.project import Project
 
 
 def list_alerts(project: Project, *, with_closed: bool) -> list[Entry]:
-    with closing(project.open_warehouse(read_only=True)) as warehouse:
+    with reading(project) as warehouse:
         history = History(warehouse)
         entries = Book(history).entries.values() if history.last_run() else []
         # Monitors may have run since the last scan of all rules.

@@ -1,11 +1,11 @@
 """dq trace: what standardization did to a table when it was last built."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 from dq_monitor.errors import ConfigError, suggest
 from dq_monitor.history import History, Release, Standardization
+from dq_monitor.lock import reading
 from dq_monitor.project import Project, Table
 from dq_monitor.warehouse import QueryError, Warehouse
 
@@ -26,7 +26,7 @@ class Trace:
 def trace_table(project: Project, name: str, record: str | None) -> Trace:
     table = _find(project, name)
     chain = [one for one in reversed(project.lineage([table.id])) if one.standardizes]
-    with closing(project.open_warehouse(read_only=True)) as warehouse:
+    with reading(project) as warehouse:
         history = History(warehouse)
         built = {
             one.id: history.latest(Standardization, one.name, "built_at") if history.exists() else []

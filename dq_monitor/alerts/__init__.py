@@ -3,11 +3,12 @@
 from dq_monitor.alerts.book import Book, Entry
 from dq_monitor.alerts.delivery import deliver, open_route
 from dq_monitor.alerts.feedback import give_feedback
-from dq_monitor.alerts.operations import Problem, RunAlerts
+from dq_monitor.alerts.operations import NO_ROUTE, Problem, RunAlerts
 from dq_monitor.alerts.updating import describe_result, update_alerts
 from dq_monitor.alerts.wording import by_cause, describe
 
 __all__ = [
+    "NO_ROUTE",
     "Book",
     "Entry",
     "Problem",

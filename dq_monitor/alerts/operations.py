@@ -12,6 +12,7 @@ from dq_monitor.errors import Fault
 from dq_monitor.files import replacing
 from dq_monitor.project import Project
 
+NO_ROUTE = "No route in dq.yml takes alerts about runs. Add one without `domain` and `owner`."
 _CAUSES_SHOWN = 10
 
 
@@ -52,11 +53,14 @@ class RunAlerts:
         self._routes = project.settings.alerts
 
     def open(self) -> list[RunAlert]:
-        stored = (json.loads(path.read_bytes()) for path in sorted(self._folder.glob("*.json")))
-        return [
-            RunAlert(Problem(**one["problem"]), datetime.fromisoformat(one["opened_at"]), one["sent_to"])
-            for one in stored
-        ]
+        alerts = []
+        for path in sorted(self._folder.glob("*.json")):
+            # A power cut may have emptied it. If its problem lasts, it is written anew.
+            with suppress(OSError, ValueError):
+                one = json.loads(path.read_bytes())
+                opened_at = datetime.fromisoformat(one["opened_at"])
+                alerts.append(RunAlert(Problem(**one["problem"]), opened_at, one["sent_to"]))
+        return alerts
 
     def update(self, problems: Sequence[Problem], well_since: Mapping[str, datetime]) -> list[str]:
         """Tells each route of each problem once, and of its end. Gives what could not be sent."""
@@ -70,11 +74,9 @@ class RunAlerts:
                 alerts[problem.subject] = RunAlert(problem, old.opened_at, old.sent_to)
             else:
                 alerts[problem.subject] = RunAlert(problem, datetime.now(UTC))
-        everything = dict.fromkeys(
-            route.url_env for route in self._routes if not (route.domain or route.owner)
-        )
+        everything = dict.fromkeys(route.url_env for route in self._routes if route.takes_all)
         if problems and self._routes and not everything:
-            faults.append("No route in dq.yml takes alerts about runs. Add one without `domain` and `owner`.")
+            faults.append(NO_ROUTE)
         for alert in alerts.values():
             faults += self._announce(
                 alert, [variable for variable in everything if variable not in alert.sent_to]

@@ -1,6 +1,5 @@
 """Commands that evaluate rules, and read the results."""
 
-from contextlib import closing
 from datetime import datetime
 from typing import Annotated
 
@@ -127,12 +126,13 @@ def query(
     sql: str, project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None
 ) -> None:
     """Print a query's result as CSV. It cannot change the warehouse."""
+    from dq_monitor.lock import reading
     from dq_monitor.project import Project
     from dq_monitor.terminal import print_csv
     from dq_monitor.warehouse import QueryError
 
     project = Project(project_dir, profiles_dir, target)
-    with closing(project.open_warehouse(read_only=True)) as warehouse:
+    with reading(project) as warehouse:
         try:
             print_csv(*warehouse.stream(sql))
         except QueryError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dq_monitor.alerts import open_route
+from dq_monitor.alerts import NO_ROUTE, open_route
 from dq_monitor.dataplex import check_dataplex
 from dq_monitor.doctor.findings import Finding
 from dq_monitor.errors import Fault, suggest
@@ -45,6 +45,8 @@ def check_alerts(project: Project) -> Iterator[Finding]:
             yield Finding("ok", f"{variable} holds a URL that Apprise knows. Nothing was sent to it.")
         except Fault as fault:
             yield Finding("fail", f"{variable}: {fault} Set it to the route's Apprise URL.")
+    if routes and not any(route.takes_all for route in routes):
+        yield Finding("warn", NO_ROUTE)
     rules = define_rules(project).values()
     for key in ("domain", "owner"):
         known = sorted({value.lower() for rule in rules if (value := getattr(rule, key))})

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from uuid import uuid4
@@ -10,6 +9,7 @@ from uuid import uuid4
 from dq_monitor.doctor.findings import Finding, failure_of
 from dq_monitor.errors import ConfigError, Fault, plural
 from dq_monitor.history import History, Run
+from dq_monitor.lock import reading
 from dq_monitor.pipeline.job import Job, call_directly
 from dq_monitor.pipeline.ownership import claim_tables, relations_written
 from dq_monitor.pipeline.request import Request
@@ -27,7 +27,7 @@ def check_output(project: Project) -> Iterator[Finding]:
 
 
 def check_credentials(project: Project) -> Iterator[Finding]:
-    with closing(project.open_warehouse(read_only=True)) as warehouse:
+    with reading(project) as warehouse:
         if _is_yet_to_be_made(warehouse):
             yield Finding("ok", f"None are needed. The first run creates {warehouse.file}.")
         else:
@@ -36,7 +36,7 @@ def check_credentials(project: Project) -> Iterator[Finding]:
 
 
 def check_datasets(project: Project) -> Iterator[Finding]:
-    with closing(project.open_warehouse(read_only=True)) as warehouse:
+    with reading(project) as warehouse:
         if warehouse.file:
             yield Finding("skip", "A run creates its schemas.")
             return
@@ -65,7 +65,7 @@ def check_tables(project: Project) -> Iterator[Finding]:
     """That those which dq only reads can be read, and that nobody's own is in the way of the rest."""
     read = project.lineage(parent for test in project.tests for parent in test.parents)
     others = [t.relation for t in read if t.kind == "source" and t.relation and not t.meta.ingest]
-    with closing(project.open_warehouse(read_only=True)) as warehouse:
+    with reading(project) as warehouse:
         if _is_yet_to_be_made(warehouse):
             yield Finding("skip", "There is no database yet.")
             return

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from dq_monitor.errors import Busy, UsageError, cause_of
+from dq_monitor.lock import RunLock
 from dq_monitor.logs import Log
 from dq_monitor.pipeline.job import Call, call_directly
-from dq_monitor.pipeline.lock import RunLock
 from dq_monitor.pipeline.metrics import send_metrics
 from dq_monitor.pipeline.plan import check_request
 from dq_monitor.pipeline.preparing import Prepared, prepare
@@ -77,15 +77,16 @@ def run_project(
     log = log or Log()
     log.labels["dq_target"] = project.target.name
     check_request(request)
-    warehouse = project.open_warehouse()
-    lock = RunLock(project, warehouse)
+    warehouse = None
 
     def announced(name: str, work: Callable[[], Any]) -> Any:
         lock.announce(name)
         return call(name, work)
 
-    with closing(warehouse), ExitStack() as stack:
+    with ExitStack() as stack:
         try:
+            warehouse = stack.enter_context(closing(project.open_warehouse()))
+            lock = RunLock(project, warehouse)
             stack.enter_context(lock.held(request.wait_minutes))
             # Before the lock goes, so that the database is free for a run that has been waiting.
             stack.callback(warehouse.close)
@@ -110,7 +111,7 @@ def run_project(
 
 
 def _tell_of_no_start(
-    project: Project, warehouse: Warehouse, request: Request, error: Exception
+    project: Project, warehouse: Warehouse | None, request: Request, error: Exception
 ) -> Iterator[str]:
     """Gives what did not arrive. Whoever typed a slip, or would not wait, is there to read of it."""
     is_busy = isinstance(error, Busy)
@@ -118,7 +119,7 @@ def _tell_of_no_start(
         return
     if not isinstance(error, UsageError):
         yield from alert_of_no_start(project, request, cause_of(error))
-    if not is_busy:
+    if warehouse and not is_busy:
         yield from send_metrics(project, warehouse, RunReport(None, faults=[cause_of(error)]), request.grain)
 
 
@@ -126,5 +127,5 @@ def _tell_of_the_end(
     project: Project, warehouse: Warehouse, request: Request, report: RunReport
 ) -> Iterator[str]:
     if request.delivers_alerts and (report.date or not request.resume):
-        yield from alert_after_run(project, warehouse, report)
+        yield from alert_after_run(project, warehouse, report, request.grain)
         yield from send_metrics(project, warehouse, report, request.grain)

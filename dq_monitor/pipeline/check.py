@@ -1,12 +1,13 @@
 """Evaluates rules on the tables as they are, and stores nothing."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from dq_monitor.history import History
+from dq_monitor.lock import reading
 from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.pipeline.scanning import evaluate, watcher_for, with_masked_columns
 from dq_monitor.project import Project
@@ -79,6 +80,6 @@ def _read(project: Project, select: str | None) -> Iterator[tuple[Scan, list[Rul
     definitions, tests = define_rules(project), project.select_tests(select)
     # They change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
-    with closing(project.open_warehouse(read_only=True)) as warehouse:
+    with reading(project) as warehouse:
         tests = with_masked_columns(project, History(warehouse), tests)
         yield Scan(warehouse, now), read_rules(project, warehouse, tests, definitions)

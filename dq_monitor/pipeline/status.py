@@ -9,6 +9,7 @@ from dq_monitor.errors import DqError
 from dq_monitor.history import History, Run
 from dq_monitor.pipeline.progress import FAULTY, RunState, read_runs, with_earlier_steps
 from dq_monitor.pipeline.runbook import first_check, run_command
+from dq_monitor.pipeline.steps import steps_between
 from dq_monitor.project import Project
 
 LATE = "late"
@@ -116,9 +117,11 @@ def _finishing_command(project: Project, state: RunState, states: list[RunState]
     if state.steps[step].run_number == alike[-1].run_number:
         return run_command("resume", grain=run.grain, **project.options)
     # --resume would take a later run.
-    flags = ["backfill"] if any(other.run_date > run.run_date for other in alike) else []
     scope = {"select": run.selection, "grain": run.grain}
-    return run_command(*flags, date=run.run_date, from_=step, **scope, **project.options)
+    if step in steps_between(None, "release") and any(other.run_date > run.run_date for other in alike):
+        # That date's data is gone.
+        return run_command(**scope, **project.options)
+    return run_command(date=run.run_date, from_=step, **scope, **project.options)
 
 
 def _review_scorecard(project: Project, states: list[RunState], now: datetime, status: Status) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from dq_monitor.alerts import Problem, RunAlerts
 from dq_monitor.errors import DqError, Fault
 from dq_monitor.history import History
-from dq_monitor.pipeline.lock import RunLock
+from dq_monitor.lock import RunLock
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.runbook import run_command
@@ -76,11 +76,15 @@ def _add_what_the_history_lacks(found: Status, alerts: RunAlerts) -> None:
     ]
 
 
-def alert_after_run(project: Project, warehouse: Warehouse, report: RunReport) -> list[str]:
+def alert_after_run(
+    project: Project, warehouse: Warehouse, report: RunReport, grain: str | None
+) -> list[str]:
     """Also about another run that died unnoticed. Call it with the lock held. Gives what was not sent."""
     found = Status(project.target.name, project.settings.time_zone)
     with suppress(DqError):
         found = read_status(project, History(warehouse), datetime.now(UTC))
+    # A run with nothing to do leaves no record of its start.
+    found.well_since[start_of(grain)] = datetime.now(UTC)
     # Only `dq status --alert` says that a scorecard is late, since not every project has a schedule.
     problems = {problem.subject: problem for problem in found.problems if problem.subject != LATE}
     if report.run and report.status != "done":

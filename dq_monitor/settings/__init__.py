@@ -25,6 +25,10 @@ class Route(Declared):
     domain: Names = ()
     owner: Names = ()
 
+    @property
+    def takes_all(self) -> bool:
+        return not (self.domain or self.owner)
+
 
 class Settings(Declared):
     time_zone: ZoneInfo = ZoneInfo("Europe/Berlin")

@@ -74,7 +74,7 @@ def test_services_are_asked_and_not_told(project, monkeypatch):
     before = project.database.read_bytes()
     with FakeQlik("SUCCEEDED") as qlik, FakeMonitoring() as monitoring:
         monkeypatch.setenv("ROUTE", qlik.url.replace("http", "json"))
-        routes = [{"url_env": "ROUTE", "domain": "Buying"}]
+        routes = [{"url_env": "ROUTE", "domain": "Buying"}, {"url_env": "ROUTE"}]
         project.write(
             "dq.yml", {"qlik": qlik.settings(), "cloud_monitoring": monitoring.settings, "alerts": routes}
         )

@@ -11,8 +11,8 @@ from webhook import received, route
 
 import dq_monitor
 from dq_monitor.history import History, OpenAttempt, Run
+from dq_monitor.lock import RunLock
 from dq_monitor.pipeline import watching
-from dq_monitor.pipeline.lock import RunLock
 from dq_monitor.pipeline.status import read_status
 from dq_monitor.pipeline.steps import STEPS, steps_between
 from dq_monitor.project import Project
@@ -82,11 +82,24 @@ def test_a_run_that_cannot_start_is_told_but_a_slip_in_the_command_is_not(shop, 
     assert titles(hook) == ["The run for 2026-03-01 could not start."]
     assert "unknown key 'row_keys'" in shop.dq("status").out
 
+    shop.dq("run", "--grain", "hour").refusal()
     shop.edit(RULES, "row_keys:", "row_key:")
+    shop.run("--grain", "hour")
+    [opened, closed] = titles(hook)
+    assert opened.endswith("--grain hour could not start.") and closed == f"Resolved: {opened}"
     shop.run("--date", "2026-03-01", "--to", "ingest")
     assert titles(hook) == ["Resolved: The run for 2026-03-01 could not start."]
     shown = shop.dq("status").out
     assert "row_keys" not in shown and "The run for 2026-03-01 stopped early.\nThen: dq run --resume" in shown
+
+
+def test_a_login_that_fails_is_told_though_no_warehouse_can_be_asked(empty, hook):
+    route(empty, {"url_env": "HOOK_ALL"})
+    empty.edit("profiles.yml", "method: oauth", "method: service-account\n      keyfile: missing.json")
+    cause = empty.dq("run", "--target", "dev").err.removeprefix("Error: ").strip()
+    [(_, title, body)] = received(hook, about_runs=True)
+    assert title.endswith("could not start.") and cause in body and body.endswith("--target dev")
+    assert body in empty.dq("status", "--target", "dev").out
 
 
 def test_a_bug_is_told_without_its_text_and_raised(shop, hook, monkeypatch):
@@ -104,13 +117,14 @@ def test_while_a_run_is_at_work_a_second_is_refused_and_status_keeps_off_its_dat
 ):
     route(shop, {"url_env": "HOOK_ALL"})
     monkeypatch.setattr(watching, "_WAIT_MINUTES", 0)
-    monkeypatch.setattr("dq_monitor.pipeline.lock._LEAST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("dq_monitor.lock._LEAST_WAIT_SECONDS", 0)
     project = Project(shop.folder)
     lock = RunLock(project, project.open_warehouse())
     with lock.held():
         lock.announce("scan")
         refused = shop.dq("run")
         assert refused.code == 1 and "Another run is at work on target 'local' (process " in refused.err
+        assert "A run is at work on the database" in shop.dq("query", "select 1").err
         assert shop.dq("status", "--json").json["at_work"].endswith(", in scan")
         assert titles(hook) == []
         shop.dq("status", "--alert")
@@ -165,11 +179,15 @@ def test_each_kind_of_run_has_its_own_problem_and_a_backfill_has_none(empty):
     store(empty, date(2026, 3, 2), selection="tag:a tag:b", stage="partial")
     store(empty, date(2026, 2, 1), ingest="partial")
     assert problems(empty) == {
-        "The run for 2026-03-01 is partial.": "dq run --backfill --date 2026-03-01 --from export",
+        "The run for 2026-03-01 is partial.": "dq run --date 2026-03-01 --from export",
         "The run for 2026-03-02 with --grain hour is partial.": "dq run --resume --grain hour",
         "The run for 2026-03-02 with --select is partial.": "dq run --date 2026-03-02 --from stage --select 'tag:a tag:b'",
     }
     assert "The run for 2026-02-01 is partial." in empty.dq("status").out
+    store(empty, date(2026, 3, 1), scan="partial")
+    assert problems(empty)["The run for 2026-03-01 is partial."] == "dq run --resume"
+    store(empty, date(2026, 3, 2), selection="vendors")
+    assert problems(empty)["The run for 2026-03-01 is partial."] == "dq run"
     store(empty, date(2026, 3, 2))
     assert problems(empty) == {}
 

@@ -4,7 +4,7 @@ import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 
 from filelock import FileLock, Timeout
@@ -17,6 +17,17 @@ from dq_monitor.warehouse import Holder, Warehouse
 # `dq status` holds the lock for a moment.
 _LEAST_WAIT_SECONDS = 2
 _LEASE_POLL_SECONDS = 30
+
+
+@contextmanager
+def reading(project: Project) -> Iterator[Warehouse]:
+    """A run lets go of a DuckDB file between its steps, and would fail if a reader took it then."""
+    with closing(project.open_warehouse(read_only=True)) as warehouse:
+        if warehouse.file:
+            with RunLock(project, warehouse).observed() as at_work:
+                if at_work:
+                    raise Busy(f"A run is at work on the database ({at_work}). Wait for it to end.")
+        yield warehouse
 
 
 class RunLock:
@@ -56,7 +67,7 @@ class RunLock:
             other = None
             try:
                 # Someone who may not write the lock may still read the history.
-                if os.access(self._path.parent, os.W_OK):
+                if self._notice.exists() and os.access(self._path.parent, os.W_OK):
                     locks.enter_context(self._file(wait_minutes))
             except Busy as busy:
                 other = str(busy)
