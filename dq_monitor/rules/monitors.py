@@ -179,7 +179,7 @@ class MonitorReader:
 
     def _segment(self, subject: Subject, names: tuple[str, ...]) -> str | None:
         texts = (self._dialect.as_text(subject.column(name)) for name in names)
-        return " || '|' || ".join(f"coalesce({text}, '(null)')" for text in texts) or None
+        return " || ' / ' || ".join(f"coalesce({text}, '(null)')" for text in texts) or None
 
     def _type(self, subject: Subject, written: str) -> str:
         """Of a column or an expression."""
