@@ -133,7 +133,7 @@ def test_waived_rows_stay_counted_until_the_waiver_ends(empty):
         ("007", "Known, and harmless"),
         ("7", ""),
     ]
-    assert "1 waived" in first_screen(empty.folder / "output/scorecard.html")
+    assert "1 accepted" in first_screen(empty.folder / "output/scorecard.html")
 
     assert "No waiver of filled fits a failing row" in scan(empty, 1, ["7"]).err
     scan(empty, 1, ["007", "7"])
