@@ -75,7 +75,7 @@ class MonitorReader:
             bucket = (
                 f"case when {number} = 0 then 0 when abs({number}) < 1e300 then sign({number}) * {size} end"
             )
-            return Series(monitor, moment, segment, None, bucket=bucket, has_numeric_buckets=True)
+            return Series(monitor, moment, segment, None, bucket=bucket)
         measure = monitor.measure or "count(*)"
         return Series(
             monitor, moment, segment, self._dialect.as_float(grouped(measure)), self._is_additive(measure)

@@ -93,7 +93,6 @@ class Series:
     is_additive: bool = False
     # For a distribution, a row's category or range.
     bucket: str | None = None
-    has_numeric_buckets: bool = False
 
 
 @dataclass(frozen=True)
