@@ -35,8 +35,12 @@ class RunState:
         return next((status for status in ("running", *FAULTY, "stale") if status in statuses), "done")
 
     @property
+    def unfinished(self) -> dict[str, str]:
+        return {name: step.status for name, step in self.steps.items() if step.status != "done"}
+
+    @property
     def first_unfinished(self) -> str | None:
-        return next((name for name, step in self.steps.items() if step.status != "done"), None)
+        return next(iter(self.unfinished), None)
 
     @property
     def is_published(self) -> bool:
@@ -95,6 +99,21 @@ def with_earlier_steps(states: Iterable[RunState]) -> Iterator[RunState]:
         steps = left.get(key, {}) | state.steps
         left[key] = {name: steps[name] for name in STEPS if name in steps}
         yield replace(state, steps=left[key])
+
+
+def with_later_models(states: list[RunState]) -> list[RunState]:
+    """DM is rebuilt from the whole history, so a later run makes up for a model step that was left out."""
+    done = [state for state in states if "model" in state.steps and state.steps["model"].status == "done"]
+    if not done:
+        return states
+    last = done[-1].run
+    made_up = {"model": StepState(last.run_number, "done")}
+    return [
+        replace(state, steps=state.steps | made_up)
+        if state.last_active_at < last.started_at and state.unfinished == {"model": "stale"}
+        else state
+        for state in states
+    ]
 
 
 def runs_of_all_rules(history: History) -> list[RunState]:

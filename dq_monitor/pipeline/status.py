@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from dq_monitor.alerts import Problem
 from dq_monitor.errors import DqError
 from dq_monitor.history import History, Run
-from dq_monitor.pipeline.progress import FAULTY, RunState, read_runs, with_earlier_steps
+from dq_monitor.pipeline.progress import FAULTY, RunState, read_runs, with_earlier_steps, with_later_models
 from dq_monitor.pipeline.runbook import first_check, run_command
 from dq_monitor.pipeline.steps import steps_between
 from dq_monitor.project import Project
@@ -69,7 +69,7 @@ def read_status(
             f"(partition by grain order by run_number desc) as recency from {history.table(Run)}) as ranked "
             f"where recency <= {_RUNS_OF_A_GRAIN}))"
         )
-        status.runs = read_runs(history, recent, one_is_at_work=bool(at_work))
+        status.runs = with_later_models(read_runs(history, recent, one_is_at_work=bool(at_work)))
     states = list(with_earlier_steps(status.runs))
     for state in sorted(states, key=lambda state: state.last_active_at):
         status.well_since[start_of(state.run.grain)] = state.last_active_at

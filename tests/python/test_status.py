@@ -150,6 +150,15 @@ def test_a_late_scorecard_is_told_once_and_closes_when_it_is_out(empty, hook):
     assert titles(hook) == [f"Resolved: {title}"]
 
 
+def test_a_later_run_makes_up_for_a_model_step_that_was_left_out(empty):
+    store(empty, date(2026, 3, 1), model="stale")
+    store(empty, date(2026, 3, 8), model="stale", export="stale", publish="stale")
+    store(empty, date(2026, 3, 15))
+    store(empty, date(2026, 3, 22), model="stale")
+    runs = empty.dq("status", "--json").json["runs"]
+    assert [run["status"] for run in runs] == ["done", "stale", "done", "stale"]
+
+
 def test_the_scorecard_is_due_by_the_local_clock_and_only_a_fresh_whole_scan_counts(empty):
     store(empty, date(2026, 3, 22))
     store(empty, date(2026, 3, 26))
