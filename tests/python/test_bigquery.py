@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import pytest
+from bigquery_analyzer import AnalyzingWarehouse
 from bigquery_emulator import PROJECT
 from fake_odata import FakeOData
 from sandbox import Sandbox, counts
@@ -155,6 +156,23 @@ def test_a_check_only_reads(project, emulator):
     assert counts(project.dq("check", "--json", *ON_DEV).rules["has_amount"]) == ("fail", 2, 1, 0)
     assert "nothing that writes" in project.dq("query", "drop table ODS.odd", *ON_DEV).refusal()
     assert {entry["sql"].split()[0] for entry in emulator.log[sent:] if not entry.get("is_dry")} == {"select"}
+
+
+def test_failing_rows_past_their_retention_are_deleted_and_their_counts_kept(project, emulator):
+    today = project.first.json["date"]
+    project.run(*ON_DEV, "--date", "2026-03-01", "--backfill", "--from", "scan", "--to", "scan")
+    days = "select distinct cast(run_date as string) from DQ_HISTORY.failing_rows order by 1"
+    assert emulator.sql(days) == [("2026-03-01",), (today,)]
+    project.edit("dq.yml", "time_zone:", "failing_rows_retention_days: 30\ntime_zone:")
+    project.run(*ON_DEV, "--date", today, "--from", "model", "--to", "export")
+    assert emulator.sql(days) == [(today,)]
+    assert emulator.sql(
+        "select rows_failed, rows_stored from DM.FACT_failed_records join DM.DIM_quality_rule "
+        "using (quality_rule_key) where rule_name = 'has_amount' order by date_key"
+    ) == [(1, 0), (1, 1)]
+    tables = [entry for entry in emulator.log if "table" in entry]
+    deletes = [entry for entry in emulator.log if entry.get("sql", "").startswith("delete")]
+    assert deletes and AnalyzingWarehouse(PROJECT).replay([*tables, *deletes]) == []
 
 
 def test_explain_gives_the_cost_by_dry_runs(project, emulator):
