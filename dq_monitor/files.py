@@ -22,9 +22,17 @@ def drafts_below(folder: Path) -> list[Path]:
     return list(folder.rglob(_DRAFT.format("*")))
 
 
+def nearest_folder(folder: Path) -> Path:
+    """Itself, or else the one in which it would be made."""
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
+        raise Fault(f"{nearest} is a file, where a folder is needed. Move it away.")
+    return nearest
+
+
 @contextmanager
-def drafting(path: Path) -> Iterator[Path]:
-    """What the block writes to the draft takes the path's place."""
+def drafting(path: Path, named: str | None = None) -> Iterator[Path]:
+    """What the block writes to the draft takes the path's place. A fault calls it as it is `named`."""
     draft = draft_of(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -34,7 +42,9 @@ def drafting(path: Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise Fault(f"Cannot write {path}: {error.strerror}. Close or move what is in the way.") from None
+        raise Fault(
+            f"Cannot write {named or path}: {error.strerror}. Close or move what is in the way."
+        ) from None
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The alerts as they stand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dq_monitor.history import Alert, Closure, Feedback, History
 
@@ -20,9 +20,12 @@ class Book:
         feedback = {
             one.alert_number: one for one in history.read(Feedback, "period_start is null order by given_at")
         }
+        without_files = history.dates_without_files()
         self.entries = {
             alert.alert_number: Entry(
-                alert, closures.get(alert.alert_number), feedback.get(alert.alert_number)
+                replace(alert, file_url=None) if alert.opened_on in without_files else alert,
+                closures.get(alert.alert_number),
+                feedback.get(alert.alert_number),
             )
             for alert in history.read(Alert, "true order by alert_number")
         }

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from dq_monitor.doctor.findings import Finding, failure_of
 from dq_monitor.errors import ConfigError, Fault, plural
+from dq_monitor.files import nearest_folder
 from dq_monitor.history import History, Run
 from dq_monitor.lock import reading
 from dq_monitor.pipeline.job import Job, call_directly
@@ -19,11 +20,10 @@ from dq_monitor.warehouse import Relation, Warehouse
 
 
 def check_output(project: Project) -> Iterator[Finding]:
-    folder = project.output_dir
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise Fault(f"Cannot write to {folder}. Make it a folder that this user may write to.")
-    yield Finding("ok", f"{folder} can be written.")
+    for folder in map(nearest_folder, (project.output_dir, project.exports_dir)):
+        if not os.access(folder, os.W_OK):
+            raise Fault(f"Cannot write to {folder}. Give this user the right.")
+    yield Finding("ok", f"{project.output_dir} can be written.")
 
 
 def check_credentials(project: Project) -> Iterator[Finding]:

@@ -64,7 +64,8 @@ class LocalFolder(Destination):
         if file.suffix == WORK_LIST and file.is_file() and not is_as_written(file):
             self._spare(path.name)
         else:
-            with drafting(file) as draft:
+            # Files that fail for one cause share one fault.
+            with drafting(file, named=f"in {self._folder}") as draft:
                 write(draft)
         return file.as_uri()
 

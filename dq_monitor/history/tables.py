@@ -240,6 +240,14 @@ class History:
             scans.setdefault(day, []).append(attempt_id)
         return scans
 
+    def dates_without_files(self) -> set[date]:
+        """Those whose files were deleted, past their retention."""
+        rows = self.warehouse.rows(
+            f"select distinct run_date from {self.table(Attempt)} "
+            f"where attempt_id in ({self._expired('files')})"
+        )
+        return {row[0] for row in rows}
+
     def mark_expired(self, part: str, scans: Mapping[date, Sequence[str]]) -> None:
         now = datetime.now(UTC)
         self.add([Expiry(attempt_id, part, now) for ids in scans.values() for attempt_id in ids])

@@ -59,7 +59,7 @@ class Delegation:
         difference = f"Dataplex counted {plural(theirs[kind], f'{kind} row')}, and dq {ours[kind]:,}."
         self.faults.append(
             f"{rule.definition.rule_name}: {difference} dq's counts are kept. "
-            "If the table changed during the scan, `dq run --resume`."
+            "If the table changed during the scan, run it again."
         )
         message = " ".join(filter(None, (result.message, difference)))
         return replace(outcome, result=replace(result, message=message))

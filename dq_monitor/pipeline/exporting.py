@@ -20,11 +20,9 @@ from dq_monitor.history import Export, OpenAttempt, StoredResult
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.retention import delete_old_files
 
-_RESUME = "`dq run --resume` uploads what is missing."
-
 
 def export(job: Job, attempt: OpenAttempt) -> list[str]:
-    faults = remove_leftovers(job.project, job.export_dir.parent)
+    faults = remove_leftovers(job.project, job.project.exports_dir)
     return [*faults, *delete_old_files(job), *_export_the_day(job, attempt)]
 
 
@@ -42,7 +40,7 @@ def _export_the_day(job: Job, attempt: OpenAttempt) -> list[str]:
             else LocalFolder(job.export_dir, job.history.exported_urls(day) | unrecorded)
         )
     except Fault as fault:
-        return [f"Nothing was exported. {fault} {_RESUME}"]
+        return [f"Nothing was exported. {fault}"]
     with closing(destination):
         faults = _fill(destination, job, attempt, results, paths)
     job.notes += destination.notes
@@ -74,7 +72,7 @@ def _fill(
         current |= {one.path for one in lists}
         suffixes.add(WORK_LIST)
     if destination.is_down:
-        return [*faults, f"The other files were not tried. {_RESUME}"]
+        return [*faults, "The other files were not tried."]
     try:
         destination.remove_outdated(current, suffixes)
     except Fault as fault:

@@ -106,7 +106,7 @@ class Job:
 
     @property
     def export_dir(self) -> Path:
-        return self.project.output_dir / "exports" / self.run.run_date.isoformat()
+        return self.project.exports_dir / self.run.run_date.isoformat()
 
     @property
     def scorecard_path(self) -> Path:

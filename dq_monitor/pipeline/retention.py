@@ -46,7 +46,7 @@ def _clear(job: Job, day: date) -> Iterator[str]:
     if job.project.settings.drive:
         with closing(DriveFolder(job.project, day)) as drive:
             drive.remove_outdated(set(), {CSV, WORK_LIST})
-    folder = job.export_dir.with_name(day.isoformat())
+    folder = job.project.exports_dir / day.isoformat()
     # Also those of an export that was killed, or of a project that has moved since.
     paths = file_paths([stored.rule for stored in job.history.results_on(day)])
     ours = job.history.exported_urls(day) | {(folder / path).as_uri() for path in paths.values()}

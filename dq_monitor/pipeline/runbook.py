@@ -9,7 +9,7 @@ _CHECKS = {
     "ingest": "that the extract has arrived whole, and that it still fits its declaration. "
     "`dq doctor` tries each source.",
     "stage": "the model's SQL against its source's columns. `dbt run --select MODEL` gives the whole error.",
-    "scan": "the tables that did not load or build first. `dq check --select RULE` tries one rule.",
+    "scan": "the rules that were not scored, and their tables. `dq check --select RULE` tries one.",
     "release": "the gold model's SQL. `dq trace TABLE` shows the rules that it applies.",
     "model": "that `target/` and the schema DM can be written, and that no other program holds the database.",
     "export": "that the output folder has room and can be written, and that no file in it is open. "

@@ -74,8 +74,7 @@ def with_masked_columns(project: Project, history: History, tests: list[DataTest
 def _failed_tables(job: Job) -> dict[str, str]:
     """What to say of each, by its id."""
     return {
-        table.id: f"{table.full_name} did not {'load' if table.kind == 'source' else 'build'}. "
-        "Mend that, then `dq run --resume`."
+        table.id: f"{table.full_name} did not {'load' if table.kind == 'source' else 'build'}."
         for table in job.failed_tables().values()
     }
 

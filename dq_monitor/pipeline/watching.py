@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dq_monitor.alerts import Problem, RunAlerts
 from dq_monitor.errors import DqError, Fault
+from dq_monitor.files import nearest_folder
 from dq_monitor.history import History
 from dq_monitor.lock import RunLock
 from dq_monitor.pipeline.report import RunReport
@@ -62,8 +63,11 @@ def _look(project: Project, now: datetime, wait_minutes: float) -> Status:
         # Opening its file, even to read, could make the run fail.
         if at_work and warehouse.file:
             return Status(project.target.name, project.settings.time_zone, at_work)
-        is_new = warehouse.file and not warehouse.file.exists()
-        return read_status(project, None if is_new else History(warehouse), now, at_work)
+        if warehouse.file and not warehouse.file.exists():
+            # That means no run yet, unless its folder is what has gone wrong.
+            nearest_folder(warehouse.file.parent)
+            return read_status(project, None, now)
+        return read_status(project, History(warehouse), now, at_work)
 
 
 def _add_what_the_history_lacks(found: Status, alerts: RunAlerts) -> None:

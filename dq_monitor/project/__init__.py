@@ -54,6 +54,7 @@ class Project:
         self._location = locate(project_dir, profiles_dir)
         self.folder = self._location.project_dir
         self.output_dir = self.folder / "output"
+        self.exports_dir = self.output_dir / "exports"
         self.target = read_target(self._location, target)
         # What a command must be given to reach it again.
         self.options = {

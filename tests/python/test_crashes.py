@@ -84,7 +84,8 @@ def test_a_run_that_is_killed_is_resumed_to_the_same_end(project, weeks, step):
 def test_a_resumption_that_is_killed_leaves_the_later_steps_to_do(project, weeks):
     with read_only(project.folder / "output/exports"):
         partial = run_unprivileged(project, *WEEK)
-    assert partial.code == 1 and "Permission denied" in partial.err and "Then: dq run --resume" in partial.out
+    assert partial.code == 1 and "Then: dq run --resume" in partial.out
+    assert partial.err.count("Permission denied") == 1
 
     # The first try had published a scorecard without links to the files.
     run_killed(project, "publish", MIDWAY["publish"], "--resume")

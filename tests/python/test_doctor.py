@@ -125,6 +125,12 @@ def test_a_database_that_is_held_open_is_named_once(project):
     assert failed(found) == {"Credentials"} and found["Tables"] == "skip Mend Credentials first.\n"
 
 
+def test_a_file_in_place_of_the_exports_is_named(project):
+    project.write("output/exports", "a file")
+    found = doctor(project)
+    assert failed(found) == {"Output"} and "exports is a file" in found["Output"]
+
+
 def test_a_broken_project_fails(empty):
     empty.write("output", "a file")
     empty.write("models/broken.sql", "select * from {{ ref('absent') }}")

@@ -285,7 +285,7 @@ def test_a_run_outlives_drive_and_resuming_uploads_what_is_missing(empty, drive,
     drive.fail("any", error(503), times=1000)
     down = empty.run("--date", "2026-03-01", code=1).json
     assert (down["steps"]["export"], down["steps"]["publish"], len(drive.requests)) == ("partial", "done", 6)
-    assert "--resume" in down["faults"][0]
+    assert down["faults"][0].startswith("Nothing was exported. Google Drive answered HTTP 503")
     assert (len(empty.facts()), empty.sql(links)) == (6, [])
 
     drive.recover()

@@ -152,7 +152,7 @@ def test_a_feed_that_breaks_off_leaves_the_last_good_table(empty):
         rule = empty.run("--to", "scan", code=1).rules["s_t_is_loaded_whole"]
     assert (rule["status"], rule["message"]) == (
         "error",
-        "s.t did not load. Mend that, then `dq run --resume`.",
+        "s.t did not load.",
     )
     assert rows(empty) == [(f"{n:03}",) for n in range(5)]
 

@@ -201,6 +201,12 @@ def test_each_kind_of_run_has_its_own_problem_and_a_backfill_has_none(empty):
     assert problems(empty) == {}
 
 
+def test_a_file_in_place_of_the_output_folder_is_not_taken_for_a_new_project(empty):
+    empty.write("output", "a file")
+    printed = empty.dq("status")
+    assert printed.code == 1 and "output is a file" in printed.err and "no run yet" not in printed.out
+
+
 def test_hourly_runs_do_not_hide_the_weekly_one(empty):
     assert "has had no run yet" in empty.dq("status").out and not empty.database.exists()
     store(empty, date(2026, 3, 1))
