@@ -3,6 +3,7 @@
 A killed process leaves drafts that may hold personal data, so they lie where the next one finds them.
 """
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -30,6 +31,11 @@ def nearest_folder(folder: Path) -> Path:
     return nearest
 
 
+def check_writable(path: Path) -> None:
+    if not os.access(path, os.W_OK):
+        raise Fault(f"Cannot write to {path}. Give this user the right.")
+
+
 @contextmanager
 def drafting(path: Path, named: str | None = None) -> Iterator[Path]:
     """What the block writes to the draft takes the path's place. A fault calls it as it is `named`."""
@@ -42,9 +48,8 @@ def drafting(path: Path, named: str | None = None) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise Fault(
-            f"Cannot write {named or path}: {error.strerror}. Close or move what is in the way."
-        ) from None
+        advice = "Check the rights, or close or move what is in the way."
+        raise Fault(f"Cannot write {named or path}: {error.strerror}. {advice}") from None
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from datetime import datetime
 from filelock import FileLock, Timeout
 
 from dq_monitor.errors import Busy, Fault, TransientFault
+from dq_monitor.files import check_writable, nearest_folder
 from dq_monitor.history import History
 from dq_monitor.project import Project
 from dq_monitor.warehouse import Holder, Warehouse
@@ -43,6 +44,8 @@ class RunLock:
 
     @contextmanager
     def held(self, wait_minutes: float = 0) -> Iterator[None]:
+        # The lock's own file may stay writable in a folder that is not.
+        check_writable(nearest_folder(self._path.parent))
         deadline = time.monotonic() + wait_minutes * 60
         with ExitStack() as locks:
             try:

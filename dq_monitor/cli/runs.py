@@ -85,13 +85,14 @@ def status(
     target: Target = None,
 ) -> None:
     """Show the recent runs by step, what is wrong, and the command that finishes each."""
-    from dq_monitor.pipeline import watching
+    from dq_monitor.pipeline.watching import status_of
+    from dq_monitor.project import Project
     from dq_monitor.terminal.status import print_status
 
-    found = watching.status(project_dir, profiles_dir=profiles_dir, target=target, alert=alert)
+    found = status_of(Project(project_dir, profiles_dir, target), alert=alert)
     print_status(found, as_json=as_json)
-    if found.error:
-        raise found.error
+    if error := found.unsent or found.error:
+        raise error
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dq_monitor.doctor import services, sources, storage
 from dq_monitor.doctor.findings import Finding
-from dq_monitor.errors import DqError, plural
+from dq_monitor.errors import Busy, DqError, plural
 from dq_monitor.project import Project
 from dq_monitor.rules import define_rules, idle_guards, read_waivers
 from dq_monitor.standardize import check_standardization
@@ -65,6 +65,8 @@ def _findings(check: Check, project: Project) -> list[Finding]:
     try:
         for finding in check.look(project):
             found.append(finding)
+    except Busy as busy:
+        found.append(Finding("warn", f"Not checked. {busy}"))
     except (DqError, OSError) as error:
         found.append(Finding("fail", str(error)))
     return found or [Finding("skip", "Not configured.")]

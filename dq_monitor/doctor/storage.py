@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from dq_monitor.doctor.findings import Finding, failure_of
 from dq_monitor.errors import ConfigError, Fault, plural
-from dq_monitor.files import nearest_folder
+from dq_monitor.files import check_writable, nearest_folder
 from dq_monitor.history import History, Run
 from dq_monitor.lock import reading
 from dq_monitor.pipeline.job import Job, call_directly
@@ -20,9 +20,12 @@ from dq_monitor.warehouse import Relation, Warehouse
 
 
 def check_output(project: Project) -> Iterator[Finding]:
-    for folder in map(nearest_folder, (project.output_dir, project.exports_dir)):
-        if not os.access(folder, os.W_OK):
-            raise Fault(f"Cannot write to {folder}. Give this user the right.")
+    for folder in (project.output_dir, project.exports_dir):
+        check_writable(nearest_folder(folder))
+    # Resuming writes there again.
+    for latest in sorted(project.exports_dir.glob("????-??-??"))[-1:]:
+        if closed := [folder for folder in latest.glob("**/") if not os.access(folder, os.W_OK)]:
+            yield Finding("warn", f"Cannot write to {closed[0]}, so that date cannot be exported again.")
     yield Finding("ok", f"{project.output_dir} can be written.")
 
 
@@ -32,6 +35,8 @@ def check_credentials(project: Project) -> Iterator[Finding]:
             yield Finding("ok", f"None are needed. The first run creates {warehouse.file}.")
         else:
             warehouse.rows("select 1")
+            if warehouse.file:
+                check_writable(warehouse.file)
             yield Finding("ok", f"Queries run in {warehouse.file or warehouse.database}.")
 
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from dq_monitor.errors import UsageError, suggest
 from dq_monitor.history import History, Run
-from dq_monitor.pipeline.progress import read_runs
+from dq_monitor.pipeline.progress import read_runs, with_earlier_steps
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.steps import STEPS, steps_between
 from dq_monitor.project import Grain
@@ -61,8 +61,12 @@ def make_plan(request: Request, history: History, zone: ZoneInfo) -> Plan | None
 
 
 def _resumption(run: Run, history: History, to_step: str | None) -> Plan | None:
-    [state] = read_runs(history, f"run_number = {run.run_number}")
-    unfinished = state.first_unfinished
+    since = read_runs(history, f"run_date >= {history.warehouse.dialect.literal(run.run_date)}")
+    states = [state for state in since if state.run.grain == run.grain]
+    # It takes up what earlier runs of its date left, unless a later date's data has replaced theirs.
+    if all(state.run.run_date == run.run_date for state in states):
+        states = list(with_earlier_steps(states))
+    unfinished = states[-1].first_unfinished
     # The scan may be partial for a table that an earlier run failed to load or build.
     if unfinished == "scan" == run.first_step and (failed := history.failed_table_ids()):
         unfinished = "ingest" if any(table_id.startswith("source.") for table_id in failed) else "stage"

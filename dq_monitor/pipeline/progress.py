@@ -75,7 +75,9 @@ def _state(run: Run, attempts: list[Attempt]) -> RunState:
             standing = {name: one for name, one in standing.items() if name in earlier}
             standing[attempt.step] = attempt
     steps, has_stopped = {}, False
-    for name in steps_between(run.first_step, None):
+    # Resuming may have gone back before its own first step.
+    first = next(name for name in STEPS if name in (run.first_step, *standing))
+    for name in steps_between(first, None):
         if (ended := standing.get(name)) and ended.status != "stale":
             seconds = round((ended.ended_at - ended.started_at).total_seconds(), 3)
             steps[name] = StepState(

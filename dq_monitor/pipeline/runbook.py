@@ -13,7 +13,7 @@ _CHECKS = {
     "release": "the gold model's SQL. `dq trace TABLE` shows the rules that it applies.",
     "model": "that `target/` and the schema DM can be written, and that no other program holds the database.",
     "export": "that the output folder has room and can be written, and that no file in it is open. "
-    "`dq doctor` tries Drive.",
+    "`dq doctor` tries the folder, and Drive if it is used.",
     "publish": "that the scorecard can be written. `dq doctor` tries Qlik and the alerts' routes.",
 }
 _IF_INTERRUPTED = "whether the machine restarted, ran out of memory or disk, or lost its network."

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from hashlib import sha256
 from zoneinfo import ZoneInfo
 
 from dq_monitor.alerts import Problem
@@ -35,6 +36,8 @@ class Status:
     # Not if a run holds a DuckDB file, or after an error.
     has_history: bool = False
     error: DqError | None = None
+    # Why an alert did not arrive.
+    unsent: DqError | None = None
     # All but the older ones of hourly and daily monitors.
     runs: list[RunState] = field(default_factory=list)
     scorecard_date: date | None = None
@@ -46,7 +49,8 @@ class Status:
 
 
 def subject_of(grain: str | None, selection: str | None) -> str:
-    return grain or ("selection" if selection else "run")
+    """It names a file, so a selection is hashed."""
+    return grain or (f"selection-{sha256(selection.encode()).hexdigest()[:16]}" if selection else "run")
 
 
 def start_of(grain: str | None) -> str:
@@ -84,8 +88,7 @@ def _review_latest(project: Project, states: list[RunState], status: Status) -> 
     latest = {subject_of(state.run.grain, state.run.selection): state for state in by_date}
     whole = latest.get("run")
     for subject, state in latest.items():
-        # A run of all rules covers the narrower ones before it.
-        if whole and whole.status == "done" and whole.run.started_at > state.last_active_at:
+        if whole and _covers(whole, state):
             state = whole
         if state.status == "done":
             status.well_since[subject] = state.last_active_at
@@ -97,6 +100,13 @@ def _review_latest(project: Project, states: list[RunState], status: Status) -> 
         and (last := _describe(project, states[-1], states)) not in status.problems
     ):
         status.asides.append(last)
+
+
+def _covers(whole: RunState, narrower: RunState) -> bool:
+    """Whether a run of all rules has since redone what the other left."""
+    redone = whole.steps.get(narrower.first_unfinished or "scan")
+    is_later = redone and redone.run_number > narrower.run.run_number
+    return bool(is_later) and whole.status == "done" and whole.run.started_at > narrower.last_active_at
 
 
 def _describe(project: Project, state: RunState, states: list[RunState]) -> Problem:
@@ -114,11 +124,12 @@ def _describe(project: Project, state: RunState, states: list[RunState]) -> Prob
 def _finishing_command(project: Project, state: RunState, states: list[RunState]) -> str:
     run, step = state.run, state.first_unfinished or state.run.first_step
     alike = [other.run for other in states if other.run.grain == run.grain]
-    if state.steps[step].run_number == alike[-1].run_number:
+    is_latest_date = all(other.run_date <= run.run_date for other in alike)
+    if run == alike[-1] and (is_latest_date or state.steps[step].run_number == run.run_number):
         return run_command("resume", grain=run.grain, **project.options)
     # --resume would take a later run.
     scope = {"select": run.selection, "grain": run.grain}
-    if step in steps_between(None, "release") and any(other.run_date > run.run_date for other in alike):
+    if step in steps_between(None, "release") and not is_latest_date:
         # That date's data is gone.
         return run_command(**scope, **project.options)
     return run_command(date=run.run_date, from_=step, **scope, **project.options)

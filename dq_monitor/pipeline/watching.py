@@ -36,8 +36,14 @@ def status(
     alert: bool = False,
 ) -> Status:
     """Does what `dq status` does. With `alert`, an alert that does not arrive raises an exception."""
-    project, now = Project(project_dir, profiles_dir, target), datetime.now(UTC)
-    alerts = RunAlerts(project)
+    found = status_of(Project(project_dir, profiles_dir, target), alert=alert)
+    if found.unsent:
+        raise found.unsent
+    return found
+
+
+def status_of(project: Project, *, alert: bool) -> Status:
+    alerts, now = RunAlerts(project), datetime.now(UTC)
     found = Status(project.target.name, project.settings.time_zone)
     try:
         found = _look(project, now, _WAIT_MINUTES if alert else 0)
@@ -51,7 +57,7 @@ def status(
         title = f"{scorecard_name(project, now)} may not be out."
         found.problems.append(Problem(LATE, title, [obstacle], "Check it with `dq status`.", None))
     if alert and (faults := alerts.update(found.problems, found.well_since)):
-        raise Fault(" ".join(faults))
+        found.unsent = Fault(" ".join(faults))
     _add_what_the_history_lacks(found, alerts)
     return found
 

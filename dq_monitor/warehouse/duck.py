@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 
 from dq_monitor.errors import ConfigError, Fault, TransientFault
+from dq_monitor.files import nearest_folder
 from dq_monitor.warehouse.base import Bench, QueryError, Row, Target, Warehouse
 from dq_monitor.warehouse.dialect import DuckDbDialect, Relation
 
@@ -230,6 +231,7 @@ class DuckDbWarehouse(Warehouse, Bench):
 
     def _open(self) -> duckdb.DuckDBPyConnection:
         if self._read_only and not Path(self._path).exists():
+            nearest_folder(Path(self._path).parent)  # It refuses a file in the folder's place.
             raise ConfigError(f"There is no database at {self._path} yet. Build it with `dq run`.")
         config = {"autoinstall_known_extensions": False, **(self._profile.get("config_options") or {})}
         try:

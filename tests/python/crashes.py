@@ -21,7 +21,7 @@ def run_killed(project, step, method, *arguments):
     assert _in_a_process(_killed, project.folder, step, method, arguments)[0] == -signal.SIGKILL
 
 
-def run_unprivileged(project, *arguments):
+def dq_unprivileged(project, *arguments):
     return _in_a_process(_unprivileged, project.folder, arguments)[1]
 
 
@@ -60,4 +60,4 @@ def _unprivileged(answer, folder, arguments):
             (ctypes.c_uint32 * 6)(),
         )
         assert ctypes.CDLL(None).capset(version_3_for_this_thread, no_capabilities) == 0
-    answer.send(dq("run", "--project-dir", folder, *arguments))
+    answer.send(dq(*arguments, "--project-dir", folder))

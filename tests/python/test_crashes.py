@@ -4,7 +4,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from crashes import run_killed, run_unprivileged
+from crashes import dq_unprivileged, run_killed
 from sandbox import Sandbox, two_table_project
 from webhook import received, route
 
@@ -83,7 +83,7 @@ def test_a_run_that_is_killed_is_resumed_to_the_same_end(project, weeks, step):
 
 def test_a_resumption_that_is_killed_leaves_the_later_steps_to_do(project, weeks):
     with read_only(project.folder / "output/exports"):
-        partial = run_unprivileged(project, *WEEK)
+        partial = dq_unprivileged(project, "run", *WEEK)
     assert partial.code == 1 and "Then: dq run --resume" in partial.out
     assert partial.err.count("Permission denied") == 1
 
@@ -96,7 +96,7 @@ def test_a_resumption_that_is_killed_leaves_the_later_steps_to_do(project, weeks
 def test_an_output_folder_that_cannot_be_written_loses_nothing(project, weeks):
     before = outcome(project)
     with read_only(project.folder / "output"):
-        refused = run_unprivileged(project, *WEEK)
+        refused = dq_unprivileged(project, "run", *WEEK)
     assert refused.code == 1 and f"Cannot write to {project.folder / 'output'}" in refused.err
     assert outcome(project) == before
     project.run(*WEEK)

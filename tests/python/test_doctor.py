@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 from bigquery_emulator import PROJECT
+from crashes import dq_unprivileged
 from fake_dataplex import Dataplex, serving
 from fake_drive import FakeDrive
 from fake_monitoring import FakeMonitoring
@@ -129,6 +130,15 @@ def test_a_file_in_place_of_the_exports_is_named(project):
     project.write("output/exports", "a file")
     found = doctor(project)
     assert failed(found) == {"Output"} and "exports is a file" in found["Output"]
+
+
+def test_a_database_or_a_dates_folder_that_cannot_be_written_is_named(project):
+    project.sql("create schema ODS; create table ODS.MARA (matnr text)")
+    project.database.chmod(0o444)
+    (project.folder / "output/exports/2026-03-01").mkdir(mode=0o555, parents=True)
+    printed = dq_unprivileged(project, "doctor").out
+    assert f"Cannot write to {project.database}." in printed and "To mend: Credentials." in printed
+    assert "2026-03-01, so that date cannot be exported again" in printed
 
 
 def test_a_broken_project_fails(empty):

@@ -29,9 +29,15 @@ def server():
         yield
 
 
-def run_flow(project):
+def run_flow(project, **parameters):
     """The flow's state, each task's state and number of tries, and the summary."""
-    state = weekly(str(project.folder), date=date(2026, 3, 1), retry_delay_seconds=(0, 0), return_state=True)
+    state = weekly(
+        str(project.folder),
+        date=date(2026, 3, 1),
+        retry_delay_seconds=(0, 0),
+        return_state=True,
+        **parameters,
+    )
     flow_run = {"id": {"any_": [state.state_details.flow_run_id]}}
     with get_client(sync_client=True) as client:
         # The server records task runs from events, a little later.
@@ -56,6 +62,7 @@ def test_each_step_and_table_is_a_task_and_bad_data_is_no_failure(shop, monkeypa
     names = ["prepare", *STEPS, "load buying.LFA1", "load buying.EKKO"]
     assert tasks == dict.fromkeys(names, ("Completed", 1))
     assert "| Buying | 81.2% | - | 2/4 | 4/4 |" in summary
+    assert run_flow(shop, from_step="export")[1].keys() == {"prepare", "export", "publish"}
 
 
 def test_only_a_passing_fault_is_tried_again(shop):

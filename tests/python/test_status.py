@@ -10,6 +10,7 @@ from sandbox import dq
 from webhook import received, route
 
 import dq_monitor
+from dq_monitor.errors import Fault
 from dq_monitor.history import History, OpenAttempt, Run
 from dq_monitor.lock import RunLock
 from dq_monitor.pipeline import watching
@@ -66,6 +67,38 @@ def test_a_partial_run_is_told_once_with_its_cause_and_a_command_that_finishes_i
     assert dq(*shlex.split(problem["command"])[1:]).code == 0
     assert titles(hook) == ["Resolved: The run for 2026-03-01 is partial."]
     assert shop.dq("alerts", "--json").json["problems"] == []
+
+
+@pytest.mark.parametrize("later_step", ["scan", "publish"])
+def test_resuming_takes_up_what_an_earlier_run_of_that_date_left(shop, later_step):
+    vendors = (shop.folder / "data/vendors.csv").rename(shop.folder / "late.csv")
+    shop.run(code=1)
+    shop.run("--from", later_step, code=int(later_step == "scan"))
+    vendors.rename(shop.folder / "data/vendors.csv")
+    assert shop.dq("status", "--json").json["problems"][0]["command"].startswith("dq run --resume")
+    assert shop.run("--resume").json["steps"] == dict.fromkeys(STEPS, "done")
+    found = shop.dq("status", "--json").json
+    assert found["problems"] == [] and found["runs"][-1]["steps"] == dict.fromkeys(STEPS, "done")
+
+
+def test_resuming_files_no_later_data_under_an_old_date(empty):
+    store(empty, date(2026, 3, 1), ingest="partial")
+    store(empty, date(2026, 3, 8))
+    store(empty, date(2026, 3, 1), "export")
+    assert empty.dq("run", "--resume").out == "There is no run to finish.\n"
+
+
+def test_a_selection_is_mended_only_by_itself_or_by_a_scan_of_all_rules(empty):
+    store(empty, day := date(2026, 3, 1))
+    store(empty, day, selection="orders", scan="partial")
+    store(empty, day, selection="vendors")
+    store(empty, day, "publish")
+    assert list(problems(empty).values()) == ["dq run --date 2026-03-01 --from scan --select orders"]
+    store(empty, day, "scan", selection="orders")
+    assert problems(empty) == {}
+    store(empty, day, selection="vendors", scan="partial")
+    store(empty, day, "scan")
+    assert problems(empty) == {}
 
 
 def test_a_run_that_cannot_start_is_told_but_a_slip_in_the_command_is_not(shop, hook):
@@ -126,6 +159,8 @@ def test_while_a_run_is_at_work_a_second_is_refused_and_status_keeps_off_its_dat
         assert refused.code == 1 and "Another run is at work on target 'local' (process " in refused.err
         assert "A run is at work on the database" in shop.dq("query", "select 1").err
         assert shop.dq("status", "--json").json["at_work"].endswith(", in scan")
+        doctor = shop.dq("doctor")
+        assert doctor.code == 0 and "Not checked. A run is at work" in doctor.out
         assert titles(hook) == []
         shop.dq("status", "--alert")
     [title] = titles(hook)
@@ -140,6 +175,9 @@ def test_a_late_scorecard_is_told_once_and_closes_when_it_is_out(empty, hook):
     hook.status = 500
     unsent = empty.dq("status", "--alert")
     assert unsent.code == 1 and "did not reach HOOK_ALL" in unsent.err and "T0KEN" not in unsent.err
+    assert "is not out." in unsent.out
+    with pytest.raises(Fault, match="did not reach"):
+        dq_monitor.status(empty.folder, alert=True)
     hook.status = 200
     assert [len(dq_monitor.status(empty.folder, alert=True).problems) for _ in range(2)] == [1, 1]
     [title] = titles(hook)
@@ -172,6 +210,8 @@ def test_the_scorecard_is_due_by_the_local_clock_and_only_a_fresh_whole_scan_cou
     store(empty, date(2026, 3, 29), model="failed", export="stale", publish="stale")
     assert problems(empty, due)[late] == "dq run --resume"
     store(empty, date(2026, 3, 29), "publish")
+    assert problems(empty, due)[late] == "dq run --resume"
+    store(empty, date(2026, 3, 29), selection="vendors")
     assert problems(empty, due)[late] == "dq run --date 2026-03-29 --from model"
     store(empty, date(2026, 3, 29), "model", export="partial")
     assert late not in problems(empty, due)
@@ -205,6 +245,7 @@ def test_a_file_in_place_of_the_output_folder_is_not_taken_for_a_new_project(emp
     empty.write("output", "a file")
     printed = empty.dq("status")
     assert printed.code == 1 and "output is a file" in printed.err and "no run yet" not in printed.out
+    assert "output is a file" in empty.dq("run").err and "output is a file" in empty.dq("alerts").err
 
 
 def test_hourly_runs_do_not_hide_the_weekly_one(empty):
