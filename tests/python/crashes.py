@@ -27,10 +27,17 @@ def dq_unprivileged(project, *arguments):
 
 def _in_a_process(work, *arguments):
     ours, theirs = _PROCESSES.Pipe()
-    process = _PROCESSES.Process(target=work, args=(theirs, *arguments))
+    process = _PROCESSES.Process(target=_with_variables, args=(dict(os.environ), work, theirs, *arguments))
     process.start()
     process.join()
     return process.exitcode, ours.recv() if ours.poll() else None
+
+
+def _with_variables(variables, work, *arguments):
+    # It was forked with those of whichever test came first.
+    os.environ.clear()
+    os.environ.update(variables)
+    work(*arguments)
 
 
 def _killed(_, folder, step, method, arguments):
