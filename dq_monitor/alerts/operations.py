@@ -13,6 +13,7 @@ from dq_monitor.files import replacing
 from dq_monitor.project import Project
 
 NO_ROUTE = "No route in dq.yml takes alerts about runs. Add one without `domain` and `owner`."
+_RESOLVED = "It was mended, or a later run has taken its place. `dq status` shows each run."
 _CAUSES_SHOWN = 10
 
 
@@ -91,9 +92,7 @@ class RunAlerts:
 
     def _close(self, alert: RunAlert) -> list[str]:
         listening = [route.url_env for route in self._routes if route.url_env in alert.sent_to]
-        faults = self._send(
-            set(listening), f"Resolved: {alert.problem.title}", "That no longer holds.", is_good_news=True
-        )
+        faults = self._send(set(listening), f"Resolved: {alert.problem.title}", _RESOLVED, is_good_news=True)
         with suppress(OSError):
             self._path(alert).unlink()
         return list(faults.values())

@@ -9,7 +9,7 @@ app = typer.Typer()
 
 @app.command()
 def doctor(project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None) -> None:
-    """Check all that a run needs, and say how to mend it. It changes nothing."""
+    """Check the settings, sources and services, and say what to mend. It changes nothing."""
     from dq_monitor.doctor import examine
     from dq_monitor.project import Project
 

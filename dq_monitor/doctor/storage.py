@@ -24,7 +24,8 @@ def check_output(project: Project) -> Iterator[Finding]:
         check_writable(nearest_folder(folder))
     # Resuming writes there again.
     for latest in sorted(project.exports_dir.glob("????-??-??"))[-1:]:
-        if closed := [folder for folder in latest.glob("**/") if not os.access(folder, os.W_OK)]:
+        folders = nearest_folder(latest).glob("**/")
+        if closed := [folder for folder in folders if not os.access(folder, os.W_OK)]:
             yield Finding("warn", f"Cannot write to {closed[0]}, so that date cannot be exported again.")
     yield Finding("ok", f"{project.output_dir} can be written.")
 

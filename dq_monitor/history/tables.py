@@ -148,15 +148,26 @@ class History:
         )
         return dict(self.warehouse.rows(sql))
 
-    def backfilled_tables(self) -> dict[str, date]:
-        """Those that were last loaded from an older extract than once before, with its date."""
+    def tables_of_other_dates(self, day: date, *, later_too: bool = True) -> dict[str, date]:
+        """Those that a backfill was the last to load or build, or a later date's run. Each has its date."""
+        # What an hourly or daily run loads is merely fresher, unless the extract's path names its date.
         loads = (
-            "select table_id, extract_date, max(extract_date) over (partition by table_id) as newest_date, "
-            "row_number() over (partition by table_id order by ended_at desc) as recency "
-            f"from {self.table(Load)} where error is null"
+            "select table_id, loads.run_date, loads.ended_at, "
+            "case when grain is null then loads.run_date else extract_date end as data_date "
+            f"from {self.table(Load)} as loads left join {self.table(Attempt)} as attempts "
+            "using (attempt_id) where error is null"
         )
-        latest = f"select table_id, extract_date from ({loads}) as latest where recency = 1"
-        return dict(self.warehouse.rows(f"{latest} and extract_date < newest_date"))
+        ranked = (
+            "select *, max(data_date) over (partition by table_id) as newest_date, row_number() over "
+            f"(partition by table_id order by ended_at desc) as recency from ({loads}) as good"
+        )
+        day_sql = self.warehouse.dialect.literal(day)
+        later = f"or data_date > {day_sql}" if later_too else ""
+        sql = (
+            f"select table_id, run_date from ({ranked}) as ranked "
+            f"where recency = 1 and run_date != {day_sql} and (run_date < newest_date {later})"
+        )
+        return dict(self.warehouse.rows(sql))
 
     def masked_columns(self) -> list[tuple[str, str]]:
         """The table and name of each that standardization has found to need masking."""

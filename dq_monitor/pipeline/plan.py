@@ -67,9 +67,6 @@ def _resumption(run: Run, history: History, to_step: str | None) -> Plan | None:
     if all(state.run.run_date == run.run_date for state in states):
         states = list(with_earlier_steps(states))
     unfinished = states[-1].first_unfinished
-    # The scan may be partial for a table that an earlier run failed to load or build.
-    if unfinished == "scan" == run.first_step and (failed := history.failed_table_ids()):
-        unfinished = "ingest" if any(table_id.startswith("source.") for table_id in failed) else "stage"
     steps = steps_between(unfinished, to_step) if unfinished else []
     return Plan(run, steps) if steps else None
 

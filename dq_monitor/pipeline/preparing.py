@@ -1,8 +1,8 @@
 """Finds what is wrong with a run before it writes, and then records its start."""
 
-from dq_monitor.errors import UsageError
 from dq_monitor.history import History
 from dq_monitor.pipeline.job import Call, Job
+from dq_monitor.pipeline.leftovers import going_back, refuse_another_dates_data
 from dq_monitor.pipeline.ownership import claim_tables
 from dq_monitor.pipeline.plan import make_plan
 from dq_monitor.pipeline.request import Request
@@ -32,27 +32,20 @@ def prepare(project: Project, warehouse: Warehouse, request: Request, call: Call
         _ = job.tables_that_may_shrink
     if request.override:
         _ = job.overridden_tables
-    if {"stage", "release"} & set(plan.steps):
+    steps = plan.steps
+    if request.resume:
+        steps = going_back(job, steps)
+    elif history.exists():
+        refuse_another_dates_data(job, steps[0])
+    if {"stage", "release"} & set(steps):
         job.notes += check_standardization(project)
-    job.notes += claim_tables(job, plan.steps, adopt=request.adopt)
+    job.notes += claim_tables(job, steps, adopt=request.adopt)
     history.create_missing_tables()
-    if "scan" in plan.steps:
-        if "ingest" not in plan.steps:
-            _refuse_another_days_extracts(job)
+    if "scan" in steps:
         job.notes += [*project.warnings, *idle_guards(project), *_retirements(job)]
     if not request.resume:
         history.add_run(plan.run)
-    return job, plan.steps
-
-
-def _refuse_another_days_extracts(job: Job) -> None:
-    backfilled = job.history.backfilled_tables()
-    for table in job.tables_to_load if backfilled else []:
-        if (day := backfilled.get(table.id, job.run.run_date)) != job.run.run_date:
-            raise UsageError(
-                f"{table.full_name} holds the extract of {day}, from a backfill. "
-                f"Run from ingest, or add --date {day} --backfill."
-            )
+    return job, steps
 
 
 def _retirements(job: Job) -> list[str]:

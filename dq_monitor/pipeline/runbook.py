@@ -3,7 +3,10 @@
 import shlex
 from collections.abc import Iterable
 
-from dq_monitor.pipeline.progress import FAULTY
+from dq_monitor.history import History
+from dq_monitor.pipeline.progress import FAULTY, RunState
+from dq_monitor.pipeline.steps import steps_between
+from dq_monitor.project import Project
 
 _CHECKS = {
     "ingest": "that the extract has arrived whole, and that it still fits its declaration. "
@@ -14,7 +17,8 @@ _CHECKS = {
     "model": "that `target/` and the schema DM can be written, and that no other program holds the database.",
     "export": "that the output folder has room and can be written, and that no file in it is open. "
     "`dq doctor` tries the folder, and Drive if it is used.",
-    "publish": "that the scorecard can be written. `dq doctor` tries Qlik and the alerts' routes.",
+    "publish": "what the fault names: a scorecard's file, an alert's route, or Qlik. "
+    "`dq doctor` tries Qlik and the routes' settings, but sends no alert.",
 }
 _IF_INTERRUPTED = "whether the machine restarted, ran out of memory or disk, or lost its network."
 
@@ -25,6 +29,25 @@ def first_check(statuses: Iterable[tuple[str, str]]) -> str | None:
         if status in FAULTY:
             return f"Check {_IF_INTERRUPTED if status == 'interrupted' else _CHECKS[step]}"
     return None
+
+
+def finishing_command(
+    project: Project, history: History | None, states: list[RunState], state: RunState
+) -> str:
+    run, step = state.run, state.first_unfinished or state.run.first_step
+    alike = [other.run for other in states if other.run.grain == run.grain]
+    is_latest_date = all(other.run_date <= run.run_date for other in alike)
+    if run == alike[-1] and (is_latest_date or state.steps[step].run_number == run.run_number):
+        return run_command("resume", grain=run.grain, **project.options)
+    # --resume would take a later run.
+    scope = {"select": run.selection, "grain": run.grain, **project.options}
+    reads_tables = step in steps_between(None, "release")
+    if reads_tables and not is_latest_date:
+        # That date's data is gone.
+        return run_command(**scope)
+    if reads_tables and history and history.tables_of_other_dates(run.run_date):
+        step = "ingest"
+    return run_command(date=run.run_date, from_=step, **scope)
 
 
 def run_command(*flags: str, **options: object) -> str:

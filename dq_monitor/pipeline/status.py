@@ -1,7 +1,9 @@
 """What the operator needs to know of a target's runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import partial
 from hashlib import sha256
 from zoneinfo import ZoneInfo
 
@@ -9,9 +11,11 @@ from dq_monitor.alerts import Problem
 from dq_monitor.errors import DqError
 from dq_monitor.history import History, Run
 from dq_monitor.pipeline.progress import FAULTY, RunState, read_runs, with_earlier_steps, with_later_models
-from dq_monitor.pipeline.runbook import first_check, run_command
-from dq_monitor.pipeline.steps import steps_between
+from dq_monitor.pipeline.runbook import finishing_command, first_check, run_command
 from dq_monitor.project import Project
+
+# Gives the command that finishes a run.
+_Finish = Callable[[RunState], str]
 
 LATE = "late"
 # A scan of Friday or later is the one that Monday waits for.
@@ -77,12 +81,13 @@ def read_status(
     states = list(with_earlier_steps(status.runs))
     for state in sorted(states, key=lambda state: state.last_active_at):
         status.well_since[start_of(state.run.grain)] = state.last_active_at
-    _review_latest(project, states, status)
-    _review_scorecard(project, states, now, status)
+    finish = partial(finishing_command, project, history, states)
+    _review_latest(states, status, finish)
+    _review_scorecard(project, states, now, status, finish)
     return status
 
 
-def _review_latest(project: Project, states: list[RunState], status: Status) -> None:
+def _review_latest(states: list[RunState], status: Status, finish: _Finish) -> None:
     """Of each subject's runs, only the one with the latest date counts. So a backfill raises no alert."""
     by_date = sorted(states, key=lambda state: state.run.run_date)
     latest = {subject_of(state.run.grain, state.run.selection): state for state in by_date}
@@ -93,11 +98,11 @@ def _review_latest(project: Project, states: list[RunState], status: Status) -> 
         if state.status == "done":
             status.well_since[subject] = state.last_active_at
         elif state.status in FAULTY:
-            status.problems.append(_describe(project, state, states))
+            status.problems.append(_describe(state, finish))
     if (
         states
         and states[-1].status in _ENDINGS
-        and (last := _describe(project, states[-1], states)) not in status.problems
+        and (last := _describe(states[-1], finish)) not in status.problems
     ):
         status.asides.append(last)
 
@@ -109,7 +114,7 @@ def _covers(whole: RunState, narrower: RunState) -> bool:
     return bool(is_later) and whole.status == "done" and whole.run.started_at > narrower.last_active_at
 
 
-def _describe(project: Project, state: RunState, states: list[RunState]) -> Problem:
+def _describe(state: RunState, finish: _Finish) -> Problem:
     run = state.run
     faulty = {name: step for name, step in state.steps.items() if step.status in FAULTY}
     return Problem(
@@ -117,25 +122,13 @@ def _describe(project: Project, state: RunState, states: list[RunState]) -> Prob
         f"{name_run(run.run_date, run.grain, run.selection)} {_ENDINGS[state.status]}.",
         [f"{name}: {fault}" for name, step in faulty.items() for fault in step.faults],
         first_check((name, step.status) for name, step in faulty.items()),
-        _finishing_command(project, state, states),
+        finish(state),
     )
 
 
-def _finishing_command(project: Project, state: RunState, states: list[RunState]) -> str:
-    run, step = state.run, state.first_unfinished or state.run.first_step
-    alike = [other.run for other in states if other.run.grain == run.grain]
-    is_latest_date = all(other.run_date <= run.run_date for other in alike)
-    if run == alike[-1] and (is_latest_date or state.steps[step].run_number == run.run_number):
-        return run_command("resume", grain=run.grain, **project.options)
-    # --resume would take a later run.
-    scope = {"select": run.selection, "grain": run.grain}
-    if step in steps_between(None, "release") and not is_latest_date:
-        # That date's data is gone.
-        return run_command(**scope, **project.options)
-    return run_command(date=run.run_date, from_=step, **scope, **project.options)
-
-
-def _review_scorecard(project: Project, states: list[RunState], now: datetime, status: Status) -> None:
+def _review_scorecard(
+    project: Project, states: list[RunState], now: datetime, status: Status, finish: _Finish
+) -> None:
     whole = [state for state in states if subject_of(state.run.grain, state.run.selection) == "run"]
     status.scorecard_date = max((state.run.run_date for state in whole if state.is_published), default=None)
     due = _due(project, now)
@@ -152,7 +145,7 @@ def _review_scorecard(project: Project, states: list[RunState], now: datetime, s
     else:
         state = max(reversed(begun), key=lambda state: state.run.run_date)
         causes.append(f"The run for {state.run.run_date} has not got past {_furthest_step(state)}.")
-        command = _finishing_command(project, state, states)
+        command = finish(state)
     title, check = (
         f"{scorecard_name(project, now)} is not out.",
         "Check that the schedule and its worker are on.",

@@ -225,7 +225,7 @@ def test_every_known_test_passes(tmp_path):
         lambda history: history.scanned_dates(),
         lambda history: history.failed_table_ids(),
         lambda history: history.loaded_declarations(),
-        lambda history: history.backfilled_tables(),
+        lambda history: history.tables_of_other_dates(NOW.date()),
         lambda history: history.last_changes(),
         lambda history: history.metrics("key"),
         lambda history: history.last_run_of("day"),

@@ -130,6 +130,9 @@ def test_a_file_in_place_of_the_exports_is_named(project):
     project.write("output/exports", "a file")
     found = doctor(project)
     assert failed(found) == {"Output"} and "exports is a file" in found["Output"]
+    (project.folder / "output/exports").unlink()
+    project.write("output/exports/2026-03-01", "a file")
+    assert "2026-03-01 is a file" in doctor(project)["Output"]
 
 
 def test_a_database_or_a_dates_folder_that_cannot_be_written_is_named(project):

@@ -70,7 +70,7 @@ def test_a_pattern_with_the_runs_date_backfills_and_loads_all_files_or_none(empt
     (empty.folder / "in/2026/t_20260301_3.csv").unlink()
     load(empty, "--date", "2026-03-01", "--backfill")
     assert rows(empty) == [("a",), ("b",)]
-    assert "holds the extract of 2026-03-01" in empty.dq("run", "--from", "scan").refusal()
+    assert "holds the data of 2026-03-01" in empty.dq("run", "--from", "scan").refusal()
     assert "No file matches" in fault(empty, "--date", "2026-03-15")
     assert empty.sql("select table_name from duckdb_tables() where schema_name = 'ODS'") == [("t",)]
     assert not list((empty.folder / "output").glob(".*spool*"))
