@@ -185,6 +185,20 @@ class History:
         sql = f"select table_id, max(ended_at) from {self.table(Load)} where error is null group by table_id"
         return dict(self.warehouse.rows(sql))
 
+    def last_dates(self) -> dict[str, date]:
+        """The date of the run that last loaded or built each table."""
+        sql = f"select table_id, run_date from {self.table(Load)} where error is null"
+        latest = "qualify row_number() over (partition by table_id order by ended_at desc) = 1"
+        return dict(self.warehouse.rows(f"{sql} {latest}"))
+
+    def loads_only_dated_extracts(self, since: date) -> bool:
+        """If so, a past date can be loaded again."""
+        [(loads, dated)] = self.warehouse.rows(
+            f"select count(*), count(extract_date) from {self.table(Load)} "
+            f"where rows_loaded is not null and run_date >= {self.warehouse.dialect.literal(since)}"
+        )
+        return bool(0 < loads == dated)
+
     def scan_starts(self, day: date) -> dict[str, datetime]:
         """By attempt."""
         return dict(

@@ -11,7 +11,7 @@ from dq_monitor.history import Load
 from dq_monitor.ingest import guards, increments
 from dq_monitor.ingest.draft import Arrival, Draft
 from dq_monitor.ingest.part import PartWriter
-from dq_monitor.ingest.paths import DATE_IN_PATH, find_files
+from dq_monitor.ingest.paths import DATE_IN_PATH, find_files, path_on
 from dq_monitor.ingest.readers import read_file
 from dq_monitor.ingest.readers.records import read_entities_into
 from dq_monitor.project import Extract, Table
@@ -125,6 +125,12 @@ class Loading:
             yield f"{name}: {' and '.join(counted)} could not be read. See {place}."
         if totals:
             yield f"{name}: left out {plural(totals, 'row')} of totals."
+
+
+def has_other_extracts(table: Table, day: date, other: date) -> bool:
+    """Whether the two dates load different files."""
+    paths = [extract.path for extract in table.meta.ingest if isinstance(extract, Extract)]
+    return any(path_on(day, path) != path_on(other, path) for path in paths)
 
 
 def _is_dated(extract: Extract | Feed) -> bool:

@@ -12,7 +12,7 @@ DATE_IN_PATH = re.compile(r"\{((?:YYYY|YY|MM|DD|[-_./])+)\}")
 
 def find_files(declared: str, project_dir: Path, day: date) -> list[Path]:
     """In the order of their names. Only `*` is a wildcard, since real names hold brackets."""
-    path = project_dir / Path(DATE_IN_PATH.sub(lambda found: _spelt(day, found[1]), declared)).expanduser()
+    path = project_dir / Path(path_on(day, declared)).expanduser()
     if path.is_dir():
         raise Fault(f"{path} is a folder. To load its files as one table, end the path with /*.csv.")
     if path.exists():
@@ -26,6 +26,10 @@ def find_files(declared: str, project_dir: Path, day: date) -> list[Path]:
     if not files:
         raise Fault(f"No file matches {path}. Put the files there, or correct the pattern.")
     return files
+
+
+def path_on(day: date, declared: str) -> str:
+    return DATE_IN_PATH.sub(lambda found: _spelt(day, found[1]), declared)
 
 
 def is_extract(path: Path) -> bool:

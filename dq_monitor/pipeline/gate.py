@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from dq_monitor.errors import plural
 from dq_monitor.history import Release, user_name
 from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import DataTest, Table
 from dq_monitor.rules import guards_of
 
@@ -28,14 +29,15 @@ def decide_releases(job: Job) -> list[Release]:
     return decisions
 
 
-def describe_releases(decisions: list[Release]) -> Iterator[str]:
+def describe_releases(job: Job, decisions: list[Release]) -> Iterator[str]:
+    run = job.run
+    flags, day = (["backfill"], run.run_date) if job.is_backfill else ([], None)
+    scope = {"select": run.selection, "grain": run.grain, **job.project.options}
     for decision in decisions:
         name, reasons = decision.table_name, decision.hold_reason
         if decision.status == "held":
-            yield (
-                f"{name} is held back, and stays as it was. {reasons} "
-                f"To release it all the same: dq run --from release --override {name} --reason TEXT"
-            )
+            command = run_command(*flags, date=day, from_="release", **scope, override=name, reason="TEXT")
+            yield f"{name} is held back, and stays as it was. {reasons} To release it all the same: {command}"
         elif decision.status == "overridden":
             yield f"{name} is released by an override, which is recorded. {reasons}"
 

@@ -1,21 +1,39 @@
 """A run that skips ingest or stage reads the tables as other runs left them, perhaps for another date."""
 
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
 from dq_monitor.errors import UsageError
+from dq_monitor.ingest import has_other_extracts
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.steps import steps_between
 from dq_monitor.project import Table
 
 
-def refuse_another_dates_data(job: Job, first_step: str) -> None:
-    inputs = _inputs(job, first_step)
-    day = job.run.run_date
-    others = job.history.tables_of_other_dates(day, later_too=not job.request.backfill) if inputs else {}
-    for table, step in inputs:
-        if table.id in others and _holds_data(table):
+class _Leftover(NamedTuple):
+    """A table that is read but not renewed, and that a run of another date was the last to fill."""
+
+    table: Table
+    day: date
+    renewing_step: str
+    # If not, its rows may well be all that there is for the run's date.
+    is_wrong: bool
+
+
+def check_leftovers(job: Job, first_step: str) -> list[str]:
+    """Refuses what is known to be another date's data. Gives a note on what merely may be."""
+    leftovers = list(_leftovers(job, first_step, takes_later_data=job.request.backfill))
+    for table, day, step, is_wrong in leftovers:
+        if is_wrong:
             raise UsageError(
-                f"{table.full_name} holds the data of {others[table.id]}, which would be filed under {day}. "
+                f"{table.full_name} holds the data of {day}, which would be filed under {job.run.run_date}. "
                 f"Run from {step}."
             )
+    if not leftovers:
+        return []
+    first, more = leftovers[0], f" (and {len(leftovers) - 1} more)" if leftovers[1:] else ""
+    return [f"{first.table.full_name}{more} was last filled for {first.day}, and is read as it is."]
 
 
 def going_back(job: Job, steps: list[str]) -> list[str]:
@@ -24,17 +42,33 @@ def going_back(job: Job, steps: list[str]) -> list[str]:
         return steps
     # Such a run began only because --backfill allowed the data at hand.
     takes_later_data = job.run.first_step != "ingest" and job.is_backfill
-    others = job.history.tables_of_other_dates(job.run.run_date, later_too=not takes_later_data)
+    leftovers = _leftovers(job, steps[0], takes_later_data=takes_later_data)
+    wrong = {leftover.table.id for leftover in leftovers if leftover.is_wrong}
     failed = set() if steps[0] == "release" else job.history.failed_table_ids()
+    return next((steps_between(step, steps[-1]) for t, step in inputs if t.id in wrong | failed), steps)
+
+
+def _leftovers(job: Job, first_step: str, *, takes_later_data: bool) -> Iterator[_Leftover]:
+    if not (inputs := _inputs(job, first_step)):
+        return
+    history, day = job.history, job.run.run_date
+    filled_for, changed_at, failed = history.last_dates(), history.last_changes(), history.failed_table_ids()
+    out_of_order = history.tables_of_other_dates(day, later_too=not takes_later_data)
     for table, step in inputs:
-        if table.id in failed or (table.id in others and _holds_data(table)):
-            return steps_between(step, steps[-1])
-    return steps
-
-
-def _holds_data(table: Table) -> bool:
-    """A view or a seed is the same for every date."""
-    return not table.is_view and table.kind != "seed"
+        other = filled_for.get(table.id, day)
+        # A view or a seed is the same for every date.
+        if other == day or table.is_view or table.kind == "seed":
+            continue
+        lineage = job.project.lineage([table.id])
+        # Rules on and below a table that failed are not scored, so they count nothing.
+        if table.id not in out_of_order and any(one.id in failed for one in lineage):
+            continue
+        is_behind = any(
+            one.kind == "source" and one.id in changed_at and changed_at[one.id] > changed_at[table.id]
+            for one in lineage
+        )
+        is_wrong = table.id in out_of_order or is_behind or has_other_extracts(table, day, other)
+        yield _Leftover(table, other, step, is_wrong)
 
 
 def _inputs(job: Job, first_step: str) -> list[tuple[Table, str]]:

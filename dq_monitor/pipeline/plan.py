@@ -87,5 +87,5 @@ def _date_to_report(request: Request, scanned: list[date]) -> date:
     if not scanned:
         raise UsageError("Nothing has been scanned yet. Run from scan or an earlier step.")
     if request.day and request.day not in scanned:
-        raise UsageError(f"There is no scan of {request.day}. Leave out --date, or run from scan.")
+        raise UsageError(f"There is no scan of {request.day}. Leave out --date, or leave out --from.")
     return request.day or scanned[-1]

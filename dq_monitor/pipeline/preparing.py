@@ -2,7 +2,7 @@
 
 from dq_monitor.history import History
 from dq_monitor.pipeline.job import Call, Job
-from dq_monitor.pipeline.leftovers import going_back, refuse_another_dates_data
+from dq_monitor.pipeline.leftovers import check_leftovers, going_back
 from dq_monitor.pipeline.ownership import claim_tables
 from dq_monitor.pipeline.plan import make_plan
 from dq_monitor.pipeline.request import Request
@@ -36,7 +36,7 @@ def prepare(project: Project, warehouse: Warehouse, request: Request, call: Call
     if request.resume:
         steps = going_back(job, steps)
     elif history.exists():
-        refuse_another_dates_data(job, steps[0])
+        job.notes += check_leftovers(job, steps[0])
     if {"stage", "release"} & set(steps):
         job.notes += check_standardization(project)
     job.notes += claim_tables(job, steps, adopt=request.adopt)

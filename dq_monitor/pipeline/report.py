@@ -9,6 +9,8 @@ from dq_monitor.history import Result, RuleDefinition, Run
 from dq_monitor.pipeline.runbook import first_check
 from dq_monitor.publish import Health, figures
 
+_NOTHING_TO_RESUME = "There is no run to resume. `dq status` shows whether an earlier one is unfinished."
+
 
 @dataclass
 class RunReport:
@@ -43,7 +45,7 @@ class RunReport:
 
     def headline(self) -> str:
         if self.date is None:
-            return "There is nothing to run." if self.notes else "There is no run to finish."
+            return "There is nothing to run." if self.notes else _NOTHING_TO_RESUME
         stale = [step for step, status in self.steps.items() if status == "stale"]
         if self.status != "done":
             ending = "failed" if self.status == "failed" else "is partial"

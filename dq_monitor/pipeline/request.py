@@ -1,5 +1,6 @@
 """What a run is asked to do."""
 
+import shlex
 from dataclasses import dataclass
 from datetime import date
 
@@ -26,3 +27,11 @@ class Request:
     delivers_alerts: bool = True
     # For a caller that has just had the views and seeds built, and has changed only the data since.
     keeps_views: bool = False
+
+
+def run_command(*flags: str, **options: object) -> str:
+    """As it can be pasted into a shell."""
+    words = [f"--{flag}" for flag in flags]
+    for name, value in options.items():
+        words += [f"--{name.strip('_').replace('_', '-')}", str(value)] if value else []
+    return shlex.join(["dq", "run", *words])

@@ -1,10 +1,10 @@
 """What the operator is told to do about a step that did not go well."""
 
-import shlex
 from collections.abc import Iterable
 
 from dq_monitor.history import History
 from dq_monitor.pipeline.progress import FAULTY, RunState
+from dq_monitor.pipeline.request import run_command
 from dq_monitor.pipeline.steps import steps_between
 from dq_monitor.project import Project
 
@@ -33,7 +33,8 @@ def first_check(statuses: Iterable[tuple[str, str]]) -> str | None:
 
 def finishing_command(
     project: Project, history: History | None, states: list[RunState], state: RunState
-) -> str:
+) -> str | None:
+    """None if that date's data is gone."""
     run, step = state.run, state.first_unfinished or state.run.first_step
     alike = [other.run for other in states if other.run.grain == run.grain]
     is_latest_date = all(other.run_date <= run.run_date for other in alike)
@@ -43,16 +44,8 @@ def finishing_command(
     scope = {"select": run.selection, "grain": run.grain, **project.options}
     reads_tables = step in steps_between(None, "release")
     if reads_tables and not is_latest_date:
-        # That date's data is gone.
-        return run_command(**scope)
+        can_reload = history and history.loads_only_dated_extracts(run.run_date)
+        return run_command("backfill", date=run.run_date, **scope) if can_reload else None
     if reads_tables and history and history.tables_of_other_dates(run.run_date):
         step = "ingest"
     return run_command(date=run.run_date, from_=step, **scope)
-
-
-def run_command(*flags: str, **options: object) -> str:
-    """As it can be pasted into a shell."""
-    words = [f"--{flag}" for flag in flags]
-    for name, value in options.items():
-        words += [f"--{name.strip('_').replace('_', '-')}", str(value)] if value else []
-    return shlex.join(["dq", "run", *words])

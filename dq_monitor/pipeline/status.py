@@ -11,11 +11,12 @@ from dq_monitor.alerts import Problem
 from dq_monitor.errors import DqError
 from dq_monitor.history import History, Run
 from dq_monitor.pipeline.progress import FAULTY, RunState, read_runs, with_earlier_steps, with_later_models
-from dq_monitor.pipeline.runbook import finishing_command, first_check, run_command
+from dq_monitor.pipeline.request import run_command
+from dq_monitor.pipeline.runbook import finishing_command, first_check
 from dq_monitor.project import Project
 
-# Gives the command that finishes a run.
-_Finish = Callable[[RunState], str]
+# Gives the command that finishes a run, if there is one.
+_Finish = Callable[[RunState], str | None]
 
 LATE = "late"
 # A scan of Friday or later is the one that Monday waits for.
@@ -82,15 +83,13 @@ def read_status(
     for state in sorted(states, key=lambda state: state.last_active_at):
         status.well_since[start_of(state.run.grain)] = state.last_active_at
     finish = partial(finishing_command, project, history, states)
-    _review_latest(states, status, finish)
+    _review_latest(project, states, status, finish)
     _review_scorecard(project, states, now, status, finish)
     return status
 
 
-def _review_latest(states: list[RunState], status: Status, finish: _Finish) -> None:
-    """Of each subject's runs, only the one with the latest date counts. So a backfill raises no alert."""
-    by_date = sorted(states, key=lambda state: state.run.run_date)
-    latest = {subject_of(state.run.grain, state.run.selection): state for state in by_date}
+def _review_latest(project: Project, states: list[RunState], status: Status, finish: _Finish) -> None:
+    latest = _latest_by_subject(states)
     whole = latest.get("run")
     for subject, state in latest.items():
         if whole and _covers(whole, state):
@@ -98,13 +97,40 @@ def _review_latest(states: list[RunState], status: Status, finish: _Finish) -> N
         if state.status == "done":
             status.well_since[subject] = state.last_active_at
         elif state.status in FAULTY:
-            status.problems.append(_describe(state, finish))
-    if (
-        states
-        and states[-1].status in _ENDINGS
-        and (last := _describe(states[-1], finish)) not in status.problems
-    ):
-        status.asides.append(last)
+            status.problems.append(_describe(project, state, finish(state)))
+    for state in _unfinished_since(whole, states):
+        command = finish(state)
+        aside = _describe(project, state, command)
+        if (command or state is states[-1]) and aside not in status.problems:
+            status.asides.append(aside)
+
+
+def _latest_by_subject(states: list[RunState]) -> dict[str, RunState]:
+    """Only the latest date counts, so a backfill raises no alert. Nor does a run that stops early end one."""
+    latest: dict[str, RunState] = {}
+    for state in states:
+        subject = subject_of(state.run.grain, state.run.selection)
+        day, so_far = state.run.run_date, latest.get(subject, state).run.run_date
+        if day == so_far or (day > so_far and state.status != "stale"):
+            latest[subject] = state
+    return latest
+
+
+def _unfinished_since(whole: RunState | None, states: list[RunState]) -> list[RunState]:
+    """Each date's and selection's last run, since the date of `whole` or a later one was first run."""
+    day = whole.run.run_date if whole else date.min
+    start = next((number for number, state in enumerate(states) if state.run.run_date >= day), 0)
+    last_of = {
+        (state.run.run_date, state.run.grain, state.run.selection): state
+        for state in states[start:]
+        if state is states[-1] or not state.run.grain
+    }
+    return [
+        state
+        for state in last_of.values()
+        if state.status in _ENDINGS
+        and not (whole and state.run.run_date >= day and state.run.selection and _covers(whole, state))
+    ]
 
 
 def _covers(whole: RunState, narrower: RunState) -> bool:
@@ -114,15 +140,16 @@ def _covers(whole: RunState, narrower: RunState) -> bool:
     return bool(is_later) and whole.status == "done" and whole.run.started_at > narrower.last_active_at
 
 
-def _describe(state: RunState, finish: _Finish) -> Problem:
+def _describe(project: Project, state: RunState, command: str | None) -> Problem:
     run = state.run
+    gone = [] if command else ["Later data has replaced that date's, so only a new run can take its place."]
     faulty = {name: step for name, step in state.steps.items() if step.status in FAULTY}
     return Problem(
         subject_of(run.grain, run.selection),
         f"{name_run(run.run_date, run.grain, run.selection)} {_ENDINGS[state.status]}.",
-        [f"{name}: {fault}" for name, step in faulty.items() for fault in step.faults],
+        [f"{name}: {fault}" for name, step in faulty.items() for fault in step.faults] + gone,
         first_check((name, step.status) for name, step in faulty.items()),
-        finish(state),
+        command or run_command(select=run.selection, grain=run.grain, **project.options),
     )
 
 
@@ -145,7 +172,7 @@ def _review_scorecard(
     else:
         state = max(reversed(begun), key=lambda state: state.run.run_date)
         causes.append(f"The run for {state.run.run_date} has not got past {_furthest_step(state)}.")
-        command = finish(state)
+        command = finish(state) or run_command(**project.options)
     title, check = (
         f"{scorecard_name(project, now)} is not out.",
         "Check that the schedule and its worker are on.",

@@ -9,7 +9,7 @@ from dq_monitor.history import OpenAttempt
 from dq_monitor.logs import Log
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.report import RunReport, describe_rule
-from dq_monitor.pipeline.runbook import run_command
+from dq_monitor.pipeline.request import run_command
 from dq_monitor.pipeline.steps import STEPS, steps_between
 from dq_monitor.publish import read_health
 

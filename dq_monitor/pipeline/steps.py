@@ -53,7 +53,7 @@ def scan(job: Job, attempt: OpenAttempt) -> list[str]:
 def release(job: Job, attempt: OpenAttempt) -> list[str]:
     decisions = decide_releases(job)
     attempt.add(decisions)
-    job.notes += describe_releases(decisions)
+    job.notes += describe_releases(job, decisions)
     held = {decision.table_id for decision in decisions if decision.status == "held"}
     faults = build_tables(job, attempt, [table for table in job.tables_to_release if table.id not in held])
     if tests := [test for test in job.tests if job.project.reads_gold(test)]:

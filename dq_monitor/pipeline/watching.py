@@ -10,8 +10,7 @@ from dq_monitor.files import nearest_folder
 from dq_monitor.history import History
 from dq_monitor.lock import RunLock
 from dq_monitor.pipeline.report import RunReport
-from dq_monitor.pipeline.request import Request
-from dq_monitor.pipeline.runbook import run_command
+from dq_monitor.pipeline.request import Request, run_command
 from dq_monitor.pipeline.status import (
     LATE,
     Status,

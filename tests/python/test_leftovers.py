@@ -1,5 +1,6 @@
 """No run files one date's data under another, whatever came between its steps."""
 
+import re
 import shlex
 
 from sandbox import dq
@@ -81,3 +82,61 @@ def test_a_daily_monitors_load_does_not_send_the_weekly_run_back(shop):
     shop.run("--date", "2026-03-01", "--to", "stage")
     shop.run("--date", "2026-03-02", "--grain", "day", "--to", "ingest")
     assert next(iter(shop.run("--resume", "--to", "scan").json["steps"])) == "scan"
+
+
+def with_dated_paths(shop, pattern="YYYYMMDD", **without_country):
+    for name in ("vendors", "orders"):
+        shop.edit("models/staging/buying/buying.yml", f"data/{name}.csv", f"'data/{{{pattern}}}/{name}.csv'")
+    for folder, count in without_country.items():
+        deliver(shop, count)
+        for name in ("vendors", "orders"):
+            shop.write(f"data/{folder[1:]}/{name}.csv", (shop.folder / f"data/{name}.csv").read_text())
+
+
+def advice(shop):
+    """Each command, by the date of its run."""
+    found = re.findall(r"(?ms)^The run for (\S+).*?^Then: dq (.*?)$", shop.dq("status").out)
+    return {day: shlex.split(command) for day, command in found}
+
+
+def test_a_dated_extract_is_scored_under_no_other_date(shop):
+    with_dated_paths(shop, _20260301=1, _20260308=2, _20260315=3)
+    shop.run("--date", "2026-03-08", "--to", "scan")
+    for day in ("2026-03-01", "2026-03-15"):
+        refusal = shop.dq("run", "--date", day, "--backfill", "--from", "scan").refusal()
+        assert "holds the data of 2026-03-08" in refusal and "Run from ingest." in refusal
+    shop.run("--date", "2026-03-15", "--select", "order_is_unique", "--to", "stage")
+    assert "LFA1 holds the data" in shop.dq("run", "--date", "2026-03-15", "--from", "scan").refusal()
+
+    # A table that did not load is no reason to refuse, since its rules are not scored.
+    (shop.folder / "data/20260315/vendors.csv").unlink()
+    shop.run("--date", "2026-03-15", "--to", "ingest", code=1)
+    assert failing(shop.run("--date", "2026-03-15", "--from", "scan", "--to", "scan", code=1)) is None
+
+
+def test_a_months_extract_serves_all_its_days_with_a_note(shop):
+    with_dated_paths(shop, "YYYYMM", _202603=2)
+    shop.run("--date", "2026-03-01", "--to", "stage")
+    later = shop.run("--date", "2026-03-08", "--from", "scan", "--to", "scan")
+    assert failing(later) == 2 and "was last filled for 2026-03-01" in later.json["notes"][0]
+
+
+def test_last_weeks_table_is_not_scored_beside_this_weeks_source(shop):
+    shop.edit(MODEL, "select", "{{ config(materialized='table') }} select")
+    shop.run("--date", "2026-03-01", "--to", "stage")
+    deliver(shop, 4)
+    shop.run("--date", "2026-03-08", "--to", "ingest")
+    refusal = shop.dq("run", "--date", "2026-03-08", "--from", "scan").refusal()
+    assert "vendors holds the data of 2026-03-01" in refusal and "Run from stage." in refusal
+
+
+def test_each_unfinished_date_has_a_command_that_finishes_it(shop):
+    with_dated_paths(shop, _20260301=1, _20260308=2, _20260315=3)
+    late = (shop.folder / "data/20260308/vendors.csv").rename(shop.folder / "late.csv")
+    shop.run("--date", "2026-03-08", "--to", "scan", code=1)
+    shop.run("--date", "2026-03-15", "--to", "ingest")
+    shop.run("--date", "2026-03-01", "--backfill", "--to", "ingest")
+    late.rename(shop.folder / "data/20260308/vendors.csv")
+    for day, count in {"2026-03-08": 2, "2026-03-01": 1, "2026-03-15": 3}.items():
+        assert failing(dq(*advice(shop)[day], "--json")) == count
+    assert advice(shop) == {}

@@ -1,7 +1,9 @@
 """A blocking rule keeps bad data out of the gold tables below it."""
 
+import shlex
+
 import pytest
-from sandbox import Sandbox, two_table_project
+from sandbox import Sandbox, dq, two_table_project
 from scorecards import first_screen
 
 RULES = "models/staging/buying/buying.yml"
@@ -87,7 +89,7 @@ def test_a_verdict_on_other_rows_releases_nothing(shop):
     assert "was not evaluated on the data as it is now" in release(shop, "--from", "release")
     shop.write("data/vendors.csv", GOOD)
     shop.run("--date", "2026-03-01", "--to", "ingest")
-    assert "vendors_silver was not built again" in release(shop, "--from", "scan")
+    assert "vendors_silver was not built again" in release(shop, "--date", "2026-03-01", "--from", "scan")
     shop.write("data/vendors.csv", BAD)
     assert "has_country fails" in release(shop, "--select", "gold_has_country")
     shop.edit("models/staging/buying/vendors.sql", "}}", "}} where land1 is not null")
@@ -130,3 +132,10 @@ def test_what_could_hold_nothing_back_is_refused(shop):
     assert "orders_gold is a view" in shop.dq("run").refusal()
     shop.edit(RULES, "blocking: true", "blocking: true, scored: false")
     assert "only a scored rule can be `blocking`" in shop.dq("run").refusal()
+
+
+def test_the_override_that_a_backfill_prints_works_as_it_is(shop):
+    shop.write("data/vendors.csv", BAD)
+    command = release(shop, "--date", "2026-02-22", "--backfill").partition("all the same: dq ")[2]
+    assert dq(*shlex.split(command), "--to", "release").code == 0
+    assert gold(shop) == ["IT", None]

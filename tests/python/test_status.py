@@ -85,7 +85,7 @@ def test_resuming_files_no_later_data_under_an_old_date(empty):
     store(empty, date(2026, 3, 1), ingest="partial")
     store(empty, date(2026, 3, 8))
     store(empty, date(2026, 3, 1), "export")
-    assert empty.dq("run", "--resume").out == "There is no run to finish.\n"
+    assert empty.dq("run", "--resume").out.startswith("There is no run to resume.")
 
 
 def test_a_selection_is_mended_only_by_itself_or_by_a_scan_of_all_rules(empty):

@@ -70,7 +70,7 @@ def test_resuming_keeps_the_date_and_the_instant(shop):
     )
     assert resumed.rules["orders_arrive"]["status"] == "pass"
     again = shop.dq("run", "--resume")
-    assert (again.code, again.out) == (0, "There is no run to finish.\n")
+    assert again.code == 0 and again.out.startswith("There is no run to resume.")
 
 
 def test_hours_are_elapsed_time_when_the_clocks_change():
