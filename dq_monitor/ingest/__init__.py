@@ -133,5 +133,10 @@ def has_other_extracts(table: Table, day: date, other: date) -> bool:
     return any(path_on(day, path) != path_on(other, path) for path in paths)
 
 
+def has_only_dated_extracts(table: Table) -> bool:
+    """If not, loading it for a past date brings today's rows."""
+    return all(map(_is_dated, table.meta.ingest))
+
+
 def _is_dated(extract: Extract | Feed) -> bool:
     return isinstance(extract, Extract) and bool(DATE_IN_PATH.search(extract.path))

@@ -1,11 +1,11 @@
-"""A run that skips ingest or stage reads the tables as other runs left them, perhaps for another date."""
+"""Keeps a run from taking another date's data for its own, as when it skips ingest or stage."""
 
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
 from dq_monitor.errors import UsageError
-from dq_monitor.ingest import has_other_extracts
+from dq_monitor.ingest import has_only_dated_extracts, has_other_extracts
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.steps import steps_between
 from dq_monitor.project import Table
@@ -34,6 +34,18 @@ def check_leftovers(job: Job, first_step: str) -> list[str]:
         return []
     first, more = leftovers[0], f" (and {len(leftovers) - 1} more)" if leftovers[1:] else ""
     return [f"{first.table.full_name}{more} was last filled for {first.day}, and is read as it is."]
+
+
+def undated_loads(job: Job) -> list[str]:
+    """A note on the tables that a backfill cannot load as they were on its date."""
+    undated = [table for table in job.tables_to_load if not has_only_dated_extracts(table)]
+    if not (undated and job.is_backfill):
+        return []
+    more = f" (and {len(undated) - 1} more)" if undated[1:] else ""
+    return [
+        f"{undated[0].full_name}{more} has a source without a date in its path, "
+        f"so what that holds now is filed under {job.run.run_date}."
+    ]
 
 
 def going_back(job: Job, steps: list[str]) -> list[str]:

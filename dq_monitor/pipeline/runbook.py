@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from dq_monitor.history import History
+from dq_monitor.ingest import has_only_dated_extracts
 from dq_monitor.pipeline.progress import FAULTY, RunState
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.pipeline.steps import steps_between
@@ -44,7 +45,9 @@ def finishing_command(
     scope = {"select": run.selection, "grain": run.grain, **project.options}
     reads_tables = step in steps_between(None, "release")
     if reads_tables and not is_latest_date:
-        can_reload = history and history.loads_only_dated_extracts(run.run_date)
+        # The history calls a load dated if one of its extracts is.
+        is_dated = all(map(has_only_dated_extracts, project.ingested_tables))
+        can_reload = is_dated and history and history.loads_only_dated_extracts(run.run_date)
         return run_command("backfill", date=run.run_date, **scope) if can_reload else None
     if reads_tables and history and history.tables_of_other_dates(run.run_date):
         step = "ingest"

@@ -79,7 +79,8 @@ def files_of(project):
 
 
 def hidden(project):
-    return [name for name in files_of(project) if "/." in f"/{name}"]
+    """But for alerts, which are meant to stay."""
+    return [name for name in files_of(project) if "/." in f"/{name}" and ".alerts/" not in name]
 
 
 def kill(project, tmp_path, step, event, pattern):

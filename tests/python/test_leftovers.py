@@ -140,3 +140,26 @@ def test_each_unfinished_date_has_a_command_that_finishes_it(shop):
     for day, count in {"2026-03-08": 2, "2026-03-01": 1, "2026-03-15": 3}.items():
         assert failing(dq(*advice(shop)[day], "--json")) == count
     assert advice(shop) == {}
+
+
+def test_a_backfill_names_the_table_whose_path_has_no_date(shop):
+    with_dated_paths(shop, _20260222=0, _20260301=1, _20260308=2)
+    shop.run("--date", "2026-03-08", "--to", "scan")
+    assert shop.run("--date", "2026-02-22", "--backfill", "--to", "ingest").json["notes"] == []
+    shop.edit("models/staging/buying/buying.yml", "{YYYYMMDD}/vendors", "vendors")
+    [note] = shop.run("--date", "2026-03-01", "--backfill", "--to", "ingest").json["notes"]
+    assert "LFA1 has a source without a date" in note and "filed under 2026-03-01" in note
+    assert shop.run("--date", "2026-03-08", "--to", "ingest").json["notes"] == []
+
+
+def test_no_backfill_is_advised_for_a_table_that_is_only_partly_dated(shop):
+    with_dated_paths(shop, _20260301=1, _20260308=2)
+    shop.write("data/more.csv", "lifnr,land1\n9,\n")
+    dated = "{path: 'data/{YYYYMMDD}/vendors.csv'}"
+    shop.edit("models/staging/buying/buying.yml", dated, f"[{dated}, {{path: data/more.csv}}]")
+    late = (shop.folder / "data/20260301/vendors.csv").rename(shop.folder / "late.csv")
+    shop.run("--date", "2026-03-01", "--to", "scan", code=1)
+    shop.run("--date", "2026-03-08", "--to", "scan")
+    late.rename(shop.folder / "data/20260301/vendors.csv")
+    status = shop.dq("status").out
+    assert "The run for 2026-03-01" in status and "--backfill" not in status
