@@ -191,6 +191,15 @@ class History:
         latest = "qualify row_number() over (partition by table_id order by ended_at desc) = 1"
         return dict(self.warehouse.rows(f"{sql} {latest}"))
 
+    def newest_dates(self) -> dict[str, date]:
+        """The latest date that each table was ever filled for. Hourly and daily runs do not count."""
+        sql = (
+            f"select table_id, max(loads.run_date) from {self.table(Load)} as loads "
+            f"left join {self.table(Attempt)} as attempts using (attempt_id) "
+            "where error is null and grain is null group by table_id"
+        )
+        return dict(self.warehouse.rows(sql))
+
     def loads_only_dated_extracts(self, since: date) -> bool:
         """If so, a past date can be loaded again."""
         [(loads, dated)] = self.warehouse.rows(

@@ -1,7 +1,7 @@
 """Keeps a run from taking another date's data for its own, as when it skips ingest or stage."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 from dq_monitor.errors import UsageError
@@ -32,20 +32,30 @@ def check_leftovers(job: Job, first_step: str) -> list[str]:
             )
     if not leftovers:
         return []
-    first, more = leftovers[0], f" (and {len(leftovers) - 1} more)" if leftovers[1:] else ""
-    return [f"{first.table.full_name}{more} was last filled for {first.day}, and is read as it is."]
+    names = _some([leftover.table for leftover in leftovers])
+    return [f"{names} was last filled for {leftovers[0].day}, and is read as it is."]
 
 
-def undated_loads(job: Job) -> list[str]:
-    """A note on the tables that a backfill cannot load as they were on its date."""
-    undated = [table for table in job.tables_to_load if not has_only_dated_extracts(table)]
-    if not (undated and job.is_backfill):
+def check_undated_loads(job: Job, steps: list[str]) -> list[str]:
+    """Nothing tells which date such a source is of, so a run that goes back in time is warned or refused."""
+    request, day = job.request, job.run.run_date
+    # The note of a backfill that was killed has not been shown.
+    ends_backfill = request.resume and job.run.first_step == "ingest" and job.is_backfill
+    if "ingest" not in steps and not ends_backfill:
         return []
-    more = f" (and {len(undated) - 1} more)" if undated[1:] else ""
-    return [
-        f"{undated[0].full_name}{more} has a source without a date in its path, "
-        f"so what that holds now is filed under {job.run.run_date}."
-    ]
+    undated = [table for table in job.tables_to_load if not has_only_dated_extracts(table)]
+    newest = job.history.newest_dates()
+    for table in undated:
+        if newest.get(table.id, day) > day and not (request.backfill or request.resume):
+            raise UsageError(
+                f"{table.full_name} has been loaded for {newest[table.id]}, and its source names no date, "
+                f"so the data at hand would be filed under {day}. Add --backfill if that is meant."
+            )
+    is_past = day < datetime.now(job.project.settings.time_zone).date()
+    doubtful = [t for t in undated if job.is_backfill or (is_past and newest.get(t.id, date.min) >= day)]
+    if not doubtful:
+        return []
+    return [f"{_some(doubtful)} has a source that names no date, so the data at hand is filed under {day}."]
 
 
 def going_back(job: Job, steps: list[str]) -> list[str]:
@@ -89,3 +99,7 @@ def _inputs(job: Job, first_step: str) -> list[tuple[Table, str]]:
         return []
     built = [] if first_step == "stage" else job.tables_to_build
     return [(table, "ingest") for table in job.tables_to_load] + [(table, "stage") for table in built]
+
+
+def _some(tables: list[Table]) -> str:
+    return tables[0].full_name + (f" (and {len(tables) - 1} more)" if tables[1:] else "")

@@ -2,7 +2,7 @@
 
 from dq_monitor.history import History
 from dq_monitor.pipeline.job import Call, Job
-from dq_monitor.pipeline.leftovers import check_leftovers, going_back, undated_loads
+from dq_monitor.pipeline.leftovers import check_leftovers, check_undated_loads, going_back
 from dq_monitor.pipeline.ownership import claim_tables
 from dq_monitor.pipeline.plan import make_plan
 from dq_monitor.pipeline.request import Request
@@ -37,12 +37,12 @@ def prepare(project: Project, warehouse: Warehouse, request: Request, call: Call
         steps = going_back(job, steps)
     elif history.exists():
         job.notes += check_leftovers(job, steps[0])
+    if history.exists():
+        job.notes += check_undated_loads(job, steps)
     if {"stage", "release"} & set(steps):
         job.notes += check_standardization(project)
     job.notes += claim_tables(job, steps, adopt=request.adopt)
     history.create_missing_tables()
-    if "ingest" in steps:
-        job.notes += undated_loads(job)
     if "scan" in steps:
         job.notes += [*project.warnings, *idle_guards(project), *_retirements(job)]
     if not request.resume:

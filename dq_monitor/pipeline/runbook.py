@@ -11,7 +11,7 @@ from dq_monitor.project import Project
 
 _CHECKS = {
     "ingest": "that the extract has arrived whole, and that it still fits its declaration. "
-    "`dq doctor` tries each source.",
+    "`dq doctor` tries each source. All are read again, so each must still hold that date's data.",
     "stage": "the model's SQL against its source's columns. `dbt run --select MODEL` gives the whole error.",
     "scan": "the rules that were not scored, and their tables. `dq check --select RULE` tries one.",
     "release": "the gold model's SQL. `dq trace TABLE` shows the rules that it applies.",

@@ -228,6 +228,7 @@ def test_every_known_test_passes(tmp_path):
         lambda history: history.tables_of_other_dates(NOW.date()),
         lambda history: history.last_changes(),
         lambda history: history.last_dates(),
+        lambda history: history.newest_dates(),
         lambda history: history.loads_only_dated_extracts(NOW.date()),
         lambda history: history.metrics("key"),
         lambda history: history.last_run_of("day"),

@@ -55,7 +55,7 @@ def test_a_later_dates_load_needs_backfill_though_it_was_never_scanned(shop):
 def test_a_table_that_a_backfill_built_must_be_built_again_but_a_view_need_not(shop):
     shop.edit(MODEL, "select", "{{ config(materialized='table') }} select")
     shop.run("--date", "2026-03-08", "--to", "stage")
-    shop.run("--date", "2026-03-01", "--to", "stage")
+    shop.run("--date", "2026-03-01", "--backfill", "--to", "stage")
     deliver(shop, 4)
     shop.run("--date", "2026-03-08", "--to", "ingest")
     scan = ("--date", "2026-03-08", "--from", "scan", "--to", "scan")
@@ -148,8 +148,33 @@ def test_a_backfill_names_the_table_whose_path_has_no_date(shop):
     assert shop.run("--date", "2026-02-22", "--backfill", "--to", "ingest").json["notes"] == []
     shop.edit("models/staging/buying/buying.yml", "{YYYYMMDD}/vendors", "vendors")
     [note] = shop.run("--date", "2026-03-01", "--backfill", "--to", "ingest").json["notes"]
-    assert "LFA1 has a source without a date" in note and "filed under 2026-03-01" in note
-    assert shop.run("--date", "2026-03-08", "--to", "ingest").json["notes"] == []
+    assert "LFA1 has a source that names no date" in note and "filed under 2026-03-01" in note
+    [note] = shop.run("--resume", "--to", "scan").json["notes"]
+    assert "filed under 2026-03-01" in note
+
+
+def test_loading_a_past_date_again_has_a_note_but_today_has_none(shop):
+    past = ("--date", "2026-03-01", "--to", "ingest")
+    assert shop.run(*past).json["notes"] == []
+    assert "(and 1 more) has a source that names no date" in shop.run(*past).json["notes"][0]
+    shop.run("--to", "ingest")
+    assert shop.run("--to", "ingest").json["notes"] == []
+
+
+def test_an_undated_file_that_a_later_date_has_loaded_needs_backfill(shop):
+    deliver(shop, 2)
+    shop.run("--date", "2026-03-01", "--to", "scan")
+    deliver(shop, 4)
+    shop.run("--date", "2026-03-08", "--to", "ingest")
+    refusal = shop.dq("run", "--date", "2026-03-01").refusal()
+    assert "has been loaded for 2026-03-08" in refusal and "Add --backfill" in refusal
+    assert failing(shop.run("--date", "2026-03-01", "--backfill", "--to", "scan")) == 4
+
+
+def test_a_late_scorecards_advice_asks_for_the_date_of_dated_extracts(shop):
+    assert "Add --date" not in shop.dq("status").out
+    with_dated_paths(shop, _20260301=1)
+    assert "Add --date" in shop.dq("status").out
 
 
 def test_no_backfill_is_advised_for_a_table_that_is_only_partly_dated(shop):
