@@ -161,7 +161,7 @@ def test_a_full_refresh_loses_no_history(demo):
     tables = ("FACT_data_quality", "FACT_failed_records", "DIM_quality_rule")
     before = [demo.sql(f"from DM.{table} order by all") for table in tables]
     # On a rounding tie, the order of a sum decides the twelfth place.
-    health = [pytest.approx(row, rel=0, abs=2e-12) for row in demo.sql("from DM.FACT_health order by all")]
+    health = [pytest.approx(row, abs=2e-12) for row in demo.sql("from DM.FACT_health order by all")]
     refreshed = demo.dbt("run", "--full-refresh")
     assert refreshed.returncode == 0, refreshed.stdout
     assert "FACT_data_quality" in demo.dbt_results()
