@@ -11,7 +11,7 @@ from dq_monitor.history import Load
 from dq_monitor.ingest import guards, increments
 from dq_monitor.ingest.draft import Arrival, Draft
 from dq_monitor.ingest.part import PartWriter
-from dq_monitor.ingest.paths import DATE_IN_PATH, find_files, path_on
+from dq_monitor.ingest.paths import DATE_IN_PATH, find_files, names_day, path_on
 from dq_monitor.ingest.readers import read_file
 from dq_monitor.ingest.readers.records import read_entities_into
 from dq_monitor.project import Extract, Table
@@ -133,9 +133,14 @@ def has_other_extracts(table: Table, day: date, other: date) -> bool:
     return any(path_on(day, path) != path_on(other, path) for path in paths)
 
 
-def has_only_dated_extracts(table: Table) -> bool:
-    """If not, loading it for a past date brings today's rows."""
-    return all(map(_is_dated, table.meta.ingest))
+def has_only_daily_paths(table: Table) -> bool:
+    """If not, loading it for a past date may bring later rows. A month's file can be renewed each week."""
+    return all(isinstance(extract, Extract) and names_day(extract.path) for extract in table.meta.ingest)
+
+
+def daily_paths(tables: list[Table]) -> list[str]:
+    extracts = [extract for table in tables for extract in table.meta.ingest]
+    return [extract.path for extract in extracts if isinstance(extract, Extract) and names_day(extract.path)]
 
 
 def _is_dated(extract: Extract | Feed) -> bool:

@@ -32,6 +32,17 @@ def path_on(day: date, declared: str) -> str:
     return DATE_IN_PATH.sub(lambda found: _spelt(day, found[1]), declared)
 
 
+def names_day(declared: str) -> bool:
+    return any("DD" in pattern for pattern in DATE_IN_PATH.findall(declared))
+
+
+def has_files(declared: str, project_dir: Path, day: date) -> bool:
+    try:
+        return bool(find_files(declared, project_dir, day))
+    except (Fault, OSError):
+        return False
+
+
 def is_extract(path: Path) -> bool:
     """Beside an open document, office programs keep a lock file with nearly its name."""
     return not path.is_dir() and not path.name.startswith((".", "~$"))

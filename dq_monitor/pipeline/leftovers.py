@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from dq_monitor.errors import UsageError
-from dq_monitor.ingest import has_only_dated_extracts, has_other_extracts
+from dq_monitor.ingest import has_only_daily_paths, has_other_extracts
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.steps import steps_between
 from dq_monitor.project import Table
@@ -43,19 +43,19 @@ def check_undated_loads(job: Job, steps: list[str]) -> list[str]:
     ends_backfill = request.resume and job.run.first_step == "ingest" and job.is_backfill
     if "ingest" not in steps and not ends_backfill:
         return []
-    undated = [table for table in job.tables_to_load if not has_only_dated_extracts(table)]
+    undated = [table for table in job.tables_to_load if not has_only_daily_paths(table)]
     newest = job.history.newest_dates()
     for table in undated:
         if newest.get(table.id, day) > day and not (request.backfill or request.resume):
             raise UsageError(
-                f"{table.full_name} has been loaded for {newest[table.id]}, and its source names no date, "
+                f"{table.full_name} has been loaded for {newest[table.id]}, and its source names no day, "
                 f"so the data at hand would be filed under {day}. Add --backfill if that is meant."
             )
     is_past = day < datetime.now(job.project.settings.time_zone).date()
     doubtful = [t for t in undated if job.is_backfill or (is_past and newest.get(t.id, date.min) >= day)]
     if not doubtful:
         return []
-    return [f"{_some(doubtful)} has a source that names no date, so the data at hand is filed under {day}."]
+    return [f"{_some(doubtful)} has a source that names no day, so the data at hand is filed under {day}."]
 
 
 def going_back(job: Job, steps: list[str]) -> list[str]:

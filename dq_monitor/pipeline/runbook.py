@@ -1,9 +1,11 @@
 """What the operator is told to do about a step that did not go well."""
 
 from collections.abc import Iterable
+from datetime import date, timedelta
 
 from dq_monitor.history import History
-from dq_monitor.ingest import has_only_dated_extracts
+from dq_monitor.ingest import daily_paths, has_only_daily_paths
+from dq_monitor.ingest.paths import has_files
 from dq_monitor.pipeline.progress import FAULTY, RunState
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.pipeline.steps import steps_between
@@ -32,6 +34,14 @@ def first_check(statuses: Iterable[tuple[str, str]]) -> str | None:
     return None
 
 
+def starting_command(project: Project, first: date, today: date) -> str:
+    """For a run that was missed. If paths name the day, it takes the one for which most files have come."""
+    paths = daily_paths(project.ingested_tables)
+    days = [first + timedelta(days=number) for number in range((today - first).days + 1)]
+    found, day = max((sum(has_files(path, project.folder, day) for path in paths), day) for day in days)
+    return run_command(date=day if found else None, **project.options)
+
+
 def finishing_command(
     project: Project, history: History | None, states: list[RunState], state: RunState
 ) -> str | None:
@@ -46,7 +56,7 @@ def finishing_command(
     reads_tables = step in steps_between(None, "release")
     if reads_tables and not is_latest_date:
         # The history calls a load dated if one of its extracts is.
-        is_dated = all(map(has_only_dated_extracts, project.ingested_tables))
+        is_dated = all(map(has_only_daily_paths, project.ingested_tables))
         can_reload = is_dated and history and history.loads_only_dated_extracts(run.run_date)
         return run_command("backfill", date=run.run_date, **scope) if can_reload else None
     if reads_tables and history and history.tables_of_other_dates(run.run_date):

@@ -10,10 +10,9 @@ from zoneinfo import ZoneInfo
 from dq_monitor.alerts import Problem
 from dq_monitor.errors import DqError
 from dq_monitor.history import History, Run
-from dq_monitor.ingest import has_other_extracts
 from dq_monitor.pipeline.progress import FAULTY, RunState, read_runs, with_earlier_steps, with_later_models
 from dq_monitor.pipeline.request import run_command
-from dq_monitor.pipeline.runbook import finishing_command, first_check
+from dq_monitor.pipeline.runbook import finishing_command, first_check, starting_command
 from dq_monitor.project import Project
 
 # Gives the command that finishes a run, if there is one.
@@ -169,11 +168,7 @@ def _review_scorecard(
     begun = [state for state in whole if state.run.run_date >= due.date() - _FRESH]
     if not begun:
         causes.append(f"No run of all rules has begun since {due.date() - _FRESH}.")
-        if any(
-            has_other_extracts(table, due.date(), due.date() - _FRESH) for table in project.ingested_tables
-        ):
-            causes.append("The extracts' paths name a date. Add --date unless it is today's.")
-        command = run_command(**project.options)
+        command = starting_command(project, due.date() - _FRESH, now.astimezone(due.tzinfo).date())
     else:
         state = max(reversed(begun), key=lambda state: state.run.run_date)
         causes.append(f"The run for {state.run.run_date} has not got past {_furthest_step(state)}.")

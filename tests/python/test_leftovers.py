@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+from datetime import UTC, datetime, timedelta
 
 from sandbox import dq
 
@@ -148,7 +150,7 @@ def test_a_backfill_names_the_table_whose_path_has_no_date(shop):
     assert shop.run("--date", "2026-02-22", "--backfill", "--to", "ingest").json["notes"] == []
     shop.edit("models/staging/buying/buying.yml", "{YYYYMMDD}/vendors", "vendors")
     [note] = shop.run("--date", "2026-03-01", "--backfill", "--to", "ingest").json["notes"]
-    assert "LFA1 has a source that names no date" in note and "filed under 2026-03-01" in note
+    assert "LFA1 has a source that names no day" in note and "filed under 2026-03-01" in note
     [note] = shop.run("--resume", "--to", "scan").json["notes"]
     assert "filed under 2026-03-01" in note
 
@@ -156,7 +158,7 @@ def test_a_backfill_names_the_table_whose_path_has_no_date(shop):
 def test_loading_a_past_date_again_has_a_note_but_today_has_none(shop):
     past = ("--date", "2026-03-01", "--to", "ingest")
     assert shop.run(*past).json["notes"] == []
-    assert "(and 1 more) has a source that names no date" in shop.run(*past).json["notes"][0]
+    assert "(and 1 more) has a source that names no day" in shop.run(*past).json["notes"][0]
     shop.run("--to", "ingest")
     assert shop.run("--to", "ingest").json["notes"] == []
 
@@ -171,10 +173,25 @@ def test_an_undated_file_that_a_later_date_has_loaded_needs_backfill(shop):
     assert failing(shop.run("--date", "2026-03-01", "--backfill", "--to", "scan")) == 4
 
 
-def test_a_late_scorecards_advice_asks_for_the_date_of_dated_extracts(shop):
-    assert "Add --date" not in shop.dq("status").out
+def test_a_late_scorecards_command_has_the_date_of_the_extracts_that_wait(shop):
+    today = datetime.now(UTC).date()
+    day = today - timedelta(days=2)
     with_dated_paths(shop, _20260301=1)
-    assert "Add --date" in shop.dq("status").out
+    assert "--date" not in shop.dq("status", "--json").json["problems"][0]["command"]
+    shutil.copytree(shop.folder / "data/20260301", shop.folder / f"data/{day:%Y%m%d}")
+    shop.write(f"data/{today:%Y%m%d}/orders.csv", "ebeln\n")
+    command = shop.dq("status", "--json").json["problems"][0]["command"]
+    assert f"--date {day}" in command
+    assert failing(dq(*shlex.split(command)[1:], "--json", "--to", "scan")) == 1
+
+
+def test_a_months_file_may_have_been_renewed_so_it_counts_as_undated(shop):
+    with_dated_paths(shop, "YYYYMM", _202603=2)
+    shop.run("--date", "2026-03-01", "--to", "stage")
+    shop.run("--date", "2026-03-08", "--to", "ingest")
+    assert "--backfill" not in shop.dq("status").out
+    [note] = shop.run("--date", "2026-03-01", "--backfill", "--to", "ingest").json["notes"]
+    assert "names no day" in note
 
 
 def test_no_backfill_is_advised_for_a_table_that_is_only_partly_dated(shop):
