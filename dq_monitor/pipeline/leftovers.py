@@ -44,6 +44,8 @@ def check_undated_loads(job: Job, steps: list[str]) -> list[str]:
     if "ingest" not in steps and not ends_backfill:
         return []
     undated = [table for table in job.tables_to_load if not has_only_daily_paths(table)]
+    if not undated:
+        return []
     newest = job.history.newest_dates()
     for table in undated:
         if newest.get(table.id, day) > day and not (request.backfill or request.resume):

@@ -33,11 +33,11 @@ def prepare(project: Project, warehouse: Warehouse, request: Request, call: Call
     if request.override:
         _ = job.overridden_tables
     steps = plan.steps
-    if request.resume:
-        steps = going_back(job, steps)
-    elif history.exists():
-        job.notes += check_leftovers(job, steps[0])
     if history.exists():
+        if request.resume:
+            steps = going_back(job, steps)
+        else:
+            job.notes += check_leftovers(job, steps[0])
         job.notes += check_undated_loads(job, steps)
     if {"stage", "release"} & set(steps):
         job.notes += check_standardization(project)
