@@ -61,7 +61,7 @@ def columns_named(folder: Path, sizes: dict[str, dict[str, tuple[type, int]]]) -
         if table.relation and table.name in sizes:
             warehouse.create(table.relation, {name: kind for name, (kind, _) in sizes[table.name].items()})
     history = History(warehouse)
-    history.create_missing_tables()
+    history.set_up()
     attempt = OpenAttempt(history, Run(1, now.date(), now, now, "scan", None), "scan")
     store = Store(attempt.add_failing_rows, project.settings.max_failing_rows, attempt.salt())
     rules = read_rules(project, warehouse, project.tests, define_rules(project))

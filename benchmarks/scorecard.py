@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from dq_monitor.history import DataModel, History
 from dq_monitor.project import Project
-from dq_monitor.publish import write_scorecard
+from dq_monitor.publish import PageContext, write_scorecard
 
 RULES, MONITORS, WEEKS, DOMAINS, TABLES = 2000, 100, 104, 8, 200
 SEGMENTS, MONITOR_SEGMENTS, MOST_FAILING_ROWS = 30, 10, 24
@@ -123,12 +123,11 @@ def write_pages() -> tuple[Path, float]:
     project = Project(folder)
     with closing(project.open_warehouse()) as warehouse:
         progress("Making the history and DM")
-        History(warehouse).create_missing_tables()
+        History(warehouse).set_up()
         warehouse.execute(f"use DQ_HISTORY; {HISTORY}")
-        warehouse.close()
-        project.build_dm("DM")
+        project.build_dm(warehouse)
         path, start = project.output_dir / "scorecard.html", time.process_time()
-        write_scorecard(DataModel(warehouse, "DM"), path)
+        write_scorecard(DataModel(warehouse, "DM"), path, PageContext(project.output_dir))
         return path, time.process_time() - start
 
 

@@ -1,8 +1,9 @@
 """dq demo: weeks of sample extracts, each run under its Sunday's date."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 from dq_monitor.errors import ConfigError
@@ -12,7 +13,7 @@ from dq_monitor.pipeline import run_project
 from dq_monitor.pipeline.job import Call
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request
-from dq_monitor.project import Extract, Project
+from dq_monitor.project import Extract, Project, Table
 from dq_monitor.sample import write_week
 
 SAMPLE_DIR = Path("data/sample")
@@ -24,11 +25,15 @@ def run_demo(project: Project, weeks: int, call: Call) -> Iterator[RunReport]:
     start = _first_sunday(project, weeks)
     for week in range(weeks):
         write_week(project.folder / SAMPLE_DIR, start, week)
+        day = start + timedelta(weeks=week)
+        _date_files(project, day)
         request = Request(
-            start + timedelta(weeks=week),
+            day,
             select=selection,
             backfill=True,
             skip=("model",) if week < weeks - 1 else (),
+            # The story's outages cost rows, and are there to be scored.
+            accept_shrink=tuple(table.full_name for table in _sample_tables(project)),
             delivers_alerts=False,
             keeps_views=week > 0,
         )
@@ -69,18 +74,27 @@ def _first_sunday(project: Project, weeks: int) -> date:
     return today - timedelta(days=today.isoweekday() % 7, weeks=weeks - 1)
 
 
+def _date_files(project: Project, day: date) -> None:
+    """An undated file's data is as old as the file's last change."""
+    moment = datetime.combine(day, time.min, project.settings.time_zone).timestamp()
+    for path in (project.folder / SAMPLE_DIR).rglob("*.*"):
+        os.utime(path, (moment, moment))
+
+
+def _sample_tables(project: Project) -> list[Table]:
+    return [
+        table
+        for table in project.ingested_tables
+        if all(
+            isinstance(one, Extract) and Path(one.path).is_relative_to(SAMPLE_DIR)
+            for one in table.meta.ingest
+        )
+    ]
+
+
 def _sample_selection(project: Project) -> str | None:
     """Real data must not be filed under the demo's past dates, so only rules on the sample alone are run."""
-    sources = [table for table in project.tables.values() if table.kind == "source"]
-    sample = {
-        table.id
-        for table in sources
-        if table.meta.ingest
-        and all(
-            isinstance(file, Extract) and Path(file.path).is_relative_to(SAMPLE_DIR)
-            for file in table.meta.ingest
-        )
-    }
+    sample = {table.id for table in _sample_tables(project)}
     tests = [
         test
         for test in project.tests

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from dq_monitor.alerts import Book, Entry, describe_result, give_feedback
-from dq_monitor.history import History
+from dq_monitor.history import History, results_on
 from dq_monitor.lock import RunLock, reading
 from dq_monitor.project import Project
 
@@ -13,10 +13,10 @@ from dq_monitor.project import Project
 def list_alerts(project: Project, *, with_closed: bool) -> list[Entry]:
     with reading(project) as warehouse:
         history = History(warehouse)
-        entries = Book(history).entries.values() if history.last_run() else []
+        entries = Book(history, project.url_of).entries.values() if history.last_run() else []
         # Monitors may have run since the last scan of all rules.
         days = {day for kind in (False, True) for day in history.scanned_dates(with_grains=kind)[-1:]}
-        results = {one.rule.rule_key: (day, one) for day in sorted(days) for one in history.results_on(day)}
+        results = {key: (day, one) for day in sorted(days) for key, one in results_on(history, day).items()}
 
         def updated(entry: Entry) -> Entry:
             day, stored = results.get(entry.alert.rule_key, (None, None))

@@ -1,5 +1,6 @@
 """The alerts as they stand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from dq_monitor.history import Alert, Closure, Feedback, History
@@ -15,7 +16,8 @@ class Entry:
 
 
 class Book:
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, url_of: Callable[[str], str] = str) -> None:
+        """`url_of` makes a stored file's URL whole, for alerts that people are to read."""
         closures = {closure.alert_number: closure for closure in history.read(Closure)}
         feedback = {
             one.alert_number: one for one in history.read(Feedback, "period_start is null order by given_at")
@@ -23,7 +25,12 @@ class Book:
         without_files = history.dates_without_files()
         self.entries = {
             alert.alert_number: Entry(
-                replace(alert, file_url=None) if alert.opened_on in without_files else alert,
+                replace(
+                    alert,
+                    file_url=url_of(alert.file_url)
+                    if alert.file_url and alert.opened_on not in without_files
+                    else None,
+                ),
                 closures.get(alert.alert_number),
                 feedback.get(alert.alert_number),
             )

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,6 +12,7 @@ from dq_monitor.alerts.book import Book, Entry
 from dq_monitor.alerts.wording import by_cause, describe
 from dq_monitor.errors import Fault, plural
 from dq_monitor.history import Delivery, History
+from dq_monitor.project import Project
 from dq_monitor.settings import Route
 
 if TYPE_CHECKING:
@@ -26,11 +27,11 @@ class _Message:
     events: list[tuple[int, str]]
 
 
-def deliver(history: History, routes: Sequence[Route]) -> list[str]:
+def deliver(history: History, project: Project) -> list[str]:
     """Gives the faults."""
-    if not routes:
+    if not (routes := project.settings.alerts):
         return []
-    entries, tries, faults = Book(history).entries.values(), history.read(Delivery), []
+    entries, tries, faults = Book(history, project.url_of).entries.values(), history.read(Delivery), []
     for variable in dict.fromkeys(route.url_env for route in routes):
         own = [route for route in routes if route.url_env == variable]
         routed = [entry for entry in entries if any(_takes(route, entry) for route in own)]
@@ -38,7 +39,13 @@ def deliver(history: History, routes: Sequence[Route]) -> list[str]:
         for message in _messages(routed, [one for one in tries if one.route == variable]):
             try:
                 if not problem:
-                    send(variable, message.title, message.body, is_good_news=message.events[0][1] == "closed")
+                    send(
+                        variable,
+                        project.target.name,
+                        message.title,
+                        message.body,
+                        is_good_news=message.events[0][1] == "closed",
+                    )
             except Fault as fault:
                 problem = f"Alerts did not reach {variable}: {fault} The next run sends them."
             now = datetime.now(UTC)
@@ -62,7 +69,7 @@ def _messages(entries: list[Entry], tries: list[Delivery]) -> Iterator[_Message]
     ).items():
         events = [(e.alert.alert_number, "opened") for e in group]
         events += [(e.alert.alert_number, "closed") for e in group if e.closure]
-        yield _Message(f"Data quality: {heading}", "\n\n".join(map(describe, group)), events)
+        yield _Message(heading, "\n\n".join(map(describe, group)), events)
     closed = [
         (entry.alert, entry.closure)
         for entry in entries
@@ -72,7 +79,7 @@ def _messages(entries: list[Entry], tries: list[Delivery]) -> Iterator[_Message]
     ]
     if closed:
         yield _Message(
-            f"Data quality: {plural(len(closed), 'alert')} closed",
+            f"{plural(len(closed), 'alert')} closed",
             "\n".join(
                 f"Alert {alert.alert_number}: {alert.rule_name}. {closure.reason}"
                 for alert, closure in closed
@@ -81,12 +88,14 @@ def _messages(entries: list[Entry], tries: list[Delivery]) -> Iterator[_Message]
         )
 
 
-def send(variable: str, title: str, body: str, *, is_good_news: bool) -> None:
+def send(variable: str, target: str, title: str, body: str, *, is_good_news: bool) -> None:
     with open_route(variable) as sender:
         from apprise import NotifyFormat, NotifyType
 
         kind = NotifyType.SUCCESS if is_good_news else NotifyType.WARNING
-        if not sender.notify(body, title, kind, body_format=NotifyFormat.TEXT):
+        if not sender.notify(
+            body, f"Data quality, target {target}: {title}", kind, body_format=NotifyFormat.TEXT
+        ):
             raise Fault("the service refused the message, or did not answer.")
 
 

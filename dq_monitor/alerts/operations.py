@@ -101,9 +101,7 @@ class RunAlerts:
         faults = {}
         for variable in variables:
             try:
-                send(
-                    variable, f"Data quality, target {self._target}: {title}", body, is_good_news=is_good_news
-                )
+                send(variable, self._target, title, body, is_good_news=is_good_news)
             except Fault as fault:
                 faults[variable] = f"An alert about runs did not reach {variable}: {fault}"
         return faults

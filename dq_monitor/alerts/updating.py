@@ -7,8 +7,9 @@ from fractions import Fraction
 
 from dq_monitor.alerts.book import Book
 from dq_monitor.errors import plural
-from dq_monitor.history import Alert, Closure, Export, FailingRow, History, StoredResult
+from dq_monitor.history import Alert, Closure, FailingRow, History, StoredResult, results_on
 from dq_monitor.project import DataTest, Project
+from dq_monitor.project.default_checks import KEEPS_ITS_ROWS
 
 _GROUPS_SHOWN = 3
 _OF_PERIODS = ("dq.volume", "dq.metric", "dq.distribution", "dq.arrival")
@@ -18,17 +19,17 @@ def update_alerts(
     history: History, project: Project, tests: Mapping[str, DataTest], day: date
 ) -> tuple[list[Alert], list[Closure]]:
     """`tests` are all of the project's, by key. A rule that was not scored changes nothing."""
-    book, now, scanned_at = Book(history), datetime.now(UTC), history.scan_starts(day)
+    book, now = Book(history), datetime.now(UTC)
     ended = {
         alert.alert_number: "The rule has left the project."
         for alert in book.open
         if alert.rule_key not in tests
     }
     failing = []
-    for stored in history.results_on(day):
+    for stored in results_on(history, day).values():
         entry = book.latest_by_rule.get(stored.rule.rule_key)
         last_event = entry and (entry.closure.closed_at if entry.closure else entry.alert.opened_at)
-        is_outdated = last_event and scanned_at[stored.attempt_id] < last_event
+        is_outdated = last_event and stored.scanned_at < last_event
         if is_outdated or stored.result.score is None or stored.rule.rule_key not in tests:
             continue
         all_clear = _all_clear(stored)
@@ -44,8 +45,7 @@ def update_alerts(
     troubled = {
         test.table.id for test in (*incidents, *(tests[s.rule.rule_key] for s in failing)) if test.table
     }
-    exports = history.read(Export, f"run_date = {history.warehouse.dialect.literal(day)} order by attempt_id")
-    urls = {(export.scan_attempt_id, export.rule_key): export.file_url for export in exports}
+    urls = {place: export.file_url for place, export in history.exports(day, day).items()}
     opened = [
         Alert(
             number,
@@ -72,6 +72,15 @@ def update_alerts(
 def _all_clear(stored: StoredResult) -> str | None:
     """Why a scored rule needs no alert, if it needs none."""
     result, threshold = stored.result, stored.rule.threshold
+    if result.status == "pass" and result.rows_gone:
+        return (
+            f"It no longer fails, but {plural(result.rows_gone, 'failing row')} left the table without a fix."
+        )
+    if result.status == "pass" and stored.rule.test_kind == KEEPS_ITS_ROWS:
+        return "Its rows are back, or their loss was accepted."
+    if result.status == "pass" and result.rows_evaluated and result.rows_gone is None:
+        checked = plural(result.rows_evaluated, "row")
+        return f"It no longer fails, on {checked}. Whether those that did are fixed or gone is unknown."
     if result.status == "pass" or result.has_recovered:
         return "Its latest period passes." if stored.rule.test_kind in _OF_PERIODS else "It passes again."
     left = (result.rows_failed or 0) - (result.rows_waived or 0)

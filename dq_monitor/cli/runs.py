@@ -96,6 +96,26 @@ def status(
 
 
 @app.command()
+def forget(
+    date: Annotated[datetime, typer.Argument(formats=["%Y-%m-%d"], metavar="DATE", help="As YYYY-MM-DD.")],
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Remove it. Without this, only say what would go.")
+    ] = False,
+    project_dir: ProjectDir = None,
+    profiles_dir: ProfilesDir = None,
+    target: Target = None,
+) -> None:
+    """Remove a wrongly filed date from the history, with its files."""
+    from dq_monitor.pipeline import forgetting
+    from dq_monitor.project import Project
+
+    print(
+        *forgetting.forget(Project(project_dir, profiles_dir, target), date.date(), is_confirmed=yes),
+        sep="\n",
+    )
+
+
+@app.command()
 def check(
     select: Select = None,
     explain: Annotated[bool, typer.Option("--explain", help="Print the SQL and the passes instead.")] = False,

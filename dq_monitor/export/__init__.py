@@ -7,9 +7,10 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
-from dq_monitor.export.csv_files import write_csv
-from dq_monitor.export.destination import CSV, WORK_LIST, Destination, LocalFolder
+from dq_monitor.export.csv_files import read_failing_rows, rules_with_lives, write_csv
+from dq_monitor.export.destination import CSV, WORK_LIST, Destination
 from dq_monitor.export.drive import DriveFolder, check_drive_folder, upload_dir
+from dq_monitor.export.local_folder import LocalFolder
 from dq_monitor.export.paths import file_paths
 from dq_monitor.export.work_list.contents import WorkList, plan_work_lists
 from dq_monitor.export.work_list.findings import read_findings
@@ -39,15 +40,18 @@ def remove_leftovers(project: Project, exports: Path) -> list[str]:
 
 def export_failing_rows(
     history: History,
+    dm: DataModel,
     day: date,
     results: Mapping[str, StoredResult],
     paths: Mapping[str, Path],
     destination: Destination,
 ) -> dict[str, str]:
     """Gives the URL of each file that arrived. All mappings are by rule key."""
-    urls = {}
-    for key, rows in groupby(history.failing_rows_on(day), attrgetter("rule_key")):
-        if url := destination.put(paths[key], partial(write_csv, results[key].result, rows)):
+    urls, followed = {}, rules_with_lives(dm, day, results)
+    stored = read_failing_rows(history, dm if followed else None, day, results)
+    for key, rows in groupby(stored, attrgetter("rule_key")):
+        write = partial(write_csv, results[key].result, rows, with_life=key in followed)
+        if url := destination.put(paths[key], write):
             urls[key] = url
         elif destination.is_down:
             break
@@ -56,11 +60,15 @@ def export_failing_rows(
 
 def export_work_lists(
     history: History, dm: DataModel, day: date, lists: Sequence[WorkList], destination: Destination
-) -> None:
+) -> dict[str, str]:
+    """Gives the URL of each rule's list, by its key."""
     # It takes a while to import.
     from dq_monitor.export.work_list.workbook import write_workbook
 
+    urls: dict[str, str] = {}
     for number, findings in groupby(read_findings(history, dm, day, lists), attrgetter("list_number")):
-        destination.put(lists[number].path, partial(write_workbook, lists[number], findings))
-        if destination.is_down:
+        if url := destination.put(lists[number].path, partial(write_workbook, lists[number], findings)):
+            urls |= {listed.rule.rule_key: url for sheet in lists[number].sheets for listed in sheet.rules}
+        elif destination.is_down:
             break
+    return urls

@@ -3,11 +3,10 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Set
+from itertools import count
 from pathlib import Path
 
 from dq_monitor.errors import Fault
-from dq_monitor.export.work_list.form import is_as_written
-from dq_monitor.files import drafting, remove
 
 # Writes a file's contents at the path that it is given.
 Writer = Callable[[Path], None]
@@ -21,6 +20,8 @@ class Destination(ABC):
         self.notes: list[str] = []
         # Set once it is not worth trying any more files.
         self.is_down = False
+        # Where each file went whose own place holds one that someone has edited.
+        self.diverted: dict[Path, Path] = {}
         self._failed: dict[str, list[Path]] = defaultdict(list)
 
     @property
@@ -46,41 +47,21 @@ class Destination(ABC):
         """An owner's marks may be nowhere else yet."""
         self.notes.append(f"{name} has been edited, and stays as it is. Rename it to get a new one.")
 
+    def _place_for(self, path: Path, is_edited: Callable[[Path], bool]) -> Path:
+        """A link must lead to the current rows, so a CSV file goes beside an edited one."""
+        if path.suffix != CSV or not is_edited(path):
+            return path
+        others = (path.with_suffix(f".{number}{CSV}") for number in count(2))
+        self.diverted[path] = next(other for other in others if not is_edited(other))
+        self.notes.append(
+            f"{path.as_posix()} has been edited, and stays as it is. "
+            f"The current rows are in {self.diverted[path].name}."
+        )
+        return self.diverted[path]
+
     @abstractmethod
     def _put(self, path: Path, write: Writer) -> str: ...
 
     @abstractmethod
     def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
         """Only what an earlier export wrote, never a file that someone else saved."""
-
-
-class LocalFolder(Destination):
-    def __init__(self, folder: Path, exported_urls: Set[str]) -> None:
-        super().__init__()
-        self._folder, self._exported_urls = folder, exported_urls
-
-    def _put(self, path: Path, write: Writer) -> str:
-        file = self._folder / path
-        if file.suffix == WORK_LIST and file.is_file() and not is_as_written(file):
-            self._spare(path.name)
-        else:
-            # Files that fail for one cause share one fault.
-            with drafting(file, named=f"in {self._folder}") as draft:
-                write(draft)
-        return file.as_uri()
-
-    def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
-        outdated = [
-            file
-            for file in self._folder.rglob("*")
-            if file.suffix in suffixes
-            and file.relative_to(self._folder) not in current
-            and self._is_ours(file)
-        ]
-        if faults := remove(outdated):
-            raise Fault(faults[0])
-
-    def _is_ours(self, file: Path) -> bool:
-        if file.suffix == WORK_LIST:
-            return is_as_written(file)
-        return file.as_uri() in self._exported_urls and file.is_file()

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from dq_monitor.errors import ConfigError, Fault, TransientFault, plural
-from dq_monitor.export.destination import WORK_LIST, Destination, Writer
+from dq_monitor.export.destination import Destination, Writer
 from dq_monitor.export.drive_api import FOLDER, DriveApi, Item, Refusal
 from dq_monitor.files import scratch_folder
 from dq_monitor.project import Project, google_credentials
@@ -40,7 +40,9 @@ class DriveFolder(Destination):
 
     def __init__(self, project: Project, day: date) -> None:
         super().__init__()
-        self._day, self._target = day.isoformat(), project.target.name
+        self._target = project.target.name
+        is_guest = self._target != project.default_target and project.shares_drive_folder
+        self._day = f"{day} ({self._target})" if is_guest else day.isoformat()
         self._upload_dir = upload_dir(project)
         self._api = _connect(project)
         try:
@@ -63,6 +65,7 @@ class DriveFolder(Destination):
 
     def _put(self, path: Path, write: Writer) -> str:
         try:
+            path = self._place_for(path, self._holds_edited)
             with scratch_folder(self._upload_dir) as folder:
                 file = folder / f"upload{path.suffix}"
                 write(file)
@@ -76,7 +79,7 @@ class DriveFolder(Destination):
         return str(item["webViewLink"])
 
     def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
-        wanted = {(path.parts[0], _name(path)) for path in current}
+        wanted = {(path.parts[0], _name(self.diverted.get(path, path))) for path in current}
         refusals = []
         for domain in self._domains:
             try:
@@ -91,6 +94,10 @@ class DriveFolder(Destination):
                 refusals.append(refusal)
         if refusals:
             raise refusals[0]
+
+    def _holds_edited(self, path: Path) -> bool:
+        _, files = self._look(path.parts[0]) or ("", [])
+        return any(item["name"] == _name(path) and _is_edited(item) for item in files)
 
     def _upload(self, file: Path, domain: str, name: str) -> Item:
         with file.open("rb") as contents:
@@ -152,8 +159,7 @@ def _name(path: Path) -> str:
 
 
 def _is_edited(item: Item) -> bool:
-    is_changed: bool = item.get("md5Checksum") != item["properties"].get(_UPLOADED_MD5)
-    return is_changed and item["name"].endswith(WORK_LIST)
+    return bool(item.get("md5Checksum") != item["properties"].get(_UPLOADED_MD5))
 
 
 def _connect(project: Project) -> DriveApi:

@@ -1,4 +1,4 @@
-"""What runs have stored. Rows count once their attempt is complete, and only retention deletes any."""
+"""What runs have stored. Rows count once their attempt is complete, and a run only adds to them."""
 
 from dq_monitor.history.attempt import OpenAttempt, user_name
 from dq_monitor.history.data_model import DataModel
@@ -7,6 +7,7 @@ from dq_monitor.history.records import (
     Attempt,
     Closure,
     Delivery,
+    Departure,
     Export,
     ExternalResult,
     FailingRow,
@@ -20,9 +21,12 @@ from dq_monitor.history.records import (
     Run,
     SegmentResult,
     Standardization,
+    TableResult,
+    TableSize,
     Waiver,
 )
-from dq_monitor.history.tables import GOLD_SCAN, History, StoredResult, StoredRow
+from dq_monitor.history.results import StoredResult, results_on, standing_results
+from dq_monitor.history.tables import GOLD_SCAN, History
 
 __all__ = [
     "GOLD_SCAN",
@@ -31,6 +35,7 @@ __all__ = [
     "Closure",
     "DataModel",
     "Delivery",
+    "Departure",
     "Export",
     "ExternalResult",
     "FailingRow",
@@ -47,7 +52,10 @@ __all__ = [
     "SegmentResult",
     "Standardization",
     "StoredResult",
-    "StoredRow",
+    "TableResult",
+    "TableSize",
     "Waiver",
+    "results_on",
+    "standing_results",
     "user_name",
 ]

@@ -6,21 +6,22 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
-from dq_monitor.history.records import Attempt, FailingRow, Run, Salt, Waiver
+from dq_monitor.history.records import Attempt, FailingRow, Run, Salt, Waiver, columns_of
 from dq_monitor.history.tables import History
 
 
 class OpenAttempt:
     """A step at work. If it never ends, nothing that it added counts."""
 
-    def __init__(self, history: History, run: Run, step: str) -> None:
+    def __init__(self, history: History, run: Run, step: str, *, is_backfill: bool = False) -> None:
         self._history = history
         self._warehouse = history.warehouse
         self._run = run
         self._step = step
+        self._is_backfill = is_backfill
         self._started_at = datetime.now(UTC)
         # With the time in front, an engine can pass over older rows.
-        self.id = f"{self._started_at:%y%m%d%H%M%S}-{uuid4().hex[:12]}"
+        self.id = f"{self._started_at:%y%m%d%H%M%S-%f}{uuid4().hex[:6]}"
         id_sql, day_sql = (
             self._warehouse.dialect.literal(self.id),
             self._warehouse.dialect.literal(run.run_date),
@@ -32,22 +33,28 @@ class OpenAttempt:
         """Adds records of one class."""
         self._history.add(records, self.id, self._run.run_date)
 
+    def own(self, kind: type) -> str:
+        """A subquery for the records that it has added."""
+        return f"(select * from {self._history.table(kind)} where {self._is_own})"
+
+    def add_selected(self, kind: type, select: str) -> None:
+        """`select` gives the record's fields, in their order."""
+        self._warehouse.execute(
+            f"insert into {self._history.table(kind)} ({', '.join(columns_of(kind))})\n"
+            f"select {self._identity}, * from (\n{select}\n) as added"
+        )
+
     def add_failing_rows(self, select: str) -> None:
         """`select` gives rule_key, row_id and row_values. The attempt's waivers must have been added."""
-        waivers = f"select * from {self._history.table(Waiver)} where {self._is_own}"
-        self._warehouse.execute(
-            f"insert into {self._history.table(FailingRow)} "
-            "(attempt_id, run_date, rule_key, row_id, row_values, waiver_reason, waiver_expiry)\n"
-            f"select {self._identity}, rule_key, row_id, row_values, reason, expiry\n"
-            f"from (\n{select}\n) as failing left join ({waivers}) as waivers using (rule_key, row_id)"
+        self.add_selected(
+            FailingRow,
+            f"select rule_key, row_id, row_values, reason, expiry from (\n{select}\n) as failing "
+            f"left join {self.own(Waiver)} as waivers using (rule_key, row_id)",
         )
 
     def waived_rows(self) -> dict[str, int]:
         """By rule key."""
-        sql = (
-            f"select rule_key, count(waiver_reason) from {self._history.table(FailingRow)} "
-            f"where {self._is_own} group by rule_key"
-        )
+        sql = f"select rule_key, count(waiver_reason) from {self.own(FailingRow)} as own group by rule_key"
         return dict(self._warehouse.rows(sql))
 
     def salt(self) -> str:
@@ -59,7 +66,7 @@ class OpenAttempt:
 
     def end(self, status: str, message: str | None = None) -> None:
         number, run = self._history.next_attempt_number(), self._run
-        ended = (status, message, self._started_at, datetime.now(UTC), run.grain)
+        ended = (status, message, self._started_at, datetime.now(UTC), run.grain, self._is_backfill)
         self.add([Attempt(number, run.run_number, run.run_date, self._step, *ended)])
 
 

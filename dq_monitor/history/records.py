@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import get_args, get_type_hints
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,12 @@ class Run:
     # Kept for --resume.
     full_refresh: bool = False
     format_version: int = FORMAT_VERSION
+    target: str | None = None
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """One try at a step, written when it ends. Its status is done, partial, failed or stale."""
+    """A step's state: pending or stale when a run begins, and done, partial or failed when a try ends."""
 
     attempt_number: int
     run_number: int
@@ -34,6 +36,8 @@ class Attempt:
     started_at: datetime
     ended_at: datetime
     grain: str | None
+    # Whether a later date had been scanned by then.
+    is_backfill: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,38 @@ class Load:
     # A digest of how the table was declared.
     declaration: str | None = None
     notes: str | None = None
-    # The date that its path held.
+    # Set if the rows serve no other date: their path named it, or a backfill loaded them.
     extract_date: date | None = None
+    # These three are its DataVersion. A built table has its inputs'.
+    data_date: date | None = None
+    changed_on: date | None = None
+    fingerprint: str | None = None
+    # The run's date, unless only monitors ran, which merely bring fresher data.
+    loaded_for: date | None = None
+    # Whether each text file ended with a line break.
+    ends_with_line_break: bool = False
+    # Whether the error is that the extract had lost too many rows.
+    has_shrunk: bool = False
+
+
+@dataclass(frozen=True)
+class TableSize:
+    """A number of rows that was believed: a table's, or that of one of its source systems."""
+
+    table_id: str
+    source_system: str | None
+    row_count: int
+
+
+@dataclass(frozen=True)
+class TableResult:
+    """Stored if all of the table's row rules were scored. Without any, it has no counts."""
+
+    table_id: str
+    rows_total: int | None
+    rows_clean: int | None
+    is_sampled: bool
+    data_date: date
 
 
 @dataclass(frozen=True)
@@ -123,6 +157,14 @@ class RuleDefinition:
     baseline_rule_key: str | None
     monitor_stage: str | None
     monitor_grain: str | None
+    # dbt's id, since two tables may have one name.
+    table_id: str | None = None
+    # The source that the table is built on alone, or else the table itself.
+    origin_id: str | None = None
+    # The sources that it reads, joined by commas.
+    source_names: str | None = None
+    # Whether dq added it to the project's own, as it does the check for late data.
+    is_default_check: bool = False
 
 
 @dataclass(frozen=True)
@@ -148,6 +190,24 @@ class Result:
     has_recovered: bool = False
     # Whose counts these are: sql or dataplex.
     scanner: str = "sql"
+    # The DataVersion that was judged.
+    data_date: date | None = None
+    changed_on: date | None = None
+    fingerprint: str | None = None
+    # Rows that failed before, and have left the table. None if that was not looked into.
+    rows_gone: int | None = None
+    # Why it is in error, in words that tell nothing of another domain.
+    cause: str | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it saw every row and kept every failure, and so shows which rows no longer fail."""
+        is_narrowed = self.sample_percent or self.window_days
+        return self.score is not None and self.rows_stored == self.rows_failed and not is_narrowed
+
+    @property
+    def has_hashed_key(self) -> bool:
+        return (self.row_key or "").startswith("hash(")
 
 
 @dataclass(frozen=True)
@@ -283,10 +343,23 @@ class FailingRow:
 
 
 @dataclass(frozen=True)
+class Departure:
+    """A row that failed a rule and no longer does, because it is fixed or has left the table."""
+
+    rule_key: str
+    row_id: str
+    failed_on: date
+    is_gone: bool
+
+
+@dataclass(frozen=True)
 class Export:
+    """A local file's URL is relative to the project's output folder, which may move. So is an alert's."""
+
     scan_attempt_id: str
     rule_key: str
-    file_url: str
+    file_url: str | None
+    work_list_url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -303,11 +376,13 @@ TABLE_NAMES: dict[type, str] = {
     Run: "runs",
     Attempt: "attempts",
     Load: "loads",
+    TableSize: "table_sizes",
     Standardization: "standardizations",
     Release: "releases",
     Label: "labels",
     RuleDefinition: "rule_definitions",
     Result: "results",
+    TableResult: "table_results",
     ExternalResult: "external_results",
     SegmentResult: "segment_results",
     Metric: "metrics",
@@ -318,6 +393,13 @@ TABLE_NAMES: dict[type, str] = {
     Waiver: "waivers",
     Salt: "salts",
     FailingRow: "failing_rows",
+    Departure: "departures",
     Export: "exports",
     Expiry: "expiries",
 }
+
+
+def columns_of(kind: type) -> dict[str, type]:
+    """Every table but that of the runs also says which attempt wrote a row, and for which date."""
+    own = {name: (get_args(hint) or [hint])[0] for name, hint in get_type_hints(kind).items()}
+    return own if kind is Run else {"attempt_id": str, "run_date": date} | own

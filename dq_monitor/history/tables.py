@@ -1,26 +1,25 @@
-"""Creates the history's tables, and reads them."""
+"""Creates the history's tables, adds to them, rewrites them and reads them."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields
 from datetime import UTC, date, datetime
-from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
+from typing import Any, TypeVar
 
 from dq_monitor.errors import ConfigError
+from dq_monitor.history.migration import as_format_2
 from dq_monitor.history.records import (
     FORMAT_VERSION,
     TABLE_NAMES,
     Attempt,
     Expiry,
     Export,
-    FailingRow,
     Load,
     Metric,
-    Result,
     RuleDefinition,
     Run,
     Standardization,
-    Waiver,
+    TableSize,
+    columns_of,
 )
 from dq_monitor.warehouse import Relation, Warehouse
 
@@ -30,22 +29,9 @@ SCHEMA = "DQ_HISTORY"
 _BATCH = 20_000
 # The release step's own scan is an attempt of this name.
 GOLD_SCAN = "scan_gold"
-# The dq_complete_scans macro says the same for the DM models.
-_COMPLETE_SCAN = f"step in ('scan', '{GOLD_SCAN}') and status in ('done', 'partial')"
-
-
-@dataclass(frozen=True)
-class StoredResult:
-    attempt_id: str
-    rule: RuleDefinition
-    result: Result
-
-
-class StoredRow(NamedTuple):
-    rule_key: str
-    row_id: str
-    values: dict[str, str | None]
-    waiver_reason: str | None
+# The dq_complete_attempts and dq_complete_scans macros say the same for the DM models.
+COMPLETE = "status in ('done', 'partial')"
+COMPLETE_SCAN = f"step in ('scan', '{GOLD_SCAN}') and {COMPLETE}"
 
 
 class History:
@@ -55,35 +41,45 @@ class History:
             kind: Relation(warehouse.database, SCHEMA, name) for kind, name in TABLE_NAMES.items()
         }
         self.lease = Relation(warehouse.database, SCHEMA, "run_lease")
-        self._is_readable = False
+        self._is_readable = self._is_format_1 = False
 
     def exists(self) -> bool:
         """Refuses a history that a later release has written to."""
         if not self._is_readable:
             ours = self.warehouse.ownership([self.relations[Run], self.relations[Attempt]])
             if ours.get(self.relations[Run]):
-                self._refuse_a_newer_format()
+                self._check_format()
             self._is_readable = list(ours.values()) == [True, True]
         return self._is_readable
 
-    def _refuse_a_newer_format(self) -> None:
-        newest = self._value(f"select max(format_version) from {self.table(Run)}") or FORMAT_VERSION
-        if newest > FORMAT_VERSION:
+    def _check_format(self) -> None:
+        runs = self.relations[Run]
+        newest = self._value(f"select max(format_version) from {self.warehouse.dialect.table(runs)}")
+        if (newest or FORMAT_VERSION) > FORMAT_VERSION:
             raise ConfigError(
                 f"The history is in format {newest}, and this dq reads up to format {FORMAT_VERSION}. "
                 "Upgrade dq-monitor. Nothing was changed."
             )
+        self._is_format_1 = "target" not in self.warehouse.columns(runs)
 
-    def create_missing_tables(self) -> None:
+    def set_up(self) -> None:
+        """Creates what is missing, and migrates format 1. If that is cut off, the next call goes on."""
+        self.exists()
         existing = self.warehouse.ownership(list(self.relations.values()))
-        for kind, relation in self.relations.items():
-            if relation not in existing:
-                columns = {name: (get_args(hint) or [hint])[0] for name, hint in get_type_hints(kind).items()}
-                shared = {} if kind is Run else {"attempt_id": str, "run_date": date}
-                self.warehouse.create(relation, shared | columns, by_day="run_date")
+        # The runs tell the format, so they come last.
+        for kind in sorted(self.relations, key=lambda kind: kind is Run):
+            if converted := self._converted(kind):
+                self._replace(kind, converted)
+            elif self.relations[kind] not in existing:
+                self.warehouse.create(self.relations[kind], columns_of(kind), by_day="run_date")
+        self._is_format_1 = False
 
     def table(self, kind: type) -> str:
-        return self.warehouse.dialect.table(self.relations[kind])
+        converted = self._converted(kind)
+        return f"({converted})" if converted else self.warehouse.dialect.table(self.relations[kind])
+
+    def _converted(self, kind: type) -> str | None:
+        return as_format_2(kind, self.relations, self.warehouse) if self._is_format_1 else None
 
     def add_run(self, run: Run) -> None:
         self.warehouse.append(self.relations[Run], [vars(run)])
@@ -97,18 +93,26 @@ class History:
             rows = [shared | vars(record) for record in records[start : start + _BATCH]]
             self.warehouse.append(self.relations[type(records[0])], rows)
 
+    def remove(self, kind: type, condition: str) -> None:
+        """By writing the table anew, as a migration does, so that a kill leaves it as it was."""
+        if self.warehouse.rows(f"select 1 from {self.table(kind)} where {condition} limit 1"):
+            self._replace(kind, f"select * from {self.table(kind)} where not coalesce({condition}, false)")
+
+    def _replace(self, kind: type, sql: str) -> None:
+        self.warehouse.create_from(self.relations[kind], sql, "run_date", next(iter(columns_of(kind))))
+
     def read(self, kind: type[_Record], condition: str = "true") -> list[_Record]:
         """Records that count whatever became of their attempt."""
-        sql = f"select {_columns(kind, 'records')} from {self.table(kind)} as records where {condition}"
+        sql = f"select {columns_in(kind, 'records')} from {self.table(kind)} as records where {condition}"
         return [kind(*row) for row in self.warehouse.rows(sql)]
 
     def metrics(self, rule_key: str, since: str = "") -> list[Metric]:
         """Each period as it was last stored."""
         literal = self.warehouse.dialect.literal
         rows = self.warehouse.rows(
-            f"select {_columns(Metric, 'metrics')} from {self.table(Metric)} as metrics "
+            f"select {columns_in(Metric, 'metrics')} from {self.table(Metric)} as metrics "
             f"inner join {self.table(Attempt)} as attempts using (attempt_id) "
-            f"where {_COMPLETE_SCAN} and rule_key = {literal(rule_key)} and period_start >= {literal(since)} "
+            f"where {COMPLETE_SCAN} and rule_key = {literal(rule_key)} and period_start >= {literal(since)} "
             "qualify row_number() over "
             "(partition by declaration, segment, period_start order by attempt_number desc) = 1"
         )
@@ -127,47 +131,34 @@ class History:
         """Hourly and daily runs go on beside the others, and by default do not count."""
         if not self.exists():
             return []
-        scans = _COMPLETE_SCAN if with_grains else f"{_COMPLETE_SCAN} and grain is null"
+        scans = COMPLETE_SCAN if with_grains else f"{COMPLETE_SCAN} and grain is null"
         sql = f"select distinct run_date from {self.table(Attempt)} where {scans} order by run_date"
         return [row[0] for row in self.warehouse.rows(sql)]
 
-    def failed_table_ids(self) -> set[str]:
-        """The tables whose last load or build failed. That is so even if its attempt never completed."""
-        sql = (
-            "select table_id from (select table_id, error, "
-            "row_number() over (partition by table_id order by ended_at desc) as recency "
-            f"from {self.table(Load)}) as latest where recency = 1 and error is not null"
-        )
-        return {row[0] for row in self.warehouse.rows(sql)}
+    def last_loads(self) -> tuple[dict[str, Load], dict[str, Load]]:
+        """By table: the load or build that its rows are from, and the failed one that came after it."""
+        latest = "row_number() over (partition by table_id, error is null order by ended_at desc) = 1"
+        loads = self.read(Load, f"true qualify {latest}") if self.exists() else []
+        good = {load.table_id: load for load in loads if not load.error}
+        return good, {
+            load.table_id: load
+            for load in loads
+            if load.error and (load.table_id not in good or good[load.table_id].ended_at < load.ended_at)
+        }
 
-    def loaded_declarations(self) -> dict[str, str]:
-        """By table, as of its last good load."""
-        sql = (
-            f"select table_id, declaration from {self.table(Load)} "
-            "where declaration is not null order by ended_at"
+    def sizes(self, dates: int) -> Iterator[tuple[date, TableSize]]:
+        """The last of each date, for so many dates of each table, the oldest first."""
+        of_table = "partition by table_id, source_system"
+        daily = (
+            f"select sizes.* from {self.table(TableSize)} as sizes "
+            f"inner join {self.table(Attempt)} as attempts using (attempt_id) where {COMPLETE} "
+            f"qualify row_number() over ({of_table}, sizes.run_date order by attempt_number desc) = 1"
         )
-        return dict(self.warehouse.rows(sql))
-
-    def tables_of_other_dates(self, day: date, *, later_too: bool = True) -> dict[str, date]:
-        """Those that a backfill was the last to load or build, or a later date's run. Each has its date."""
-        # What an hourly or daily run loads is merely fresher, unless the extract's path names its date.
-        loads = (
-            "select table_id, loads.run_date, loads.ended_at, "
-            "case when grain is null then loads.run_date else extract_date end as data_date "
-            f"from {self.table(Load)} as loads left join {self.table(Attempt)} as attempts "
-            "using (attempt_id) where error is null"
-        )
-        ranked = (
-            "select *, max(data_date) over (partition by table_id) as newest_date, row_number() over "
-            f"(partition by table_id order by ended_at desc) as recency from ({loads}) as good"
-        )
-        day_sql = self.warehouse.dialect.literal(day)
-        later = f"or data_date > {day_sql}" if later_too else ""
-        sql = (
-            f"select table_id, run_date from ({ranked}) as ranked "
-            f"where recency = 1 and run_date != {day_sql} and (run_date < newest_date {later})"
-        )
-        return dict(self.warehouse.rows(sql))
+        for day, *size in self.warehouse.rows(
+            f"select run_date, {columns_in(TableSize, 'daily')} from ({daily}) as daily where true "
+            f"qualify row_number() over ({of_table} order by run_date desc) <= {dates} order by run_date"
+        ):
+            yield day, TableSize(*size)
 
     def masked_columns(self) -> list[tuple[str, str]]:
         """The table and name of each that standardization has found to need masking."""
@@ -180,96 +171,35 @@ class History:
         )
         return [(table, column) for table, column in rows]
 
-    def last_changes(self) -> dict[str, datetime]:
-        """When each table was last loaded or built."""
-        sql = f"select table_id, max(ended_at) from {self.table(Load)} where error is null group by table_id"
-        return dict(self.warehouse.rows(sql))
-
-    def last_dates(self) -> dict[str, date]:
-        """The date of the run that last loaded or built each table."""
-        sql = f"select table_id, run_date from {self.table(Load)} where error is null"
-        latest = "qualify row_number() over (partition by table_id order by ended_at desc) = 1"
-        return dict(self.warehouse.rows(f"{sql} {latest}"))
-
-    def newest_dates(self) -> dict[str, date]:
-        """The latest date that each table was ever filled for. Hourly and daily runs do not count."""
-        sql = (
-            f"select table_id, max(loads.run_date) from {self.table(Load)} as loads "
-            f"left join {self.table(Attempt)} as attempts using (attempt_id) "
-            "where error is null and grain is null group by table_id"
-        )
-        return dict(self.warehouse.rows(sql))
-
-    def loads_only_dated_extracts(self, since: date) -> bool:
-        """If so, a past date can be loaded again."""
-        [(loads, dated)] = self.warehouse.rows(
-            f"select count(*), count(extract_date) from {self.table(Load)} "
-            f"where rows_loaded is not null and run_date >= {self.warehouse.dialect.literal(since)}"
-        )
-        return bool(0 < loads == dated)
-
-    def scan_starts(self, day: date) -> dict[str, datetime]:
-        """By attempt."""
-        return dict(
-            self.warehouse.rows(f"select attempt_id, started_at from ({self._scans_on(day)}) as scans")
-        )
-
     def latest(self, kind: type[_Record], table_name: str, moment: str) -> list[_Record]:
         """A table's newest records, by the field `moment`."""
         name = self.warehouse.dialect.literal(table_name)
         return self.read(kind, f"table_name = {name} qualify {moment} = max({moment}) over ()")
 
-    def results_on(self, day: date) -> list[StoredResult]:
-        """The latest result of each rule that the project had at the day's last scan."""
-        day_sql = self.warehouse.dialect.literal(day)
-        rows = self.warehouse.rows(
-            f"{self._with_winners(day)} "
-            f"select winners.attempt_id, winners.attempt_id in ({self._expired('rows')}), "
-            f"{_columns(RuleDefinition, 'rules')}, {_columns(Result, 'results')} "
-            f"from winners inner join {self.table(Result)} as results using (attempt_id, rule_key) "
-            f"inner join {self.table(RuleDefinition)} as rules using (attempt_id, rule_key) "
-            f"where results.run_date = {day_sql} and rules.run_date = {day_sql} "
-            "order by rules.domain, rules.table_name, rules.rule_name, rules.rule_key"
-        )
-        split, stored = len(fields(RuleDefinition)), []
-        for attempt_id, has_expired, *values in rows:
-            result = Result(*values[split:])
-            kept = replace(result, rows_stored=0) if has_expired else result
-            stored.append(StoredResult(attempt_id, RuleDefinition(*values[:split]), kept))
-        return stored
-
-    def failing_rows_on(self, day: date) -> Iterator[StoredRow]:
-        """The failing rows behind `results_on`, rule by rule."""
-        _, rows = self.warehouse.stream(
-            f"{self._with_winners(day)} select rule_key, row_id, row_values, waiver_reason "
-            f"from winners inner join {self.table(FailingRow)} as failing using (attempt_id, rule_key) "
-            f"where run_date = {self.warehouse.dialect.literal(day)} order by rule_key, row_values, row_id"
-        )
-        return (StoredRow(key, row_id, json.loads(values), reason) for key, row_id, values, reason in rows)
-
     def current_rule_names(self) -> dict[str, str]:
         """By key, as of the last scan."""
-        scans = f"select attempt_id from {self.table(Attempt)} where {_COMPLETE_SCAN}"
+        scans = f"select attempt_id from {self.table(Attempt)} where {COMPLETE_SCAN}"
         sql = (
-            f"select rule_key, rule_name from {self.table(RuleDefinition)} "
-            f"where attempt_id in ({scans} order by attempt_number desc limit 1)"
+            f"select rule_key, rule_name from {self.table(RuleDefinition)} where not is_default_check "
+            f"and attempt_id in ({scans} order by attempt_number desc limit 1)"
         )
         return dict(self.warehouse.rows(sql))
 
-    def exported_urls(self, day: date) -> set[str]:
-        rows = self.warehouse.rows(
-            f"select file_url from {self.table(Export)} "
-            f"where scan_attempt_id in (select attempt_id from ({self._scans_on(day)}) as scans)"
+    def exports(self, first: date, last: date) -> dict[tuple[str, str], Export]:
+        """The latest of each, by its scan and rule."""
+        literal = self.warehouse.dialect.literal
+        exports = self.read(
+            Export, f"run_date between {literal(first)} and {literal(last)} order by attempt_id"
         )
-        return {row[0] for row in rows}
+        return {(export.scan_attempt_id, export.rule_key): export for export in exports}
 
     def unexpired_scans(self, part: str, before: date) -> dict[date, list[str]]:
         """By date, the attempts whose rows or files have not been deleted yet."""
         scans: dict[date, list[str]] = {}
         for day, attempt_id in self.warehouse.rows(
-            f"select run_date, attempt_id from {self.table(Attempt)} where {_COMPLETE_SCAN} "
+            f"select run_date, attempt_id from {self.table(Attempt)} where {COMPLETE_SCAN} "
             f"and run_date < {self.warehouse.dialect.literal(before)} "
-            f"and attempt_id not in ({self._expired(part)}) order by run_date"
+            f"and attempt_id not in ({self.expired(part)}) order by run_date"
         ):
             scans.setdefault(day, []).append(attempt_id)
         return scans
@@ -278,7 +208,7 @@ class History:
         """Those whose files were deleted, past their retention."""
         rows = self.warehouse.rows(
             f"select distinct run_date from {self.table(Attempt)} "
-            f"where attempt_id in ({self._expired('files')})"
+            f"where attempt_id in ({self.expired('files')})"
         )
         return {row[0] for row in rows}
 
@@ -286,45 +216,16 @@ class History:
         now = datetime.now(UTC)
         self.add([Expiry(attempt_id, part, now) for ids in scans.values() for attempt_id in ids])
 
-    def delete_failing_rows(self, before: date) -> None:
-        """Also those of scans that never ended, and the waivers' copies, which hold keys."""
-        for kind in (FailingRow, Waiver):
-            self.warehouse.execute(
-                f"delete from {self.table(kind)} where run_date < {self.warehouse.dialect.literal(before)}"
-            )
+    def expired(self, part: str) -> str:
+        """A query for the scans whose rows, or files, have been deleted."""
+        return f"select scan_attempt_id from {self.table(Expiry)} where part = '{part}'"
 
     def next_attempt_number(self) -> int:
         return int(self._value(f"select coalesce(max(attempt_number), 0) + 1 from {self.table(Attempt)}"))
-
-    def _expired(self, part: str) -> str:
-        return f"select scan_attempt_id from {self.table(Expiry)} where part = '{part}'"
-
-    def _scans_on(self, day: date) -> str:
-        return (
-            f"select attempt_id, attempt_number, started_at from {self.table(Attempt)} "
-            f"where {_COMPLETE_SCAN} and run_date = {self.warehouse.dialect.literal(day)}"
-        )
-
-    def _with_winners(self, day: date) -> str:
-        return f"""
-            with scans as ({self._scans_on(day)}),
-            last_scan as (select attempt_id from scans order by attempt_number desc limit 1),
-            ranked as (
-                select attempt_id, rule_key,
-                    row_number() over (partition by rule_key order by attempt_number desc) as recency
-                from scans inner join {self.table(Result)} as results using (attempt_id)
-            ),
-            winners as (
-                select attempt_id, rule_key from ranked
-                where recency = 1 and rule_key in (
-                    select rule_key
-                    from last_scan inner join {self.table(RuleDefinition)} as rules using (attempt_id)
-                )
-            )"""
 
     def _value(self, sql: str) -> Any:
         return self.warehouse.rows(sql)[0][0]
 
 
-def _columns(kind: type, alias: str) -> str:
+def columns_in(kind: type, alias: str) -> str:
     return ", ".join(f"{alias}.{field.name}" for field in fields(kind))

@@ -3,19 +3,22 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
+from functools import partial
 from pathlib import Path
 
 from dq_monitor.errors import Fault, plural
-from dq_monitor.history import Load
+from dq_monitor.history import Load, TableSize
 from dq_monitor.ingest import guards, increments
 from dq_monitor.ingest.draft import Arrival, Draft
 from dq_monitor.ingest.part import PartWriter
-from dq_monitor.ingest.paths import DATE_IN_PATH, find_files, names_day, path_on
+from dq_monitor.ingest.paths import find_files, names_day
 from dq_monitor.ingest.readers import read_file
 from dq_monitor.ingest.readers.records import read_entities_into
+from dq_monitor.ingest.stamps import Stamp, combined, stamp_files
 from dq_monitor.project import Extract, Table
 from dq_monitor.project.feeds import Feed
+from dq_monitor.rules.shrinkage import SizeHistory
 from dq_monitor.warehouse import Bench, QueryError, Warehouse
 
 
@@ -29,11 +32,14 @@ class Loading:
     # It is emptied before and after, so that a killed run leaves no copy of the data for long.
     spool_dir: Path
     day: date
+    time_zone: tzinfo
+    sizes: SizeHistory
+    # The load that its rows are from.
+    last_load: Load | None = None
     accepts_shrink: bool = False
-    # Of the load that an incremental one may build on.
-    last_declaration: str | None = None
+    full_refresh: bool = False
 
-    def run(self) -> Load:
+    def run(self) -> tuple[Load, list[TableSize]]:
         """Call it in a transaction, so that on a fault the last good table stays."""
         assert self.table.relation
         shutil.rmtree(self.spool_dir, ignore_errors=True)
@@ -46,30 +52,33 @@ class Loading:
         finally:
             shutil.rmtree(self.spool_dir, ignore_errors=True)
 
-    def _load(self, bench: Bench) -> Load:
+    def _load(self, bench: Bench) -> tuple[Load, list[TableSize]]:
         table, warehouse = self.table, self.warehouse
         assert table.relation
         old_columns = warehouse.columns(table.relation) if warehouse.ownership([table.relation]) else None
         declaration = increments.digest_of_declaration(table)
         feeds = [feed for feed in table.meta.ingest if isinstance(feed, Feed) and feed.changed_on]
+        is_unchanged = self.last_load and self.last_load.declaration == declaration
         since = {
             feed.source_system: moment
-            for feed in (feeds if old_columns and declaration == self.last_declaration else [])
+            for feed in (feeds if old_columns and is_unchanged and not self.full_refresh else [])
             if (moment := increments.changed_since(table, feed, warehouse))
         }
 
-        arrivals = []
-        for arrival in self._read(since):
-            guards.check_columns(table, arrival)
-            arrivals.append(arrival)
+        arrivals, stamps = self._read(since)
+        newest = max(stamp.data_date for stamp in stamps)
+        ends_with_line_break = all(stamp.ends_with_line_break for stamp in stamps)
         draft = Draft(table, arrivals, bench)
         if feeds:
             increments.check_key(table, draft, [feed.source_system for feed in feeds], bench.duckdb)
         if since:
             increments.keep_unchanged_rows(table, draft, since, warehouse, bench)
-        if old_columns and not self.accepts_shrink:
-            old = guards.count_by_system(table, table.relation, warehouse)
-            guards.check_size(table, old, guards.count_by_system(table, draft.relation, bench.duckdb))
+        sizes = guards.count_rows(table, draft.relation, bench.duckdb)
+        if not self.accepts_shrink:
+            # Many programs never end the last line, so only a change of habit is a sign.
+            used_to = bool(self.last_load and self.last_load.ends_with_line_break)
+            before = partial(self.sizes.up_to, max(self.day, newest), table.id)
+            guards.check_sizes(table, sizes, before, stops_mid_line=used_to and not ends_with_line_break)
         notes = guards.describe_drift(
             table, old_columns, bench.duckdb.columns(draft.relation), warehouse.dialect
         )
@@ -77,7 +86,7 @@ class Loading:
 
         loaded, rejected = sum(a.part.rows for a in arrivals), sum(a.part.bad_lines for a in arrivals)
         notes += self._describe_left_out(rejected, draft.cells_rejected, sum(a.part.totals for a in arrivals))
-        return Load(
+        load = Load(
             table.id,
             datetime.now(UTC),
             rows_in_source=loaded + rejected,
@@ -87,24 +96,41 @@ class Loading:
             load_kind="incremental" if since else "full",
             declaration=declaration,
             notes="\n".join(notes) or None,
-            extract_date=self.day if any(map(_is_dated, table.meta.ingest)) else None,
+            extract_date=self.day if any(stamp.is_dated for stamp in stamps) else None,
+            data_date=min(stamp.data_date for stamp in stamps),
+            changed_on=newest,
+            fingerprint=combined([stamp.fingerprint for stamp in stamps]),
+            ends_with_line_break=ends_with_line_break,
         )
+        return load, sizes
 
-    def _read(self, since: dict[str | None, date | datetime]) -> Iterator[Arrival]:
-        seen = set()
+    def _read(self, since: dict[str | None, date | datetime]) -> tuple[list[Arrival], list[Stamp]]:
+        arrivals: list[Arrival] = []
+        stamps, seen = [], set()
+
+        def take(arrival: Arrival) -> None:
+            guards.check_columns(self.table, arrival)
+            arrivals.append(arrival)
+
         for number, extract in enumerate(self.table.meta.ingest):
             if isinstance(extract, Feed):
-                yield self._fetch(extract, since.get(extract.source_system), self.spool_dir / str(number))
+                take(self._fetch(extract, since.get(extract.source_system), self.spool_dir / str(number)))
+                stamps.append(Stamp(datetime.now(self.time_zone).date()))
                 continue
-            for path in find_files(extract.path, self.project_dir, self.day):
+            paths = find_files(extract.path, self.project_dir, self.day)
+            for path in paths:
                 if (source := (path.resolve(), extract.sheet, extract.source_system)) in seen:
                     raise Fault(f"{path} would be loaded twice. Let only one path of its `ingest` match it.")
                 seen.add(source)
                 shown = path.relative_to(self.project_dir) if path.is_relative_to(self.project_dir) else path
                 origin = shown.as_posix() + (f", sheet {extract.sheet}" if extract.sheet else "")
-                yield Arrival(
-                    origin, extract, read_file(path, extract, self.spool_dir / f"{number}_{len(seen)}")
+                take(
+                    Arrival(
+                        origin, extract, read_file(path, extract, self.spool_dir / f"{number}_{len(seen)}")
+                    )
                 )
+            stamps.append(stamp_files(extract, paths, self.day, self.time_zone))
+        return arrivals, stamps
 
     def _fetch(self, feed: Feed, since: date | datetime | None, spool_stem: Path) -> Arrival:
         # Its HTTP client takes a while to import.
@@ -127,12 +153,6 @@ class Loading:
             yield f"{name}: left out {plural(totals, 'row')} of totals."
 
 
-def has_other_extracts(table: Table, day: date, other: date) -> bool:
-    """Whether the two dates load different files."""
-    paths = [extract.path for extract in table.meta.ingest if isinstance(extract, Extract)]
-    return any(path_on(day, path) != path_on(other, path) for path in paths)
-
-
 def has_only_daily_paths(table: Table) -> bool:
     """If not, loading it for a past date may bring later rows. A month's file can be renewed each week."""
     return all(isinstance(extract, Extract) and names_day(extract.path) for extract in table.meta.ingest)
@@ -141,7 +161,3 @@ def has_only_daily_paths(table: Table) -> bool:
 def daily_paths(tables: list[Table]) -> list[str]:
     extracts = [extract for table in tables for extract in table.meta.ingest]
     return [extract.path for extract in extracts if isinstance(extract, Extract) and names_day(extract.path)]
-
-
-def _is_dated(extract: Extract | Feed) -> bool:
-    return isinstance(extract, Extract) and bool(DATE_IN_PATH.search(extract.path))

@@ -61,8 +61,7 @@ class Draft:
     @property
     def record(self) -> str:
         """SQL for a row's key as one text."""
-        parts = [f"coalesce(cast({_quote(name)} as text), '')" for name in self._table.record_key]
-        return " || '|' || ".join(parts) or "null"
+        return DUCKDB.record_id([DUCKDB.as_text(_quote(name)) for name in self._table.record_key]) or "null"
 
     def put_in_place(self, warehouse: Warehouse) -> None:
         """The rejects go first: without a transaction, an incremental load that is cut off here is redone."""

@@ -1,12 +1,14 @@
 """What keeps a wrong extract from replacing a good table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from dq_monitor.errors import Fault, plural
+from dq_monitor.history import TableSize
 from dq_monitor.ingest.draft import Arrival
 from dq_monitor.ingest.names import listed
 from dq_monitor.project import Table
 from dq_monitor.project.nodes import SOURCE_SYSTEM
+from dq_monitor.rules.shrinkage import Sizes
 from dq_monitor.warehouse import Dialect, Relation, Warehouse
 
 
@@ -34,27 +36,38 @@ def check_columns(table: Table, arrival: Arrival) -> None:
         raise Fault(f"{arrival.origin} does not read as a table. {misread}")
 
 
-def check_size(table: Table, old: Mapping[str | None, int], new: Mapping[str | None, int]) -> None:
+class Shrunk(Fault):
+    """The extract has lost more rows than can be believed."""
+
+
+def check_sizes(
+    table: Table, sizes: list[TableSize], before: Callable[[str | None], Sizes], *, stops_mid_line: bool
+) -> None:
     """One system's empty extract must not hide behind another's full one."""
-    for system in dict.fromkeys(extract.source_system for extract in table.meta.ingest):
-        before, now = old.get(system, 0), new.get(system, 0)
-        if before - now > table.meta.max_shrink * before:
-            extract = f"The extract from {system}" if system else "The extract"
-            size = f"has {plural(now, 'row')}" if now else "is empty"
-            raise Fault(
-                f"{extract} {size}, and the table has {before:,}, so the table is kept. "
+    for size in sizes:
+        now, earlier = size.row_count, before(size.source_system)
+        is_cut_off = stops_mid_line and now < earlier.last
+        if is_cut_off or earlier.doubts(now, table.meta.max_shrink, is_load=True):
+            extract = f"The extract from {size.source_system}" if size.source_system else "The extract"
+            state = f"has {plural(now, 'row')}" if now else "is empty"
+            raise Shrunk(
+                f"{extract} {'stops in the middle of a line, ' if is_cut_off else ''}{state}, "
+                f"and the table has {earlier.last:,}, so the table is kept. "
                 f"If the extract is right, add `--accept-shrink {table.full_name}`."
             )
 
 
-def count_by_system(table: Table, relation: Relation, warehouse: Warehouse) -> dict[str | None, int]:
-    by_system = table.meta.ingest[0].source_system and SOURCE_SYSTEM in warehouse.columns(relation)
-    return dict(
-        warehouse.rows(
-            f"select {SOURCE_SYSTEM if by_system else 'null'}, count(*) "
-            f"from {warehouse.dialect.table(relation)}{' group by 1' if by_system else ''}"
-        )
+def count_rows(table: Table, relation: Relation, warehouse: Warehouse) -> list[TableSize]:
+    """Those of each source system, and then all."""
+    source = f"from {warehouse.dialect.table(relation)}"
+    systems = dict.fromkeys(filter(None, (extract.source_system for extract in table.meta.ingest)))
+    counts: dict[str | None, int] = dict(
+        warehouse.rows(f"select {SOURCE_SYSTEM if systems else 'null'}, count(*) {source} group by 1")
     )
+    return [
+        *(TableSize(table.id, system, counts.get(system, 0)) for system in systems),
+        TableSize(table.id, None, sum(counts.values())),
+    ]
 
 
 def describe_drift(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
+from graphlib import TopologicalSorter
 
 from dq_monitor.errors import DqError, TransientFault, plural
 from dq_monitor.history import Load, OpenAttempt
@@ -35,7 +36,7 @@ def build_tables(job: Job, attempt: OpenAttempt, tables: list[Table]) -> list[st
     for wave in _waves(tables):
         if due := [t for t in wave if not (job.request.keeps_views and (t.is_view or t.kind == "seed"))]:
             builder.build(due)
-    failed, names_by_error = job.failed_tables(), defaultdict(list)
+    failed, names_by_error = job.data_dates().failures, defaultdict(list)
     for table in tables:
         # A view over a table that did not load adds nothing to that news.
         if table.id in builder.errors and not any(t.id in failed for t in job.project.lineage(table.parents)):
@@ -54,6 +55,12 @@ def _waves(tables: list[Table]) -> list[list[Table]]:
         return max((number(p) + bool(table.standardizes) for p in table.parents if p in by_id), default=0)
 
     return [[t for t in tables if number(t.id) == n] for n in sorted(set(map(number, by_id)))]
+
+
+def _parents_first(tables: list[Table]) -> list[Table]:
+    by_id = {table.id: table for table in tables}
+    order = TopologicalSorter({table.id: table.parents for table in tables}).static_order()
+    return [by_id[table_id] for table_id in order if table_id in by_id]
 
 
 class _Builder:
@@ -75,8 +82,11 @@ class _Builder:
         built = self._project.build(ready) if ready else {}
         self.errors |= {table_id: self._safe(error, table_id) for table_id, error in built.items() if error}
         attempted = [table for table in wave if table.id in self.errors or table.id in built]
-        now = datetime.now(UTC)
-        self._attempt.add([Load(table.id, now, self.errors.get(table.id)) for table in attempted])
+        dates, now, loads = self._job.data_dates(), datetime.now(UTC), []
+        for table in _parents_first(attempted):
+            error = self.errors.get(table.id)
+            loads.append(Load(table.id, now, error) if error else dates.add_build(table, now, self._job.run))
+        self._attempt.add(loads)
         for table_id, doubts in for_review.items():
             if table_id not in self.errors:
                 self._record(self._plans[table_id], doubts)

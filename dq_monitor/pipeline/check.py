@@ -8,6 +8,7 @@ from typing import Any
 
 from dq_monitor.history import History
 from dq_monitor.lock import reading
+from dq_monitor.pipeline.missing_data import failure_gaps, unless_data_is_missing
 from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.pipeline.scanning import evaluate, watcher_for, with_masked_columns
 from dq_monitor.project import Project
@@ -81,5 +82,12 @@ def _read(project: Project, select: str | None) -> Iterator[tuple[Scan, list[Rul
     # They change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
     with reading(project) as warehouse:
-        tests = with_masked_columns(project, History(warehouse), tests)
-        yield Scan(warehouse, now), read_rules(project, warehouse, tests, definitions)
+        history = History(warehouse)
+        tests = with_masked_columns(project, history, tests)
+        # A model that dq could not build may have been built by dbt since.
+        failures = history.last_loads()[1] if project.ingested_tables else {}
+        gaps = failure_gaps(
+            project, {t.id: failures[t.id] for t in project.ingested_tables if t.id in failures}
+        )
+        read = zip(tests, read_rules(project, warehouse, tests, definitions), strict=True)
+        yield Scan(warehouse, now), [unless_data_is_missing(project, test, rule, gaps) for test, rule in read]

@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from dq_monitor.errors import plural
-from dq_monitor.history import Release, user_name
+from dq_monitor.history import Release, results_on, user_name
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import DataTest, Table
+from dq_monitor.project.default_checks import KEEPS_ITS_ROWS
 from dq_monitor.rules import guards_of
 
 
@@ -44,14 +45,14 @@ def describe_releases(job: Job, decisions: list[Release]) -> Iterator[str]:
 
 class _Gate:
     def __init__(self, job: Job) -> None:
-        self._job, history, day = job, job.history, job.run.run_date
-        self._results = {stored.rule.rule_key: stored for stored in history.results_on(day)}
-        self._changed_at, self._scanned_at = history.last_changes(), history.scan_starts(day)
+        self._job, self._results = job, results_on(job.history, job.run.run_date)
+        self._changed_at = {table_id: load.ended_at for table_id, load in job.history.last_loads()[0].items()}
 
     def reasons_to_hold(self, gold: Table) -> Iterator[str]:
         if self._job.is_backfill:
             yield "The run is for a date before the latest."
             return
+        yield from self._inputs_in_doubt(gold)
         guards = guards_of(gold, self._job.project)
         objections = [
             f"The blocking rule {test.name} {objection}"
@@ -60,9 +61,17 @@ class _Gate:
         ]
         yield from objections or (self._outdated_inputs(gold) if guards else [])
 
+    def _inputs_in_doubt(self, gold: Table) -> Iterator[str]:
+        """An extract that is in doubt was never loaded, so its table still has good rows."""
+        read = {table.id for table in self._job.project.lineage(gold.parents) if not table.meta.ingest}
+        for stored in self._results.values():
+            rule = stored.rule
+            if rule.test_kind == KEEPS_ITS_ROWS and rule.table_id in read and stored.result.status == "fail":
+                yield f"{rule.table_name} is held in doubt."
+
     def _objection(self, test: DataTest) -> str | None:
         stored = self._results.get(self._job.definitions[test.id].rule_key)
-        if not stored or self._last_change(test.parents) > self._scanned_at[stored.attempt_id]:
+        if not stored or self._last_change(test.parents) > stored.scanned_at:
             return "was not evaluated on the data as it is now."
         result = stored.result
         if result.status == "error":

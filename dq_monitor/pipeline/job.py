@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from dq_monitor.errors import UsageError, suggest
-from dq_monitor.history import DataModel, History, RuleDefinition, Run, Waiver
+from dq_monitor.history import DataModel, History, OpenAttempt, RuleDefinition, Run, Waiver
+from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import DataTest, Project, Table
 from dq_monitor.rules import define_rules, guards_of, read_waivers
@@ -51,6 +52,12 @@ class Job:
             day > self.run.run_date for day in self.history.scanned_dates(with_grains=bool(self.run.grain))
         )
 
+    def data_dates(self) -> DataDates:
+        return DataDates(self.project, self.history, self.run.run_date, is_backfill=self.is_backfill)
+
+    def open_attempt(self, step: str) -> OpenAttempt:
+        return OpenAttempt(self.history, self.run, step, is_backfill=self.is_backfill)
+
     @cached_property
     def definitions(self) -> dict[str, RuleDefinition]:
         return define_rules(self.project)
@@ -78,7 +85,17 @@ class Job:
 
     @cached_property
     def tables_that_may_shrink(self) -> list[Table]:
-        return _named("--accept-shrink", self.request.accept_shrink, self.project.ingested_tables)
+        checked = [check.table for check in self.project.default_checks if check.table]
+        tables = {table.id: table for table in (*self.project.ingested_tables, *checked)}
+        # A model may have the name of its source, and accepting either accepts both.
+        return _named(
+            "--accept-shrink", self.request.accept_shrink, list(tables.values()), self.project.origin_of
+        )
+
+    def accepts_shrink(self, table: Table) -> bool:
+        """Accepting a table accepts all that is built on it, and the source that it is built on alone."""
+        accepted = {self.project.origin_of(one).id for one in self.tables_that_may_shrink}
+        return any(one.id in accepted for one in self.project.lineage([table.id]))
 
     @cached_property
     def tables_to_build(self) -> list[Table]:
@@ -92,14 +109,6 @@ class Job:
     def overridden_tables(self) -> list[Table]:
         return _named("--override", self.request.override, self.tables_to_release)
 
-    def failed_tables(self) -> dict[str, Table]:
-        """A failure is forgotten once the table is no longer ours to load or build."""
-        failed, project = self.history.failed_table_ids(), self.project
-        if not failed:
-            return {}
-        ours = [*project.ingested_tables, *project.staged_tables, *project.released_tables]
-        return {table.id: table for table in ours if table.id in failed}
-
     @property
     def spool_dir(self) -> Path:
         return self.project.output_dir / f".{self.project.target.name}.spool"
@@ -107,10 +116,6 @@ class Job:
     @property
     def export_dir(self) -> Path:
         return self.project.exports_dir / self.run.run_date.isoformat()
-
-    @property
-    def scorecard_path(self) -> Path:
-        return self.project.output_dir / "scorecard.html"
 
     def _needed(self, tables: list[Table]) -> list[Table]:
         if not self.is_narrowed:
@@ -123,11 +128,16 @@ class Job:
         return {table.id for table in self.project.lineage([*named, *(p for t in tests for p in t.parents)])}
 
 
-def _named(option: str, names: Sequence[str], tables: list[Table]) -> list[Table]:
+def _named(
+    option: str,
+    names: Sequence[str],
+    tables: list[Table],
+    same_as: Callable[[Table], Table] = lambda table: table,
+) -> list[Table]:
     found = []
     for name in names:
         named = [table for table in tables if name.lower() in (table.name.lower(), table.full_name.lower())]
-        if len(named) != 1:
+        if len({same_as(table).id for table in named}) != 1:
             choices = [table.full_name for table in named or tables]
             hint = suggest(name, choices) if choices else "There is none."
             raise UsageError(f"{option} {name} does not name one table that it applies to. {hint}")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from dq_monitor.errors import DqError
 from dq_monitor.history import DataModel, History
-from dq_monitor.pipeline.progress import runs_of_all_rules
+from dq_monitor.history.run_state import by_date_and_scope, read_runs
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.project import Project
 from dq_monitor.publish import read_health
@@ -46,7 +46,7 @@ def last_good_moment(history: History) -> datetime | None:
     So a backfill is no news, and a later run that mends the last steps makes the scan before it good.
     Before the first such scan, it is the start of the first run, so that a bad beginning shows too.
     """
-    states = runs_of_all_rules(history)
+    states = list(by_date_and_scope(read_runs(history, "grain is null and selection is null")))
     runs = {state.run.run_number: state.run for state in states}
     good = [runs[s.steps["scan"].run_number].as_of for s in states if s.is_published and s.status == "done"]
     return max(good, default=min((run.started_at for run in runs.values()), default=None))
@@ -56,5 +56,7 @@ def _health(dm: DataModel) -> Iterator[Gauge]:
     groups = read_health(dm)
     for group in groups:
         is_latest = group.calendar_date == groups[-1].calendar_date
-        if is_latest and not group.kpi_dimension_title and group.health is not None:
-            yield Gauge("health", "10^2.%", group.health, {"domain": group.domain_name or "(all)"})
+        if is_latest and not group.kpi_dimension_title:
+            shares = {"share_clean": group.share_clean, "health": group.health}
+            labels = {"domain": group.domain_name or "(all)"}
+            yield from (Gauge(name, "10^2.%", one, labels) for name, one in shares.items() if one is not None)

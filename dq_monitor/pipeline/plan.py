@@ -7,9 +7,8 @@ from zoneinfo import ZoneInfo
 
 from dq_monitor.errors import UsageError, suggest
 from dq_monitor.history import History, Run
-from dq_monitor.pipeline.progress import read_runs, with_earlier_steps
+from dq_monitor.history.run_state import STEP_NAMES, by_date_and_scope, read_runs, steps_between
 from dq_monitor.pipeline.request import Request
-from dq_monitor.pipeline.steps import STEPS, steps_between
 from dq_monitor.project import Grain
 
 
@@ -21,11 +20,11 @@ class Plan:
 
 def check_request(request: Request) -> None:
     for step in (request.from_step, request.to_step):
-        if step is not None and step not in STEPS:
-            raise UsageError(f"There is no step '{step}'. {suggest(step, STEPS)}")
+        if step is not None and step not in STEP_NAMES:
+            raise UsageError(f"There is no step '{step}'. {suggest(step, STEP_NAMES)}")
     if not steps_between(request.from_step, request.to_step):
         raise UsageError(
-            f"{request.from_step} comes after {request.to_step}. The order is: {', '.join(STEPS)}."
+            f"{request.from_step} comes after {request.to_step}. The order is: {', '.join(STEP_NAMES)}."
         )
     if request.grain is not None and request.grain not in get_args(Grain):
         raise UsageError(f"There is no grain '{request.grain}'. {suggest(request.grain, get_args(Grain))}")
@@ -65,7 +64,7 @@ def _resumption(run: Run, history: History, to_step: str | None) -> Plan | None:
     states = [state for state in since if state.run.grain == run.grain]
     # It takes up what earlier runs of its date left, unless a later date's data has replaced theirs.
     if all(state.run.run_date == run.run_date for state in states):
-        states = list(with_earlier_steps(states))
+        states = list(by_date_and_scope(states))
     unfinished = states[-1].first_unfinished
     steps = steps_between(unfinished, to_step) if unfinished else []
     return Plan(run, steps) if steps else None

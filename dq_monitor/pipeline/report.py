@@ -5,10 +5,12 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from dq_monitor.errors import plural
 from dq_monitor.history import Result, RuleDefinition, Run
 from dq_monitor.pipeline.runbook import first_check
 from dq_monitor.publish import Health, figures
 
+_CHECKS_SHOWN = 5
 _NOTHING_TO_RESUME = "There is no run to resume. `dq status` shows whether an earlier one is unfinished."
 
 
@@ -24,6 +26,8 @@ class RunReport:
     rules: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     health: list[Health] = field(default_factory=list)
+    # The table, name and message of each check on a table as a whole that fails.
+    failing_checks: list[tuple[str | None, str, str | None]] = field(default_factory=list)
     outputs: dict[str, Path] = field(default_factory=dict)
     # By step that was tried, with its retries.
     seconds: dict[str, float] = field(default_factory=dict)
@@ -55,7 +59,7 @@ class RunReport:
                 f"The run for {self.date} stopped before {stale[0]}. Finish it with `{self.resume_command}`."
             )
         sampled = (
-            " ~ marks health that rests on samples." if any(g.rules_sampled for g in self.health) else ""
+            " ~ marks a figure that rests on samples." if any(g.rules_sampled for g in self.health) else ""
         )
         return f"The run for {self.date} is {self.status}.{sampled}"
 
@@ -64,23 +68,59 @@ class RunReport:
         rows = [
             [
                 group.domain_title or "All domains",
+                _clean_records(group),
+                figures.points(group.share_clean_change),
+                str(group.checks_failed),
                 figures.percent(group.health, group.rules_sampled),
-                figures.points(group.health_change),
                 f"{group.rules_passed}/{group.rules_scored}",
-                f"{group.rules_scored}/{group.rules_total}",
+                f"{group.rules_scored - group.rules_carried}/{group.rules_total}",
             ]
             for group in self.health
         ]
-        return [["Domain", "Health", "Change", "Rules passed", "Rules scored"], *rows] if rows else []
+        header = [
+            "Domain",
+            "Clean records",
+            "Change",
+            "Table checks failing",
+            "Health",
+            "Rules passed",
+            "Scored anew",
+        ]
+        return [header, *rows] if rows else []
+
+    def beside_the_totals(self) -> list[str]:
+        """What the share of clean records cannot show."""
+        shown, more = self.failing_checks[:_CHECKS_SHOWN], self.failing_checks[_CHECKS_SHOWN:]
+        lines = [
+            f"{name} fails{f' on {table}' if table else ''}. {why or ''}".strip()
+            for table, name, why in shown
+        ]
+        lines += [f"And {plural(len(more), 'more check')} on tables as a whole."] if more else []
+        if carried := sum(group.rules_carried for group in self.health if not group.domain_name):
+            lines.append(
+                f"The totals hold the last results of {plural(carried, 'rule')} not scored on {self.date}."
+            )
+        return lines
 
     def markdown(self) -> str:
         table = [f"| {' | '.join(map(_escaped, row))} |" for row in self.health_table()]
         if table:
-            table.insert(1, "|---|--:|--:|--:|--:|")
-        listed = [*self.faults, *self.notes, *(f"{name}: {path}" for name, path in self.outputs.items())]
+            table.insert(1, "|---|" + "--:|" * 6)
+        listed = [
+            *self.beside_the_totals(),
+            *self.faults,
+            *self.notes,
+            *(f"{name}: {path}" for name, path in self.outputs.items()),
+        ]
         headline = "\n\n".join(self.headline().splitlines())
         blocks = [headline, "\n".join(table), "\n".join(f"- {_escaped(line)}" for line in listed)]
         return "\n\n".join(filter(None, blocks))
+
+
+def _clean_records(group: Health) -> str:
+    return (
+        "incomplete" if group.tables_unmeasured else figures.percent(group.share_clean, group.tables_sampled)
+    )
 
 
 def describe_rule(rule: RuleDefinition, result: Result) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Deletes failing rows, and their files, once they are older than dq.yml allows."""
 
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import date, timedelta
 
 from dq_monitor.errors import Fault, plural
-from dq_monitor.export import CSV, WORK_LIST, DriveFolder, LocalFolder, file_paths
+from dq_monitor.export import CSV, WORK_LIST, DriveFolder, LocalFolder
+from dq_monitor.history import Departure, FailingRow, History, Waiver
 from dq_monitor.pipeline.job import Job
+from dq_monitor.project import Project
 
 
 def delete_old_rows(job: Job) -> None:
@@ -14,7 +15,10 @@ def delete_old_rows(job: Job) -> None:
         due = job.history.unexpired_scans("rows", first_kept)
         # DM must learn of it first, or it would take the next date's rows for new ones.
         job.history.mark_expired("rows", due)
-        job.history.delete_failing_rows(first_kept)
+        before = job.warehouse.dialect.literal(first_kept)
+        # Also those of scans that never ended, and all else that holds a row's key.
+        for kind, column in ((FailingRow, "run_date"), (Waiver, "run_date"), (Departure, "failed_on")):
+            job.history.remove(kind, f"{column} < {before}")
         job.notes += [f"The failing rows of the dates before {first_kept} are deleted."] if due else []
 
 
@@ -26,7 +30,7 @@ def delete_old_files(job: Job) -> list[str]:
     cleared = {}
     for day, scans in due.items():
         try:
-            job.notes += _clear(job, day)
+            job.notes += delete_files(job.project, job.history, day)
             cleared[day] = scans
         except Fault as fault:
             faults.append(f"The files of {day} are past their retention, but were not deleted. {fault}")
@@ -42,20 +46,16 @@ def _first_kept_day(job: Job) -> date | None:
     return min([job.run.run_date - timedelta(days), *job.history.scanned_dates()[-1:]])
 
 
-def _clear(job: Job, day: date) -> Iterator[str]:
-    if job.project.settings.drive:
-        with closing(DriveFolder(job.project, day)) as drive:
+def delete_files(project: Project, history: History, day: date) -> list[str]:
+    """A date's, but for those that someone has edited. Gives a note on them."""
+    if project.settings.drive:
+        with closing(DriveFolder(project, day)) as drive:
             drive.remove_outdated(set(), {CSV, WORK_LIST})
-    folder = job.project.exports_dir / day.isoformat()
-    # Also those of an export that was killed, or of a project that has moved since.
-    paths = file_paths([stored.rule for stored in job.history.results_on(day)])
-    ours = job.history.exported_urls(day) | {(folder / path).as_uri() for path in paths.values()}
-    LocalFolder(folder, ours).remove_outdated(set(), {CSV, WORK_LIST})
-    for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
-        with suppress(OSError):
-            path.rmdir()
-    if left := [path for path in folder.rglob("*") if path.is_file()]:
-        yield (
-            f"{folder} is past its retention, but keeps {plural(len(left), 'file')} that someone has added, "
-            "edited or moved. Delete the folder when they are no longer needed."
-        )
+    local = LocalFolder(project, history, day)
+    local.remove_outdated(set(), {CSV, WORK_LIST})
+    if not (left := local.remove_if_empty()):
+        return []
+    return [
+        f"{local.folder} is no longer needed, but keeps {plural(len(left), 'file')} that someone has added, "
+        "edited or moved. Delete the folder when you can."
+    ]

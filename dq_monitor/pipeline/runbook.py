@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from dq_monitor.history import History
+from dq_monitor.history.run_state import FAULTY, RunState, steps_between
 from dq_monitor.ingest import daily_paths, has_only_daily_paths
 from dq_monitor.ingest.paths import has_files
-from dq_monitor.pipeline.progress import FAULTY, RunState
+from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.request import run_command
-from dq_monitor.pipeline.steps import steps_between
 from dq_monitor.project import Project
 
 _CHECKS = {
@@ -17,20 +17,24 @@ _CHECKS = {
     "stage": "the model's SQL against its source's columns. `dbt run --select MODEL` gives the whole error.",
     "scan": "the rules that were not scored, and their tables. `dq check --select RULE` tries one.",
     "release": "the gold model's SQL. `dq trace TABLE` shows the rules that it applies.",
-    "model": "that `target/` and the schema DM can be written, and that no other program holds the database.",
     "export": "that the output folder has room and can be written, and that no file in it is open. "
     "`dq doctor` tries the folder, and Drive if it is used.",
     "publish": "what the fault names: a scorecard's file, an alert's route, or Qlik. "
     "`dq doctor` tries Qlik and the routes' settings, but sends no alert.",
 }
-_IF_INTERRUPTED = "whether the machine restarted, ran out of memory or disk, or lost its network."
+# These stop a whole step, so no one table or rule is to blame.
+_CHECKS_BY_STATUS = {
+    "failed": "what the fault names. `dq doctor` tries the database and the folders.",
+    "interrupted": "whether the machine restarted, ran out of memory or disk, or lost its network, "
+    "and whether another program opened the database.",
+}
 
 
 def first_check(statuses: Iterable[tuple[str, str]]) -> str | None:
     """For the first step with a fault, since later ones often follow from it."""
     for step, status in statuses:
         if status in FAULTY:
-            return f"Check {_IF_INTERRUPTED if status == 'interrupted' else _CHECKS[step]}"
+            return f"Check {_CHECKS_BY_STATUS.get(status) or _CHECKS.get(step, _CHECKS_BY_STATUS['failed'])}"
     return None
 
 
@@ -55,10 +59,10 @@ def finishing_command(
     scope = {"select": run.selection, "grain": run.grain, **project.options}
     reads_tables = step in steps_between(None, "release")
     if reads_tables and not is_latest_date:
-        # The history calls a load dated if one of its extracts is.
-        is_dated = all(map(has_only_daily_paths, project.ingested_tables))
-        can_reload = is_dated and history and history.loads_only_dated_extracts(run.run_date)
+        can_reload = project.ingested_tables and all(map(has_only_daily_paths, project.ingested_tables))
         return run_command("backfill", date=run.run_date, **scope) if can_reload else None
-    if reads_tables and history and history.tables_of_other_dates(run.run_date):
-        step = "ingest"
+    if reads_tables and history:
+        dates = DataDates(project, history, run.run_date)
+        if any(dates.other_date_of(project.tables[table_id], allows_later=False) for table_id in dates.loads):
+            step = "ingest"
     return run_command(date=run.run_date, from_=step, **scope)

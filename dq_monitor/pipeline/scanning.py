@@ -1,17 +1,33 @@
 """Evaluates rules, and stores their results."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from dq_monitor.history import FailingRow, History, Metric, OpenAttempt
+from dq_monitor.errors import plural
+from dq_monitor.history import (
+    FailingRow,
+    History,
+    Metric,
+    OpenAttempt,
+    Result,
+    StoredResult,
+    Waiver,
+    standing_results,
+)
 from dq_monitor.monitors import Watcher
+from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.delegating import delegate
 from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.missing_data import HELD_BACK, IN_DOUBT, Gap, failure_gaps, unless_data_is_missing
+from dq_monitor.pipeline.table_checks import TableChecks, check_tables
+from dq_monitor.pipeline.table_results import table_results
 from dq_monitor.project import DataTest, Project
-from dq_monitor.rules import judges_freshness, list_labels, read_rules
-from dq_monitor.rules.shapes import Broken, Rule, Series
+from dq_monitor.project.default_checks import IS_RECENT
+from dq_monitor.rules import list_labels, read_rules
+from dq_monitor.rules.shapes import Rule, Series
 from dq_monitor.scan import Outcome, Scan, Store, evaluate_all
+from dq_monitor.scan.departures import record_departures
 
 _METRICS_HELD = 20_000
 
@@ -20,12 +36,57 @@ def scan_tests(
     job: Job, attempt: OpenAttempt, tests: list[DataTest], held: Collection[str] = ()
 ) -> list[str]:
     """Gives the faults. That a table is `held` is none, since bad data is a result."""
-    settings = job.project.settings
-    holds = {table_id: f"{job.project.tables[table_id].name} is held back." for table_id in held}
-    tests = with_masked_columns(job.project, job.history, tests)
-    rules = _read(job, tests, _failed_tables(job) | holds)
+    project, dates, standing = job.project, job.data_dates(), standing_results(job.history, job.run.run_date)
+    checks = check_tables(job, dates, tests)
+    tests = with_masked_columns(project, job.history, _with_data_of_the_date(job, dates, tests, standing))
+    gaps = {table_id: Gap(IN_DOUBT, why) for table_id, why in checks.doubts.items()}
+    gaps |= failure_gaps(project, dates.failures) | dict.fromkeys(held, Gap(HELD_BACK))
+    read = zip(tests, read_rules(project, job.warehouse, tests, job.definitions), strict=True)
+    rules = [unless_data_is_missing(project, test, rule, gaps) for test, rule in read]
+    outcomes, faults = _evaluate_and_keep_rows(job, attempt, tests, rules)
+
+    results = [(test, outcome.result) for test, outcome in zip(tests, outcomes, strict=True)]
+    _record(job, attempt, dates, [*results, *_worth_storing(job, dates, checks, standing)], standing)
+    scanned = {rule.key: (rule, outcome) for rule, outcome in zip(rules, outcomes, strict=True)}
+    attempt.add(list(table_results(job, attempt, dates, scanned, standing)))
+    attempt.add([segment for outcome in outcomes for segment in outcome.segments])
+    attempt.add(checks.believed)
+    faults += [f"{project.tables[one].full_name} {IN_DOUBT}: {why}" for one, why in checks.doubts.items()]
+    holds = {f"{project.tables[table_id].full_name} {HELD_BACK}." for table_id in held}
+    return faults + _faults(rules, outcomes, excused=holds)
+
+
+def _with_data_of_the_date(
+    job: Job, dates: DataDates, tests: list[DataTest], standing: Mapping[str, StoredResult]
+) -> list[DataTest]:
+    """The others keep their results. A note names the tables of another date, either way."""
+    day, scored = job.run.run_date, []
+    names_by_note: dict[str, dict[str, None]] = defaultdict(dict)
+    for test in tests:
+        version, name = dates.version_of(test.parents), test.table.name if test.table else test.name
+        if not dates.may_replace(standing.get(job.definitions[test.id].rule_key), test.parents):
+            note = f"is of {version.changed_on}, so the results that stand for {day} are kept"
+            names_by_note[note][name] = None
+            continue
+        scored.append(test)
+        if version.changed_on > day:
+            names_by_note[f"is of {version.changed_on}, and is filed under {day}"][name] = None
+    for note, (first, *others) in names_by_note.items():
+        more = f" and {plural(len(others), 'other table')}" if others else ""
+        job.notes.append(f"The data of {first}{more} {note}.")
+    return scored
+
+
+def _evaluate_and_keep_rows(
+    job: Job, attempt: OpenAttempt, tests: list[DataTest], rules: list[Rule]
+) -> tuple[list[Outcome], list[str]]:
+    settings, literal = job.project.settings, job.warehouse.dialect.literal
     attempt.add(job.waivers)
-    store = Store(attempt.add_failing_rows, settings.max_failing_rows, attempt.salt())
+    waivers = {
+        key: f"select row_id from {attempt.own(Waiver)} as waivers where rule_key = {literal(key)}"
+        for key in {waiver.rule_key for waiver in job.waivers}
+    }
+    store = Store(attempt.add_failing_rows, settings.max_failing_rows, attempt.salt(), waivers)
     scan = Scan(job.warehouse, job.run.as_of.astimezone(settings.time_zone), store)
     delegation = delegate(job, tests, rules)
     settled = {rule.key: delegation.settled(scan, rule) for rule in rules}
@@ -33,8 +94,32 @@ def scan_tests(
         evaluate(scan, [rule for rule in rules if not settled[rule.key]], settings.country, attempt)
     )
     outcomes = [settled[rule.key] or delegation.compared(rule, next(scanned)) for rule in rules]
-    _record(job, attempt, rules, outcomes)
-    return delegation.faults + _faults(rules, outcomes, excused=holds.values())
+    # A test that reads several tables has no relation of its own, and its key is that of its first.
+    followed = [
+        (
+            replace(rule, relation=rule.relation or (test.table.relation if test.table else None)),
+            outcome.result,
+        )
+        for test, rule, outcome in zip(tests, rules, outcomes, strict=True)
+    ]
+    gone = record_departures(scan, attempt, followed)
+    return [
+        replace(outcome, result=replace(outcome.result, rows_gone=gone.get(outcome.result.rule_key)))
+        for outcome in outcomes
+    ], delegation.faults
+
+
+def _worth_storing(
+    job: Job, dates: DataDates, checks: TableChecks, standing: Mapping[str, StoredResult]
+) -> Iterator[tuple[DataTest, Result]]:
+    """A default check that has never failed is left out, but for an extract's age in a run of all rules."""
+    for check, result in checks.results:
+        last = standing.get(result.rule_key)
+        is_news = "fail" in (result.status, last and last.result.status)
+        is_routine = last or (check.kind == IS_RECENT and check.table and check.table.meta.scored)
+        is_past = job.is_backfill and not dates.may_replace(last, check.parents)
+        if (is_news or (is_routine and not job.is_narrowed)) and not is_past:
+            yield check, result
 
 
 def evaluate(
@@ -71,43 +156,33 @@ def with_masked_columns(project: Project, history: History, tests: list[DataTest
     return [replace(test, table=test.table and project.tables[test.table.id]) for test in tests]
 
 
-def _failed_tables(job: Job) -> dict[str, str]:
-    """What to say of each, by its id."""
-    return {
-        table.id: f"{table.full_name} did not {'load' if table.kind == 'source' else 'build'}."
-        for table in job.failed_tables().values()
-    }
-
-
-def _read(job: Job, tests: list[DataTest], missing: dict[str, str]) -> list[Rule]:
-    """Where data is `missing`, last week's rows must not pass for this week's. Their age is still judged."""
-    rules = []
-    for test, rule in zip(tests, read_rules(job.project, job.warehouse, tests, job.definitions), strict=True):
-        causes = (
-            [missing[t.id] for t in job.project.lineage(test.parents) if t.id in missing] if missing else []
-        )
-        is_judged = not causes or (judges_freshness(test) and not isinstance(rule.shape, Broken))
-        rules.append(rule if is_judged else replace(rule, shape=Broken(causes[-1])))
-    return rules
-
-
-def _record(job: Job, attempt: OpenAttempt, rules: list[Rule], outcomes: list[Outcome]) -> None:
-    results = [outcome.result for outcome in outcomes]
-    waived = attempt.waived_rows() if job.waivers else {}
+def _record(
+    job: Job,
+    attempt: OpenAttempt,
+    dates: DataDates,
+    results: list[tuple[DataTest, Result]],
+    standing: Mapping[str, StoredResult],
+) -> None:
+    waived, stored = attempt.waived_rows() if job.waivers else {}, []
     unmatched = {waiver.rule_key for waiver in job.waivers if not waived.get(waiver.rule_key)}
-    job.notes += [
-        f"No waiver of {rule.definition.rule_name} fits a failing row. Either their rows are fixed, "
-        "or this target writes the keys differently: compare them with its CSV file."
-        for rule, result in zip(rules, results, strict=True)
-        if rule.key in unmatched and result.rows_stored
-    ]
-    definitions = list(job.definitions.values())
+    for test, result in results:
+        last, version = standing.get(result.rule_key), dates.version_of(test.parents)
+        if result.status != "error":
+            known = vars(version) | {"data_date": dates.shown_date(version)}
+            stored.append(replace(result, rows_waived=waived.get(result.rule_key, 0), **known))
+        # A backfill that lacks a file must not spoil the date that it was to mend.
+        elif not (job.is_backfill and last and last.run_date == job.run.run_date):
+            stored.append(result)
+        if result.rule_key in unmatched and result.rows_stored:
+            job.notes.append(
+                f"No waiver of {test.name} fits a failing row. Either their rows are fixed, "
+                "or this target writes the keys differently: compare them with its CSV file."
+            )
+    in_use = {*standing, *(result.rule_key for result in stored)}
+    definitions = [d for d in job.definitions.values() if not d.is_default_check or d.rule_key in in_use]
     attempt.add(definitions)
     attempt.add(list_labels(job.project, definitions))
-    attempt.add(
-        [r if r.status == "error" else replace(r, rows_waived=waived.get(r.rule_key, 0)) for r in results]
-    )
-    attempt.add([segment for outcome in outcomes for segment in outcome.segments])
+    attempt.add(stored)
 
 
 def _faults(rules: list[Rule], outcomes: list[Outcome], excused: Collection[str]) -> list[str]:

@@ -1,16 +1,16 @@
 """What the operator needs to know of a target's runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from functools import partial
 from hashlib import sha256
 from zoneinfo import ZoneInfo
 
-from dq_monitor.alerts import Problem
+from dq_monitor.alerts import Problem, RunAlerts
 from dq_monitor.errors import DqError
 from dq_monitor.history import History, Run
-from dq_monitor.pipeline.progress import FAULTY, RunState, read_runs, with_earlier_steps, with_later_models
+from dq_monitor.history.run_state import FAULTY, RunState, StepState, by_date_and_scope, read_runs
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.pipeline.runbook import finishing_command, first_check, starting_command
 from dq_monitor.project import Project
@@ -78,8 +78,8 @@ def read_status(
             f"(partition by grain order by run_number desc) as recency from {history.table(Run)}) as ranked "
             f"where recency <= {_RUNS_OF_A_GRAIN}))"
         )
-        status.runs = with_later_models(read_runs(history, recent, one_is_at_work=bool(at_work)))
-    states = list(with_earlier_steps(status.runs))
+        status.runs = _with_later_models(read_runs(history, recent, one_is_at_work=bool(at_work)))
+    states = list(by_date_and_scope(status.runs))
     for state in sorted(states, key=lambda state: state.last_active_at):
         status.well_since[start_of(state.run.grain)] = state.last_active_at
     finish = partial(finishing_command, project, history, states)
@@ -88,20 +88,41 @@ def read_status(
     return status
 
 
+def _with_later_models(states: list[RunState]) -> list[RunState]:
+    """DM is rebuilt from the whole history, so a later run makes up for a model step that was left out."""
+    done = [state.run for state in states if "model" in state.steps and "model" not in state.unfinished]
+    return [
+        replace(state, steps=state.steps | {"model": StepState(done[-1].run_number, "done")})
+        if done and state.last_active_at < done[-1].started_at and state.unfinished == {"model": "stale"}
+        else state
+        for state in states
+    ]
+
+
 def _review_latest(project: Project, states: list[RunState], status: Status, finish: _Finish) -> None:
     latest = _latest_by_subject(states)
-    whole = latest.get("run")
+    whole, told = latest.get("run"), {alert.problem.subject: alert for alert in RunAlerts(project).open()}
     for subject, state in latest.items():
         if whole and _covers(whole, state):
             state = whole
         if state.status == "done":
             status.well_since[subject] = state.last_active_at
+        elif (
+            state.status == "interrupted"
+            and subject in told
+            and told[subject].opened_at > state.last_active_at
+        ):
+            # A run that lost the warehouse could leave its own account of that only in its alert.
+            status.problems.append(
+                replace(told[subject].problem, command=_describe(project, state, finish(state)).command)
+            )
         elif state.status in FAULTY:
             status.problems.append(_describe(project, state, finish(state)))
     for state in _unfinished_since(whole, states):
         command = finish(state)
         aside = _describe(project, state, command)
-        if (command or state is states[-1]) and aside not in status.problems:
+        is_told = any((one.subject, one.command) == (aside.subject, aside.command) for one in status.problems)
+        if (command or state is states[-1]) and not is_told:
             status.asides.append(aside)
 
 

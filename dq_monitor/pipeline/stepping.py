@@ -5,13 +5,14 @@ from contextlib import suppress
 from functools import partial
 
 from dq_monitor.errors import DqError, Fault, cause_of
-from dq_monitor.history import OpenAttempt
+from dq_monitor.history import results_on
+from dq_monitor.history.run_state import steps_between
 from dq_monitor.logs import Log
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.report import RunReport, describe_rule
 from dq_monitor.pipeline.request import run_command
-from dq_monitor.pipeline.steps import STEPS, steps_between
-from dq_monitor.publish import read_health
+from dq_monitor.pipeline.steps import STEPS
+from dq_monitor.publish import read_failing_checks, read_health
 
 SEVERITIES = {"done": "INFO", "partial": "WARNING", "failed": "ERROR"}
 
@@ -25,9 +26,6 @@ def run_steps(job: Job, steps: list[str], log: Log) -> RunReport:
             _run_step(job, step, report, log)
         else:
             report.steps[step] = "stale"
-            # A step without a record is unfinished too, so a warehouse out of reach loses nothing here.
-            with suppress(Fault):
-                OpenAttempt(job.history, job.run, step).end("stale")
     try:
         _add_findings(job, report)
     except Fault as fault:
@@ -53,7 +51,7 @@ def _run_step(job: Job, step: str, report: RunReport, log: Log) -> None:
 
 
 def _attempt(job: Job, step: str) -> list[str]:
-    attempt = OpenAttempt(job.history, job.run, step)
+    attempt = job.open_attempt(step)
     job.warehouse.labels = {"dq_run": str(job.run.run_number), "dq_step": step}
     try:
         faults = STEPS[step](job, attempt)
@@ -72,14 +70,17 @@ def _add_findings(job: Job, report: RunReport) -> None:
         selected = {job.definitions[test.id].rule_key for test in job.tests} if job.is_narrowed else None
         report.rules = [
             describe_rule(stored.rule, stored.result)
-            for stored in job.history.results_on(job.run.run_date)
-            if selected is None or stored.rule.rule_key in selected
+            for key, stored in results_on(job.history, job.run.run_date).items()
+            if selected is None
+            or key in selected
+            or (stored.rule.is_default_check and not stored.result.score)
         ]
     if report.steps.keys() & {"model", "publish"} & current and job.writes_scorecard:
         groups = read_health(job.dm)
+        report.failing_checks = read_failing_checks(job.dm, job.run.run_date)
         report.health = [g for g in groups if g.calendar_date == report.date and not g.kpi_dimension_title]
     if "publish" in current and job.writes_scorecard:
-        report.outputs["Scorecard"] = job.scorecard_path
+        report.outputs["Scorecard"] = job.project.scorecard_path
     if "export" in current and job.export_dir.exists():
         report.outputs["Failing rows"] = job.export_dir
     if job.warehouse.file:

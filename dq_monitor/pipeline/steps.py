@@ -1,12 +1,14 @@
 """The steps of a run. Each returns the faults that it worked around, and raises one that stops the run."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 from dq_monitor.errors import Fault
 from dq_monitor.history import GOLD_SCAN, Load, OpenAttempt
 from dq_monitor.ingest import Loading
+from dq_monitor.ingest.guards import Shrunk
 from dq_monitor.pipeline.building import build_tables
 from dq_monitor.pipeline.delegating import collect_external_results
 from dq_monitor.pipeline.exporting import export
@@ -15,13 +17,11 @@ from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.publishing import publish
 from dq_monitor.pipeline.retention import delete_old_rows
 from dq_monitor.pipeline.scanning import scan_tests
+from dq_monitor.rules.shrinkage import SizeHistory
 
 
 def ingest(job: Job, attempt: OpenAttempt) -> list[str]:
-    faults = []
-    declarations = (
-        {} if job.request.full_refresh or job.run.full_refresh else job.history.loaded_declarations()
-    )
+    faults, loads, sizes = [], job.history.last_loads()[0], SizeHistory(job.history)
     for table in job.tables_to_load:
         loading = Loading(
             table,
@@ -29,14 +29,17 @@ def ingest(job: Job, attempt: OpenAttempt) -> list[str]:
             job.project.folder,
             job.spool_dir,
             job.run.run_date,
-            accepts_shrink=table in job.tables_that_may_shrink,
-            last_declaration=declarations.get(table.id),
+            job.project.settings.time_zone,
+            sizes,
+            last_load=loads.get(table.id),
+            accepts_shrink=job.accepts_shrink(table),
+            full_refresh=job.request.full_refresh or job.run.full_refresh,
         )
         try:
-            load = job.call(f"load {table.full_name}", partial(_load, loading, attempt))
+            load = job.call(f"load {table.full_name}", partial(_load, job, loading, attempt))
             job.notes += (load.notes or "").splitlines()
         except Fault as fault:
-            attempt.add([Load(table.id, datetime.now(UTC), error=str(fault))])
+            attempt.add([Load(table.id, datetime.now(UTC), str(fault), has_shrunk=isinstance(fault, Shrunk))])
             faults.append(f"{table.full_name} did not load: {fault}")
     return faults
 
@@ -56,8 +59,12 @@ def release(job: Job, attempt: OpenAttempt) -> list[str]:
     job.notes += describe_releases(job, decisions)
     held = {decision.table_id for decision in decisions if decision.status == "held"}
     faults = build_tables(job, attempt, [table for table in job.tables_to_release if table.id not in held])
-    if tests := [test for test in job.tests if job.project.reads_gold(test)]:
-        gold_scan = OpenAttempt(job.history, job.run, GOLD_SCAN)
+    tests = [test for test in job.tests if job.project.reads_gold(test)]
+    if job.is_backfill:
+        # A table that it holds back has a later date's rows, which is no fault of this date.
+        tests = [test for test in tests if held.isdisjoint(t.id for t in job.project.lineage(test.parents))]
+    if tests:
+        gold_scan = job.open_attempt(GOLD_SCAN)
         faults += [f"In gold, {fault}" for fault in scan_tests(job, gold_scan, tests, held)]
         gold_scan.end("done")
     return faults
@@ -65,10 +72,7 @@ def release(job: Job, attempt: OpenAttempt) -> list[str]:
 
 def model(job: Job, attempt: OpenAttempt) -> list[str]:
     delete_old_rows(job)
-    # dbt refuses to build into DM if it finds the schema stored as dm.
-    schema = job.warehouse.spelling(job.dm.schema)
-    job.warehouse.close()
-    job.project.build_dm(schema)
+    job.project.build_dm(job.warehouse)
     return []
 
 
@@ -77,14 +81,12 @@ STEPS: dict[str, Callable[[Job, OpenAttempt], list[str]]] = {
 }
 
 
-def steps_between(first: str | None, last: str | None) -> list[str]:
-    names = list(STEPS)
-    return names[names.index(first or names[0]) : names.index(last or names[-1]) + 1]
-
-
-def _load(loading: Loading, attempt: OpenAttempt) -> Load:
+def _load(job: Job, loading: Loading, attempt: OpenAttempt) -> Load:
     """The table and the record of its load change together."""
+    day = job.run.run_date
     with loading.warehouse.transaction():
-        load = loading.run()
-        attempt.add([load])
+        load, sizes = loading.run()
+        extract_date = day if job.is_backfill else load.extract_date
+        attempt.add([replace(load, extract_date=extract_date, loaded_for=None if job.run.grain else day)])
+        attempt.add(sizes)
     return load

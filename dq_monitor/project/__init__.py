@@ -1,24 +1,28 @@
 """A user's dbt project. No other package imports dbt."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urljoin
 
 from dq_monitor.errors import ConfigError, Fault, UsageError
 from dq_monitor.project import cache
 from dq_monitor.project.declarations import Meta, Window
+from dq_monitor.project.default_checks import default_checks
 from dq_monitor.project.extracts import Extract
 from dq_monitor.project.google_login import google_credentials
 from dq_monitor.project.inheritance import with_inheritance
 from dq_monitor.project.location import locate
 from dq_monitor.project.monitors import Grain, Monitor
 from dq_monitor.project.nodes import Compiled, DataTest, Table, Tolerance, letters_of
+from dq_monitor.project.output import reports_dir
 from dq_monitor.project.packages import stand_in_for_missing_packages
-from dq_monitor.project.profile import first_target_on, read_target
+from dq_monitor.project.profile import first_target_on, list_targets, read_target
 from dq_monitor.project.seeds import read_labels
 from dq_monitor.project.template import write_dm_project
 from dq_monitor.settings import read_settings
@@ -54,8 +58,8 @@ class Project:
         self._location = locate(project_dir, profiles_dir)
         self.folder = self._location.project_dir
         self.output_dir = self.folder / "output"
-        self.exports_dir = self.output_dir / "exports"
         self.target = read_target(self._location, target)
+        self.default_target, self.target_names = list_targets(self._location)
         # What a command must be given to reach it again.
         self.options = {
             "project_dir": project_dir and self.folder,
@@ -68,6 +72,30 @@ class Project:
         self._work_dir = self.folder / "target" / "dq" / self.target.name
         self._cache_path = self._work_dir / "parsed.pickle"
         self._is_offline = False
+
+    @cached_property
+    def reports_dir(self) -> Path:
+        """Where the target's scorecards and exports go."""
+        return reports_dir(self.output_dir, self.target.name, self.default_target)
+
+    @property
+    def exports_dir(self) -> Path:
+        return self.reports_dir / "exports"
+
+    @property
+    def scorecard_path(self) -> Path:
+        return self.reports_dir / "scorecard.html"
+
+    def url_of(self, stored: str) -> str:
+        """The history names a local file from the output folder on."""
+        return urljoin(f"{self.output_dir.as_uri()}/", stored)
+
+    @property
+    def shares_drive_folder(self) -> bool:
+        """Whether dq.yml gives another target the same one."""
+        others = (read_settings(self.folder, name) for name in self.target_names if name != self.target.name)
+        own = self.settings.drive
+        return any(own and other.drive and other.drive.folder == own.folder for other in others)
 
     def offline_on_bigquery(self) -> "Project":
         """On this target or else the first on BigQuery, if there is one. dbt is kept from connecting."""
@@ -110,6 +138,42 @@ class Project:
     def tests(self) -> list[DataTest]:
         """The tests that are quality rules."""
         return [test for test in self._parsed.tests if test.meta.scored]
+
+    @cached_property
+    def default_checks(self) -> list[DataTest]:
+        """For the tables that have rules, and for the ingested ones that a rule reads."""
+        tested = {test.table.id for test in self.tests if test.table}
+        return [
+            check
+            for table in self.lineage(parent for test in self.tests for parent in test.parents)
+            if table.meta.ingest or table.id in tested
+            for check in default_checks(table, *self.responsible_for(table))
+        ]
+
+    def responsible_for(self, table: Table) -> tuple[str, str | None]:
+        """Its domain and owner. A source often names neither, and then has those of its views."""
+        views = self._views_by_origin.get(table.id, [])
+        domains, owners = {view.domain for view in views}, {view.meta.owner for view in views}
+        is_named = table.meta.domain or table.domain in self._tested_domains or len(domains) != 1
+        owner = table.meta.owner or (owners.pop() if len(owners) == 1 else None)
+        return table.domain if is_named else domains.pop(), owner
+
+    def origin_of(self, table: Table) -> Table:
+        """The source that it is built on alone, or else the table itself."""
+        roots = [one for one in self.lineage([table.id]) if not one.parents]
+        return roots[0] if len(roots) == 1 else table
+
+    @cached_property
+    def _views_by_origin(self) -> dict[str, list[Table]]:
+        views = defaultdict(list)
+        for table in {test.table.id: test.table for test in self.tests if test.table}.values():
+            if (origin := self.origin_of(table)).id != table.id:
+                views[origin.id].append(table)
+        return views
+
+    @cached_property
+    def _tested_domains(self) -> set[str]:
+        return {t.meta.domain or t.table.domain for t in self.tests if t.table and t.is_known_to_dbt}
 
     @cached_property
     def ingested_tables(self) -> list[Table]:
@@ -196,9 +260,12 @@ class Project:
         # A selection is split at spaces, so one in a folder's name stands as a wildcard.
         return self._dbt.build(" ".join(f"fqn:{'.'.join(t.fqn).replace(' ', '?')}" for t in tables))
 
-    def build_dm(self, schema: str) -> None:
+    def build_dm(self, warehouse: Warehouse) -> None:
+        # dbt refuses to build into DM if it finds the schema stored as dm.
+        schema = warehouse.spelling(self.settings.dm_schema)
+        warehouse.close()
         folder = self._work_dir / "dm"
-        write_dm_project(folder, schema)
+        write_dm_project(folder, schema, self.output_dir.as_uri())
         dm = self._start_dbt(folder, folder / "target")
         errors = [error for error in dm.build("fqn:*").values() if error]
         if errors:

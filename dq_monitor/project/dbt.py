@@ -12,13 +12,14 @@ from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.adapters.factory import get_adapter_by_type
 from dbt.cli.main import cli, dbtRunner
 
-from dq_monitor.errors import ConfigError, DqError, Fault, TransientFault
+from dq_monitor.errors import ConfigError, DqError, Fault
 from dq_monitor.project.cache import Inputs, Parsed
 from dq_monitor.project.compiler import NodeCompiler
 from dq_monitor.project.location import PROFILES_FILE, PROJECT_FILE, Location
 from dq_monitor.project.manifest import ManifestReader
 from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled
 from dq_monitor.warehouse import Target
+from dq_monitor.warehouse.duck import held_open
 
 _ROOT_FILES = ("packages.yml", "dependencies.yml", "package-lock.yml", "selectors.yml", ".dbtignore")
 _QUIET = (
@@ -37,7 +38,7 @@ class Dbt:
 
     def __init__(self, location: Location, target: Target, project_dir: Path, work_dir: Path) -> None:
         self._location = location
-        self._engine = target.engine
+        self._engine, self._database_file = target.engine, target.connection.get("path", "")
         self._flags = (
             f"--project-dir={project_dir}",
             f"--profiles-dir={location.profiles_dir}",
@@ -54,6 +55,11 @@ class Dbt:
         with self._session():
             self._manifest = self._invoke(["parse"], ConfigError)
             self._config = get_adapter_by_type(self._engine).config
+            # dbt's parse cache remembers where each seed lay, also when the project is copied or moved.
+            homes = {name: one.project_root for name, one in self._config.load_dependencies().items()}
+            for node in self._manifest.nodes.values():
+                if node.resource_type == "seed":
+                    node.root_path = homes[node.package_name]
         return self
 
     def read(self) -> Parsed:
@@ -74,6 +80,8 @@ class Dbt:
             results = self._invoke(
                 ["build", "--select", selection, "--resource-type=model", "--resource-type=seed"], Fault
             )
+        for result in results:
+            self._refuse_if_locked_out(result.message or "")
         # One that was skipped lies below one that failed.
         return {r.node.unique_id: _cause(r.message) if r.status == "error" else None for r in results}
 
@@ -113,9 +121,14 @@ class Dbt:
             found = next((path for path in files if path.read_bytes().startswith(error.object)), "A file")
             raise ConfigError(f"{found} is not UTF-8 text. Save it as UTF-8.")
         if outcome.exception:
-            is_locked = "Could not set lock" in str(outcome.exception)
-            raise (TransientFault if is_locked else failure)(f"dbt: {outcome.exception}")
+            self._refuse_if_locked_out(str(outcome.exception))
+            raise failure(f"dbt: {outcome.exception}")
         return outcome.result
+
+    def _refuse_if_locked_out(self, error: str) -> None:
+        """dbt opens the file anew for each model, and gives the refusal as that model's error."""
+        if "Could not set lock" in error:
+            raise held_open(self._database_file, error)
 
     @contextmanager
     def _session(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
+from pydantic import BeforeValidator, Discriminator, Field, PlainValidator, Tag, field_validator
 
 from dq_monitor.project.extracts import Extract, Text
 from dq_monitor.project.feeds import Feed
@@ -14,6 +14,17 @@ ExtractOrFeed = Annotated[
     Annotated[Extract, Tag("file")] | Annotated[Feed, Tag("OData")],
     Discriminator(lambda keys: "OData" if "url" in (keys if isinstance(keys, dict) else ()) else "file"),
 ]
+
+
+STATIC = "static"
+
+
+def _read_age(written: object) -> int | str:
+    if written == STATIC:
+        return STATIC
+    if type(written) is not int or not 0 <= written <= 36_500:
+        raise ValueError(f"write a number of days, or `{STATIC}` for a table that is never renewed.")
+    return written
 
 
 class Window(Declared):
@@ -44,8 +55,9 @@ class Meta(Declared):
     time_column: Name | None = None
     ingest: Annotated[tuple[ExtractOrFeed, ...], BeforeValidator(as_list)] = ()
     empty_values: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = ()
-    # The share of its rows that a table may lose in one load.
-    max_shrink: Annotated[float, Field(ge=0, le=1, strict=True)] = 0.5
+    # The share of its rows that a table may lose from one run to the next.
+    max_shrink: Annotated[float, Field(ge=0, le=1, strict=True)] | None = None
+    max_age_days: Annotated[int | str, PlainValidator(_read_age)] = 7
 
     @field_validator("ingest")
     @classmethod

@@ -131,6 +131,7 @@ class DataTest:
     sets_fail_calc: bool
     meta: Meta
     monitor: Monitor | None = None
+    is_default_check: bool = False
 
     @property
     def is_known_to_dbt(self) -> bool:

@@ -1,6 +1,7 @@
 """Reads a target from profiles.yml. It may hold secrets, so unlike the project it is never cached."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -31,6 +32,16 @@ def read_target(location: Location, name: str | None) -> Target:
     path = location.project_dir / Path(output["path"]).expanduser()
     connection = {**output, "path": str(path), "folder": str(location.project_dir)}
     return Target(name, "duckdb", output.get("database") or path.name.lstrip(".").split(".")[0], connection)
+
+
+def list_targets(location: Location) -> tuple[str, list[str]]:
+    """The profile's default, and all of them."""
+    profile = _entry(read_yaml(location.profiles_dir / PROFILES_FILE), _rendered(location.profile), "profile")
+    default = ""
+    # It may name a variable that nobody sets who gives --target.
+    with suppress(ConfigError):
+        default = str(_rendered(profile.get("target", "default")))
+    return default, list(map(str, profile["outputs"]))
 
 
 def first_target_on(engine: str, location: Location) -> str | None:

@@ -1,35 +1,34 @@
 """The HTML scorecards: one for everything, and one for each domain."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from dq_monitor.errors import Fault
 from dq_monitor.files import drafts_below, remove, replacing
 from dq_monitor.history import DataModel
 from dq_monitor.publish.content import read_content
-from dq_monitor.publish.health import Health, read_health
+from dq_monitor.publish.context import PageContext
+from dq_monitor.publish.health import Health, read_failing_checks, read_health
 from dq_monitor.publish.isolation import domain_content
 from dq_monitor.publish.links import DOMAINS_FOLDER, page_names
 from dq_monitor.publish.rendering import render
 
-__all__ = ["Health", "read_health", "write_scorecard"]
+__all__ = ["Health", "PageContext", "read_failing_checks", "read_health", "write_scorecard"]
 
 
-def write_scorecard(dm: DataModel, path: Path, model_domains: Mapping[str, str] | None = None) -> None:
-    """They show the latest date, also after a backfill.
-
-    `model_domains` places the silver and gold tables, whose domain DM knows only if they have rules.
-    """
-    content, folder = read_content(dm, model_domains or {}), path.parent / DOMAINS_FOLDER
+def write_scorecard(dm: DataModel, path: Path, context: PageContext) -> None:
+    """They show the latest date, also after a backfill."""
+    content, folder = read_content(dm, context), path.parent / DOMAINS_FOLDER
     names = page_names([domain["name"] for domain in content.domains])
-    pages = {path: content} | {folder / name: domain_content(content, key) for key, name in names.items()}
+    pages = {path: content} | {
+        folder / name: domain_content(content, key, context.source_domains) for key, name in names.items()
+    }
     # First, since a domain may have been renamed only in its letter case.
     outdated = [page for page in folder.glob("*.html") if page not in pages and _is_ours(page)]
     faults = remove([*outdated, *drafts_below(folder)])
     for page, part in pages.items():
         try:
             with replacing(page) as file:
-                file.writelines(render(part, path.parent, page.name))
+                file.writelines(render(part, context, page))
         except Fault as fault:
             faults.append(str(fault))
     # One file that is in use must not leave the others out of date.

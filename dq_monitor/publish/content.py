@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
-from dq_monitor.history import DataModel
+from dq_monitor.history import DataModel, History
 from dq_monitor.publish import facts
+from dq_monitor.publish.context import PageContext
 from dq_monitor.publish.details import example_table, short_history, short_periods
 from dq_monitor.publish.facts import Columns, Fact
+from dq_monitor.publish.notices import review_runs
 from dq_monitor.publish.packing import packed_json
-from dq_monitor.publish.runs import review_runs
 from dq_monitor.publish.titles import operations_title, rule_title, table_title
 
 _TURNS = {("pass", "fail"): "broke", ("fail", "pass"): "recovered"}
@@ -29,30 +30,32 @@ class Content:
     dimensions: list[Fact] = field(default_factory=list)
     groups: list[Fact] = field(default_factory=list)
     trends: list[Fact] = field(default_factory=list)
+    tables: list[Fact] = field(default_factory=list)
     # The most urgent first.
     rules: list[Fact] = field(default_factory=list)
     cleaned_tables: list[Fact] = field(default_factory=list)
 
 
-def read_content(dm: DataModel, model_domains: Mapping[str, str]) -> Content:
-    runs = review_runs(facts.read_attempts(dm))
-    if not runs:
+def read_content(dm: DataModel, context: PageContext) -> Content:
+    if not (days := facts.read_days(dm)):
         return Content()
-    day = runs.days[-1]
-    rules = facts.read_rules(dm, day, runs.scan_id)
-    _describe(rules, dm, runs.days)
+    day, rules = days[-1], facts.read_rules(dm, days[-1])
+    _describe(rules, dm, days)
     labels, used = _by("kind", facts.read_labels(dm)), {rule["domain"] for rule in rules}
+    faults, unfinished_day = review_runs(History(dm.warehouse), day)
+    rule_domains = {rule["table_name"]: rule["domain"] for rule in rules}
     return Content(
         day=day,
-        previous_day=runs.days[-2] if runs.days[1:] else None,
-        unfinished_day=runs.unfinished_day,
-        faults=runs.faults,
+        previous_day=days[-2] if days[1:] else None,
+        unfinished_day=unfinished_day,
+        faults=faults,
         domains=[domain for domain in labels["domain"] if domain["name"] in used],
         dimensions=labels["dimension"],
         groups=facts.read_groups(dm, day),
         trends=[point for point in facts.read_trends(dm) if point["domain"] in used or not point["domain"]],
+        tables=[table | {"carried_from": _carried_from(table, day)} for table in facts.read_tables(dm, day)],
         rules=sorted(rules, key=_urgency),
-        cleaned_tables=_cleaned_tables(dm, day, {r["table_name"]: r["domain"] for r in rules}, model_domains),
+        cleaned_tables=_cleaned_tables(dm, day, rule_domains, context.model_domains),
     )
 
 
@@ -60,11 +63,15 @@ def _describe(rules: list[Fact], dm: DataModel, days: list[date]) -> None:
     day, results, series = days[-1], facts.read_results(dm, days), defaultdict(list)
     for (key, segment, count), periods in facts.read_metrics(dm).items():
         series[key].append({"segment": segment, "series_count": count, "periods": short_periods(periods)})
-    segments, examples = _by("key", facts.read_segments(dm, day)), _by("key", facts.read_examples(dm, day))
-    alerts = _by("key", facts.read_alerts(dm))
+    oldest = min((_carried_from(rule, day) or day for rule in rules if rule["rows_stored"]), default=day)
+    segments, examples = (
+        _by("key", facts.read_segments(dm, day)),
+        _by("key", facts.read_examples(dm, day, oldest)),
+    )
+    alerts, exports = _by("key", facts.read_alerts(dm)), History(dm.warehouse).exports(oldest, day)
     for rule in rules:
         key = rule["key"]
-        history = results.get((key,), {})
+        history, export = results.get((key,), {}), exports.get((rule.pop("attempt_id"), key))
         details = {
             "history": short_history(history),
             "segments": segments[key],
@@ -74,7 +81,12 @@ def _describe(rules: list[Fact], dm: DataModel, days: list[date]) -> None:
         rule |= _change(rule, history, day) | {
             "title": rule_title(rule),
             "table_title": table_title(rule["table_name"]),
-            "status": rule["status"] or "not_run",
+            "status": rule["status"] or rule["latest_status"],
+            "carried_from": _carried_from(rule, day),
+            # Only then does it say more than the standing result's own.
+            "latest_message": rule["latest_message"] if rule["latest_status"] == "error" else None,
+            "file_url": export.file_url if export and rule["rows_stored"] else None,
+            "work_list_url": export.work_list_url if export and rule["rows_stored"] else None,
             "stage": rule["monitor_stage"] or _STAGE_BY_LAYER.get(rule["layer"], "transformation"),
             "counts_for_health": rule["layer"] not in ("silver", "gold"),
             "first_series": series[key][0] | {"periods": None} if series[key] else None,
@@ -83,15 +95,21 @@ def _describe(rules: list[Fact], dm: DataModel, days: list[date]) -> None:
         }
 
 
-def open_share(rule: Fact) -> float:
-    """The part of a rule's score that is lost to rows which nobody has waived."""
-    waived = (rule["rows_waived"] or 0) / (rule["rows_failed"] or 1)
-    return float((1 - rule["score"]) * (1 - waived))
+def _carried_from(fact: Fact, day: date) -> date | None:
+    """The date of its figures, if that is an earlier one."""
+    key = fact["result_date_key"]
+    return date.fromisoformat(str(key)) if key and key < _key_of(day) else None
+
+
+def open_rows(rule: Fact) -> float:
+    """Its failing rows that nobody has waived. A sample stands for its whole table."""
+    failing = rule["rows_failed"] or int(rule["status"] == "fail")
+    return float((failing - (rule["rows_waived"] or 0)) * 100 / (rule["sample_percent"] or 100))
 
 
 def _urgency(rule: Fact) -> tuple[int, bool, bool, float]:
     order = ("fail", "error", "no_data", "not_run", "pass").index(rule["status"])
-    cost = 0 if rule["score"] is None else rule["weight"] * open_share(rule)
+    cost = (rule["weight"] or 0) * open_rows(rule)
     return order, not (rule["is_blocking"] and rule["status"] != "pass"), not rule["counts_for_health"], -cost
 
 
@@ -100,10 +118,17 @@ def _change(rule: Fact, history: Columns, day: date) -> Fact:
     results = zip(*(history.get(name, ()) for name in ("date_key", "status", "score")), strict=True)
     today = _key_of(day)
     earlier = [(status, score) for key, status, score in results if key < today and score is not None]
-    if rule["score"] is None or not earlier:
+    if rule["score"] is None or rule["result_date_key"] < today:
+        return {"score_change": None, "turn": None}
+    if not earlier:
         return {"score_change": None, "turn": "broke" if rule["status"] == "fail" else None}
     status, score = earlier[-1]
-    return {"score_change": rule["score"] - score, "turn": _TURNS.get((status, rule["status"]))}
+    turn = _TURNS.get((status, rule["status"]))
+    # Losing the failing rows is no recovery.
+    return {
+        "score_change": rule["score"] - score,
+        "turn": None if turn == "recovered" and rule["rows_gone"] else turn,
+    }
 
 
 def _cause_title(alert: Fact, rule: Fact) -> str | None:

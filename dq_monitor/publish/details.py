@@ -22,6 +22,7 @@ def example_table(rows: list[Fact], tested: str | None) -> Fact | None:
         "rows": [
             {
                 "cells": [_shortened(value) for value in map(json.loads(row["row_values"]).get, columns)],
+                "is_new": row["is_new"],
                 "waiver_reason": row["waiver_reason"],
                 "waiver_expiry": row["waiver_expiry"],
             }

@@ -5,8 +5,8 @@ from datetime import date
 from itertools import groupby
 from typing import Any
 
-from dq_monitor.history import DataModel, History, Result, RuleDefinition
-from dq_monitor.history.records import Attempt, FailingRow
+from dq_monitor.history import DataModel, History, Result
+from dq_monitor.history.records import FailingRow
 
 # A row by its columns' names. The page's scripts use the same names.
 Fact = dict[str, Any]
@@ -26,13 +26,13 @@ ALERTS_OF_A_RULE = 10
 HOLDS_OF_A_TABLE = 10
 
 
-def read_attempts(dm: DataModel) -> list[Fact]:
-    """In order, without those of runs that only watch monitors."""
-    return _read(
-        dm,
-        f"""select attempt_id, run_date, step, status, message from {History(dm.warehouse).table(Attempt)}
-        where grain is null order by attempt_number""",
+def read_days(dm: DataModel) -> list[date]:
+    """The scanned dates that DM has totals for, in order."""
+    rows = dm.warehouse.rows(
+        f"select distinct date_key from {dm.table('FACT_standing_result')} where has_totals"
     )
+    modelled = {date.fromisoformat(str(key)) for (key,) in rows}
+    return [day for day in History(dm.warehouse).scanned_dates() if day in modelled]
 
 
 def read_labels(dm: DataModel) -> list[Fact]:
@@ -53,7 +53,8 @@ def read_groups(dm: DataModel, day: date) -> list[Fact]:
     return _read(
         dm,
         f"""select domain_key as domain, kpi_dimension_key as dimension, health, health_change,
-            rules_passed, rules_scored, rules_total, rules_sampled
+            rules_passed, rules_scored, rules_total, rules_sampled, rules_carried, share_clean,
+            share_clean_change, checks_failed, tables_measured, tables_unmeasured, tables_sampled
         from {dm.table("FACT_health")} where date_key = {day:%Y%m%d}
         order by domain nulls first, dimension nulls first""",
     )
@@ -63,34 +64,41 @@ def read_trends(dm: DataModel) -> list[Fact]:
     return _read(
         dm,
         f"""select domain_key as domain, kpi_dimension_key as dimension, trend_grain, period_start,
-            health, rules_scored, rules_total, rules_sampled
+            health, share_clean, tables_unmeasured, rules_scored, rules_total, rules_sampled
         from {dm.table("FACT_trend")} where true
         qualify dense_rank() over (partition by trend_grain order by period_start desc) <= {TREND_PERIODS}
         order by period_start, trend_grain, domain nulls first, dimension nulls first""",
     )
 
 
-def read_rules(dm: DataModel, day: date, scan_id: str) -> list[Fact]:
-    """Every rule that the scan listed, as FACT_health counts them. One that was not run has no status."""
-    history, literal = History(dm.warehouse), dm.warehouse.dialect.literal
-    on_day = f"where date_key = {day:%Y%m%d}"
+def read_tables(dm: DataModel, day: date) -> list[Fact]:
     return _read(
         dm,
-        f"""select quality_rule_key as key, rule_name as name, rule_description as description, test_kind,
-            domain_key as domain, kpi_dimension_key as dimension, table_name, column_name, layer, owner,
-            how_to_fix, is_blocking, monitor_stage, monitor_grain,
-            status, score, threshold, weight, message, rows_evaluated, facts.rows_failed, rows_skipped,
-            facts.rows_stored, facts.rows_waived, facts.sample_percent, score_low, score_high, window_days,
-            rows_new, rows_persisting, rows_fixed, rows_unknown, file_url
-        from {dm.table("DIM_quality_rule")} as rules
-        left join (select * from {dm.table("FACT_data_quality")} {on_day}) as facts using (quality_rule_key)
-        left join (select * from {dm.table("FACT_row_turnover")} {on_day}) as lives using (quality_rule_key)
-        left join (select * from {dm.table("FACT_failed_records")} {on_day}) as files using (quality_rule_key)
-        where scanner = 'external' or quality_rule_key in (
-            select rule_key from {history.table(RuleDefinition)}
-            where run_date = {literal(day)} and attempt_id = {literal(scan_id)}
-        )
-        order by rule_name, quality_rule_key""",
+        f"""select table_id, rows_total, rows_clean, share_clean, is_sampled, data_date, result_date_key
+        from {dm.table("FACT_table_health")} where date_key = {day:%Y%m%d} order by table_id""",
+    )
+
+
+def read_rules(dm: DataModel, day: date) -> list[Fact]:
+    """Each rule of the date with its standing result. One that never had any has no status."""
+    return _read(
+        dm,
+        f"""select results.quality_rule_key as key, rule_name as name, rule_description as description,
+            test_kind, results.domain_key as domain, results.kpi_dimension_key as dimension,
+            results.table_name, table_id, source_names, column_name, results.layer, owner, how_to_fix,
+            is_blocking, monitor_stage, monitor_grain, results.is_default_check,
+            latest_status, latest_message, latest_cause,
+            result_date_key, attempt_id, data_date, status, score, threshold, weight, message, rows_evaluated,
+            rows_failed, rows_skipped, rows_stored, rows_waived, sample_percent, score_low, score_high,
+            window_days, row_key_columns is not null as has_key,
+            rows_new, rows_persisting, rows_fixed, lives.rows_gone, rows_unknown
+        from {dm.table("FACT_standing_result")} as results
+        inner join {dm.table("DIM_quality_rule")} as rules
+            on results.quality_rule_key = rules.quality_rule_key
+        left join {dm.table("FACT_row_turnover")} as lives
+            on results.quality_rule_key = lives.quality_rule_key and result_date_key = lives.date_key
+        where results.date_key = {day:%Y%m%d}
+        order by rule_name, key""",
     )
 
 
@@ -98,7 +106,7 @@ def read_results(dm: DataModel, days: list[date]) -> dict[tuple[Any, ...], Colum
     return _read_columns(
         dm,
         f"""select quality_rule_key as key, date_key, status, score, rows_evaluated, rows_failed,
-            rows_new, rows_persisting, rows_fixed, rows_unknown, sample_percent
+            rows_new, rows_persisting, rows_fixed, rows_gone, rows_unknown, sample_percent
         from {dm.table("FACT_data_quality")} as facts
         left join {dm.table("FACT_row_turnover")} as lives using (date_key, quality_rule_key)
         where date_key in ({", ".join(f"{day:%Y%m%d}" for day in days[-DATES:])}) and not is_withdrawn
@@ -113,30 +121,40 @@ def read_segments(dm: DataModel, day: date) -> list[Fact]:
         dm,
         f"""select quality_rule_key as key, segment_by, segment, rows_evaluated, rows_failed, score,
             count(*) over (partition by quality_rule_key) as segment_count
-        from {dm.table("FACT_segment_quality")} where date_key = {day:%Y%m%d}
+        from {dm.table("FACT_segment_quality")} as segments
+        inner join ({_standing(dm, day)}) as standing using (date_key, quality_rule_key) where true
         qualify row_number() over (partition by quality_rule_key order by rows_failed desc, segment)
             <= {SEGMENTS}
         order by rows_failed desc, segment""",
     )
 
 
-def read_examples(dm: DataModel, day: date) -> list[Fact]:
-    """They were masked before they were stored. FACT_row_life would lack the rows that have no key."""
-    history, day_sql = History(dm.warehouse), dm.warehouse.dialect.literal(day)
+def read_examples(dm: DataModel, day: date, oldest: date) -> list[Fact]:
+    """New rows first. They were masked before they were stored. `oldest` is the date of the oldest result."""
+    history, oldest_sql = History(dm.warehouse), dm.warehouse.dialect.literal(oldest)
     return _read(
         dm,
-        f"""select rule_key as key, row_columns, row_values, waiver_reason, waiver_expiry
-        from (
-            select attempt_id, quality_rule_key as rule_key from {dm.table("FACT_data_quality")}
-            where date_key = {day:%Y%m%d} and rows_stored > 0
-        ) as facts
-        inner join {history.table(Result)} as results using (attempt_id, rule_key)
-        inner join {history.table(FailingRow)} as failing using (attempt_id, rule_key)
-        where results.run_date = {day_sql} and failing.run_date = {day_sql}
+        f"""with examples as (
+            select rule_key, row_id, row_columns, row_values, waiver_reason, waiver_expiry,
+                new_rows.life is not null as is_new
+            from (
+                select date_key, attempt_id, quality_rule_key as rule_key
+                from ({_standing(dm, day)}) as standing where rows_stored > 0
+            ) as facts
+            inner join {history.table(Result)} as results using (attempt_id, rule_key)
+            inner join {history.table(FailingRow)} as failing using (attempt_id, rule_key)
+            left join (
+                select date_key, quality_rule_key as rule_key, row_id, life from {dm.table("FACT_row_life")}
+                where date_key >= {oldest:%Y%m%d} and life = 'new'
+            ) as new_rows using (date_key, rule_key, row_id)
+            where results.run_date >= {oldest_sql} and failing.run_date >= {oldest_sql}
+        )
+        select rule_key as key, row_columns, row_values, waiver_reason, waiver_expiry, is_new
+        from examples where true
         qualify row_number() over (
-            partition by failing.rule_key, waiver_reason is null order by row_id, row_values
+            partition by rule_key, waiver_reason is null order by is_new desc, row_id, row_values
         ) <= case when waiver_reason is null then {EXAMPLES} else {WAIVED_EXAMPLES} end
-        order by waiver_reason is not null, row_id, row_values""",
+        order by waiver_reason is not null, is_new desc, row_id, row_values""",
     )
 
 
@@ -214,6 +232,14 @@ def read_releases(dm: DataModel) -> list[Fact]:
         where recency = 1 or release_status = 'overridden' or (is_latest and release_status != 'released')
         qualify row_number() over (partition by table_name order by recency) <= {HOLDS_OF_A_TABLE}
         order by recency""",
+    )
+
+
+def _standing(dm: DataModel, day: date) -> str:
+    """A query for the date of each rule's standing result."""
+    return (
+        "select result_date_key as date_key, quality_rule_key, attempt_id, rows_stored "
+        f"from {dm.table('FACT_standing_result')} where date_key = {day:%Y%m%d}"
     )
 
 

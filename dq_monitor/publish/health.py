@@ -20,6 +20,12 @@ class Health:
     rules_scored: int
     rules_total: int
     rules_sampled: int
+    rules_carried: int
+    share_clean: float | None
+    share_clean_change: float | None
+    checks_failed: int
+    tables_unmeasured: int
+    tables_sampled: int
 
 
 def read_health(dm: DataModel) -> list[Health]:
@@ -32,3 +38,14 @@ def read_health(dm: DataModel) -> list[Health]:
         "order by date_key, domain_sort_order nulls last, domain_name, kpi_dimension_sort_order nulls last"
     )
     return [Health(*row) for row in rows]
+
+
+def read_failing_checks(dm: DataModel, day: date) -> list[tuple[str | None, str, str | None]]:
+    """The table, name and message of each rule that FACT_health counts in checks_failed."""
+    rows = dm.warehouse.rows(
+        f"select rules.table_name, rule_name, message from {dm.table('FACT_standing_result')} as results "
+        f"inner join {dm.table('DIM_quality_rule')} as rules using (quality_rule_key) "
+        f"where date_key = {day:%Y%m%d} and status = 'fail' and (rows_evaluated is null or table_id is null) "
+        "and results.layer not in ('silver', 'gold') order by not results.is_default_check, rule_name"
+    )
+    return [(table, name, message) for table, name, message in rows]

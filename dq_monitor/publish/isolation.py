@@ -1,6 +1,7 @@
 """One domain's part of the content. Text that a run wrote is left out wherever it may tell of another."""
 
 import re
+from collections.abc import Mapping
 
 from dq_monitor.publish.content import Content
 from dq_monitor.publish.facts import Fact
@@ -8,12 +9,14 @@ from dq_monitor.publish.facts import Fact
 _OUTSIDE = "A cause lies outside this domain."
 
 
-def domain_content(content: Content, domain: str) -> Content:
+def domain_content(content: Content, domain: str, source_domains: Mapping[str, str]) -> Content:
     def own(listed: list[Fact]) -> list[Fact]:
         return [fact for fact in listed if fact["domain"] == domain]
 
     rules, tables = own(content.rules), own(content.cleaned_tables)
     names = {one["name"] for one in (*rules, *tables)} | {rule["table_name"] for rule in rules}
+    names |= {name for name, home in source_domains.items() if home == domain}
+    table_ids = {rule["table_id"] for rule in rules}
     judged_by_others = {rule["table_name"] for rule in content.rules if rule["domain"] != domain}
     dimensions = {fact["dimension"] for fact in (*rules, *own(content.trends))}
     return Content(
@@ -28,6 +31,7 @@ def domain_content(content: Content, domain: str) -> Content:
         dimensions=[label for label in content.dimensions if label["name"] in dimensions],
         groups=own(content.groups),
         trends=own(content.trends),
+        tables=[table for table in content.tables if table["table_id"] in table_ids],
         rules=[_rule(rule, names) for rule in rules],
         cleaned_tables=[
             table
@@ -44,7 +48,8 @@ def _rule(rule: Fact, own_names: set[str]) -> Fact:
     outside = {"cause_table_name": None, "cause_title": "a table of another domain"}
     return rule | {
         # An error names the tables upstream, and an engine's may quote their rows.
-        "message": None if rule["status"] == "error" else rule["message"],
+        "latest_message": None,
+        "source_names": ", ".join(filter(own_names.__contains__, (rule["source_names"] or "").split(", "))),
         "alerts": [
             alert | outside if alert["cause_title"] and alert["cause_table_name"] not in own_names else alert
             for alert in rule["alerts"]

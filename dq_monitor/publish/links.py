@@ -1,11 +1,12 @@
 """Where the pages lie, and what they may link to."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import quote, unquote, urlencode
 
 DOMAINS_FOLDER = "scorecards"
 _MAX_NAME_CHARACTERS = 60
@@ -23,12 +24,12 @@ def page_names(domains: Collection[str]) -> dict[str, str]:
     }
 
 
-def file_link(url: str | None, output: Path, way_to_output: str) -> str | None:
-    """A relative link survives when the output folder is moved or shared."""
-    inside = f"{output.absolute().as_uri()}/"
-    if url and url.startswith(inside):
-        return f"{way_to_output}/{url.removeprefix(inside)}"
-    return url if url and re.match(r"(https?|file)://", url, re.IGNORECASE) else None
+def file_link(url: str | None, output: Path, page: Path) -> str | None:
+    """A relative link survives when the output folder is moved or shared. A file that is gone gets none."""
+    if not url or ":" in url:
+        return url if url and re.match(r"https?://", url, re.IGNORECASE) else None
+    file = output / unquote(url)
+    return f"./{quote(Path(os.path.relpath(file, page.parent)).as_posix())}" if file.is_file() else None
 
 
 def view_link(view: str, **filters: str | None) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from dq_monitor.publish.content import Content, open_share
+from dq_monitor.publish.content import Content, open_rows
 from dq_monitor.publish.facts import Fact
 from dq_monitor.rules.definitions import is_about_freshness
 
@@ -47,13 +47,14 @@ class Overview:
             rule
             for rule in self.rules
             if rule["status"] == "fail"
-            and (rule["is_blocking"] or (rule["counts_for_health"] and open_share(rule)))
+            and not rule["is_default_check"]
+            and (rule["is_blocking"] or (rule["counts_for_health"] and open_rows(rule)))
         ][:_URGENT]
 
     @property
     def movers(self) -> list[Fact]:
         """The largest falls, and then the largest rises. Each gets half of the places if it can fill them."""
-        moved = [rule for rule in self.health_rules if abs(rule["score_change"] or 0) >= _LEAST_MOVE]
+        moved = [r for r in self.health_rules if r["weight"] and abs(r["score_change"] or 0) >= _LEAST_MOVE]
         moved.sort(key=lambda rule: -abs(rule["weight"] * rule["score_change"]))
         fallen = [rule for rule in moved if rule["score_change"] < 0]
         risen = [rule for rule in moved if rule["score_change"] > 0]
@@ -63,14 +64,46 @@ class Overview:
     def turned(self, turn: str) -> int:
         return sum(rule["turn"] == turn for rule in self.health_rules)
 
-    def rows(self, column: str) -> int:
-        return sum(rule[column] or 0 for rule in self.health_rules if not _judges_periods(rule))
+    def rows(self, column: str) -> int | None:
+        """None if no rule can tell, for want of a row key."""
+        followed = [rule for rule in self._row_rules if rule["has_key"]]
+        if self.unfollowed and not any(rule[column] or rule["rows_failed"] for rule in followed):
+            return None
+        return sum(rule[column] or 0 for rule in followed)
+
+    @property
+    def unfollowed(self) -> int:
+        """The rules whose failing rows, now or last time, have no key."""
+        return sum(not r["has_key"] and bool(r["rows_failed"] or r["score_change"]) for r in self._row_rules)
+
+    @cached_property
+    def _row_rules(self) -> list[Fact]:
+        """Those that were scored on this date, and count rows."""
+        scored = [
+            rule for rule in self.health_rules if rule["score"] is not None and not rule["carried_from"]
+        ]
+        return [rule for rule in scored if rule["rows_evaluated"] or rule["has_key"]]
 
     @property
     def late(self) -> list[Fact]:
         return [
             rule for rule in self.rules if rule["status"] == "fail" and is_about_freshness(rule["test_kind"])
         ]
+
+    @property
+    def failing_checks(self) -> list[Fact]:
+        """Those on a table as a whole, but for late data, which has a notice of its own."""
+        checks = (r for r in self.health_rules if r["rows_evaluated"] is None or not r["table_id"])
+        return [r for r in checks if r["status"] == "fail" and not is_about_freshness(r["test_kind"])]
+
+    @property
+    def causes(self) -> dict[str, list[Fact]]:
+        """The rules whose data is missing, by why."""
+        by_cause = defaultdict(list)
+        for rule in self.health_rules:
+            if rule["latest_cause"]:
+                by_cause[rule["latest_cause"]].append(rule)
+        return by_cause
 
     @property
     def held(self) -> list[Fact]:
@@ -81,12 +114,12 @@ class Overview:
         ]
 
     @property
-    def tables(self) -> list[list[Fact]]:
-        """Each table's rules, starting with the table of the most urgent."""
-        by_table = defaultdict(list)
+    def tables(self) -> list[tuple[list[Fact], Fact | None]]:
+        """Each table's rules and its clean rows, starting with the table of the most urgent."""
+        by_table, counted = defaultdict(list), {table["table_id"]: table for table in self.content.tables}
         for rule in self.rules:
-            by_table[rule["table_name"]].append(rule)
-        return list(by_table.values())
+            by_table[rule["table_id"] or rule["table_name"]].append(rule)
+        return [(rules, counted.get(table_id)) for table_id, rules in by_table.items()]
 
     @cached_property
     def _groups(self) -> dict[tuple[str | None, str | None], Fact]:
@@ -94,7 +127,3 @@ class Overview:
 
     def _own(self, listed: list[Fact]) -> list[Fact]:
         return [fact for fact in listed if not self.domain or fact["domain"] == self.name]
-
-
-def _judges_periods(rule: Fact) -> bool:
-    return bool(rule["monitor_grain"]) and rule["rows_evaluated"] is None

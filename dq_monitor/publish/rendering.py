@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +15,7 @@ from markupsafe import Markup
 from dq_monitor.errors import Fault, plural
 from dq_monitor.publish import figures
 from dq_monitor.publish.content import Content
+from dq_monitor.publish.context import PageContext
 from dq_monitor.publish.links import file_link, view_link
 from dq_monitor.publish.overview import Overview
 from dq_monitor.publish.packing import packed, packed_json
@@ -49,17 +50,18 @@ class _Assets:
     policy: str
 
 
-def render(content: Content, output: Path, file_name: str) -> Iterator[str]:
-    assets, way_to_output = _assets(), ".." if content.domain else "."
+def render(content: Content, context: PageContext, page: Path) -> Iterator[str]:
+    assets, link = _assets(), cache(partial(file_link, output=context.output_dir, page=page))
     rules = [
-        rule | {"file_url": file_link(rule["file_url"], output, way_to_output), "details": None}
+        rule | {name: link(rule[name]) for name in ("file_url", "work_list_url")} | {"details": None}
         for rule in content.rules
     ]
     overviews = [Overview(content, domain) for domain in content.domains]
     return assets.template.generate(
         assets=assets,
         content=content,
-        file_name=file_name,
+        file_name=page.name,
+        target=context.target,
         overviews=overviews if content.domain else [Overview(content, None), *overviews],
         domain_titles={domain["name"]: domain["title"] for domain in content.domains},
         packed_data=packed_json(vars(replace(content, rules=rules, faults=[], groups=[]))),

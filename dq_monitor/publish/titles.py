@@ -37,8 +37,8 @@ def rule_title(rule: Fact) -> str:
         claim = _words(re.sub(r"^.*\.(expect_(column_|table_)?)?", "", kind))
         subject = _sentence(column) if column else table_title(table)
         return f"{subject} {_CLAIMS[kind]}" if kind in _CLAIMS else f"{subject}: {claim}"
-    # A load's rules start with the source's name.
-    if table and kind.startswith("dq.is_") and f"_{table}_is_" in name:
+    # The rules that nobody has to write start with the source's name.
+    if table and kind.startswith(("dq.is_", "dq.keeps_")):
         return f"{table_title(table)} {_words(kind.removeprefix('dq.'))}"
     return _sentence(name)
 

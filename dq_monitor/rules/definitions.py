@@ -39,23 +39,30 @@ _STAGE_BY_LAYER = {"bronze": "ingestion", "gold": "distribution"}
 
 
 def define_rules(project: Project) -> dict[str, RuleDefinition]:
-    """Every rule of the project, by its test's id."""
+    """Every rule of the project and every default check, by its test's id."""
     check_blocking(project)
     for test in project.tests:
         if test.monitor and (country := test.monitor.country or project.settings.country):
             check_country(country)
-    keys = _keys(project.tests)
+    tests = [*project.tests, *project.default_checks]
+    keys = _keys(tests)
     baselines = _baselines(project, keys)
-    return {test.id: _define(test, keys[test.id], baselines.get(test.id), project) for test in project.tests}
+    return {test.id: _define(test, keys[test.id], baselines.get(test.id), project) for test in tests}
 
 
 def list_labels(project: Project, definitions: list[RuleDefinition]) -> list[Label]:
-    """The seeds' domains and dimensions, and any domain that only a rule names."""
-    unlisted = sorted({rule.domain for rule in definitions} - set(project.domains))
-    domains = project.domains | {name: (name.replace("_", " ").capitalize(), "") for name in unlisted}
+    """The seeds' domains and dimensions, and any other that a rule has."""
+
+    def completed(labels: dict[str, tuple[str, str]], used: set[str]) -> dict[str, tuple[str, str]]:
+        return labels | {
+            name: (name.replace("_", " ").capitalize(), "") for name in sorted(used - set(labels))
+        }
+
+    domains = completed(project.domains, {rule.domain for rule in definitions})
+    dimensions = completed(project.dimensions, {rule.dimension for rule in definitions})
     return [
         Label(kind, name, title, description, position)
-        for kind, labels in (("domain", domains), ("dimension", project.dimensions))
+        for kind, labels in (("domain", domains), ("dimension", dimensions))
         for position, (name, (title, description)) in enumerate(labels.items(), start=1)
     ]
 
@@ -70,6 +77,7 @@ def is_about_freshness(test_kind: str) -> bool:
 
 def _define(test: DataTest, key: str, baseline: str | None, project: Project) -> RuleDefinition:
     layer = project.layer_of(test.table) if test.table else "staging"
+    sources = [one for one in project.lineage([test.table.id] if test.table else []) if one.kind == "source"]
     return RuleDefinition(
         rule_key=key,
         rule_name=test.name,
@@ -83,7 +91,8 @@ def _define(test: DataTest, key: str, baseline: str | None, project: Project) ->
         owner=test.meta.owner,
         severity=test.severity,
         threshold=test.meta.threshold,
-        weight=test.meta.weight,
+        # Health is about the rules that the project declares, and easy passes would raise it.
+        weight=0 if test.is_default_check else test.meta.weight,
         how_to_fix=test.meta.how_to_fix,
         is_blocking=test.meta.blocking,
         baseline_rule_key=baseline,
@@ -91,13 +100,17 @@ def _define(test: DataTest, key: str, baseline: str | None, project: Project) ->
         if test.monitor
         else None,
         monitor_grain=test.monitor.period if test.monitor else None,
+        table_id=test.table.id if test.table else None,
+        origin_id=project.origin_of(test.table).id if test.table else None,
+        source_names=", ".join(source.name for source in sources) or None,
+        is_default_check=test.is_default_check,
     )
 
 
 def _dimension(test: DataTest, project: Project) -> str:
     by_kind = (dimension for word, dimension in _DIMENSION_BY_WORD.items() if word in (test.kind or ""))
     dimension = test.meta.dimension or next(by_kind, "validity")
-    if dimension not in project.dimensions:
+    if dimension not in project.dimensions and not test.is_default_check:
         raise ConfigError(
             f"{test.file}: {test.name}: there is no dimension '{dimension}'. "
             f"{suggest(dimension, project.dimensions)} New ones go in seeds/dimensions.csv."

@@ -98,6 +98,8 @@ class Series:
 @dataclass(frozen=True)
 class Broken:
     reason: str
+    # What the rule's owner is told, if its data is missing.
+    cause: str | None = None
 
 
 RowShape = RowCondition | Uniqueness | Reference

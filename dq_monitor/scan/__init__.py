@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from dq_monitor.rules.shapes import Broken, RowCondition, RowShape, Rule
+from dq_monitor.rules.shapes import Broken, RowShape, Rule
 from dq_monitor.scan.context import Scan, Store
-from dq_monitor.scan.row_pass import row_statements, scan_rows
+from dq_monitor.scan.table_scan import TableScan
 from dq_monitor.scan.verdict import Outcome, in_error
 from dq_monitor.scan.whole_table import scan_whole, whole_statements
-from dq_monitor.warehouse import QueryError, Refusal
+from dq_monitor.warehouse import QueryError
 
 __all__ = ["Outcome", "Pass", "Scan", "Store", "evaluate_all", "explain"]
 
@@ -35,35 +35,30 @@ def evaluate_all(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
 
 def explain(scan: Scan, rules: Sequence[Rule]) -> list[Pass]:
     """The statements that would read the tables. A rule that needs none is left out."""
-    passes = []
+    passes: list[tuple[list[Rule], list[str]]] = []
     for group in _grouped(rules):
         is_of_rows = isinstance(group[0].shape, RowShape)
-        if statements := row_statements(scan, group) if is_of_rows else whole_statements(scan, group[0]):
-            passes.append(Pass(group, list(map(scan.pinned, statements))))
-    return passes
+        passes += (
+            TableScan(scan, group).statements() if is_of_rows else [(group, whole_statements(scan, group[0]))]
+        )
+    return [Pass(group, list(map(scan.pinned, statements))) for group, statements in passes if statements]
 
 
 def _grouped(rules: Sequence[Rule]) -> list[list[Rule]]:
-    """Row rules that read the same rows of a table go together, and any other rule goes alone."""
+    """A table's row rules go together, and any other rule goes alone."""
     groups: dict[object, list[Rule]] = defaultdict(list)
     for rule in rules:
-        if isinstance(rule.shape, RowShape):
-            compares_rows = isinstance(rule.shape, RowCondition) and rule.shape.compares_rows
-            groups[rule.relation, rule.scope, compares_rows, compares_rows and rule.filter].append(rule)
-        else:
-            groups[rule.key].append(rule)
+        groups[rule.relation if isinstance(rule.shape, RowShape) else rule.key].append(rule)
     return list(groups.values())
 
 
 def _evaluate(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
-    """If the pass errors, it is split until the broken rules stand alone."""
     first = rules[0]
     if isinstance(first.shape, Broken):
-        return [in_error(first, first.shape.reason)]
+        return [in_error(first, first.shape.reason, first.shape.cause)]
+    if isinstance(first.shape, RowShape):
+        return TableScan(scan, rules).evaluate()
     try:
-        return scan_rows(scan, rules) if isinstance(first.shape, RowShape) else [scan_whole(scan, first)]
+        return [scan_whole(scan, first)]
     except QueryError as error:
-        if len(rules) == 1 or isinstance(error, Refusal):
-            return [in_error(rule, error.worded(hide_data=rule.reads_sensitive_table)) for rule in rules]
-    middle = len(rules) // 2
-    return [*_evaluate(scan, rules[:middle]), *_evaluate(scan, rules[middle:])]
+        return [in_error(first, error.worded(hide_data=first.reads_sensitive_table))]

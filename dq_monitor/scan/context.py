@@ -1,8 +1,8 @@
 """What every part of a scan shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from dq_monitor.scan.clock import pin_clock
@@ -19,6 +19,8 @@ class Store:
     max_rows: int
     # A SQL expression for the secret that is hashed with a sensitive key.
     salt: str
+    # For each rule that has waivers, by its key, a query for the ids of their rows.
+    waived: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -35,13 +35,8 @@ class FailingRows:
         )
 
     def select(self, dialect: Dialect, store: Store) -> str:
-        shown = {
-            name: f"case when {sql} is not null then {dialect.literal(MASK)} end"
-            if self._hides([name])
-            else sql
-            for name, sql in self.values.items()
-        }
-        rows = f"select *, {self._row_id(dialect, store, shown)} as dq_row_id\n{self.source}"
+        shown = self._shown(dialect)
+        rows = f"select *, {self.row_id(dialect, store)} as dq_row_id\n{self.source}"
         if self.count > store.max_rows:
             # The order makes a rerun keep the same rows.
             rows += f"\norder by dq_row_id limit {store.max_rows}"
@@ -50,18 +45,18 @@ class FailingRows:
             f"{dialect.json_object(shown)} as row_values from ({rows}) as kept"
         )
 
-    def _row_id(self, dialect: Dialect, store: Store, shown: Mapping[str, str]) -> str:
-        key = self._key()
-        parts = [self.values[name] for name in key]
-        if not key:
-            return dialect.digest(shown.values())
-        if self._hides(key):
-            return dialect.digest([store.salt, *parts])
-        # Readable, since it is also what a waiver names. Any other bar is escaped as in a URL.
-        escaped = (
-            [f"replace(replace({p}, '%7C', '%257C'), '|', '%7C')" for p in parts] if parts[1:] else parts
-        )
-        return " || '|' || ".join(f"coalesce({part}, '')" for part in escaped)
+    def row_id(self, dialect: Dialect, store: Store) -> str:
+        if key := self._key():
+            return record_id([self.values[name] for name in key], dialect, store, is_hidden=self._hides(key))
+        return dialect.digest(self._shown(dialect).values())
+
+    def _shown(self, dialect: Dialect) -> dict[str, str]:
+        return {
+            name: f"case when {sql} is not null then {dialect.literal(MASK)} end"
+            if self._hides([name])
+            else sql
+            for name, sql in self.values.items()
+        }
 
     def _key(self) -> list[str]:
         """Empty unless the rows hold every column of the row key."""
@@ -71,6 +66,10 @@ class FailingRows:
 
     def _hides(self, names: Sequence[str]) -> bool:
         return self.rule.evidence.hides(*names) or not self.derived_from_sensitive.isdisjoint(names)
+
+
+def record_id(texts: Sequence[str], dialect: Dialect, store: Store, *, is_hidden: bool) -> str:
+    return dialect.digest([store.salt, *texts]) if is_hidden else dialect.record_id(texts)
 
 
 def keep(scan: Scan, failing: Sequence[FailingRows]) -> None:

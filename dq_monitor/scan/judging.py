@@ -11,9 +11,11 @@ from dq_monitor.scan.scope import scope_conditions
 class Judging:
     """The rules share a table and a scope. Each is known by its position."""
 
-    def __init__(self, scan: Scan, rules: Sequence[Rule]) -> None:
+    def __init__(self, scan: Scan, rules: Sequence[Rule], marks: Sequence[str] = ()) -> None:
         assert rules[0].relation
         self.scan, self.rules = scan, rules
+        # What a failing row carries so that it can be found among those of the table's other passes.
+        self.marks = marks
         self.relation, self.scope = rules[0].relation, rules[0].scope
         # In a `where`, a filter also shields subqueries and windows from the rows that it leaves out.
         is_shared = len({rule.filter for rule in rules}) == 1

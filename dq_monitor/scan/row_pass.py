@@ -6,7 +6,7 @@ and the others are kept one by one, so the result is as small as the data is goo
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -39,50 +39,56 @@ class _Tally:
 _Tallies = dict[str | None, list[_Tally]]
 
 
-def scan_rows(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
-    judging = Judging(scan, rules)
+@dataclass(frozen=True)
+class RowPass:
+    """A pass that has been made. Its failing rows are still at hand."""
+
+    outcomes: list[Outcome]
+    # A query for the marks of each row that fails a rule and is not waived, as dq_mark_0 and so on.
+    unclean_rows: str | None = None
+
+
+def scan_rows(judging: Judging, scratches: ExitStack) -> RowPass:
     # Only the plain pass may blame a rule for an error.
     with suppress(QueryError):
         if shortcut := find_shortcut(judging):
-            return _run(judging, shortcut)
-    return _run(judging, None)
+            return _run(judging, shortcut, scratches)
+    return _run(judging, None, scratches)
 
 
-def row_statements(scan: Scan, rules: Sequence[Rule]) -> list[str]:
-    judging = Judging(scan, rules)
+def row_statements(judging: Judging) -> list[str]:
     with suppress(QueryError):
         if shortcut := find_shortcut(judging):
             return [_pass_sql(judging, shortcut), shortcut.totals_sql]
     return [_pass_sql(judging, None)]
 
 
-def _run(judging: Judging, shortcut: Shortcut | None) -> list[Outcome]:
+def _run(judging: Judging, shortcut: Shortcut | None, scratches: ExitStack) -> RowPass:
     scan, aliases = judging.scan, _value_aliases(judging)
-    with scan.scratch(_pass_sql(judging, shortcut)) as verdicts:
-        source = f"from {scan.dialect.table(verdicts)}"
-        tallies = _tally(judging, source, shortcut)
-        if tallies is None:
-            return [
-                in_error(rule, f"segment_by gives more than {MAX_SEGMENTS:,} segments.")
-                for rule in judging.rules
-            ]
-        outcomes, failing = [], []
-        for position, rule in enumerate(judging.rules):
-            outcome = _outcome(
-                judging, position, {segment: row[position] for segment, row in tallies.items()}
-            )
-            rows = FailingRows(
-                rule,
-                outcome.result.rows_failed or 0,
-                f"{source} where {_verdict_of(position)} = {_FAILED}",
-                {name: aliases[name] for name in rule.evidence.columns if aliases},
-            )
-            failing.append(rows)
-            outcomes.append(
-                replace(outcome, result=rows.noted_in(marked(outcome.result, rule.scope), scan.store))
-            )
-        keep(scan, failing)
-    return outcomes
+    source = f"from {scan.dialect.table(scratches.enter_context(scan.scratch(_pass_sql(judging, shortcut))))}"
+    tallies = _tally(judging, source, shortcut)
+    if tallies is None:
+        message = f"segment_by gives more than {MAX_SEGMENTS:,} segments."
+        return RowPass([in_error(rule, message) for rule in judging.rules])
+    outcomes, failing, is_unclean = [], [], []
+    for position, rule in enumerate(judging.rules):
+        outcome = _outcome(judging, position, {segment: row[position] for segment, row in tallies.items()})
+        fails = f"{_verdict_of(position)} = {_FAILED}"
+        values = {name: aliases[scan.dialect.quote(name)] for name in rule.evidence.columns if aliases}
+        rows = FailingRows(rule, outcome.result.rows_failed or 0, f"{source} where {fails}", values)
+        failing.append(rows)
+        outcomes.append(
+            replace(outcome, result=rows.noted_in(marked(outcome.result, rule.scope), scan.store))
+        )
+        if rows.count and scan.store:
+            waived = scan.store.waived.get(rule.key)
+            is_open = f" and ({rows.row_id(scan.dialect, scan.store)}) not in ({waived})" if waived else ""
+            is_unclean.append(f"({fails}{is_open})")
+    keep(scan, failing)
+    if not is_unclean:
+        return RowPass(outcomes)
+    marks = {f"dq_mark_{number}": aliases[sql] for number, sql in enumerate(judging.marks)}
+    return RowPass(outcomes, f"select {_aliased(marks) or 1} {source} where {' or '.join(is_unclean)}")
 
 
 def _tally(judging: Judging, source: str, shortcut: Shortcut | None) -> _Tallies | None:
@@ -173,7 +179,7 @@ def _pass_sql(judging: Judging, shortcut: Shortcut | None) -> str:
         f"dq_verdicts_{start // _RULES_PER_NUMBER}": "\n+ ".join(terms[start : start + _RULES_PER_NUMBER])
         for start in range(0, len(terms), _RULES_PER_NUMBER)
     }
-    judged = numbers | segments | {alias: dialect.quote(name) for name, alias in aliases.items()}
+    judged = numbers | segments | {alias: sql for sql, alias in aliases.items()}
 
     fails_any = " or ".join(f"(({name} & ({name} >> 1)) & {_LOW_BITS}) != 0" for name in numbers)
     details = {alias: dialect.as_text(alias) for alias in aliases.values()}
@@ -198,8 +204,10 @@ def _pass_sql(judging: Judging, shortcut: Shortcut | None) -> str:
 
 
 def _value_aliases(judging: Judging) -> dict[str, str]:
-    names = dict.fromkeys(name for rule in judging.rules for name in rule.evidence.columns)
-    return {name: f"dq_value_{number}" for number, name in enumerate(names)} if judging.scan.store else {}
+    """By the SQL of each value that a failing row keeps."""
+    columns = (judging.scan.dialect.quote(name) for rule in judging.rules for name in rule.evidence.columns)
+    values = dict.fromkeys([*columns, *judging.marks] if judging.scan.store else [])
+    return {sql: f"dq_value_{number}" for number, sql in enumerate(values)}
 
 
 def _verdict_sql(judging: Judging, position: int, blank: str | None) -> str:

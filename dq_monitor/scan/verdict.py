@@ -10,11 +10,26 @@ from dq_monitor.scan.context import Scan
 
 
 @dataclass(frozen=True)
+class CleanRows:
+    """Of the rows of a table that were read, those that fail no row rule, waived failures aside."""
+
+    total: int
+    clean: int
+    is_sampled: bool = False
+
+    @property
+    def share(self) -> float:
+        return self.clean / self.total if self.total else 1
+
+
+@dataclass(frozen=True)
 class Outcome:
     result: Result
     # Whether `dq check` exits with 1 for it.
     is_fatal: bool = False
     segments: tuple[SegmentResult, ...] = ()
+    # For a row rule, its table's.
+    clean_rows: CleanRows | None = None
 
 
 @dataclass(frozen=True)
@@ -28,8 +43,8 @@ class DbtVerdict:
         return not self.warns and not self.errors
 
 
-def in_error(rule: Rule, message: str) -> Outcome:
-    return Outcome(Result(rule.key, "error", message=message), is_fatal=True)
+def in_error(rule: Rule, message: str, cause: str | None = None) -> Outcome:
+    return Outcome(Result(rule.key, "error", message=message, cause=cause), is_fatal=True)
 
 
 def dbt_verdict(scan: Scan, rule: Rule, returned_rows: int) -> DbtVerdict:

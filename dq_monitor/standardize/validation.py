@@ -84,7 +84,7 @@ def _record(plan: Plan, hidden: set[str], dialect: Dialect) -> str:
     key = [names.get(name.lower()) for name in plan.table.meta.row_key]
     if not key or any(name is None or name in hidden for name in key):
         return dialect.as_text("row_number() over ()")
-    return " || '|' || ".join(f"coalesce({dialect.as_text(dialect.quote(name))}, '')" for name in key if name)
+    return dialect.record_id([dialect.as_text(dialect.quote(name)) for name in key if name])
 
 
 def _masked(sql: str, is_hidden: bool, dialect: Dialect) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from dq_monitor.pipeline.progress import RunState, StepState
+from dq_monitor.history.run_state import RunState, StepState
 from dq_monitor.pipeline.status import Status
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.terminal import print_json

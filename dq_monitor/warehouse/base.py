@@ -134,6 +134,10 @@ class Warehouse(ABC):
         """Creates a table that is marked as ours. It may be kept by a date, and then by its first column."""
 
     @abstractmethod
+    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
+        """Creates or replaces such a table, whole or not at all. The query may read the table itself."""
+
+    @abstractmethod
     def append(self, relation: Relation, rows: Sequence[Mapping[str, object]]) -> None: ...
 
     @abstractmethod

@@ -101,6 +101,13 @@ class BigQueryWarehouse(Warehouse):
             table.clustering_fields = [next(iter(columns))]
         self._create(relation, table)
 
+    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
+        self.execute(
+            f"create or replace table {self.dialect.table(relation)} partition by {by_day} "
+            f"cluster by {first_column} options (labels = {list(MARK.items())}) as\n{sql}"
+        )
+        self._fields.pop(relation, None)
+
     def append(self, relation: Relation, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:
             with translated_errors():

@@ -2,13 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
 from typing import ClassVar
 
 from sqlglot import exp
+
+_ESCAPED = r"%25\1"
 
 
 def is_number(sql_type: str) -> bool:
@@ -82,6 +84,29 @@ class Dialect(ABC):
     def digest(self, sqls: Iterable[str]) -> str:
         return self.md5(self.json_text(f"json_array({', '.join(sqls)})"))
 
+    def record_id(self, texts: Sequence[str]) -> str:
+        """A row's id, from the texts of its key. It is readable, since a waiver names it.
+
+        NULL is written as nothing, an empty text as %00, and a bar in one of several values as %7C.
+        """
+
+        def escaped(text: str) -> str:
+            plain = text
+            if texts[1:]:
+                # As in a URL, a value that looks like an escape has its percent sign escaped.
+                plain = f"replace({self.replace_matches(text, '%((25)*7C)', _ESCAPED)}, '|', '%7C')"
+            return (
+                f"case when {text} is null then '' when {text} = '' then '%00' "
+                f"when strpos({text}, '%') = 0 and strpos({text}, '|') = 0 then {text} "
+                f"else {self.replace_matches(plain, '^%((25)*00)$', _ESCAPED)} end"
+            )
+
+        return " || '|' || ".join(map(escaped, texts))
+
+    @abstractmethod
+    def replace_matches(self, sql: str, pattern: str, replacement: str) -> str:
+        """The text with every match of the RE2 pattern replaced."""
+
     @abstractmethod
     def json_text(self, sql: str) -> str: ...
 
@@ -128,6 +153,9 @@ class DuckDbDialect(Dialect):
         datetime: "timestamptz",
     }
     unique_id = "uuid()"
+
+    def replace_matches(self, sql: str, pattern: str, replacement: str) -> str:
+        return f"regexp_replace({sql}, {self.literal(pattern)}, {self.literal(replacement)}, 'g')"
 
     def json_text(self, sql: str) -> str:
         return self.as_text(sql)
@@ -177,6 +205,9 @@ class BigQueryDialect(Dialect):
 
     def column_name(self, name: str) -> str:
         return re.sub(r'[!"$()*,./;?@[\\\]^`{}~]', "_", name)
+
+    def replace_matches(self, sql: str, pattern: str, replacement: str) -> str:
+        return f"regexp_replace({sql}, {self.literal(pattern)}, {self.literal(replacement)})"
 
     def json_text(self, sql: str) -> str:
         return f"to_json_string({sql})"

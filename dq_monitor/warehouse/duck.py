@@ -109,6 +109,11 @@ class DuckDbWarehouse(Warehouse, Bench):
                 f"create table {self.dialect.table(relation)} ({typed});{self._marking(relation)}"
             )
 
+    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
+        with self.transaction():
+            self.execute(f"create or replace table {self.dialect.table(relation)} as\n{sql}")
+            self.execute(self._marking(relation))
+
     def append(self, relation: Relation, rows: Sequence[Mapping[str, object]]) -> None:
         if not rows:
             return
@@ -240,13 +245,18 @@ class DuckDbWarehouse(Warehouse, Bench):
             return duckdb.connect(self._path, read_only=self._read_only, config=config)
         except (duckdb.Error, OSError) as error:
             if "lock" in str(error).replace(self._path, "") or isinstance(error, duckdb.ConnectionException):
-                raise TransientFault(
-                    f"Another program has {self._path} open. Close it, and try again."
-                ) from None
+                raise held_open(self._path, str(error)) from None
             raise Fault(f"Cannot open {self._path}: {error}") from None
 
     def _marking(self, relation: Relation, kind: str = "table") -> str:
         return f"comment on {kind} {self.dialect.table(relation)} is {self.dialect.literal(MARK)}"
+
+
+def held_open(path: str, refusal: str) -> TransientFault:
+    """DuckDB's refusal names the program, where the system tells it."""
+    holder = re.search(r"lock is held in (.+?) \(PID (\d+)\)", refusal)
+    named = f" It is {Path(holder[1]).name}, process {holder[2]}." if holder else ""
+    return TransientFault(f"Another program has {path} open.{named} Close it, and try again.")
 
 
 @contextmanager

@@ -5,6 +5,7 @@
         attempt_number,
         run_date,
         grain,
+        is_backfill,
         {{ dq_date_key('run_date') }} as date_key
     from {{ source('dq_history', 'attempts') }}
     where step in ('{{ steps | join("', '") }}') and status in ('done', 'partial')
@@ -33,21 +34,119 @@
         ) = 1
 {%- endmacro %}
 
-{# The rules that make up each date's health: all that the project had, so that one which was not selected shows as
-   not scored. A day on which only monitors ran has too few for a health, and cleaned tables would hide what the
-   source's owners must fix. #}
-{% macro dq_health_rules() -%}
-    select last_scans.date_key, definitions.rule_key
-    from (
-        select * from ({{ dq_complete_scans() }}) as complete
-        where grain is null
-        qualify row_number() over (partition by date_key order by attempt_number desc) = 1
-    ) as last_scans
+{# The scan that says which rules the project had on each date: its last one, but a backfill or a run of monitors only
+   where there is no other. A backfill comes from a later state of the project, which must not change the past. #}
+{% macro dq_defining_scans() -%}
+    select * from ({{ dq_complete_scans() }}) as complete
+    where true
+    qualify
+        row_number() over (
+            partition by date_key order by grain is not null, coalesce(is_backfill, false), attempt_number desc
+        ) = 1
+{%- endmacro %}
+
+{# Each date's rules, selected or not, as they were defined then. A later scan of the date adds those that it ran. #}
+{% macro dq_listed_rules() -%}
+    select
+        scans.date_key,
+        definitions.*
+    from ({{ dq_complete_scans() }}) as scans
+    inner join ({{ dq_defining_scans() }}) as defining on scans.date_key = defining.date_key
+    inner join {{ source('dq_history', 'rule_definitions') }} as definitions on scans.attempt_id = definitions.attempt_id
+    left join {{ source('dq_history', 'results') }} as results
+        on definitions.attempt_id = results.attempt_id and definitions.rule_key = results.rule_key
+    where
+        scans.attempt_number = defining.attempt_number
+        or (scans.attempt_number > defining.attempt_number and results.rule_key is not null)
+    qualify row_number() over (partition by scans.date_key, definitions.rule_key order by scans.attempt_number) = 1
+{%- endmacro %}
+
+{# Every result of a complete scan, and those of others' Dataplex scans. #}
+{% macro dq_results() -%}
+    select
+        scans.date_key,
+        scans.run_date,
+        scans.attempt_number,
+        results.attempt_id,
+        results.rule_key,
+        results.status,
+        results.rows_evaluated,
+        results.rows_failed,
+        results.rows_skipped,
+        results.score,
+        definitions.threshold,
+        definitions.weight,
+        results.message,
+        results.cause,
+        case when expired.scan_attempt_id is null then results.rows_stored else 0 end as rows_stored,
+        results.rows_waived,
+        results.rows_gone,
+        results.sample_percent,
+        results.score_low,
+        results.score_high,
+        results.window_days,
+        results.row_key as row_key_columns,
+        results.scanner,
+        results.data_date
+    from {{ source('dq_history', 'results') }} as results
+    inner join ({{ dq_complete_scans() }}) as scans on results.attempt_id = scans.attempt_id
     inner join {{ source('dq_history', 'rule_definitions') }} as definitions
-        on last_scans.attempt_id = definitions.attempt_id
-    where definitions.layer not in ('silver', 'gold')
-    union distinct
-    select date_key, quality_rule_key as rule_key from {{ ref('FACT_data_quality') }} where scanner = 'external'
+        on results.attempt_id = definitions.attempt_id and results.rule_key = definitions.rule_key
+    left join (
+        select distinct scan_attempt_id from {{ source('dq_history', 'expiries') }} where part = 'rows'
+    ) as expired on results.attempt_id = expired.scan_attempt_id
+    union all
+    select
+        date_key,
+        scanned_on as run_date,
+        0 as attempt_number,
+        null as attempt_id,
+        rule_key,
+        status,
+        rows_evaluated,
+        rows_failed,
+        rows_skipped,
+        score,
+        threshold,
+        1 as weight,
+        message,
+        null as cause,
+        0 as rows_stored,
+        0 as rows_waived,
+        null as rows_gone,
+        sample_percent,
+        null as score_low,
+        null as score_high,
+        null as window_days,
+        null as row_key_columns,
+        'external' as scanner,
+        scanned_on as data_date
+    from ({{ dq_external_results() }}) as external_results
+{%- endmacro %}
+
+{# The standing results that make up the totals. A day on which only monitors ran has too few for any, and cleaned
+   tables would hide what the source's owners must fix. #}
+{% macro dq_counted_results() -%}
+    select * from {{ ref('FACT_standing_result') }}
+    where has_totals and layer not in ('silver', 'gold')
+{%- endmacro %}
+
+{# Each row of a table with domain_key and kpi_dimension_key, once for its group at each level. #}
+{% macro dq_at_each_level(rows) -%}
+    select
+        levels.health_level,
+        case when levels.health_level != 'overall' then {{ rows }}.domain_key end as group_domain_key,
+        case when levels.health_level = 'dimension' then {{ rows }}.kpi_dimension_key end as group_dimension_key,
+        {{ rows }}.*
+    from {{ rows }}
+    cross join (
+        select 'overall' as health_level union all select 'domain' union all select 'dimension'
+    ) as levels
+{%- endmacro %}
+
+{# A stored file's address. A local one is stored from the output folder on, since the project may move. #}
+{% macro dq_file_url(stored) -%}
+    case when {{ stored }} like '%://%' then {{ stored }} else '{{ var("dq_output_url", "output") }}/' || {{ stored }} end
 {%- endmacro %}
 
 {# Each domain or dimension that any scan knew, as the latest one described it, or that an external result names. #}

@@ -40,6 +40,8 @@ select
     definitions.baseline_rule_key,
     definitions.monitor_stage,
     definitions.monitor_grain,
+    definitions.source_names,
+    definitions.is_default_check,
     -- An imported rule lives on for as long as its old scan runs.
     definitions.has_left and coalesce(external_rules.date_key < definitions.date_key, true) as is_retired
 from definitions
@@ -64,6 +66,8 @@ select
     null as baseline_rule_key,
     null as monitor_stage,
     null as monitor_grain,
+    null as source_names,
+    false as is_default_check,
     false as is_retired
 from external_rules
 left join definitions on external_rules.rule_key = definitions.rule_key

@@ -2,7 +2,8 @@
 {{ config(schema=var('dq_dm_schema', 'DM'), materialized='view') }}
 
 with facts as (
-    select * from {{ ref('FACT_data_quality') }}
+    select * from {{ ref('FACT_standing_result') }}
+    where result_date_key = date_key
 ),
 
 attempts as (
@@ -13,7 +14,8 @@ latest_files as (
     select
         exports.scan_attempt_id,
         exports.rule_key,
-        exports.file_url
+        exports.file_url,
+        exports.work_list_url
     from {{ source('dq_history', 'exports') }} as exports
     inner join attempts on exports.attempt_id = attempts.attempt_id
     qualify
@@ -30,9 +32,10 @@ select
     facts.rows_waived,
     facts.sample_percent,
     -- Past their retention, the file goes with the rows.
-    case when facts.rows_stored > 0 then latest_files.file_url end as file_url
+    case when facts.rows_stored > 0 then {{ dq_file_url('latest_files.file_url') }} end as file_url,
+    case when facts.rows_stored > 0 then {{ dq_file_url('latest_files.work_list_url') }} end as work_list_url
 from facts
 -- The file of an earlier scan that day holds other rows, and is not offered.
 left join latest_files
     on facts.attempt_id = latest_files.scan_attempt_id and facts.quality_rule_key = latest_files.rule_key
-where facts.rows_failed > 0 and not facts.is_withdrawn
+where facts.rows_failed > 0

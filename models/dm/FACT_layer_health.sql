@@ -1,16 +1,16 @@
 {{ config(schema=var('dq_dm_schema', 'DM'), materialized='table') }}
 
 with facts as (
-    select * from {{ ref('FACT_data_quality') }}
-    where not is_withdrawn
+    select * from {{ ref('FACT_standing_result') }}
+    where not is_default_check
 ),
 
 cleaned as (
     select
         facts.date_key,
-        rules.table_name,
-        rules.layer,
-        rules.domain_key,
+        facts.table_name,
+        facts.layer,
+        facts.domain_key,
         facts.score,
         facts.weight,
         facts.rows_failed,
@@ -21,7 +21,7 @@ cleaned as (
     inner join {{ ref('DIM_quality_rule') }} as rules on facts.quality_rule_key = rules.quality_rule_key
     left join facts as baselines
         on facts.date_key = baselines.date_key and rules.baseline_rule_key = baselines.quality_rule_key
-    where rules.layer in ('silver', 'gold')
+    where facts.layer in ('silver', 'gold')
 )
 
 select

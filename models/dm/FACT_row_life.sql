@@ -1,21 +1,29 @@
 -- A view, since it is as long as all stored rows together.
 {{ config(schema=var('dq_dm_schema', 'DM'), materialized='view') }}
 
-with results as (
+with attempted as (
+    select
+        date_key,
+        quality_rule_key,
+        attempt_id,
+        rows_gone,
+        case when result_date_key = date_key then score end as score,
+        case when result_date_key = date_key then row_key_columns end as row_key_columns,
+        rows_stored = rows_failed and sample_percent is null and window_days is null as lists_all_rows
+    from {{ ref('FACT_standing_result') }}
+    where latest_status != 'not_run' and scanner is distinct from 'external'
+),
+
+results as (
     select
         *,
         -- Only a scan that saw every row and kept every failure can show that a row is fixed.
-        status in ('pass', 'fail')
-        and rows_stored = rows_failed
-        and sample_percent is null
-        and window_days is null
-        and row_key_columns is not null as is_whole,
+        score is not null and row_key_columns is not null and lists_all_rows as is_whole,
         -- A result in error has no key. It interrupts the lives of the rows before it.
         last_value(row_key_columns ignore nulls)
             over (partition by quality_rule_key order by date_key)
             as key_in_force
-    from {{ ref('FACT_data_quality') }}
-    where not is_withdrawn and scanner != 'external'
+    from attempted
 ),
 
 scans as (
@@ -112,21 +120,30 @@ lives as (
 )
 
 select
-    life_date_key as date_key,
-    quality_rule_key,
-    row_id,
+    lives.life_date_key as date_key,
+    lives.quality_rule_key,
+    lives.row_id,
     case
-        when moment = 'next_whole' then 'fixed'
-        when moment = 'next' then 'unknown'
-        when persists then 'persisting'
-        when follows_whole_scan then 'new'
+        when lives.moment = 'next' then 'unknown'
+        when lives.moment = 'seen' and lives.persists then 'persisting'
+        when lives.moment = 'seen' and lives.follows_whole_scan then 'new'
+        when lives.moment = 'seen' then 'unknown'
+        when departures.is_gone then 'gone'
+        -- Scans in the history's first format did not look for the row.
+        when not departures.is_gone or results.rows_gone is null then 'fixed'
         else 'unknown'
     end as life,
-    moment = 'seen' as is_failing,
-    since_date_key,
-    row_count,
-    row_values,
-    case when moment = 'seen' then waiver_reason end as waiver_reason,
-    case when moment = 'seen' then waiver_expiry end as waiver_expiry
+    lives.moment = 'seen' as is_failing,
+    lives.since_date_key,
+    lives.row_count,
+    lives.row_values,
+    case when lives.moment = 'seen' then lives.waiver_reason end as waiver_reason,
+    case when lives.moment = 'seen' then lives.waiver_expiry end as waiver_expiry
 from lives
-where life_date_key is not null and coalesce(life_date_key < seen_again_date_key, true)
+inner join results on lives.life_date_key = results.date_key and lives.quality_rule_key = results.quality_rule_key
+left join {{ source('dq_history', 'departures') }} as departures
+    on
+        results.attempt_id = departures.attempt_id
+        and lives.quality_rule_key = departures.rule_key
+        and lives.row_id = departures.row_id
+where coalesce(lives.life_date_key < lives.seen_again_date_key, true)

@@ -1,7 +1,8 @@
 {{ config(schema=var('dq_dm_schema', 'DM'), materialized='table') }}
 
 with facts as (
-    select * from {{ ref('FACT_data_quality') }}
+    select * from {{ ref('FACT_standing_result') }}
+    where result_date_key = date_key
 ),
 
 segments as (
@@ -20,4 +21,3 @@ select
     facts.sample_percent
 from facts
 inner join segments on facts.attempt_id = segments.attempt_id and facts.quality_rule_key = segments.rule_key
-where not facts.is_withdrawn

@@ -18,5 +18,8 @@ select
     changes.values_for_review
 from {{ source('dq_history', 'standardizations') }} as changes
 inner join builds on changes.attempt_id = builds.attempt_id
+-- A backfill may have cleaned a later date's rows.
 qualify
-    builds.attempt_number = max(builds.attempt_number) over (partition by builds.date_key, changes.table_name)
+    rank() over (
+        partition by builds.date_key, changes.table_name order by builds.is_backfill, builds.attempt_number desc
+    ) = 1

@@ -1,10 +1,6 @@
 {{ config(schema=var('dq_dm_schema', 'DM'), materialized='table') }}
 
-with listed as (
-    {{ dq_health_rules() }}
-),
-
-grains as (
+with grains as (
     select 'day' as trend_grain
     union all
     select 'week' as trend_grain
@@ -14,61 +10,99 @@ grains as (
 
 periods as (
     select
-        listed.rule_key,
-        listed.date_key,
+        days.date_key,
         grains.trend_grain,
         case grains.trend_grain
             when 'week' then {{ dq_first_day('days.calendar_date', 'week') }}
             when 'month' then {{ dq_first_day('days.calendar_date', 'month') }}
             else days.calendar_date
         end as period_start
-    from listed
-    inner join {{ ref('DIM_DATE') }} as days on listed.date_key = days.date_key
+    from {{ ref('DIM_DATE') }} as days
     cross join grains
 ),
 
--- A rule counts once in a period, so that running a few rules often does not drown the rest.
+results as (
+    select * from ({{ dq_counted_results() }}) as counted
+    where not is_default_check
+),
+
+members as (
+    {{ dq_at_each_level('results') }}
+),
+
+-- A rule counts once in a period, with its mean.
 rule_periods as (
     select
         periods.trend_grain,
         periods.period_start,
-        periods.rule_key,
-        avg(facts.score) as score,
-        avg(case when facts.score is not null then facts.weight end) as weight,
-        avg(case facts.status when 'pass' then 1 when 'fail' then 0 end) as share_passed,
-        max(facts.sample_percent) as sample_percent
-    from periods
-    left join {{ ref('FACT_data_quality') }} as facts
-        on periods.date_key = facts.date_key and periods.rule_key = facts.quality_rule_key
-    group by periods.trend_grain, periods.period_start, periods.rule_key
+        members.health_level,
+        members.group_domain_key,
+        members.group_dimension_key,
+        avg(members.score) as score,
+        avg(case when members.score is not null then members.weight end) as weight,
+        avg(case members.status when 'pass' then 1 when 'fail' then 0 end) as share_passed,
+        max(members.sample_percent) as sample_percent,
+        count(case when members.is_missing then 1 end) = count(*) as is_missing
+    from members
+    inner join periods on members.date_key = periods.date_key
+    group by
+        periods.trend_grain,
+        periods.period_start,
+        members.health_level,
+        members.group_domain_key,
+        members.group_dimension_key,
+        members.quality_rule_key
 ),
 
-levels as (
-    select distinct health_level from {{ ref('FACT_health') }}
-),
-
-members as (
+by_rules as (
     select
-        rule_periods.*,
-        levels.health_level,
-        case when levels.health_level != 'overall' then rules.domain_key end as domain_key,
-        case when levels.health_level = 'dimension' then rules.kpi_dimension_key end as kpi_dimension_key
+        trend_grain,
+        period_start,
+        health_level,
+        group_domain_key,
+        group_dimension_key,
+        count(case when is_missing then 1 end) = 0 as is_comparable,
+        round(sum(weight * score) / sum(weight), 12) as health,
+        round(avg(share_passed), 12) as share_passed,
+        count(score) as rules_scored,
+        count(*) as rules_total,
+        count(sample_percent) as rules_sampled
     from rule_periods
-    inner join {{ ref('DIM_quality_rule') }} as rules on rule_periods.rule_key = rules.quality_rule_key
-    cross join levels
+    group by trend_grain, period_start, health_level, group_domain_key, group_dimension_key
+),
+
+by_tables as (
+    select
+        periods.trend_grain,
+        periods.period_start,
+        totals.health_level,
+        totals.domain_key,
+        round(avg(totals.share_clean), 12) as share_clean,
+        max(case when totals.share_clean is not null then totals.tables_unmeasured end) as tables_unmeasured
+    from {{ ref('FACT_health') }} as totals
+    inner join periods on totals.date_key = periods.date_key
+    where totals.health_level != 'dimension'
+    group by periods.trend_grain, periods.period_start, totals.health_level, totals.domain_key
 )
 
 select
-    trend_grain,
-    period_start,
-    {{ dq_date_key('period_start') }} as period_date_key,
-    health_level,
-    domain_key,
-    kpi_dimension_key,
-    round(sum(weight * score) / sum(weight), 12) as health,
-    round(avg(share_passed), 12) as share_passed,
-    count(score) as rules_scored,
-    count(*) as rules_total,
-    count(sample_percent) as rules_sampled
-from members
-group by trend_grain, period_start, health_level, domain_key, kpi_dimension_key
+    by_rules.trend_grain,
+    by_rules.period_start,
+    {{ dq_date_key('by_rules.period_start') }} as period_date_key,
+    by_rules.health_level,
+    by_rules.group_domain_key as domain_key,
+    by_rules.group_dimension_key as kpi_dimension_key,
+    case when by_rules.is_comparable then by_rules.health end as health,
+    case when by_rules.is_comparable then by_rules.share_passed end as share_passed,
+    by_rules.rules_scored,
+    by_rules.rules_total,
+    by_rules.rules_sampled,
+    by_tables.share_clean,
+    by_tables.tables_unmeasured
+from by_rules
+left join by_tables
+    on
+        by_rules.trend_grain = by_tables.trend_grain
+        and by_rules.period_start = by_tables.period_start
+        and by_rules.health_level = by_tables.health_level
+        and coalesce(by_rules.group_domain_key, '') = coalesce(by_tables.domain_key, '')

@@ -4,7 +4,7 @@ sources:
     schema: DQ_HISTORY
     tables:
       - name: attempts
-        description: One row per try at a step, written when it ends. Other rows count only if theirs is complete.
+        description: One row per step that a run plans, and per try at it that ends. Other rows count only if theirs is complete.
       - name: loads
         description: One row per attempt and table that it loaded or built, or failed to.
       - name: standardizations
@@ -17,6 +17,10 @@ sources:
         description: One row per scan attempt and rule of the project, selected or not.
       - name: results
         description: One row per scan attempt and selected rule.
+      - name: table_results
+        description: One row per scan attempt and table whose row rules were all scored.
+      - name: departures
+        description: One row per scan attempt, rule and row that failed it before and no longer does.
       - name: external_results
         description: One row per job and rule of a Dataplex scan that dq did not create, stored by the next scan attempt.
       - name: exports

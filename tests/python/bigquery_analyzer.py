@@ -156,6 +156,9 @@ class AnalyzingWarehouse(Warehouse):
     def create(self, relation, columns, by_day=None):
         self._tables[relation] = {name: Type(type_kind=_KINDS[kind]) for name, kind in columns.items()}
 
+    def create_from(self, relation, sql, by_day, first_column):
+        self.analyze(sql)
+
     def replay(self, log):
         """Type-checks what the emulator was sent, against tables as they were then. Gives the refusals."""
         refusals, seen = [], set()

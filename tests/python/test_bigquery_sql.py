@@ -114,7 +114,7 @@ def project(sandbox):
 def warehouse(project, compiled):
     """Every table of the project, with each model typed by analyzing its SQL."""
     warehouse = AnalyzingWarehouse(project.target.database)
-    History(warehouse).create_missing_tables()
+    History(warehouse).set_up()
     for table in project.ingested_tables:
         warehouse.create(
             table.relation, {name: _loaded_type(table, name) for name in ["source_system", *table.columns]}
@@ -201,7 +201,7 @@ def test_every_known_test_passes(tmp_path):
     keep_offline(sandbox)
     project = Project(sandbox.folder, target="dev")
     warehouse = AnalyzingWarehouse(project.target.database)
-    History(warehouse).create_missing_tables()
+    History(warehouse).set_up()
     kinds = {"INTEGER": int, "VARCHAR": str, "DOUBLE": float, "DATE": date, "TIMESTAMP": datetime}
     for table in project.tables.values():
         if table.kind == "source":

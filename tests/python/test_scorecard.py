@@ -21,7 +21,6 @@ from dq_monitor.project import Project
 from dq_monitor.publish import figures, links, titles
 from dq_monitor.publish.content import read_content
 from dq_monitor.publish.rendering import render
-from dq_monitor.publish.runs import review_runs
 
 FLAGS = (
     "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
@@ -581,26 +580,6 @@ def test_any_domain_gets_a_file_of_its_own():
 )
 def test_a_link_is_relative_or_of_a_harmless_scheme(tmp_path, url, expected):
     assert links.file_link(url.format(output=tmp_path.as_uri()), tmp_path, "..") == expected
-
-
-@pytest.mark.parametrize(
-    ("attempts", "shown", "faults", "unfinished"),
-    [
-        ("8 ingest partial, 8 scan done, 8 model done, 8 publish failed", 8, ["ingest"], None),
-        ("8 ingest partial, 8 scan done, 8 ingest done, 8 scan done, 8 model done", 8, [], None),
-        ("8 scan done, 8 model done, 1 scan partial, 1 model done", 8, [], None),
-        ("1 scan done, 1 model done, 8 scan done, 8 model failed", 1, [], 8),
-    ],
-)
-def test_a_mended_fault_and_a_backfill_are_not_reported(attempts, shown, faults, unfinished):
-    runs = review_runs(
-        [
-            {"attempt_id": "", "run_date": date(2026, 3, int(day)), "step": step, "status": status}
-            for day, step, status in map(str.split, attempts.split(","))
-        ]
-    )
-    assert (runs.days[-1].day, [fault["step"] for fault in runs.faults]) == (shown, faults)
-    assert runs.unfinished_day == (unfinished and date(2026, 3, unfinished))
 
 
 @pytest.mark.parametrize(

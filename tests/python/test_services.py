@@ -216,7 +216,7 @@ def test_a_run_stands_when_monitoring_refuses(project, monitoring):
 def test_only_a_whole_scan_that_was_published_is_a_good_run(empty):
     with closing(Project(empty.folder).open_warehouse()) as warehouse:
         history, runs = History(warehouse), []
-        history.create_missing_tables()
+        history.set_up()
         began = datetime(2026, 3, 31, tzinfo=UTC)
 
         def good_after(day, first="ingest", selection=None, grain=None, **statuses):

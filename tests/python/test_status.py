@@ -15,7 +15,8 @@ from dq_monitor.history import History, OpenAttempt, Run
 from dq_monitor.lock import RunLock
 from dq_monitor.pipeline import watching
 from dq_monitor.pipeline.status import read_status
-from dq_monitor.pipeline.steps import STEPS, steps_between
+from dq_monitor.history.run_state import steps_between
+from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
 
 RULES = "models/staging/buying/buying.yml"
@@ -30,7 +31,7 @@ def store(sandbox, day, first="ingest", selection=None, grain=None, **statuses):
     """A run whose steps are done, but for those given."""
     with closing(Project(sandbox.folder).open_warehouse()) as warehouse:
         history, now = History(warehouse), datetime.now(UTC)
-        history.create_missing_tables()
+        history.set_up()
         last = history.last_run()
         run = Run(last.run_number + 1 if last else 1, day, now, now, first, selection, grain)
         history.add_run(run)

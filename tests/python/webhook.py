@@ -1,6 +1,7 @@
 """The far side of an alert's route."""
 
 import json
+import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -37,4 +38,4 @@ def route(project, *routes):
 def received(hook, *, about_runs=False):
     """The route, title and body of each message of that kind since the last call."""
     messages, hook.messages = hook.messages, []
-    return [message for message in messages if message[1].startswith("Data quality, target") == about_runs]
+    return [message for message in messages if bool(re.search("The (run|scorecard) ", message[1])) == about_runs]

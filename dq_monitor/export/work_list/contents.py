@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dq_monitor.export.paths import work_list_paths
-from dq_monitor.export.work_list.wording import figure_titles, what_is_wrong
+from dq_monitor.export.work_list.wording import figure_titles, what_is_wrong, why_unlisted
 from dq_monitor.history import RuleDefinition, StoredResult
 from dq_monitor.project import DataTest, Project
 
@@ -89,20 +89,22 @@ class WorkList:
     # Empty for the rules that have none.
     owner: str
     sheets: Sequence[Sheet]
-    # The owner's rules that have no verdict, or fail with no rows to show.
-    unlisted: Sequence[tuple[RuleDefinition, StoredResult | None]]
+    # The owner's rules that have no verdict, or fail with no rows to show, and why.
+    unlisted: Sequence[tuple[RuleDefinition, str]]
 
 
 def plan_work_lists(
     project: Project,
     definitions: Mapping[str, RuleDefinition],
     results: Mapping[str, StoredResult],
+    standing: Mapping[str, StoredResult],
     links: Mapping[str, str],
     day: date,
 ) -> list[WorkList]:
     """`definitions` are by test, and the other mappings by rule key."""
     tests = {definitions[test.id].rule_key: test for test in project.tests}
-    rules = {rule.rule_key: rule for rule in [*definitions.values(), *(s.rule for s in results.values())]}
+    declared = [rule for rule in definitions.values() if not rule.is_default_check]
+    rules = {rule.rule_key: rule for rule in [*declared, *(s.rule for s in results.values())]}
     by_owner: dict[tuple[str, str], list[RuleDefinition]] = defaultdict(list)
     for rule in rules.values():
         by_owner[rule.domain, (rule.owner or "").strip()].append(rule)
@@ -115,7 +117,7 @@ def plan_work_lists(
                 if not _repeats_its_source(rule, results):
                     listed.append(ListedRule(stored, tests.get(rule.rule_key), links.get(rule.rule_key)))
             elif not stored or stored.result.status != "pass":
-                unlisted.append((rule, stored))
+                unlisted.append((rule, why_unlisted(stored, standing.get(rule.rule_key))))
         if listed:
             title = project.domains.get(domain, [domain.replace("_", " ").capitalize()])[0]
             lists.append(WorkList(path, day, title, owner, _sheets(listed), unlisted))

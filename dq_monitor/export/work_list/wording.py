@@ -2,6 +2,7 @@
 
 import re
 
+from dq_monitor.errors import plural
 from dq_monitor.history import Result, RuleDefinition, StoredResult
 from dq_monitor.project import DataTest
 from dq_monitor.project.monitors import Monitor
@@ -101,11 +102,18 @@ def scope(result: Result) -> str:
     return " ".join(limit for limit in limits if limit)
 
 
-def why_unlisted(stored: StoredResult | None) -> str:
-    if not stored:
-        return "It was not run on this date."
-    causes = {"error": "It could not be checked.", "no_data": "There were no rows to check."}
-    return causes.get(stored.result.status) or stored.result.message or "It fails for the table as a whole."
+def why_unlisted(stored: StoredResult | None, standing: StoredResult | None) -> str:
+    if stored and stored.result.status == "no_data":
+        return "There were no rows to check."
+    if stored and stored.result.status != "error":
+        return stored.result.message or "It fails for the table as a whole."
+    sentences = (
+        ["It could not be checked.", stored.result.cause] if stored else ["It was not run on this date."]
+    )
+    if standing and standing.result.rows_failed:
+        rows = plural(standing.result.rows_failed, "row")
+        sentences.append(f"On {standing.run_date} it failed on {rows}: see that date's list.")
+    return " ".join(filter(None, sentences))
 
 
 def readable(text: str, limit: int = 2000) -> str:

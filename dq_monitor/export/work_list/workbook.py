@@ -17,14 +17,14 @@ from dq_monitor.export.work_list.contents import FIRST_SHEET, WorkList
 from dq_monitor.export.work_list.findings import Finding
 from dq_monitor.export.work_list.form import AUTHOR
 from dq_monitor.export.work_list.table_sheet import TableSheet
-from dq_monitor.export.work_list.wording import readable, scope, why_unlisted
+from dq_monitor.export.work_list.wording import readable, scope
 from dq_monitor.files import draft_of, scratch_folder
 
 _STEPS = (
     "1. Open a sheet below, and work from the top. Faults with the same priority belong to one record.",
     "2. Correct each fault in the system that the record comes from. It then leaves the next list by itself.",
     "3. If a fault has to stay for now, fill in its three yellow cells: yes, the reason and the last day.",
-    "4. If you accepted any, save this file and send it to the data quality team. Sorting does no harm.",
+    "4. If you accepted any, save this file and send it to the data quality team. Sort whole rows only.",
 )
 _WIDTHS = {"Sheet": 26, "What is wrong": 72, "To fix": 10, "Accepted": 12, "All its rows": 13, "Note": 44}
 
@@ -93,9 +93,9 @@ def _draw_unlisted(canvas: Canvas, work_list: WorkList, row: int) -> None:
         row += 2
         canvas.line(row, "Rules that did not pass, and have no rows in this list", look.SECTION)
     text = canvas.format(look.CELL)
-    for rule, stored in work_list.unlisted:
+    for rule, reason in work_list.unlisted:
         row += 1
-        table, why = rule.table_name or "", f"“{rule.rule_name.replace('_', ' ')}”: {why_unlisted(stored)}"
+        table, why = rule.table_name or "", f"“{rule.rule_name.replace('_', ' ')}”: {reason}"
         canvas.put(row, 0, readable(table), text)
         canvas.put(row, 1, readable(why), text)
         _fit(canvas, row, {"Sheet": table, "What is wrong": why})

@@ -62,7 +62,7 @@ function gainTable(tables) {
 
 function changedColumns(cleaned) {
   const columns = [
-    ["Column", (one) => columnTitle(one.column_name), ".value"],
+    ["Column", (one) => one.column_name, ".value"],
     ["What is done", (one) => one.operations, ".grow"],
     ["Values changed", (one) => [number(one.cells_changed), el("span.quiet.of", ` of ${number(one.cells)}`)], ".number"],
     ["Left for review", (one) => number(one.values_for_review), ".number"],

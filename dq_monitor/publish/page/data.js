@@ -47,6 +47,8 @@ function trendOf(grain, domain, dimension) {
 }
 
 const isScored = (result) => result.score != null;
+// A default check that passed is left out of a run of a few rules, which is no gap.
+const isUnscored = (rule) => !isScored(rule) || (rule.carried_from != null && !rule.is_default_check);
 const judgesPeriods = (rule) => rule.monitor_grain != null && rule.rows_evaluated == null;
 // A test in plain SQL returns failing rows, but cannot say how many it checked.
 const countsRows = (rule) => rule.rows_evaluated > 0 || (rule.rows_failed > 0 && !judgesPeriods(rule));

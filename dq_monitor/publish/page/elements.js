@@ -25,6 +25,7 @@ const quiet = (...parts) => el("p.quiet", parts);
 const section = (title, ...parts) => el("section", el("h3", title), parts);
 const heading = (title, lead) => [el("h2", title), lead && el("p.lead", lead)];
 const statusBadge = (status) => el(`span.badge.${status}`, STATUSES[status]);
+const carriedFrom = (fact) => fact?.carried_from && el("p.unscored", `As of ${dateOf(fact.carried_from)}`);
 const joined = (parts, separator) => parts.filter(Boolean).map((part, place) => [place > 0 && separator, part]);
 const trail = (...links) => el("p.trail", joined(links, " › "));
 const placeOf = (rule) => joined([!data.domain && domainTitles.get(rule.domain), rule.table_title], " · ");

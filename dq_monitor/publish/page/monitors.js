@@ -56,7 +56,8 @@ function monitorCard(rule) {
     "section",
     el("div.titled", el("h3.item", ruleLink(rule)), statusBadge(rule.status)),
     quiet(joined([STAGES[rule.stage][0], placeOf(rule), segment], " · ")),
-    el("p", rule.message ?? rule.description),
+    carriedFrom(rule),
+    el("p", rule.latest_message ?? rule.latest_cause ?? rule.message ?? rule.description),
     series && chart(BAND_LABEL, withDetails(rule).then(recentFigure)),
   );
 }

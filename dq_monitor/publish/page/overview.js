@@ -16,7 +16,10 @@ function overviewView({ domain }) {
 
 function sparkline(box) {
   const trend = trendOf("day", box.dataset.domain, box.dataset.dimension).slice(-SPARKLINE_DATES);
-  const [x, y] = [trend.map((point) => point.period_start), trend.map((point) => point.health)];
+  const measure = MEASURES[box.dataset.dimension ? "health" : "clean"];
+  const [x, y] = [trend.map((point) => point.period_start), trend.map(measure.of)];
+  const first = y.findIndex((share) => share != null);
+  if (first < 0 || first === y.length - 1) return;
   const sizes = y.map((_, place) => (place === y.length - 1 ? 6 : 0));
   const marker = { color: BLUE, size: sizes, opacity: 1, line: { width: 0 } };
   const line = { x, y, mode: "lines+markers", line: { color: BLUE, width: 1.6 }, marker, cliponaxis: false };
@@ -27,5 +30,5 @@ function sparkline(box) {
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
   };
-  chart(`It was ${percent(y[0])} on ${dateOf(x[0])}`, [[line], layout], box);
+  chart(`It was ${percent(y[first])} on ${dateOf(x[first])}`, [[line], layout], box);
 }

@@ -1,22 +1,27 @@
 // One rule: what it means, how it has fared, and which rows to fix.
 
 const WHY_UNSCORED = {
-  error: "This rule could not be checked, so it has no score. A table may not have loaded, or may be held back.",
+  error: "This rule could not be checked.",
   no_data: "This rule had nothing to judge, so it has no score.",
-  not_run: "This rule was left out of the run, so it has no score.",
+  not_run: "This rule was left out of the run.",
 };
 
 async function ruleView({ key }) {
   if (!rulesByKey.has(key)) return notFound("rule");
   const rule = await withDetails(rulesByKey.get(key));
   const results = rule.history;
+  const notice = [
+    WHY_UNSCORED[rule.latest_status],
+    rule.latest_cause ?? rule.latest_message,
+    rule.carried_from && `These are its results of ${dateOf(rule.carried_from)}.`,
+    rule.message,
+  ];
   const hasTurnover = !judgesPeriods(rule) && results.some((result) => result.rows_new != null);
   return [
     trail(!data.domain && link("All domains", "overview"), domainLink(rule.domain), tableLink(rule)),
     el("div.titled", el("h2", rule.title), statusBadge(rule.status)),
     rule.description && el("p.lead", rule.description),
-    (rule.message || !isScored(rule)) &&
-      el("p.notice", joined([WHY_UNSCORED[rule.status], rule.message], " ")),
+    notice.some(Boolean) && el("p.notice", joined(notice, " ")),
     isScored(rule) && ruleFigures(rule),
     rule.series.length > 0 && seriesSection(rule),
     rule.rows_failed > 0 && fixing(rule),
@@ -38,8 +43,10 @@ function ruleFigures(rule) {
     ...rule.series.slice(0, 1).flatMap((series) => latestPeriod(rule, series)),
     ["Failing rows", countsRows(rule) && number(rule.rows_failed), rule.rows_evaluated > 0 && quiet(checked)],
     ["New", life(rule.rows_new), quiet("since last time")],
+    ["New", !rule.has_key && rule.rows_evaluated > 0 && rule.rows_failed > 0 && "Unknown", quiet("its rows have no key")],
     ["Persisting", life(rule.rows_persisting), quiet("failed before too")],
     ["Fixed", life(rule.rows_fixed), quiet("since last time")],
+    ["Gone", rule.rows_gone > 0 && life(rule.rows_gone), quiet("left the table, which is no fix")],
     ["Unknown", rule.rows_unknown > 0 && life(rule.rows_unknown), quiet("the runs cannot tell")],
     ["Accepted", rule.rows_waived > 0 && number(rule.rows_waived), quiet("for now, and still counted")],
   ]);
@@ -48,12 +55,13 @@ function ruleFigures(rule) {
 function fixing(rule) {
   const stored = plural(rule.rows_stored, "row");
   const download = `Open the ${rule.rows_stored < rule.rows_failed ? "shortened " : ""}list of ${stored} (CSV)`;
+  const button = (href, text) => href && el("a.button", { href, rel: "noreferrer" }, text);
   return section(
     "What to fix",
     facts("dl.details", [["How", rule.how_to_fix], ["Who", rule.owner]]),
     // A series' failing rows are its unusual periods, which the chart shows.
     rule.examples && !rule.series.length && exampleTable(rule),
-    rule.file_url && el("p.more", el("a.button", { href: rule.file_url, rel: "noreferrer" }, download)),
+    el("p.more", button(rule.file_url, download), button(rule.work_list_url, "Open the owner’s work list (Excel)")),
     !(rule.how_to_fix || rule.owner || rule.examples) && quiet("The rule names no owner and no remedy."),
   );
 }
@@ -63,13 +71,14 @@ function exampleTable(rule) {
   const value = (text) => (text == null ? el("i.quiet", "empty") : text.trim() ? text : el("i.quiet", "blank"));
   const isTested = (name) => name.toLowerCase() === rule.column_name?.toLowerCase();
   const cells = columns.map((name, place) => [
-    columnTitle(name),
+    name,
     (row) => value(row.cells[place]),
     isTested(name) ? ".value.tested" : ".value",
   ]);
-  const waiver = (row) =>
+  const hasPast = rule.history.filter(isScored).length > 1;
+  const state = (row) =>
     row.waiver_reason == null
-      ? "To fix"
+      ? row.is_new && hasPast ? el("b.worse", "New") : "To fix"
       : [el("span.tag", `Accepted until ${dateOf(row.waiver_expiry)}`), quiet(row.waiver_reason)];
   const notes = [
     rows.length < rule.rows_failed && `${plural(rows.length, "example")} of ${number(rule.rows_failed)}.`,
@@ -77,14 +86,14 @@ function exampleTable(rule) {
     rows.some((row) => row.cells.includes("***")) && "Sensitive values read ***.",
     leftOut > 0 && `The list has ${plural(leftOut, "more column")}.`,
   ];
-  return [table([rule.rows_waived > 0 && ["State", waiver], ...cells], rows), quiet(joined(notes, " "))];
+  return [table([(rule.rows_waived > 0 || (hasPast && rule.rows_new > 0)) && ["State", state], ...cells], rows), quiet(joined(notes, " "))];
 }
 
 function segmentSection(rule) {
   const [{ segment_by: title, segment_count: count, rows_failed: most }] = rule.segments;
   const bar = (one) => el("div.bar", { style: `width: ${(100 * one.rows_failed) / (most || 1)}%` });
   const columns = [
-    [columnTitle(title), (one) => one.segment ?? el("i.quiet", "empty"), ".value.long"],
+    [title, (one) => one.segment ?? el("i.quiet", "empty"), ".value.long"],
     ["Failing rows", (one) => number(one.rows_failed), ".number"],
     [el("span.unseen", "As a bar"), bar, ".grow.optional"],
     ["Checked", (one) => number(one.rows_evaluated), ".number"],
@@ -136,6 +145,7 @@ function turnoverHistory(results) {
     ["New", "rows_new", 1, { color: ORANGE }],
     ["Fixed", "rows_fixed", -1, { color: BLUE }],
   ];
+  if (results.some((one) => one.rows_gone > 0)) lives.push(["Gone", "rows_gone", -1, { color: GREY }]);
   if (results.some((one) => one.rows_unknown > 0)) {
     lives.push(["Unknown", "rows_unknown", 1, { color: "#fff", line: { color: GREY, width: 1 } }]);
   }
@@ -175,8 +185,11 @@ function about(rule) {
       ["Looks at", scope.some(Boolean) && ["Only ", joined(scope, ", from ")]],
       ["Skipped", rule.rows_skipped > 0 && `${plural(rule.rows_skipped, "row")} with an empty value`],
       ["If it fails", rule.is_blocking && "The tables that reports read are held back."],
-      ["Weight", rule.counts_for_health && rule.weight != null && rule.weight !== 1 && number(rule.weight)],
+      ["Weight", rule.counts_for_health && !rule.is_default_check && rule.weight != null && rule.weight !== 1 && number(rule.weight)],
       ["Health", !rule.counts_for_health && "It checks a cleaned table, so it is no part of the domain’s health."],
+      ["Health", rule.is_default_check && "Every table gets this check, so it is no part of the domain’s health."],
+      ["Data of", rule.data_date && dateOf(rule.data_date)],
+      ["Source", rule.source_names !== rule.table_name && rule.source_names],
       ["Technical name", el("code", rule.name)],
       ["Checks", rule.table_name && el("code", joined([rule.table_name, rule.column_name], "."))],
     ]),

@@ -4,15 +4,16 @@ const RULES_AT_ONCE = 50;
 const CHANGES = {
   broke: ["Began to fail", (rule) => rule.turn === "broke"],
   recovered: ["Passes again", (rule) => rule.turn === "recovered"],
-  new_rows: ["Has new failing rows", (rule) => rule.rows_new > 0 && !judgesPeriods(rule)],
-  fixed_rows: ["Has fixed rows", (rule) => rule.rows_fixed > 0 && !judgesPeriods(rule)],
+  new_rows: ["Has new failing rows", (rule) => rule.rows_new > 0 && !rule.carried_from],
+  fixed_rows: ["Has fixed rows", (rule) => rule.rows_fixed > 0 && !rule.carried_from],
+  gone_rows: ["Has lost failing rows", (rule) => rule.rows_gone > 0 && !rule.carried_from],
 };
 const RULE_FILTERS = {
   domain: (rule, value) => rule.domain === value,
   dimension: (rule, value) => rule.dimension === value,
   owner: (rule, value) => rule.owner === value,
   stage: (rule, value) => rule.stage === value,
-  status: (rule, value) => (value === "unscored" ? !isScored(rule) : rule.status === value),
+  status: (rule, value) => (value === "unscored" ? isUnscored(rule) : rule.status === value),
   change: (rule, value) => Object.hasOwn(CHANGES, value) && CHANGES[value][1](rule),
   tables: (rule, value) => rule.counts_for_health === (value === "uncleaned"),
 };
@@ -21,7 +22,7 @@ const RULE_FILTERS = {
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
 
 function searchText(rule) {
-  const texts = [rule.title, rule.name, rule.description, rule.table_name, rule.column_name, rule.owner];
+  const texts = [rule.title, rule.name, rule.description, rule.table_name, rule.source_names, rule.column_name, rule.owner];
   const labels = [domainTitles.get(rule.domain), dimensionTitles.get(rule.dimension)];
   return (rule.searchText ??= folded([...texts, ...labels, rule.how_to_fix].join(" ")));
 }
@@ -67,14 +68,18 @@ function tableView({ domain, name = null }) {
   const count = (fits) => number(rules.filter(fits).length);
   const owners = [...new Set(rules.map((rule) => rule.owner).filter(Boolean))];
   const cleaned = data.cleaned_tables.find((one) => one.name === name);
+  const rows = data.tables.find((one) => one.table_id === rules[0].table_id);
+  const clean = rows?.share_clean != null && percent(rows.share_clean, rows.is_sampled);
   const list = (shown) => ruleTable(shown, (rule) => dimensionTitles.get(rule.dimension));
   return [
     trail(!data.domain && link("All domains", "overview"), domainLink(domain)),
     heading(rules[0].table_title, joined([name && `Table ${name}`, owners.join(", ")], " · ")),
     facts("dl.figures", [
+      ["Clean records", clean, clean && quiet(`${number(rows.rows_clean)} of ${number(rows.rows_total)}`), carriedFrom(rows)],
+      ["Data of", rows?.data_date && dateOf(rows.data_date)],
       ["Rules that fail", count((rule) => rule.status === "fail")],
       ["Pass", count((rule) => rule.status === "pass")],
-      ["Not scored", count((rule) => !isScored(rule))],
+      ["Not scored", count(isUnscored)],
       ["Open alerts", count((rule) => rule.alerts.some(isOpen))],
     ]),
     section("Its rules", filtered([], (_, update) => paged(rules, RULES_AT_ONCE, update, list))),
@@ -83,7 +88,7 @@ function tableView({ domain, name = null }) {
 }
 
 function ruleTable(rules, subtitle) {
-  const name = (rule) => [ruleLink(rule), quiet(subtitle(rule)), el("p.narrow", statusBadge(rule.status))];
+  const name = (rule) => [ruleLink(rule), quiet(subtitle(rule)), carriedFrom(rule), el("p.narrow", statusBadge(rule.status))];
   return table(
     [
       ["Result", (rule) => statusBadge(rule.status), ".optional"],

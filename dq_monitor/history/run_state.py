@@ -1,21 +1,27 @@
-"""How far each run has come, by the attempts that it has stored."""
+"""The state of each step of each run. Resuming, `dq status` and the scorecard's notices all read it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
-from dq_monitor.history import Attempt, History, Run
-from dq_monitor.pipeline.steps import STEPS, steps_between
+from dq_monitor.history.records import Attempt, Run
+from dq_monitor.history.tables import History
 
-FAULTY = ("failed", "interrupted", "partial")
+STEP_NAMES = ("ingest", "stage", "scan", "release", "model", "export", "publish")
+ENDED, FAULTY = ("done", "partial"), ("failed", "interrupted", "partial")
 _INTERRUPTED = "The process was killed, or lost the warehouse, before the step could end."
+
+
+def steps_between(first: str | None, last: str | None) -> list[str]:
+    start, end = STEP_NAMES.index(first or STEP_NAMES[0]), STEP_NAMES.index(last or STEP_NAMES[-1])
+    return list(STEP_NAMES[start : end + 1])
 
 
 @dataclass(frozen=True)
 class StepState:
     run_number: int
-    # An attempt's, or running or interrupted.
+    # done, partial, failed, stale, running or interrupted.
     status: str
     seconds: float | None = None
     faults: tuple[str, ...] = ()
@@ -45,9 +51,21 @@ class RunState:
     @property
     def is_published(self) -> bool:
         """Whether its scan has reached the scorecard."""
-        ended = {name for name, step in self.steps.items() if step.status in ("done", "partial")}
+        ended = {name for name, step in self.steps.items() if step.status in ENDED}
         own = steps_between(self.run.first_step, None)
         return self.has_ended_once and {"scan", "model"} <= {*ended, *own}
+
+
+def record_plan(history: History, run: Run, steps: Sequence[str]) -> None:
+    """From its first step on, what the run did before is out of date, whether or not it gets any further."""
+    now, first_number = datetime.now(UTC), history.next_attempt_number()
+    states = {step: "pending" if step in steps else "stale" for step in steps_between(steps[0], None)}
+    history.add(
+        [
+            Attempt(number, run.run_number, run.run_date, step, status, None, now, now, run.grain)
+            for number, (step, status) in enumerate(states.items(), start=first_number)
+        ]
+    )
 
 
 def read_runs(history: History, condition: str = "true", *, one_is_at_work: bool = False) -> list[RunState]:
@@ -67,56 +85,29 @@ def read_runs(history: History, condition: str = "true", *, one_is_at_work: bool
 
 
 def _state(run: Run, attempts: list[Attempt]) -> RunState:
-    standing: dict[str, Attempt] = {}
-    for attempt in attempts:
-        if attempt.step in STEPS:
-            # What the later steps did before is out of date, even if the run died before it could say so.
-            earlier = steps_between(None, attempt.step)
-            standing = {name: one for name, one in standing.items() if name in earlier}
-            standing[attempt.step] = attempt
-    steps, has_stopped = {}, False
+    latest, steps, has_stopped = {attempt.step: attempt for attempt in attempts}, {}, False
     # Resuming may have gone back before its own first step.
-    first = next(name for name in STEPS if name in (run.first_step, *standing))
-    for name in steps_between(first, None):
-        if (ended := standing.get(name)) and ended.status != "stale":
-            seconds = round((ended.ended_at - ended.started_at).total_seconds(), 3)
-            steps[name] = StepState(
-                run.run_number, ended.status, seconds, tuple((ended.message or "").splitlines())
-            )
-        elif ended or has_stopped:
+    for name in steps_between(next(name for name in STEP_NAMES if name in (run.first_step, *latest)), None):
+        one = latest.get(name)
+        if one and one.status in (*ENDED, "failed"):
+            seconds = round((one.ended_at - one.started_at).total_seconds(), 3)
+            faults = tuple((one.message or "").splitlines())
+            steps[name] = StepState(run.run_number, one.status, seconds, faults)
+        elif has_stopped or (one and one.status == "stale"):
             steps[name] = StepState(run.run_number, "stale")
         else:
             steps[name] = StepState(run.run_number, "interrupted", None, (_INTERRUPTED,))
-        has_stopped = steps[name].status not in ("done", "partial")
+        has_stopped = has_stopped or steps[name].status in ("failed", "interrupted")
     last_active_at = max([run.started_at, *(attempt.ended_at for attempt in attempts)])
-    has_ended = any(one.step == "publish" and one.status in ("done", "partial") for one in attempts)
+    has_ended = any(one.step == "publish" and one.status in ENDED for one in attempts)
     return RunState(run, steps, last_active_at, has_ended)
 
 
-def with_earlier_steps(states: Iterable[RunState]) -> Iterator[RunState]:
-    """A run `--from` a step stands on what earlier runs of its date and scope left in the steps before."""
+def by_date_and_scope(states: Iterable[RunState]) -> Iterator[RunState]:
+    """Each run with the state of its date and scope, in which a run `--from` a step renews only the rest."""
     left: dict[tuple[date, str | None, str | None], dict[str, StepState]] = {}
     for state in states:
         key = (state.run.run_date, state.run.grain, state.run.selection)
         steps = left.get(key, {}) | state.steps
-        left[key] = {name: steps[name] for name in STEPS if name in steps}
+        left[key] = {name: steps[name] for name in STEP_NAMES if name in steps}
         yield replace(state, steps=left[key])
-
-
-def with_later_models(states: list[RunState]) -> list[RunState]:
-    """DM is rebuilt from the whole history, so a later run makes up for a model step that was left out."""
-    done = [state for state in states if "model" in state.steps and state.steps["model"].status == "done"]
-    if not done:
-        return states
-    last = done[-1].run
-    made_up = {"model": StepState(last.run_number, "done")}
-    return [
-        replace(state, steps=state.steps | made_up)
-        if state.last_active_at < last.started_at and state.unfinished == {"model": "stale"}
-        else state
-        for state in states
-    ]
-
-
-def runs_of_all_rules(history: History) -> list[RunState]:
-    return list(with_earlier_steps(read_runs(history, "grain is null and selection is null")))

@@ -1,0 +1,49 @@
+"""dq forget: removes a date that should never have been run."""
+
+from contextlib import closing
+from datetime import UTC, date, datetime
+
+from dq_monitor.alerts import Book
+from dq_monitor.errors import UsageError, plural
+from dq_monitor.history import Alert, Attempt, Closure, Delivery, Feedback, History, Load, Run, results_on
+from dq_monitor.history.records import TABLE_NAMES, Expiry, Salt
+from dq_monitor.lock import RunLock
+from dq_monitor.pipeline.publishing import write_pages
+from dq_monitor.pipeline.retention import delete_files
+from dq_monitor.project import Project
+
+# The loads say what the tables hold now, the salt serves all dates, and the alerts have been sent.
+_KEPT = (Load, Salt, Expiry, Alert, Closure, Delivery, Feedback)
+
+
+def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
+    """Gives what to tell the operator. If it is cut off, the same command finishes it."""
+    with closing(project.open_warehouse()) as warehouse, RunLock(project, warehouse).held():
+        history, on_day = History(warehouse), f"run_date = {warehouse.dialect.literal(day)}"
+        runs = history.read(Run, on_day) if history.exists() else []
+        if not runs:
+            raise UsageError(
+                f"Target '{project.target.name}' has no run for {day}. `dq status` lists the runs."
+            )
+        stored = f"{plural(len(runs), 'run')}, {plural(len(results_on(history, day)), 'result')}"
+        if not is_confirmed:
+            raise UsageError(
+                f"On target '{project.target.name}', {day} has {stored} and their failing rows and files. "
+                "Add --yes to remove them for good."
+            )
+        history.set_up()
+        notes = delete_files(project, history, day)
+        # With its attempts gone nothing of the date counts, and by its runs this command finds it again.
+        for kind in dict.fromkeys([Attempt, *(kind for kind in TABLE_NAMES if kind not in (*_KEPT, Run))]):
+            history.remove(kind, on_day)
+        now, reason = datetime.now(UTC), f"Its date, {day}, was removed."
+        today = now.astimezone(project.settings.time_zone).date()
+        opened = [alert for alert in Book(history).open if alert.opened_on == day]
+        history.add([Closure(alert.alert_number, now, today, reason) for alert in opened])
+        project.build_dm(warehouse)
+        write_pages(project, warehouse)
+        history.remove(Run, on_day)
+    return [
+        *notes,
+        f"Removed {day} from target '{project.target.name}': {stored}. DM and the scorecards are rebuilt.",
+    ]
