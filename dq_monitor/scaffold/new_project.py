@@ -1,10 +1,12 @@
 """dq init"""
 
+import csv
 import re
 import shutil
 from pathlib import Path
 
 from dq_monitor.errors import ConfigError
+from dq_monitor.project.seeds import read_rows
 from dq_monitor.project.template import TEMPLATE_DIR
 
 _ALWAYS = (
@@ -20,6 +22,7 @@ _ALWAYS = (
     "seeds",
 )
 _SAMPLE = ("models/staging", "models/silver", "models/gold")
+_CLEANING_RULES = "seeds/standardization_rules.csv"
 _IGNORED_BY_GIT = (
     "target/",
     "logs/",
@@ -42,9 +45,20 @@ def create_project(folder: Path, *, with_sample: bool) -> None:
     for path in files:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(TEMPLATE_DIR / path, folder / path)
+    if not with_sample:
+        _drop_rules_for_sample_tables(folder / _CLEANING_RULES)
     (folder / "models/staging").mkdir(parents=True, exist_ok=True)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("\n".join(_IGNORED_BY_GIT) + "\n", encoding="utf-8")
+
+
+def _drop_rules_for_sample_tables(seed: Path) -> None:
+    """They lose data, and would apply to a table of the user's that has the same name."""
+    rules = list(read_rows(seed, _CLEANING_RULES).values())
+    with seed.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rules[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rule for rule in rules if not rule["table_name"])
 
 
 def _files_in(part: str) -> list[Path]:

@@ -20,6 +20,19 @@ id,User Code,SSN,card_number,country,amount,joined,note
 03,CD,,,NA,7,2001-02-03,x
 """
 RULES = "seeds/standardization_rules.csv"
+# What a user may ask for, at the price of some values.
+LOSSY = (
+    "filled,silver,,,text,user_code,trim | upper | if_null(' '),",
+    "amounts,gold,,,number,amount|price,round(2),",
+    "finance_amounts,gold,,finance,number,amount|price,round(3),",
+    "early_dates,gold,,,date,,null_before(1950-01-01),",
+    "valid_emails,gold,,,text,email,null_unless('[^@ ]+@[^@ ]+[.][^@ ]+'),",
+)
+VENDORS = """\
+id,tax_code,email,price,born,country
+01, v1 ,Ann@Example.com,0.0125,1949-12-31,Germnay
+02,,ask sales,19.9999,1899-12-30,Manta
+"""
 
 
 def add_rules(project, *rows):
@@ -48,6 +61,7 @@ def people(unbuilt, tmp_path):
 @pytest.fixture(scope="module")
 def built(unbuilt, tmp_path_factory):
     project = copy_of(unbuilt, tmp_path_factory.mktemp("standardized"))
+    add_rules(project, *LOSSY)
     path = project.folder / "people.csv"
     assert project.dq("add", path, "--domain", "finance", "--name", "payees", "--standardize").code == 0
     project.write(
@@ -74,6 +88,35 @@ def test_each_layer_applies_its_rules_and_keeps_every_row(built):
         ("03", "NA", 7, date(2001, 2, 3)),
     ]
     assert built.sql("select min(amount) from payees_gold") == [(Decimal("1.235"),)]
+
+
+def add_and_run(project, *tables):
+    """Gives the run's notes, after checking that each table's gold is tidied and has lost nothing."""
+    for domain, name in tables:
+        path = project.write(f"{name}.csv", VENDORS)
+        assert project.dq("add", path, "--domain", domain, "--standardize").code == 0
+    notes = project.run("--to", "release").json["notes"]
+    for _, name in tables:
+        assert project.sql(f"select * exclude (id) from {name}_gold order by id") == [
+            ("V1", "ann@example.com", Decimal("0.0125"), date(1949, 12, 31), "DE"),
+            (None, "ask sales", Decimal("19.9999"), date(1899, 12, 30), "Manta"),
+        ]
+    return " ".join(notes)
+
+
+def test_an_empty_project_loses_nothing_even_in_tables_named_like_the_samples(tmp_path):
+    assert dq("init", tmp_path, "--empty").code == 0
+    tables = [("procurement", "vendors"), ("procurement", "dds_producer"), ("structure", "dds_state")]
+    assert "fits no table" not in add_and_run(Sandbox(tmp_path), *tables)
+
+
+def test_beside_the_sample_only_its_own_tables_are_rounded_emptied_and_filled(tmp_path):
+    assert dq("init", tmp_path).code == 0
+    project = Sandbox(tmp_path)
+    assert "fits no table" not in add_and_run(project, ("procurement", "suppliers"), ("finance", "payees"))
+    used = project.sql("select distinct operations from DQ_HISTORY.standardizations where cells_changed > 0")
+    for operation in ("if_null", "null_before", "null_unless", "round", "mask", "hash", "match", "replace"):
+        assert operation in repr(used)
 
 
 def test_a_table_that_no_rule_touches_passes_through(built):
@@ -219,8 +262,9 @@ def test_cleaning_clean_data_changes_nothing(tmp_path):
         "Korea",
         "123-45-6789",
     ]
-    texts = ["name", "zip_code", "land1", "stceg", "email", "ssn", "country", "country_code"]
+    texts = ["name", "user_code", "land1", "stceg", "email", "ssn", "country", "country_code"]
     project = Sandbox.create(tmp_path / "project", standardizes=True)
+    add_rules(project, *LOSSY)
     project.sql(
         f"create table dirty ({' text, '.join(texts)} text, amount decimal(18, 6), price double, day date)"
     )
