@@ -4,13 +4,14 @@ from functools import cache
 
 from dq_monitor.matching import country_names
 from dq_monitor.matching.everyday import WORDS_THAT_ARE_CODES
+from dq_monitor.matching.indexes import trigrams
 from dq_monitor.matching.long_forms import LongForms
 from dq_monitor.matching.matcher import DOUBTFUL, REWORDED, Match, Matcher
 from dq_monitor.matching.text import code_form, compact, parts
-from dq_monitor.matching.typos import keeps_the_letters
+from dq_monitor.matching.typos import changes_an_end, is_short, keeps_the_letters
 
 # Across so many languages, almost any short word is one edit from some country's name.
-_SHORTEST_TRANSLATION_WITH_TYPOS = 7
+_SHORTEST_TRANSLATION_WITH_TYPOS = 9
 
 
 @cache
@@ -27,6 +28,7 @@ class _CountryMatcher(Matcher):
         self._english = set[str]().union(*english.values())
         self._long_forms = LongForms(names)
         self._not_countries = {compact(name) for name in country_names.other_names()}
+        self._usual_trigrams = {trigram for name in self._not_countries for trigram in trigrams(name)}
 
     def _may_be_code(self, value: str) -> bool:
         # `Li` and `Guy` are people, while `Uk` and `Usa` can be nothing else.
@@ -63,3 +65,8 @@ class _CountryMatcher(Matcher):
             and compact(value) not in self._not_countries
             and super()._may_be_typo(value, spelling)
         )
+
+    def _may_be_another_name(self, value: str, spelling: str) -> bool:
+        # `Manta` reads like a name, while no known place or language has the `lnd` of `Polnd`.
+        new = set(trigrams(compact(value))) - set(trigrams(compact(spelling)))
+        return (is_short(spelling) or changes_an_end(value, spelling)) and new <= self._usual_trigrams

@@ -31,13 +31,13 @@ class SimilarityIndex:
     def __init__(self, names: Iterable[str]) -> None:
         self._names: dict[str, list[str]] = defaultdict(list)
         for name in sorted(names):
-            for trigram in _trigrams(name):
+            for trigram in trigrams(name):
                 self._names[trigram].append(name)
 
     def nearest(self, text: str) -> tuple[str, float]:
         """The most similar name and its similarity from 0 to 1. An empty name if none is near."""
         shortlist: list[str] = []
-        for names in sorted(filter(None, map(self._names.get, _trigrams(text))), key=len):
+        for names in sorted(filter(None, map(self._names.get, trigrams(text))), key=len):
             shortlist += names[:_SHORTLIST]
             if len(shortlist) >= _SHORTLIST:
                 break
@@ -49,6 +49,6 @@ def _deletions(text: str) -> set[str]:
     return {text[:at] + text[at + 1 :] for at in range(len(text) + 1)}
 
 
-def _trigrams(text: str) -> list[str]:
+def trigrams(text: str) -> list[str]:
     padded = f" {text} "
     return [padded[at : at + 3] for at in range(len(text))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dq_monitor.matching.indexes import OneEditIndex, SimilarityIndex
 from dq_monitor.matching.text import code_form, compact, joined, parts, readings, rewordings
-from dq_monitor.matching.typos import could_be_typo
+from dq_monitor.matching.typos import could_be_typo, is_short, keeps_the_letters
 
 EXACT = 1.0
 NORMALISED = 0.98
@@ -117,7 +117,12 @@ class Matcher:
         return self._verdict(keys, TYPO if is_typo else DOUBTFUL)
 
     def _may_be_typo(self, value: str, spelling: str) -> bool:
-        return could_be_typo(value, spelling)
+        return could_be_typo(value, spelling) and (
+            keeps_the_letters(value, spelling) or not self._may_be_another_name(value, spelling)
+        )
+
+    def _may_be_another_name(self, value: str, spelling: str) -> bool:
+        return is_short(spelling)
 
     def _last_resort(self, value: str) -> Match:
         """A candidate for review: a similar name, or else one that is a part of the value."""

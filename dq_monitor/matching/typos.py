@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 
-from dq_monitor.matching.text import compact, joined, parts, telling_words, words
+from dq_monitor.matching.text import joined, parts, telling_words, words
 
 _SHORTEST_NAME = 5
+_SHORTEST_DISTINCTIVE_NAME = 7
 _CAPITALS = re.compile(r"\b[^\W\d_]{2,4}\b|^[^\W\d_]{5}$")
 _ROMAN_NUMERAL = re.compile("x{0,3}(ix|iv|v?i{0,3})")
 _REPEATED = re.compile(r"(.)\1")
@@ -25,10 +26,26 @@ def could_be_typo(value: str, spelling: str) -> bool:
     return len(joined(meant.elements())) >= _SHORTEST_NAME or keeps_the_letters(value, spelling)
 
 
+def is_short(spelling: str) -> bool:
+    """Whether many other names are one letter from it, as Manta, Yalta and Malda are from Malta."""
+    return len(_letters(spelling)) < _SHORTEST_DISTINCTIVE_NAME
+
+
+def changes_an_end(value: str, spelling: str) -> bool:
+    """Whether the first letter or the last two differ, which is how words are derived: Belgian, Germanic."""
+    text, name = _letters(value), _letters(spelling)
+    return text[:1] != name[:1] or text[-2:] != name[-2:]
+
+
 def keeps_the_letters(value: str, spelling: str) -> bool:
     """Whether the edit only swapped two letters or doubled one."""
-    text, name = compact(value), compact(spelling)
+    text, name = _letters(value), _letters(spelling)
     return sorted(text) == sorted(name) or _REPEATED.sub(r"\1", text) == name
+
+
+def _letters(text: str) -> str:
+    """The same for `St. Kitts & Nevis` and `Saint Kitts and Nevis`."""
+    return joined(telling_words(words(text)))
 
 
 def _is_label(word: str) -> bool:
