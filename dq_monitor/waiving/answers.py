@@ -8,6 +8,8 @@ from functools import cache
 
 from babel.dates import get_month_names
 
+from dq_monitor.export.work_list.form import text_of
+
 _YES = {
     *("yes", "y", "x", "ok", "okay", "1", "true", "accept", "accepted", "✓", "✔", "☑", "✅"),
     *("ja", "j", "wahr", "oui", "vrai", "si", "sim", "tak", "ano", "evet"),
@@ -18,12 +20,6 @@ _LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "pl")
 _FILLERS = {"st", "nd", "rd", "th", "of", "de", "er"}
 # A spreadsheet counts days from here, and shows the count if a cell loses its format.
 _DAY_ZERO = date(1899, 12, 30)
-
-
-def text_of(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
-    return " ".join(str(cell).split())
 
 
 def is_yes(cell: object) -> bool:

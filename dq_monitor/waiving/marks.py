@@ -11,9 +11,18 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
 from dq_monitor.errors import ConfigError
-from dq_monitor.export.work_list.form import ACCEPT, REASON, REFERENCE, UNTIL, Reference, checksum
+from dq_monitor.export.work_list.form import (
+    ACCEPT,
+    REASON,
+    REFERENCE,
+    UNTIL,
+    Reference,
+    exact_checksum,
+    loose_checksum,
+    text_of,
+)
 from dq_monitor.scaffold.encoding import find_encoding
-from dq_monitor.waiving.answers import is_yes, last_day, text_of
+from dq_monitor.waiving.answers import is_yes, last_day
 
 _Row = Sequence[object]
 _INPUTS = (ACCEPT, REASON, UNTIL)
@@ -63,6 +72,7 @@ def _read_sheet(place: str, headings: list[str], rows: Sequence[_Row]) -> Iterat
                 place, f"It needs one column '{wanted}', and has {count}. None of its rows was read."
             )
             return
+    written = _written_cells(rows)
     for number, row in enumerate(rows, start=1):
         cells = dict(zip(headings, row, strict=False))
         accept, reason, until = (cells.get(_heading(wanted), "") for wanted in _INPUTS)
@@ -72,7 +82,12 @@ def _read_sheet(place: str, headings: list[str], rows: Sequence[_Row]) -> Iterat
             if not text_of(accept):
                 raise ValueError(f"It has a reason or a date, but no yes under '{ACCEPT}'.")
             if is_yes(accept):
-                reference = _reference(row, cells)
+                reference = _reference(row)
+                if heading := _misfit(reference, cells, written):
+                    raise ValueError(
+                        f"Its '{heading}' was changed, or only some columns were sorted, so the mark may be "
+                        "meant for another record. Mark the row in a fresh copy."
+                    )
                 if missing := [
                     repr(h) for h, cell in ((REASON, reason), (UNTIL, until)) if not text_of(cell)
                 ]:
@@ -82,20 +97,36 @@ def _read_sheet(place: str, headings: list[str], rows: Sequence[_Row]) -> Iterat
             yield Unusable(f"{place}, row {number}", str(error))
 
 
-def _reference(row: _Row, cells: dict[str, object]) -> Reference:
+def _reference(row: _Row) -> Reference:
     written = {str(cell) for cell in row if Reference.is_in(cell)}
     if not written:
         raise ValueError(f"Nothing tells which record it is: it has no key, or its '{REFERENCE}' is gone.")
     reference = Reference.read(written.pop())
     if not reference or written:
         raise ValueError(f"Its '{REFERENCE}' was changed. Mark the row in a fresh copy.")
-    for heading, seen in reference.seen.items():
-        if _heading(heading) in cells and checksum(text_of(cells[_heading(heading)])) != seen:
-            raise ValueError(
-                f"Its '{heading}' was changed, or only some columns were sorted, so the mark may be meant "
-                "for another record. Mark the row in a fresh copy."
-            )
     return reference
+
+
+def _written_cells(rows: Sequence[_Row]) -> set[tuple[str, int]]:
+    """The heading and exact checksum of each cell, as the sheet's references remember it."""
+    references = (Reference.read(str(cell)) for row in rows for cell in row if Reference.is_in(cell))
+    return {cell for reference in references if reference for cell in reference.exact.items()}
+
+
+def _misfit(reference: Reference, cells: dict[str, object], written: set[tuple[str, int]]) -> str | None:
+    """The heading of a cell that may be another row's. One that a program only reformatted passes."""
+    for heading in {**reference.loose, **reference.exact}:
+        cell = cells.get(_heading(heading))
+        if cell is None or exact_checksum(cell) == reference.exact.get(heading):
+            continue
+        # A blank points to no record, and is what a text that was taken for a formula may become.
+        is_anothers = text_of(cell) != "" and (heading, exact_checksum(cell)) in written
+        is_changed = heading in reference.loose and loose_checksum(cell) != reference.loose[heading]
+        # Its twin's row may have been deleted. A ? stands for a letter that the encoding lacks.
+        may_be_twins = heading in reference.twinned and "?" not in text_of(cell)
+        if is_anothers or is_changed or may_be_twins:
+            return heading
+    return None
 
 
 def _heading(cell: object) -> str:

@@ -58,7 +58,7 @@ def work_on(document):
     filtered = document.getPropertyValue("UnnamedDatabaseRanges")
     table = filtered.getByTable(sheet.RangeAddress.Sheet).ReferredCells
     headings = table.DataArray[0]
-    key, field, accept = (headings.index(name) for name in ("id", "Field", "Accept?"))
+    key, field, *inputs = map(headings.index, ("id", "Field", "Accept?", "Why accept it", "Accept until"))
 
     def sort(column):
         order = uno.Any(
@@ -68,7 +68,7 @@ def work_on(document):
 
     sort(key)
     for number, row in enumerate(table.DataArray):
-        for column, typed in enumerate(MARKS.get((row[key], row[field]), ()), start=accept):
+        for column, typed in zip(inputs, MARKS.get((row[key], row[field]), ()), strict=False):
             table.getCellByPosition(column, number).FormulaLocal = typed
     sort(field)
     hiding = table.createFilterDescriptor(True)

@@ -1,9 +1,11 @@
 """Each owner gets a workbook of their faults, and what they accept in it becomes waivers."""
 
 import csv
+import random
 import shutil
 import subprocess
 from datetime import date, datetime
+from itertools import combinations, product
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from dq_monitor.export.work_list.form import Reference
 from dq_monitor.pipeline import exporting
 from dq_monitor.pipeline.job import Job
 from dq_monitor.waiving.answers import last_day
+from dq_monitor.waiving.marks import Mark, read_marks
 
 SOURCES = """
 sources:
@@ -54,6 +57,19 @@ sources:
             data_tests:
               - not_null: {name: has_boss}
               - not_null: {name: orphaned, config: {meta: {dq: {owner: null, blocking: true}}}}
+      - name: parts
+        config: {meta: {dq: {domain: stock, row_key: [code], show: [name]}}}
+        columns:
+          - name: weight
+            data_tests: [{accepted_values: {arguments: {values: ["1"]}}}]
+          - name: unit
+            data_tests: [not_null]
+      - name: cards
+        identifier: parts
+        config: {meta: {dq: {domain: stock, row_key: [code]}}}
+        columns:
+          - {name: code, config: {meta: {dq: {sensitive: true}}}}
+          - {name: unit, data_tests: [not_null]}
       - name: orders
         config:
           meta:
@@ -77,6 +93,17 @@ VENDORS = [
     ("P", "a|b", ODD_NAME, None, "01067", None),
     ("P", "0009", "@Bank", "DE", "01067", "S3CRET"),
     ("P", "1", "Fine", "DE", "01067", None),
+]
+# Keys, names and values that differ only in what a trip through CSV may lose.
+PARTS = [
+    ("007", "Bolt", "2.5", None),
+    ("7", "bolt", "25", None),
+    ("A-1", "Гайка", "02", None),
+    ("A1", "Шайба", "2", "kg"),
+    ("a1", "Bolt", "2", None),
+    ("Болт", "Nut", "1", None),
+    ("Винт", "Nut", "1", None),
+    ("0042", "Pin", "1.50", "kg"),
 ]
 BUYING = "buying/work-list-{day}-buying-buyers_example_com.xlsx"
 HEADER = "rule,key,reason,expiry\n"
@@ -111,6 +138,9 @@ def built(tmp_path_factory):
         "create table orders as select date '2026-03-08' - age::int as day, 'North' as shop, "
         "if(age + n = 0, 'Z', null) as kind from range(90) as a(age), range(40) as b(n) where age > 0 or n < 2"
     )
+    project.sql("create table parts (code text, name text, weight text, unit text)")
+    for part in PARTS:
+        project.sql("insert into parts values (?, ?, ?, ?)", part)
     project.sql("insert into vendors values (?, ?, ?, ?, ?, ?)", VENDORS[2])
     project.run("--date", "2026-03-01", "--from", "scan", "--to", "scan", code=1)
     # DM has never been built.
@@ -302,7 +332,7 @@ def test_each_row_that_cannot_be_used_is_named_and_the_others_count(project, boo
         ({"Accept until": "03/04/2099"}, "could be 2099-03-04 or 2099-04-03"),
         ({"Accept until": date(2020, 1, 1)}, "has passed"),
         ({"id": "0009"}, "only some columns were sorted"),
-        ({"Keep this": other[-1]}, "only some columns were sorted"),
+        ({"Keep this": other[headings.index("Keep this")]}, "only some columns were sorted"),
         ({"Keep this": row["Keep this"][:-12]}, "was changed"),
         ({"Keep this": None}, "which record"),
         ({"Keep this": str(reference._replace(rule_key="gone"))}, "removed or renamed"),
@@ -323,7 +353,6 @@ def test_rearranged_files_give_the_same_waiver(project, book, tmp_path):
         "columns reversed": [row[::-1] for row in rows],
         "headings sorted in": [*rows[2:], *rows[:2]],
         "columns added and dropped": [["Reason", *row[3:]] for row in [rows[0], rows[2]]],
-        "zeros lost": [rows[0], [7 if cell == "007" else cell for cell in rows[2]]],
     }
     files = [saved(tmp_path / f"{name}.xlsx", form) for name, form in forms.items()]
     for encoding, separator in [("utf-8-sig", ","), ("cp1252", ";"), ("utf-16", "\t")]:
@@ -333,6 +362,84 @@ def test_rearranged_files_give_the_same_waiver(project, book, tmp_path):
     printed = project.dq("waive", *files)
     assert (printed.code, printed.err, seed_of(project)) == (0, "", HEADER + WAIVER)
     assert f"Waived already: {len(files) - 1}." in printed.out
+
+
+@pytest.fixture(scope="module")
+def stock(built):
+    return load_workbook(work_list(built, name="stock/work-list-{day}-stock-no-owner.xlsx"))
+
+
+def accept(row):
+    row.update(zip(INPUTS, GOOD, strict=True))
+
+
+def fault_of(row):
+    return Reference.read(row["Keep this"])[:3]
+
+
+def read_back(folder, rows, encoding="utf-8"):
+    """The faults that the rows would waive, and how many of them are refused."""
+    with (folder / "back.csv").open("w", encoding=encoding, errors="replace", newline="") as file:
+        csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
+    marks = read_marks(folder / "back.csv")
+    faults = [mark.reference[:3] for mark in marks if isinstance(mark, Mark)]
+    return set(faults), len(marks) - len(faults)
+
+
+def shuffled(rows, columns, chance):
+    """As any sort of only those columns may leave them."""
+    others = chance.sample(rows, len(rows))
+    return [row | {name: other[name] for name in columns} for row, other in zip(rows, others, strict=True)]
+
+
+@pytest.mark.parametrize("sheet", ["Parts", "Cards"])
+@pytest.mark.parametrize("marks_first", [True, False])
+def test_sorting_any_range_of_columns_never_waives_another_record(stock, tmp_path, sheet, marks_first):
+    chance, sent = random.Random(3), table_of(stock[sheet])
+    headings = list(sent[0])
+    read = headings[: headings.index("Accept?")]
+    for (start, end), count in product(combinations(range(len(headings) + 1), 2), (1, 3, 5)):
+        columns, rows = headings[start:end], [dict(row) for row in sent]
+        if not marks_first:
+            rows = shuffled(rows, columns, chance)
+        meant = set()
+        for row in (chosen := chance.sample(rows, count)):
+            accept(row)
+            # A row that is pieced together from several faults means none of them.
+            meant |= {fault_of(one) for one in sent if all(one[name] == row[name] for name in read)}
+        if marks_first:
+            rows = shuffled(rows, columns, chance)
+        waived, refused = read_back(tmp_path, rows)
+        assert waived <= meant and (refused or len(waived) == len(chosen)), columns
+        assert not (refused and columns == headings)
+
+
+@pytest.mark.parametrize(("key", "twin"), [("007", "7"), ("A-1", "A1"), ("A1", "a1"), ("Болт", "Винт")])
+def test_a_key_is_told_from_its_twin_even_if_all_other_rows_are_deleted(stock, tmp_path, key, twin):
+    row = next(row for row in table_of(stock["Parts"]) if row["code"] == key)
+    accept(row)
+    assert read_back(tmp_path, [row]) == ({fault_of(row)}, 0)
+    assert read_back(tmp_path, [row | {"code": twin}]) == (set(), 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1251", "cp1252"])
+def test_what_a_trip_through_csv_does_to_a_value_is_tolerated(stock, tmp_path, encoding):
+    rows = table_of(stock["Parts"])
+    for row in rows:
+        accept(row)
+        row["Since"] = f"{row['Since']:%d.%m.%Y}"
+        if row["code"] == "0042":
+            row.update(code=42, Value="1,5")
+    assert read_back(tmp_path, rows, encoding) == (set(map(fault_of, rows)), 0)
+
+
+def test_a_list_with_only_loose_checksums_is_read(project, tmp_path):
+    """As the first release wrote it."""
+    reference = "dq1:WyJyOTlhODMwYjQ2Zjg4YTczZiIsInN5c3RlbXxpZCIsIlB8MDA3Iix7IldoYXQgaXMgd3JvbmciOjIwMjAsInN5c3RlbSI6Mzc0NTcsImlkIjoyMTM0Nn1d:34c66ab4"
+    headings = ["system", "id", "What is wrong", *INPUTS, "Keep this"]
+    rows = [["P", key, "country is empty. Payments need it.", *GOOD, reference] for key in ("007", "0009")]
+    printed = project.dq("waive", saved(tmp_path / "back.xlsx", [headings, *rows]))
+    assert "row 3: Its 'id' was changed" in printed.err and seed_of(project) == HEADER + WAIVER
 
 
 def test_the_seed_only_grows_and_keeps_its_layout(project, book, tmp_path):

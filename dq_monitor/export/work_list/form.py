@@ -1,9 +1,10 @@
 """What a work list and the reader of a returned one agree on."""
 
 import json
+import re
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 from xml.etree import ElementTree
@@ -22,8 +23,12 @@ class Reference(NamedTuple):
     # As in the rule's result.
     row_key: str
     row_id: str
-    # By heading, a checksum of each cell by which an owner knows the row.
-    seen: Mapping[str, int]
+    # By heading, the loose checksum of each cell that names the fault.
+    loose: Mapping[str, int]
+    # By heading, the exact checksum of each cell that the owner reads.
+    exact: Mapping[str, int] = {}
+    # The headings under which another row reads loosely the same, as 7 does beside 007.
+    twinned: Sequence[str] = ()
 
     def __str__(self) -> str:
         written = json.dumps(self, separators=(",", ":")).encode()
@@ -44,10 +49,23 @@ class Reference(NamedTuple):
             return None
 
 
-def checksum(text: str) -> int:
-    """Of what survives a trip through CSV, where 0042 may become 42 and letters may lose their accents."""
-    kept = "".join(letter for letter in text.lower() if letter.isascii() and letter.isalnum())
-    return zlib.crc32(kept.lstrip("0").encode()) % 100_000
+def text_of(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    return " ".join(str(cell).split())
+
+
+def loose_text(cell: object) -> str:
+    """What survives a trip through CSV, where 0042 may become 42 and letters may lose their accents."""
+    return re.sub("[^a-z0-9]", "", text_of(cell).lower()).lstrip("0")
+
+
+def loose_checksum(cell: object) -> int:
+    return zlib.crc32(loose_text(cell).encode()) % 100_000
+
+
+def exact_checksum(cell: object) -> int:
+    return zlib.crc32(text_of(cell).encode())
 
 
 def is_as_written(path: Path) -> bool:

@@ -1,8 +1,10 @@
 """The sheet of one table."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from dq_monitor.errors import plural
@@ -10,14 +12,26 @@ from dq_monitor.export.work_list import canvas as look
 from dq_monitor.export.work_list.canvas import Canvas, Style
 from dq_monitor.export.work_list.contents import FIRST_SHEET, ListedRule, Sheet
 from dq_monitor.export.work_list.findings import Finding
-from dq_monitor.export.work_list.form import ACCEPT, REASON, REFERENCE, UNTIL, Reference, checksum
+from dq_monitor.export.work_list.form import (
+    ACCEPT,
+    REASON,
+    REFERENCE,
+    UNTIL,
+    Reference,
+    exact_checksum,
+    loose_checksum,
+    loose_text,
+    text_of,
+)
 from dq_monitor.export.work_list.wording import MAX_VALUE, period_text, readable, value_text
 
+_Cells = dict[str, str | int | date]
+
 _HEADING_ROW = 3
-_RECORD, _WRONG, _FIX = "Record", "What is wrong", "How to fix it"
+_PRIORITY, _RECORD, _WRONG, _FIX = "Priority", "Record", "What is wrong", "How to fix it"
 # Each one's least width, and its style.
 _COLUMNS: dict[str, tuple[int, Style]] = {
-    "Priority": (12, {}),
+    _PRIORITY: (12, {}),
     _RECORD: (56, {}),
     _WRONG: (50, {}),
     "Field": (10, {}),
@@ -26,17 +40,18 @@ _COLUMNS: dict[str, tuple[int, Style]] = {
     "Since": (13, look.AS_DATE),
     "Status": (11, {}),
     ACCEPT: (12, {**look.INPUT, **look.AS_TEXT}),
-    REASON: (28, {**look.INPUT, **look.AS_TEXT}),
-    UNTIL: (16, {**look.INPUT, **look.AS_DATE}),
+    # Among the yellow cells, so that a sort that moves them moves it too.
     REFERENCE: (
-        12,
+        8,
         {"text_wrap": False, "align": "fill", "indent": 0, "font_color": "#A6A6A6", "font_size": 8},
     ),
+    REASON: (28, {**look.INPUT, **look.AS_TEXT}),
+    UNTIL: (16, {**look.INPUT, **look.AS_DATE}),
 }
 _INPUTS = (ACCEPT, REASON, UNTIL)
 _MAX_FITTED_WIDTH = 28
 _MAX_LINES = 6
-_HOW_TO_ACCEPT = "To accept one instead, fill in its three yellow cells on the right."
+_HOW_TO_ACCEPT = "To accept one instead, fill in its three yellow cells, and leave the grey one."
 
 
 class TableSheet:
@@ -57,20 +72,25 @@ class TableSheet:
     def draw(self, findings: Iterable[Finding]) -> Counter[str]:
         """Gives the rows that it lists, by rule key."""
         self._draw_top()
-        listed: Counter[str] = Counter()
-        row, priority, last_id = _HEADING_ROW, 0, None
-        for finding in findings:
-            starts_record, rule = finding.row_id != last_id, self._rules[finding.rule_key]
-            row, priority, last_id = row + 1, priority + starts_record, finding.row_id
-            cells = {"Priority": priority, **self._cells(finding, rule)}
+        records = enumerate(groupby(findings, attrgetter("row_id")), start=1)
+        faults = [
+            (finding, position == 0, self._cells(finding, priority))
+            for priority, (_, record) in records
+            for position, finding in enumerate(record)
+        ]
+        rows = [cells for *_, cells in faults]
+        twins = {heading: _twins(rows, heading) for heading in self._naming(self._sheet.key)}
+        for row, (finding, starts_record, cells) in enumerate(faults, start=_HEADING_ROW + 1):
+            rule = self._rules[finding.rule_key]
+            if rule.key:
+                cells[REFERENCE] = str(self._reference(finding, cells, twins))
             formats = self._formats_for(starts_record, bool(finding.waiver_reason), bool(rule.key))
             for column, heading in enumerate(self._columns):
                 self._canvas.put(row, column, cell := cells.get(heading), formats[column])
                 if isinstance(cell, str) and heading != REFERENCE:
                     self._widen(heading, cell)
-            listed[finding.rule_key] += 1
-        self._finish(row)
-        return listed
+        self._finish(_HEADING_ROW + len(faults))
+        return Counter(finding.rule_key for finding, *_ in faults)
 
     def _draw_top(self) -> None:
         canvas, sheet = self._canvas, self._sheet
@@ -93,28 +113,40 @@ class TableSheet:
             style = look.INPUT_HEADING if heading in _INPUTS else look.HEADING
             canvas.put(_HEADING_ROW, column, heading, canvas.format(style))
 
-    def _cells(self, finding: Finding, listed: ListedRule) -> dict[str, str | date | None]:
+    def _cells(self, finding: Finding, priority: int) -> _Cells:
+        listed = self._rules[finding.rule_key]
         values, status = finding.values, "New" if finding.is_new else "Open"
         if finding.waiver_reason:
             status = f"Accepted until {finding.waiver_expiry}: {readable(finding.waiver_reason, MAX_VALUE)}"
         if listed.figures and (period := values.get("period")):
             values = values | {"period": period_text(period, listed.rule.monitor_grain)}
-        texts = {
+        return {
+            _PRIORITY: priority,
             **{h: readable(values.get(name) or "", MAX_VALUE) for name, h in self._headings.items()},
             _RECORD: readable(", ".join(f"{n}: {values[n]}" for n in listed.rest if values[n]), MAX_VALUE),
             _WRONG: readable(listed.wrong),
             "Field": readable("\n".join(listed.figures.get(name, name) for name in listed.tested)),
             "Value": "\n".join(value_text(values[name]) for name in listed.tested),
             _FIX: readable((listed.rule.how_to_fix or "").strip()),
+            "Since": finding.since or "",
             "Status": status,
         }
-        if listed.key:
-            telling = [_WRONG, *(self._headings[name] for name in listed.key)]
-            seen = {heading: checksum(texts[heading]) for heading in telling}
-            texts[REFERENCE] = str(
-                Reference(finding.rule_key, listed.result.row_key or "", finding.row_id, seen)
-            )
-        return {**texts, "Since": finding.since}
+
+    def _naming(self, key: Sequence[str]) -> list[str]:
+        """The headings that name a fault. The priority tells records apart even if their key is masked."""
+        return [*(self._headings[name] for name in key), _WRONG, _PRIORITY]
+
+    def _reference(self, finding: Finding, cells: _Cells, twins: Mapping[str, set[str]]) -> Reference:
+        listed = self._rules[finding.rule_key]
+        naming = self._naming(listed.key)
+        return Reference(
+            finding.rule_key,
+            listed.result.row_key or "",
+            finding.row_id,
+            loose={heading: loose_checksum(cells[heading]) for heading in naming},
+            exact={heading: exact_checksum(cells[heading]) for heading in self._columns if heading in cells},
+            twinned=[heading for heading in naming if loose_text(cells[heading]) in twins[heading]],
+        )
 
     def _widen(self, heading: str, text: str) -> None:
         if (width := self._widths[heading]) < min(len(text) + 3, _MAX_FITTED_WIDTH):
@@ -138,7 +170,7 @@ class TableSheet:
         key = self._columns[: 1 + len(self._sheet.key)]
         # A wide key would leave no room to scroll in.
         sheet.freeze_panes(_HEADING_ROW + 1, len(key) if sum(self._widths[h] for h in key) <= 60 else 0)
-        sheet.print_area(0, 0, last_row, len(self._columns) - 2)
+        sheet.print_area(0, 0, last_row, len(self._columns) - 1)
         sheet.repeat_rows(_HEADING_ROW)
         example = self._day + timedelta(days=90)
         helps: dict[str, dict[str, object]] = {
@@ -155,6 +187,12 @@ class TableSheet:
         for heading, options in helps.items():
             column = self._columns.index(heading)
             sheet.data_validation(_HEADING_ROW + 1, column, last_row, column, options)
+
+
+def _twins(rows: Sequence[_Cells], heading: str) -> set[str]:
+    """The loose texts that stand for more than one text in a column."""
+    counts = Counter(map(loose_text, {text_of(cells[heading]) for cells in rows}))
+    return {text for text, count in counts.items() if count > 1}
 
 
 def _lines(listed: ListedRule) -> int:
