@@ -129,6 +129,7 @@ def _post(
         CPUDT=day,
         XBLNR=f"INV-{random.randrange(10**6):06}" if document_type == "KR" else "",
         WAERS="EUR",
+        HWAER="EUR",
     )
     net_cents = random.randint(5_000, 2_500_000)
     for number, (accounts, side, percent) in enumerate(POSTINGS[document_type], start=1):

@@ -123,8 +123,9 @@ def _weeks_orders(extract: Extract, table: Table, week: EntryWeek) -> list[Row]:
             **SALES_AREA,
             KUNNR=f"{random.choice(REGULAR):010}",
             VDATU=week.workday(position) + timedelta(days=random.randint(2, 40)),
+            # As SAP stores it, with two decimals in every currency: 200.00 are 20,000 yen.
             NETWR=f"{random.randint(200, 20_000)}.{random.randrange(100):02}",
-            WAERK="EUR" if random.random() < 0.9 else "USD",
+            WAERK=random.choices(("EUR", "USD", "JPY"), weights=(90, 6, 4))[0],
         )
         for system, count in ORDERS_A_WEEK.items()
         for position in range(count)

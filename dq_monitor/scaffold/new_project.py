@@ -22,6 +22,7 @@ _ALWAYS = (
     "seeds",
 )
 _SAMPLE = ("models/staging", "models/silver", "models/gold")
+_SAMPLE_SEEDS = ("currency_decimals",)
 _CLEANING_RULES = "seeds/standardization_rules.csv"
 _IGNORED_BY_GIT = (
     "target/",
@@ -40,6 +41,7 @@ def create_project(folder: Path, *, with_sample: bool) -> None:
     if folder.is_file():
         raise ConfigError(f"{folder} is a file. Name a folder.")
     files = [path for part in (*_ALWAYS, *(_SAMPLE if with_sample else ())) for path in _files_in(part)]
+    files = [path for path in files if with_sample or path.stem not in _SAMPLE_SEEDS]
     if taken := [path for path in files if (folder / path).exists()]:
         raise ConfigError(f"{folder / taken[0]} already exists. Choose a folder with no project in it.")
     for path in files:

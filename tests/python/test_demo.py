@@ -144,6 +144,13 @@ def test_monitors_catch_the_half_load_the_pounds_and_the_late_feed_and_let_holid
     assert "came 4 h 40 min late" in demo.printed.out and "a public holiday" in demo.printed.out
 
 
+def test_yen_are_shifted_and_other_amounts_stay_as_stored(demo):
+    assert demo.sql(
+        "select distinct orders.waerk, round(orders.netwr / stored.NETWR::decimal(15, 2)) "
+        "from stg_marketing__sales_orders as orders join ODS.VBAK as stored using (source_system, vbeln) order by 1"
+    ) == [("EUR", 1), ("JPY", 100), ("USD", 1)]
+
+
 def test_no_iban_is_stored_or_exported(demo):
     assert {row["iban"] for row in demo.exported("iban_has_correct_check_digits")} == {"***"}
     assert demo.sql(

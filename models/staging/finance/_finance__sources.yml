@@ -62,6 +62,7 @@ sources:
           - {name: CPUDT}
           - {name: XBLNR}
           - {name: WAERS}
+          - {name: HWAER}
 
       - name: BSEG
         description: Accounting document line items.

@@ -14,5 +14,6 @@ select
     {{ dq_sap_number('MONAT', decimals=0) }} as monat,
     {{ dq_sap_date('CPUDT') }} as cpudt,
     {{ dq_sap_text('XBLNR') }} as xblnr,
-    {{ dq_sap_text('WAERS') }} as waers
+    {{ dq_sap_text('WAERS') }} as waers,
+    {{ dq_sap_text('HWAER') }} as hwaer
 from extracted

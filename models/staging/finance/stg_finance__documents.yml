@@ -172,3 +172,5 @@ models:
                     how_to_fix: Enter the reference in FB02.
       - name: waers
         description: Document currency.
+      - name: hwaer
+        description: Local currency, that of the company code.

@@ -93,7 +93,9 @@ models:
                     weight: 2
                     how_to_fix: Create the account in FS00, or repost the amount in FB50.
       - name: dmbtr
-        description: Amount in local currency, without a sign, as SAP stores it with two decimals.
+        description: >-
+          Amount in local currency, without a sign, so in whole yen for JPY. A line without a header has no known
+          currency, and keeps the two decimals with which SAP stores it.
         data_tests:
           - dbt_expectations.expect_column_values_to_be_between:
               name: line_item_amount_is_not_negative
@@ -147,6 +149,8 @@ unit_tests:
           - {BUZEI: "001", DMBTR: "1234.56"}
           - {BUZEI: "002", DMBTR: "  12.50-"}
           - {BUZEI: "003", DMBTR: "-7"}
+      - {input: ref('stg_finance__documents'), rows: []}
+      - {input: ref('currency_decimals'), rows: []}
     expect:
       rows:
         - {buzei: "001", dmbtr: 1234.56}
@@ -161,8 +165,29 @@ unit_tests:
           - {BUZEI: "001", DMBTR: "1.234,56"}
           - {BUZEI: "002", DMBTR: 1e3}
           - {BUZEI: "003", DMBTR: -5-}
+      - {input: ref('stg_finance__documents'), rows: []}
+      - {input: ref('currency_decimals'), rows: []}
     expect:
       rows:
         - {buzei: "001", dmbtr: null}
         - {buzei: "002", dmbtr: null}
         - {buzei: "003", dmbtr: null}
+
+  - name: yen_are_whole_and_a_repeated_header_repeats_no_line
+    model: stg_finance__line_items
+    given:
+      - input: source('finance', 'BSEG')
+        rows:
+          - {source_system: WP1, BUKRS: "1000", GJAHR: "2026", BELNR: "1", DMBTR: "12.34"}
+          - {source_system: PF1, BUKRS: "1000", GJAHR: "2026", BELNR: "1", DMBTR: "12.34"}
+      - input: ref('stg_finance__documents')
+        rows:
+          - {source_system: WP1, bukrs: "1000", gjahr: "2026", belnr: "1", waers: EUR, hwaer: JPY}
+          - {source_system: WP1, bukrs: "1000", gjahr: "2026", belnr: "1", waers: EUR, hwaer: JPY}
+          - {source_system: PF1, bukrs: "1000", gjahr: "2026", belnr: "1", waers: JPY, hwaer: EUR}
+      - input: ref('currency_decimals')
+        rows: [{currkey: JPY, currdec: "0"}]
+    expect:
+      rows:
+        - {source_system: WP1, dmbtr: 1234}
+        - {source_system: PF1, dmbtr: 12.34}

@@ -105,7 +105,7 @@ models:
       - name: vdatu
         description: Requested delivery date.
       - name: netwr
-        description: Net value in the order currency, as SAP stores it with two decimals.
+        description: Net value in the order currency, so in whole yen for JPY.
         data_tests:
           - dbt_expectations.expect_column_values_to_be_between:
               name: sales_order_value_is_plausible
@@ -137,3 +137,20 @@ models:
                     how_to_fix: Sort the orders by value in VA05, and correct the extremes in VA02.
       - name: waerk
         description: Order currency.
+
+unit_tests:
+  - name: order_values_have_their_currencys_decimals
+    model: stg_marketing__sales_orders
+    given:
+      - input: source('marketing', 'VBAK')
+        rows:
+          - {WAERK: EUR, NETWR: "12.34"}
+          - {WAERK: JPY, NETWR: "12.34"}
+          - {WAERK: KWD, NETWR: "12.34"}
+      - input: ref('currency_decimals')
+        rows: [{currkey: JPY, currdec: "0"}, {currkey: KWD, currdec: "3"}]
+    expect:
+      rows:
+        - {waerk: EUR, netwr: 12.34}
+        - {waerk: JPY, netwr: 1234}
+        - {waerk: KWD, netwr: 1.234}
