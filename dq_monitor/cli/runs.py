@@ -133,7 +133,7 @@ def check(
     project, selection = Project(project_dir, profiles_dir, target), " ".join(select) if select else None
     work, show = (explain_project, print_explanation) if explain else (check_project, print_check)
     report = Progress(log_steps=False)("check", lambda: work(project, selection))
-    for warning in project.warnings:
+    for warning in [*project.warnings, *([] if explain else report.notes)]:
         note(warning)
     if as_json:
         print_json(vars(report) if explain else {"rules": report.rules})

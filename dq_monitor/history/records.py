@@ -38,6 +38,8 @@ class Attempt:
     grain: str | None
     # Whether a later date had been scanned by then.
     is_backfill: bool = False
+    # Where the project's output folder lay when the run began.
+    output_url: str | None = None
 
 
 @dataclass(frozen=True)

@@ -56,13 +56,24 @@ class RunState:
         return self.has_ended_once and {"scan", "model"} <= {*ended, *own}
 
 
-def record_plan(history: History, run: Run, steps: Sequence[str]) -> None:
+def record_plan(history: History, run: Run, steps: Sequence[str], output_url: str) -> None:
     """From its first step on, what the run did before is out of date, whether or not it gets any further."""
     now, first_number = datetime.now(UTC), history.next_attempt_number()
     states = {step: "pending" if step in steps else "stale" for step in steps_between(steps[0], None)}
     history.add(
         [
-            Attempt(number, run.run_number, run.run_date, step, status, None, now, now, run.grain)
+            Attempt(
+                number,
+                run.run_number,
+                run.run_date,
+                step,
+                status,
+                None,
+                now,
+                now,
+                run.grain,
+                output_url=output_url,
+            )
             for number, (step, status) in enumerate(states.items(), start=first_number)
         ]
     )

@@ -51,7 +51,7 @@ def check_sizes(
             extract = f"The extract from {size.source_system}" if size.source_system else "The extract"
             state = f"has {plural(now, 'row')}" if now else "is empty"
             raise Shrunk(
-                f"{extract} {'stops in the middle of a line, ' if is_cut_off else ''}{state}, "
+                f"{extract} {state}{' and stops in the middle of a line' if is_cut_off else ''}, "
                 f"and the table has {earlier.last:,}, so the table is kept. "
                 f"If the extract is right, add `--accept-shrink {table.full_name}`."
             )

@@ -8,10 +8,10 @@ from dq_monitor.matching.indexes import trigrams
 from dq_monitor.matching.long_forms import LongForms
 from dq_monitor.matching.matcher import DOUBTFUL, REWORDED, Match, Matcher
 from dq_monitor.matching.text import code_form, compact, parts
-from dq_monitor.matching.typos import changes_an_end, is_short, keeps_the_letters
+from dq_monitor.matching.typos import keeps_the_letters
 
 # Across so many languages, almost any short word is one edit from some country's name.
-_SHORTEST_TRANSLATION_WITH_TYPOS = 9
+_SHORTEST_TRANSLATION_WITH_TYPOS = 7
 
 
 @cache
@@ -67,6 +67,6 @@ class _CountryMatcher(Matcher):
         )
 
     def _may_be_another_name(self, value: str, spelling: str) -> bool:
-        # `Manta` reads like a name, while no known place or language has the `lnd` of `Polnd`.
+        # `Manta` reads like a name, while no known place or language has the `msl` of `Mslta`.
         new = set(trigrams(compact(value))) - set(trigrams(compact(spelling)))
-        return (is_short(spelling) or changes_an_end(value, spelling)) and new <= self._usual_trigrams
+        return super()._may_be_another_name(value, spelling) and new <= self._usual_trigrams

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dq_monitor.matching.indexes import OneEditIndex, SimilarityIndex
 from dq_monitor.matching.text import code_form, compact, joined, parts, readings, rewordings
-from dq_monitor.matching.typos import could_be_typo, is_short, keeps_the_letters
+from dq_monitor.matching.typos import could_be_typo, keeps_the_letters, replaces_a_letter_of_a_short_name
 
 EXACT = 1.0
 NORMALISED = 0.98
@@ -122,7 +122,7 @@ class Matcher:
         )
 
     def _may_be_another_name(self, value: str, spelling: str) -> bool:
-        return is_short(spelling)
+        return replaces_a_letter_of_a_short_name(value, spelling)
 
     def _last_resort(self, value: str) -> Match:
         """A candidate for review: a similar name, or else one that is a part of the value."""

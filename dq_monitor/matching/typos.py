@@ -26,15 +26,9 @@ def could_be_typo(value: str, spelling: str) -> bool:
     return len(joined(meant.elements())) >= _SHORTEST_NAME or keeps_the_letters(value, spelling)
 
 
-def is_short(spelling: str) -> bool:
-    """Whether many other names are one letter from it, as Manta, Yalta and Malda are from Malta."""
-    return len(_letters(spelling)) < _SHORTEST_DISTINCTIVE_NAME
-
-
-def changes_an_end(value: str, spelling: str) -> bool:
-    """Whether the first letter or the last two differ, which is how words are derived: Belgian, Germanic."""
-    text, name = _letters(value), _letters(spelling)
-    return text[:1] != name[:1] or text[-2:] != name[-2:]
+def replaces_a_letter_of_a_short_name(value: str, spelling: str) -> bool:
+    """That often makes another name, as Manta, Yalta and Malda are made from Malta."""
+    return len(_letters(value)) == len(_letters(spelling)) < _SHORTEST_DISTINCTIVE_NAME
 
 
 def keeps_the_letters(value: str, spelling: str) -> bool:

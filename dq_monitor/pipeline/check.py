@@ -8,20 +8,21 @@ from typing import Any
 
 from dq_monitor.history import History
 from dq_monitor.lock import reading
-from dq_monitor.pipeline.missing_data import failure_gaps, unless_data_is_missing
+from dq_monitor.pipeline.missing_data import Gap, failure_gaps, unless_data_is_missing
 from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.pipeline.scanning import evaluate, watcher_for, with_masked_columns
-from dq_monitor.project import Project
+from dq_monitor.project import DataTest, Project
 from dq_monitor.rules import define_rules, read_rules, read_waivers
 from dq_monitor.rules.shapes import Broken, Rule, Series
 from dq_monitor.scan import Pass, Scan, Store, explain
-from dq_monitor.warehouse import QueryError, Warehouse
+from dq_monitor.warehouse import QueryError, Refusal, Warehouse
 
 
 @dataclass(frozen=True)
 class CheckReport:
     rules: list[dict[str, Any]]
     passes: bool
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ class Explanation:
 
 
 def check_project(project: Project, select: str | None) -> CheckReport:
-    with _read(project, select) as (scan, rules):
+    with _read(project, select) as (scan, tests, rules):
+        gaps, notes = _failed_loads(project, scan.warehouse)
+        rules = [unless_data_is_missing(project, *pair, gaps) for pair in zip(tests, rules, strict=True)]
         outcomes = evaluate(scan, rules, project.settings.country)
     described = [
         describe_rule(rule.definition, outcome.result) for rule, outcome in zip(rules, outcomes, strict=True)
@@ -41,11 +44,23 @@ def check_project(project: Project, select: str | None) -> CheckReport:
     return CheckReport(
         sorted(described, key=lambda rule: (rule["domain"], rule["table"] or "", rule["name"])),
         passes=not any(outcome.is_fatal for outcome in outcomes),
+        notes=notes,
     )
 
 
+def _failed_loads(project: Project, warehouse: Warehouse) -> tuple[dict[str, Gap], list[str]]:
+    """Failed builds do not count, since dbt may have built those models since."""
+    try:
+        failures = History(warehouse).last_loads()[1] if project.ingested_tables else {}
+    except Refusal as refusal:
+        return {}, [f"The history cannot be read, so a table whose load failed may have old rows. {refusal}"]
+    return failure_gaps(
+        project, {t.id: failures[t.id] for t in project.ingested_tables if t.id in failures}
+    ), []
+
+
 def explain_project(project: Project, select: str | None) -> Explanation:
-    with _read(project, select) as (scan, rules):
+    with _read(project, select) as (scan, _, rules):
         # As a run would send it, with the columns of the failing rows.
         passes = explain(replace(scan, store=Store(lambda _: None, 0, "")), rules)
         series = [rule for rule in rules if isinstance(rule.shape, Series)]
@@ -76,18 +91,11 @@ def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
 
 
 @contextmanager
-def _read(project: Project, select: str | None) -> Iterator[tuple[Scan, list[Rule]]]:
+def _read(project: Project, select: str | None) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
     now = datetime.now(project.settings.time_zone)
     definitions, tests = define_rules(project), project.select_tests(select)
     # They change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
     with reading(project) as warehouse:
-        history = History(warehouse)
-        tests = with_masked_columns(project, history, tests)
-        # A model that dq could not build may have been built by dbt since.
-        failures = history.last_loads()[1] if project.ingested_tables else {}
-        gaps = failure_gaps(
-            project, {t.id: failures[t.id] for t in project.ingested_tables if t.id in failures}
-        )
-        read = zip(tests, read_rules(project, warehouse, tests, definitions), strict=True)
-        yield Scan(warehouse, now), [unless_data_is_missing(project, test, rule, gaps) for test, rule in read]
+        tests = with_masked_columns(project, History(warehouse), tests)
+        yield Scan(warehouse, now), tests, read_rules(project, warehouse, tests, definitions)

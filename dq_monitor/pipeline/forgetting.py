@@ -12,8 +12,8 @@ from dq_monitor.pipeline.publishing import write_pages
 from dq_monitor.pipeline.retention import delete_files
 from dq_monitor.project import Project
 
-# The loads say what the tables hold now, the salt serves all dates, and the alerts have been sent.
-_KEPT = (Load, Salt, Expiry, Alert, Closure, Delivery, Feedback)
+# The salt serves all dates, and the alerts have been sent.
+_KEPT = (Salt, Expiry, Alert, Closure, Delivery, Feedback)
 
 
 def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
@@ -33,10 +33,17 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
             )
         history.set_up()
         notes = delete_files(project, history, day)
+        now, reason = datetime.now(UTC), f"Its date, {day}, was removed."
+        # The tables that it filled must not pass for those of the date before.
+        filled = [
+            one.table_id
+            for one in history.last_loads()[0].values()
+            if day in (one.loaded_for, one.extract_date)
+        ]
+        history.add([Load(table_id, now, reason) for table_id in filled])
         # With its attempts gone nothing of the date counts, and by its runs this command finds it again.
         for kind in dict.fromkeys([Attempt, *(kind for kind in TABLE_NAMES if kind not in (*_KEPT, Run))]):
             history.remove(kind, on_day)
-        now, reason = datetime.now(UTC), f"Its date, {day}, was removed."
         today = now.astimezone(project.settings.time_zone).date()
         opened = [alert for alert in Book(history).open if alert.opened_on == day]
         history.add([Closure(alert.alert_number, now, today, reason) for alert in opened])

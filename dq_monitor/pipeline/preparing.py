@@ -60,7 +60,7 @@ def prepare(project: Project, warehouse: Warehouse, request: Request, call: Call
         job.notes += [*project.warnings, *idle_guards(project), *_retirements(job)]
     if not request.resume:
         history.add_run(job.run)
-    record_plan(history, job.run, steps)
+    record_plan(history, job.run, steps, project.output_dir.as_uri())
     return job, steps
 
 

@@ -81,7 +81,7 @@ class RunReport:
             "Domain",
             "Clean records",
             "Change",
-            "Table checks failing",
+            "Failing checks",
             "Health",
             "Rules passed",
             "Scored anew",

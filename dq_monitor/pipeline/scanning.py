@@ -51,7 +51,7 @@ def scan_tests(
     attempt.add(list(table_results(job, attempt, dates, scanned, standing)))
     attempt.add([segment for outcome in outcomes for segment in outcome.segments])
     attempt.add(checks.believed)
-    faults += [f"{project.tables[one].full_name} {IN_DOUBT}: {why}" for one, why in checks.doubts.items()]
+    job.notes += [f"{project.tables[one].full_name} {IN_DOUBT}. {why}" for one, why in checks.doubts.items()]
     holds = {f"{project.tables[table_id].full_name} {HELD_BACK}." for table_id in held}
     return faults + _faults(rules, outcomes, excused=holds)
 
@@ -63,7 +63,11 @@ def _with_data_of_the_date(
     day, scored = job.run.run_date, []
     names_by_note: dict[str, dict[str, None]] = defaultdict(dict)
     for test in tests:
-        version, name = dates.version_of(test.parents), test.table.name if test.table else test.name
+        version = dates.version_of(test.parents)
+        inputs = dates.stored_inputs(test.parents)
+        name = next(
+            (t.name for t in inputs if dates.version_of([t.id]).changed_on == version.changed_on), test.name
+        )
         if not dates.may_replace(standing.get(job.definitions[test.id].rule_key), test.parents):
             note = f"is of {version.changed_on}, so the results that stand for {day} are kept"
             names_by_note[note][name] = None

@@ -22,6 +22,11 @@ from dq_monitor.rules.shrinkage import SizeHistory
 
 def ingest(job: Job, attempt: OpenAttempt) -> list[str]:
     faults, loads, sizes = [], job.history.last_loads()[0], SizeHistory(job.history)
+    if not job.warehouse.has_transactions:
+        # A kill could leave new rows under an old date, so a load counts as failed until it ends.
+        attempt.add(
+            [Load(table.id, datetime.now(UTC), "Its load has not ended.") for table in job.tables_to_load]
+        )
     for table in job.tables_to_load:
         loading = Loading(
             table,

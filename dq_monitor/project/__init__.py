@@ -265,7 +265,7 @@ class Project:
         schema = warehouse.spelling(self.settings.dm_schema)
         warehouse.close()
         folder = self._work_dir / "dm"
-        write_dm_project(folder, schema, self.output_dir.as_uri())
+        write_dm_project(folder, schema)
         dm = self._start_dbt(folder, folder / "target")
         errors = [error for error in dm.build("fqn:*").values() if error]
         if errors:

@@ -17,7 +17,7 @@ def dm_table_names() -> list[str]:
     return sorted(path.stem for path in (TEMPLATE_DIR / "models/dm").glob("*.sql"))
 
 
-def write_dm_project(folder: Path, schema: str, output_url: str) -> None:
+def write_dm_project(folder: Path, schema: str) -> None:
     """The installed DM models as a project of their own, so that an upgrade of the package upgrades them."""
     for part, files in _dm_files().items():
         shutil.rmtree(folder / part, ignore_errors=True)
@@ -26,7 +26,7 @@ def write_dm_project(folder: Path, schema: str, output_url: str) -> None:
             shutil.copyfile(file, folder / part / file.name)
     settings = {
         "name": "dq_monitor_dm",
-        "vars": {"dq_dm_schema": schema, "dq_output_url": output_url},
+        "vars": {"dq_dm_schema": schema},
         "query-comment": {"comment": json.dumps(MARK), "job-label": True},
         "models": {"+labels": MARK},
     }

@@ -119,10 +119,13 @@ def read_segments(dm: DataModel, day: date) -> list[Fact]:
     """Those with the most failing rows."""
     return _read(
         dm,
-        f"""select quality_rule_key as key, segment_by, segment, rows_evaluated, rows_failed, score,
+        f"""with segments as (
+            select stored.* from {dm.table("FACT_segment_quality")} as stored
+            inner join ({_standing(dm, day)}) as standing using (date_key, quality_rule_key)
+        )
+        select quality_rule_key as key, segment_by, segment, rows_evaluated, rows_failed, score,
             count(*) over (partition by quality_rule_key) as segment_count
-        from {dm.table("FACT_segment_quality")} as segments
-        inner join ({_standing(dm, day)}) as standing using (date_key, quality_rule_key) where true
+        from segments where true
         qualify row_number() over (partition by quality_rule_key order by rows_failed desc, segment)
             <= {SEGMENTS}
         order by rows_failed desc, segment""",

@@ -29,7 +29,7 @@ def file_link(url: str | None, output: Path, page: Path) -> str | None:
     if not url or ":" in url:
         return url if url and re.match(r"https?://", url, re.IGNORECASE) else None
     file = output / unquote(url)
-    return f"./{quote(Path(os.path.relpath(file, page.parent)).as_posix())}" if file.is_file() else None
+    return quote(Path(os.path.relpath(file, page.parent)).as_posix()) if file.is_file() else None
 
 
 def view_link(view: str, **filters: str | None) -> str:

@@ -84,6 +84,8 @@ class Warehouse(ABC):
     labels: Mapping[str, str] = {}
     # How many statements it takes at once.
     threads = 1
+    # Whether `transaction` can undo a block that is cut off.
+    has_transactions = False
     # It refuses a query that would be billed for more.
     max_bytes: int | None = None
 

@@ -39,6 +39,8 @@ _SYSTEM_ERRORS = (duckdb.FatalException, duckdb.ConnectionException)
 class DuckDbWarehouse(Warehouse, Bench):
     """It is its own bench."""
 
+    has_transactions = True
+
     def __init__(self, target: Target, time_zone: ZoneInfo, *, read_only: bool = False) -> None:
         self.dialect = DuckDbDialect()
         self.duckdb = self

@@ -146,7 +146,15 @@
 
 {# A stored file's address. A local one is stored from the output folder on, since the project may move. #}
 {% macro dq_file_url(stored) -%}
-    case when {{ stored }} like '%://%' then {{ stored }} else '{{ var("dq_output_url", "output") }}/' || {{ stored }} end
+    case
+        when {{ stored }} like '%://%' then {{ stored }}
+        else (
+            select output_url from {{ source('dq_history', 'attempts') }}
+            where output_url is not null
+            order by attempt_number desc
+            limit 1
+        ) || '/' || {{ stored }}
+    end
 {%- endmacro %}
 
 {# Each domain or dimension that any scan knew, as the latest one described it, or that an external result names. #}

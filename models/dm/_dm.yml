@@ -152,6 +152,46 @@ models:
       - name: attempt_id
         description: Finds the rule's rows in DQ_HISTORY.failing_rows; null for an external result, which has none.
 
+  - name: FACT_standing_result
+    description: >-
+      One row per date and rule that the project had then, with its last result that is no error. Every total, trend
+      and page reads this. A date on which only monitors ran has only those.
+    config: {meta: {dq: {scored: false}}}
+    data_tests:
+      - unique:
+          name: a_rule_has_one_standing_result_a_day
+          arguments: {column_name: "concat(date_key, quality_rule_key)"}
+      - meets_condition:
+          name: no_result_stands_before_its_date
+          arguments: {condition: result_date_key <= date_key}
+    columns:
+      - name: result_date_key
+        description: The date of the result; null if the rule has had none.
+      - name: latest_status
+        description: The date's own status, which may be `error`, or `not_run`.
+      - name: domain_key
+        description: As of that date, so that moving a rule leaves the past as it was.
+
+  - name: FACT_table_health
+    description: One row per date and table with rules, with its last complete count of clean rows.
+    config: {meta: {dq: {scored: false}}}
+    data_tests:
+      - unique:
+          name: a_table_has_one_health_a_day
+          arguments: {column_name: "concat(date_key, table_id)"}
+      - meets_condition:
+          name: clean_rows_are_among_those_read
+          arguments: {condition: rows_clean between 0 and rows_total}
+    columns:
+      - name: rows_total
+        description: The rows that were read; null if the table has no row rule, or they were never all scored.
+      - name: rows_clean
+        description: Those that fail no row rule, waived failures aside.
+      - name: origin_id
+        description: The source that the table is built on alone, or else the table itself.
+      - name: result_date_key
+        description: The date of the count.
+
   - name: FACT_failed_records
     description: One row per date and rule with failing rows.
     config: {meta: {dq: {scored: false}}}
@@ -189,8 +229,12 @@ models:
         description: "`overall`, `domain`, or `dimension` for one dimension of one domain."
       - name: domain_key
       - name: kpi_dimension_key
+      - name: share_clean
+        description: The mean over tables of the share of clean rows; null for a dimension.
+      - name: checks_failed
+        description: Failing rules that no share of clean rows shows, such as those on a table as a whole.
       - name: health
-        description: The weighted mean of the rules' scores, from 0 to 1; null if none was scored.
+        description: The weighted mean of the rules' standing scores, from 0 to 1; null if none was scored.
       - name: share_passed
         description: Passed rules as a share of the scored ones.
       - name: rules_passed
@@ -236,7 +280,7 @@ models:
       - name: life
         data_tests:
           - accepted_values:
-              arguments: {values: [new, persisting, fixed, unknown]}
+              arguments: {values: [new, persisting, fixed, gone, unknown]}
       - name: is_failing
         description: Whether it is among that date's stored failing rows.
       - name: since_date_key
@@ -258,6 +302,7 @@ models:
       - name: rows_new
       - name: rows_persisting
       - name: rows_fixed
+      - name: rows_gone
       - name: rows_unknown
 
   - name: FACT_layer_health

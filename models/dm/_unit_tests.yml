@@ -57,15 +57,17 @@ unit_tests:
   - name: a_file_from_an_earlier_scan_is_not_offered
     model: FACT_failed_records
     given:
-      - input: ref('FACT_data_quality')
+      - input: ref('FACT_standing_result')
         rows:
-          - {quality_rule_key: exported, attempt_id: first, rows_failed: 1, rows_stored: 1, is_withdrawn: false}
-          - {quality_rule_key: rescanned, attempt_id: second, rows_failed: 2, rows_stored: 2, is_withdrawn: false}
-          - {quality_rule_key: clean, attempt_id: first, rows_failed: 0, is_withdrawn: false}
+          - {date_key: 2, result_date_key: 2, quality_rule_key: exported, attempt_id: first, rows_failed: 1, rows_stored: 1}
+          - {date_key: 2, result_date_key: 2, quality_rule_key: rescanned, attempt_id: second, rows_failed: 2, rows_stored: 2}
+          - {date_key: 2, result_date_key: 2, quality_rule_key: clean, attempt_id: first, rows_failed: 0}
+          - {date_key: 2, result_date_key: 1, quality_rule_key: carried, attempt_id: earlier, rows_failed: 3}
       - input: source('dq_history', 'attempts')
         rows:
           - {attempt_id: export, attempt_number: 1, step: export, status: done}
           - {attempt_id: again, attempt_number: 2, step: export, status: done}
+          - {attempt_number: 3, step: export, status: pending, output_url: "file:///moved"}
       - input: source('dq_history', 'exports')
         rows:
           - {attempt_id: export, scan_attempt_id: first, rule_key: exported, file_url: old}
@@ -73,11 +75,11 @@ unit_tests:
           - {attempt_id: export, scan_attempt_id: first, rule_key: rescanned, file_url: outdated}
     expect:
       rows:
-        - {quality_rule_key: exported, file_url: new}
+        - {quality_rule_key: exported, file_url: "file:///moved/new"}
         - {quality_rule_key: rescanned, file_url: null}
 
-  - name: losing_a_bad_rule_raises_health_but_is_no_progress
-    model: FACT_health
+  - name: a_rule_in_error_or_left_out_keeps_its_last_result
+    model: FACT_standing_result
     given:
       - input: source('dq_history', 'attempts')
         rows:
@@ -85,46 +87,74 @@ unit_tests:
           - {attempt_id: after, attempt_number: 2, run_date: 2026-03-08, step: scan, status: partial}
       - input: source('dq_history', 'rule_definitions')
         rows:
-          - {attempt_id: before, rule_key: heavy, layer: staging}
-          - {attempt_id: before, rule_key: unloaded, layer: staging}
-          - {attempt_id: after, rule_key: heavy, layer: staging}
-          - {attempt_id: after, rule_key: unloaded, layer: staging}
-          - {attempt_id: after, rule_key: cleaned, layer: gold}
-      - input: ref('DIM_quality_rule')
+          - {attempt_id: before, rule_key: unloaded, domain: hr}
+          - {attempt_id: before, rule_key: unselected, domain: hr}
+          - {attempt_id: before, rule_key: deleted, domain: hr}
+          - {attempt_id: after, rule_key: unloaded, domain: hr}
+          - {attempt_id: after, rule_key: unselected, domain: finance}
+      - input: source('dq_history', 'results')
         rows:
-          - {quality_rule_key: heavy, domain_key: hr, kpi_dimension_key: validity}
-          - {quality_rule_key: unloaded, domain_key: hr, kpi_dimension_key: validity}
-          - {quality_rule_key: cleaned, domain_key: hr, kpi_dimension_key: validity}
-      - input: ref('FACT_data_quality')
-        rows:
-          - {date_key: 20260301, quality_rule_key: heavy, status: pass, score: 1, weight: 3}
-          - {date_key: 20260301, quality_rule_key: unloaded, status: fail, score: 0, weight: 1}
-          - {date_key: 20260308, quality_rule_key: heavy, status: fail, score: 0.875, weight: 3}
-          - {date_key: 20260308, quality_rule_key: unloaded, status: error, score: null, weight: 1}
+          - {attempt_id: before, rule_key: unloaded, status: fail, score: 0.25}
+          - {attempt_id: before, rule_key: unselected, status: fail, score: 0.5}
+          - {attempt_id: before, rule_key: deleted, status: pass, score: 1}
+          - {attempt_id: after, rule_key: unloaded, status: error}
+      - input: source('dq_history', 'external_results')
+        rows: []
+      - input: source('dq_history', 'expiries')
+        rows: []
     expect:
       format: csv
       rows: |
-        date_key,health_level,health,share_passed,rules_scored,rules_total,health_change
-        20260301,overall,0.75,0.5,2,2,
-        20260301,domain,0.75,0.5,2,2,
-        20260301,dimension,0.75,0.5,2,2,
-        20260308,overall,0.875,0,1,2,-0.125
-        20260308,domain,0.875,0,1,2,-0.125
-        20260308,dimension,0.875,0,1,2,-0.125
+        date_key,quality_rule_key,domain_key,latest_status,result_date_key,score
+        20260301,unloaded,hr,fail,20260301,0.25
+        20260301,unselected,hr,fail,20260301,0.5
+        20260301,deleted,hr,pass,20260301,1
+        20260308,unloaded,hr,error,20260301,0.25
+        20260308,unselected,finance,not_run,20260301,0.5
+
+  - name: a_source_and_its_views_count_once_with_their_lowest_share
+    model: FACT_health
+    given:
+      - input: ref('FACT_standing_result')
+        format: csv
+        rows: |
+          date_key,quality_rule_key,domain_key,table_id,layer,has_totals,is_default_check,status,score,weight,rows_evaluated
+          1,loaded,hr,source,bronze,true,false,pass,1,1,4
+          1,filled,hr,view,staging,true,false,fail,0.5,2,4
+          1,other,hr,other,staging,true,false,pass,1,1,4
+          1,cleaned,hr,gold,gold,true,false,fail,0,1,4
+          1,late,hr,source,bronze,true,true,fail,0,0,
+      - input: ref('FACT_table_health')
+        format: csv
+        rows: |
+          date_key,table_id,origin_id,share_clean,result_date_key
+          1,source,source,1,1
+          1,view,source,0.5,1
+          1,other,other,1,1
+          1,gold,source,0,1
+    expect:
+      format: csv
+      rows: |
+        health_level,share_clean,checks_failed,health,rules_total
+        overall,0.75,1,0.75,3
+        domain,0.75,1,0.75,3
+        dimension,,1,0.75,3
 
   - name: only_a_rule_that_is_scored_before_and_after_cleaning_shows_a_gain
     model: FACT_layer_health
     given:
       - input: ref('DIM_quality_rule')
         rows:
-          - {quality_rule_key: raw, layer: staging}
-          - {quality_rule_key: same, layer: gold, table_name: t, baseline_rule_key: raw}
-          - {quality_rule_key: extra, layer: gold, table_name: t}
-      - input: ref('FACT_data_quality')
-        rows:
-          - {date_key: 1, quality_rule_key: raw, score: 0.5, weight: 1, rows_failed: 4, is_withdrawn: false}
-          - {date_key: 1, quality_rule_key: same, score: 0.75, weight: 1, rows_failed: 2, is_withdrawn: false}
-          - {date_key: 1, quality_rule_key: extra, score: 1, weight: 1, rows_failed: 0, is_withdrawn: false}
+          - {quality_rule_key: raw}
+          - {quality_rule_key: same, baseline_rule_key: raw}
+          - {quality_rule_key: extra}
+      - input: ref('FACT_standing_result')
+        format: csv
+        rows: |
+          date_key,quality_rule_key,layer,table_name,score,weight,rows_failed,is_default_check
+          1,raw,staging,s,0.5,1,4,false
+          1,same,gold,t,0.75,1,2,false
+          1,extra,gold,t,1,1,0,false
     expect:
       rows:
         - {table_name: t, health: 0.875, health_gain: 0.25, rules_compared: 1, rows_failed_before: 4, rows_failed_after: 2}

@@ -1,6 +1,7 @@
 """Runs in a process of their own, which can be killed or stripped of root's right to write anywhere."""
 
 import ctypes
+import itertools
 import multiprocessing
 import os
 import pkgutil
@@ -19,6 +20,11 @@ _PROCESSES.set_forkserver_preload(
 def run_killed(project, step, method, *arguments):
     """It gets SIGKILL when `method`, written as module:Class.name, first returns in that step."""
     assert _in_a_process(_killed, project.folder, step, method, arguments)[0] == -signal.SIGKILL
+
+
+def run_killed_after(project, times, method, *arguments):
+    """It gets SIGKILL when `method` has returned so many times, in whichever step."""
+    assert _in_a_process(_killed_after, project.folder, times, method, arguments)[0] == -signal.SIGKILL
 
 
 def dq_unprivileged(project, *arguments):
@@ -40,19 +46,30 @@ def _with_variables(variables, work, *arguments):
     work(*arguments)
 
 
+def _arm(method, times):
+    owner, _, name = method.rpartition(".")
+    owner, calls = pkgutil.resolve_name(owner), itertools.count(1)
+    original = getattr(owner, name)
+
+    def deadly(*given, **named):
+        result = original(*given, **named)
+        return os.kill(os.getpid(), signal.SIGKILL) if next(calls) == times else result
+
+    setattr(owner, name, deadly)
+
+
+def _killed_after(_, folder, times, method, arguments):
+    _arm(method, times)
+    dq("run", "--project-dir", folder, *arguments)
+
+
 def _killed(_, folder, step, method, arguments):
     from dq_monitor.pipeline.steps import STEPS
 
-    owner, _, name = method.rpartition(".")
-    owner = pkgutil.resolve_name(owner)
-    original, do_step = getattr(owner, name), STEPS[step]
-
-    def deadly(*given, **named):
-        original(*given, **named)
-        os.kill(os.getpid(), signal.SIGKILL)
+    do_step = STEPS[step]
 
     def armed(*given):
-        setattr(owner, name, deadly)
+        _arm(method, 1)
         do_step(*given)
         sys.exit(f"{step} never called {method}")
 

@@ -30,14 +30,7 @@ def _stored_as(value, kind):
     return cast
 
 
-def _plan(tree, context, plan_others=statements._plan):
-    if not isinstance(tree, exp.Delete):
-        return plan_others(tree, context)
-    return statements.run_sql(tree.sql("duckdb"), "DELETE", context, returns_rows=False)
-
-
 def mend_translation():
-    statements._plan = _plan
     transforms.PIPELINE = (("days", _days_added), ("order", _ordered_by_outputs), *transforms.PIPELINE)
     # It doubles the time of an insert, and Google's analyzer checks the same.
     statements._check_assignable = lambda *arguments, **named: None

@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
 import textwrap
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from datetime import UTC, datetime, time
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -52,6 +54,13 @@ def dq(*arguments):
 def read_csv(path):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def changed_on(path, day):
+    """Sets a file's last change to that day's noon."""
+    moment = datetime.combine(day, time(12), UTC).timestamp()
+    os.utime(path, (moment, moment))
+    return path
 
 
 def path_of(url):

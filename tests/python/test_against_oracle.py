@@ -330,6 +330,6 @@ def test_exported_rows(found):
         columns = {*row_key, *rule.check.columns} if row_key else TYPES
         failing = [{c: as_text(row[c]) for c in columns} for row, fails in judged(rule) if fails]
         exported = found.exported.get(name, [])
-        assert Counter(frozenset(r.items()) for r in exported) == Counter(
+        assert Counter(frozenset(r.items()) - {("dq_life", "persisting")} for r in exported) == Counter(
             frozenset(r.items()) for r in failing
         ), name

@@ -26,8 +26,8 @@ def test_an_alert_opens_once_outlasts_an_error_and_closes_by_itself(shop, hook):
     shop.run("--date", "2026-03-01")
     messages = received(hook)
     assert [(to, title) for to, title, _ in messages] == [
-        ("all", "Data quality: 2 alerts that start at vendors"),
-        ("anna", "Data quality: 1 alert on vendors"),
+        ("all", "Data quality, target local: 2 alerts that start at vendors"),
+        ("anna", "Data quality, target local: 1 alert on vendors"),
     ]
     lines = messages[1][2].splitlines()
     assert lines[1:3] == ["It fails on 1 of 4 rows, and should on none.", "Owner: anna"]
@@ -41,8 +41,8 @@ def test_an_alert_opens_once_outlasts_an_error_and_closes_by_itself(shop, hook):
 
     shop.run("--date", "2026-03-03")
     assert [title for _, title, _ in received(hook)] == [
-        "Data quality: 2 alerts closed",
-        "Data quality: 1 alert closed",
+        "Data quality, target local: 2 alerts closed",
+        "Data quality, target local: 1 alert closed",
     ]
     assert shop.sql("select distinct opened_on, closed_on from DM.FACT_alert") == [
         (date(2026, 3, 1), date(2026, 3, 3))

@@ -10,8 +10,10 @@ from fake_odata import FakeOData
 from sandbox import Sandbox, counts
 
 from dq_monitor.errors import Fault, TransientFault
+from dq_monitor.history import History
 from dq_monitor.ingest import Loading
 from dq_monitor.project import Project
+from dq_monitor.rules.shrinkage import SizeHistory
 from dq_monitor.warehouse import QueryError, Relation
 
 ON_DEV = ("--target", "dev")
@@ -78,12 +80,11 @@ def warehouse(project):
     return Project(project.folder, target="dev").open_warehouse()
 
 
-def load(project, warehouse, name, last_declaration=None):
+def load(project, warehouse, name, last_load=None):
+    """With the sizes that the project's first run stored."""
     table = Project(project.folder, target="dev").tables[f"source.dq_monitor.s.{name}"]
-    spool = project.folder / "spool"
-    return Loading(
-        table, warehouse, project.folder, spool, date(2026, 5, 1), last_declaration=last_declaration
-    ).run()
+    spool, sizes = project.folder / "spool", SizeHistory(History(warehouse))
+    return Loading(table, warehouse, project.folder, spool, date(2026, 5, 1), UTC, sizes, last_load).run()[0]
 
 
 def test_anothers_table_and_view_are_refused_or_kept(project, emulator):
@@ -139,9 +140,9 @@ def test_a_bad_load_keeps_the_table(project, emulator, warehouse):
 
 
 def test_an_incremental_load_keeps_the_rest_and_its_rejects(project, emulator, warehouse, feed):
-    [(declaration,)] = emulator.sql("select declaration from DQ_HISTORY.loads where table_id like '%items'")
+    last_load = History(warehouse).last_loads()[0]["source.dq_monitor.s.items"]
     feed.rows = [item("C", "30", 4), item("D", "4", 4)]
-    assert load(project, warehouse, "items", declaration).load_kind == "incremental"
+    assert load(project, warehouse, "items", last_load).load_kind == "incremental"
     assert emulator.sql("select Id, Price from ODS.items order by Id") == [
         ("A", None),
         ("B", Decimal("2.5")),
@@ -171,8 +172,12 @@ def test_failing_rows_past_their_retention_are_deleted_and_their_counts_kept(pro
         "using (quality_rule_key) where rule_name = 'has_amount' order by date_key"
     ) == [(1, 0), (1, 1)]
     tables = [entry for entry in emulator.log if "table" in entry]
-    deletes = [entry for entry in emulator.log if entry.get("sql", "").startswith("delete")]
-    assert deletes and AnalyzingWarehouse(PROJECT).replay([*tables, *deletes]) == []
+    rewrites = [
+        entry
+        for entry in emulator.log
+        if entry.get("sql", "").startswith("create or replace table `") and "failing_rows" in entry["sql"]
+    ]
+    assert rewrites and AnalyzingWarehouse(PROJECT).replay([*tables, *rewrites]) == []
 
 
 def test_explain_gives_the_cost_by_dry_runs(project, emulator):
@@ -191,7 +196,7 @@ def test_a_pass_above_the_cap_is_not_split_to_get_under_it(project, emulator):
     assert (explained.code, "more than maximum_bytes_billed" in explained.out) == (1, True)
     assert {rule["status"] for rule in rules.values()} == {"error"}
     assert "Raise maximum_bytes_billed" in rules["has_amount"]["message"]
-    assert sum("cap" in entry for entry in emulator.log[sent:]) == 1
+    assert sum("cap" in entry and "DQ_HISTORY" not in entry["sql"] for entry in emulator.log[sent:]) == 1
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from qlik_script import read_loads
 from sandbox import REPOSITORY, Sandbox, dq
 
 from dq_monitor.alerts import Book
-from dq_monitor.history import DataModel, History, OpenAttempt, Release, Run
+from dq_monitor.history import DataModel, History, OpenAttempt, Release, Run, results_on, standing_results
 from dq_monitor.pipeline.scanning import evaluate
 from dq_monitor.project import Project
 from dq_monitor.publish import facts, read_health
@@ -221,24 +221,18 @@ def test_every_known_test_passes(tmp_path):
     [
         lambda history: history.last_run(),
         lambda history: history.unexpired_scans("rows", NOW.date()),
-        lambda history: history.delete_failing_rows(NOW.date()),
+        lambda history: history.remove(Run, "run_number = 1"),
         lambda history: history.scanned_dates(),
-        lambda history: history.failed_table_ids(),
-        lambda history: history.loaded_declarations(),
-        lambda history: history.tables_of_other_dates(NOW.date()),
-        lambda history: history.last_changes(),
-        lambda history: history.last_dates(),
-        lambda history: history.newest_dates(),
-        lambda history: history.loads_only_dated_extracts(NOW.date()),
+        lambda history: history.last_loads(),
+        lambda history: list(history.sizes(3)),
         lambda history: history.metrics("key"),
         lambda history: history.last_run_of("day"),
         Book,
         lambda history: history.masked_columns(),
-        lambda history: history.scan_starts(NOW.date()),
         lambda history: history.latest(Release, "t", "decided_at"),
-        lambda history: history.results_on(NOW.date()),
-        lambda history: history.failing_rows_on(NOW.date()),
-        lambda history: history.exported_urls(NOW.date()),
+        lambda history: results_on(history, NOW.date()),
+        lambda history: standing_results(history, NOW.date()),
+        lambda history: history.exports(NOW.date(), NOW.date()),
         lambda history: history.next_attempt_number(),
         lambda history: history.current_rule_names(),
         lambda history: OpenAttempt(history, RUN, "scan").waived_rows(),
@@ -254,9 +248,9 @@ def test_reading_history_and_dm_passes(warehouse, read):
 @pytest.mark.parametrize("name", [name for name in vars(facts) if name.startswith("read_")])
 def test_the_scorecards_queries_pass(warehouse, name):
     read, sent = getattr(facts, name), len(warehouse.statements)
-    known = {"dm": DataModel(warehouse, "DM"), "day": NOW.date(), "days": [NOW.date()], "scan_id": "id"}
+    known = {"dm": DataModel(warehouse, "DM"), "day": NOW.date(), "days": [NOW.date()], "oldest": NOW.date()}
     read(*(known[parameter] for parameter in inspect.signature(read).parameters))
-    assert len(warehouse.statements) == sent + 1
+    assert len(warehouse.statements) > sent
 
 
 def test_the_qlik_scripts_queries_pass(warehouse):

@@ -50,6 +50,7 @@ def test_it_covers_twelve_sundays_and_ends_with_a_summary(demo, dates):
     assert [(day - dates[0]).days for day in dates] == list(range(0, 84, 7))
     assert {day.isoweekday() for day in dates} == {7}
     for expected in (
+        "Clean records",
         "HR",
         "Structure",
         "Finance",
@@ -63,8 +64,10 @@ def test_it_covers_twelve_sundays_and_ends_with_a_summary(demo, dates):
 
 def test_every_count_is_the_planted_one(demo, planted):
     reported = {(day, name): failed for day, name, status, _, failed, *_ in demo.facts() if status != "error"}
-    about_loads = {place for place in reported if place[1].endswith(("_is_loaded_whole", "_is_readable"))}
-    assert len(about_loads) == 12 * 22 * 2
+    about_loads = {
+        place for place in reported if place[1].endswith(("_is_loaded_whole", "_is_readable", "_is_recent"))
+    }
+    assert len(about_loads) == 12 * 22 * 3
     monitors = {
         name
         for (name,) in demo.sql("select rule_name from DM.DIM_quality_rule where monitor_grain is not null")

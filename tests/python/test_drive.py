@@ -47,7 +47,10 @@ def project_on(drive, target="prod", folder=None):
         {"drive": {"folder": folder or drive.root["id"], "endpoint": drive.endpoint}}, ""
     )
     return SimpleNamespace(
-        settings=settings, output_dir=drive.output_dir, target=SimpleNamespace(name=target)
+        settings=settings,
+        output_dir=drive.output_dir,
+        target=SimpleNamespace(name=target),
+        default_target=target,
     )
 
 

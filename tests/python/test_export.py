@@ -79,8 +79,9 @@ def files_of(project):
 
 
 def hidden(project):
-    """But for alerts, which are meant to stay."""
-    return [name for name in files_of(project) if "/." in f"/{name}" and ".alerts/" not in name]
+    """But for our own records, which are meant to stay."""
+    records = (".local.alerts/", ".checksums/", ".default-target")
+    return [name for name in files_of(project) if "/." in f"/{name}" and not name.startswith(records)]
 
 
 def kill(project, tmp_path, step, event, pattern):

@@ -25,9 +25,9 @@ def test_a_missing_file_costs_only_the_rules_on_it_and_below_it(shop):
         "orders_arrive": "pass",
     }
     assert shop.sql("select count(*) from ODS.LFA1") == [(4,)]
-    # The two failing rules went unscored, which is no progress.
-    overall = "select health, health_change, rules_scored, rules_total from DM.FACT_health where health_level = 'overall'"
-    assert shop.sql(f"{overall} and date_key = 20260302") == [(1, 0, 2, 4)]
+    # The two failing rules went unscored, and their last results stand.
+    overall = "select health, health_change, rules_carried, rules_total from DM.FACT_health where health_level = 'overall'"
+    assert shop.sql(f"{overall} and date_key = 20260302") == [(0.8125, 0, 2, 4)]
     assert "2 of 4 rules were not scored" in (shop.folder / "output/scorecard.html").read_text(
         encoding="utf-8"
     )
@@ -49,6 +49,7 @@ def test_freshness_is_still_judged_when_its_table_did_not_load(shop):
         "vendor_exists": "error",
         "order_is_unique": "error",
         "orders_arrive": "fail",
+        "buying_EKKO_keeps_its_rows": "fail",
     }
     assert "The extract is empty, and the table has 2" in partial.err
     assert shop.sql("select list(ebeln order by ebeln) from ODS.EKKO") == [(["10", "11"],)]
@@ -121,10 +122,7 @@ def test_a_database_in_use_and_a_second_run_are_named(shop):
     shop.run("--to", "ingest")
     with shop.database_held_open():
         blocked = shop.dq("run")
-    assert (blocked.code, blocked.err) == (
-        1,
-        f"Error: Another program has {shop.database} open. Close it, and try again.\n",
-    )
+    assert blocked.code == 1 and f"Another program has {shop.database} open. It is python" in blocked.err
     with FileLock(shop.folder / "output/.local.lock"):
         assert "Another run is at work" in shop.dq("run").err
 

@@ -61,7 +61,7 @@ def test_each_step_and_table_is_a_task_and_bad_data_is_no_failure(shop, monkeypa
     assert state.is_completed()
     names = ["prepare", *STEPS, "load buying.LFA1", "load buying.EKKO"]
     assert tasks == dict.fromkeys(names, ("Completed", 1))
-    assert "| Buying | 81.2% | - | 2/4 | 4/4 |" in summary
+    assert "| Buying | 62.5% | - | 0 | 81.2% | 2/4 | 4/4 |" in summary
     assert run_flow(shop, from_step="export")[1].keys() == {"prepare", "export", "publish"}
 
 

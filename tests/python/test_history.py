@@ -46,8 +46,8 @@ def test_a_selection_touches_only_its_rules_and_retires_none(shop):
 
     shop.run("--date", "2026-03-02", "--select", "has_country")
     assert shop.sql("select count(*) from DM.DIM_quality_rule where is_retired") == [(0,)]
-    sql = "select rules_scored, rules_total from DM.FACT_health where health_level = 'overall' and date_key = 20260302"
-    assert shop.sql(sql) == [(1, 4)]
+    sql = "select rules_carried, rules_total from DM.FACT_health where health_level = 'overall' and date_key = 20260302"
+    assert shop.sql(sql) == [(3, 4)]
 
 
 def test_edits_keep_a_rules_history_and_removal_retires_it(shop):

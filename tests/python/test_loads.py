@@ -17,7 +17,8 @@ def declare(project, ingest, *columns, **keys):
 
 
 def load(project, *options):
-    return project.run("--to", "ingest", *options).json["notes"]
+    notes = project.run("--to", "ingest", *options).json["notes"]
+    return [note for note in notes if "nobody will be told" not in note]
 
 
 def fault(project, *options):

@@ -65,7 +65,7 @@ def test_a_failure_holds_only_what_lies_below_until_it_is_overridden(shop):
         "2026-03-08",
         "buying",
     )
-    assert shop.exported("gold_has_country") == [{"lifnr": "002", "land1": ""}]
+    assert shop.exported("gold_has_country") == [{"lifnr": "002", "land1": "", "dq_life": "new"}]
     assert shop.sql(
         "select release_status, override_reason, overridden_by is not null, is_latest from DM.FACT_release "
         "where table_name = 'vendors_gold' and date_key = 20260308 order by decided_at"

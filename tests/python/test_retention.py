@@ -42,7 +42,7 @@ def test_old_rows_and_files_go_while_scores_stay_and_no_row_passes_for_new(shop)
     assert shop.sql(LIVES) == [(20260308, "unknown", "002"), (20260315, "persisting", "002")]
     files = "select sum(rows_failed), sum(rows_stored), count(file_url) from DM.FACT_failed_records"
     assert shop.sql(f"{files} where date_key = 20260301") == [(3, 0, 0)]
-    assert shop.exported("has_country") == [{"lifnr": "002", "land1": ""}]
+    assert shop.exported("has_country") == [{"lifnr": "002", "land1": "", "dq_life": "persisting"}]
     alerts = shop.dq("alerts").out
     assert "exports/2026-03-01" not in alerts and "exports/2026-03-15" in alerts
 

@@ -1,4 +1,4 @@
-"""Each failing row is new, persisting, fixed or unknown, and may be waived."""
+"""Each failing row is new, persisting, fixed, gone or unknown, and may be waived."""
 
 from datetime import date
 
@@ -38,8 +38,8 @@ def scan_tables(project, day, tables, code=0):
     for name, (failing, _) in tables.items():
         project.sql(
             f"create or replace table {name} as select 'P' as system, id, null::int as v, date '2026-01-01' as old "
-            "from unnest(?::text[]) as ids(id) union all select 'P', 'good', 1, date '2026-03-31'",
-            [list(failing)],
+            "from unnest(?::text[]) as ids(id) union all select 'P', unnest(?::text[]), 1, date '2026-03-31'",
+            [list(failing), [one for one in ("a", "b", "c", "S3CRET-1") if one not in list(failing)]],
         )
     return project.run(
         "--date", f"2026-03-{day:02}", "--backfill", "--from", "scan", "--to", "scan", code=code
@@ -115,19 +115,21 @@ def test_rows_cut_by_the_cap_are_neither_fixed_nor_new(empty):
     }
 
 
-def test_a_backfill_and_a_rerun_rewrite_the_lives(empty):
+def test_a_backfill_rewrites_the_lives_and_calls_no_row_fixed_that_was_not_looked_for(empty):
     scan(empty, 2, "ab")
-    scan(empty, 1, "x")
-    scan(empty, 1, "a")
+    scan(empty, 1, "ac")
     empty.run("--from", "model", "--to", "model")
-    assert lives(empty) == {1: {"a": "new"}, 2: {"a": ("persisting", 1), "b": "new"}}
+    assert lives(empty) == {
+        1: {"a": "new", "c": "new"},
+        2: {"a": ("persisting", 1), "b": "new", "c": "unknown"},
+    }
 
 
 def test_waived_rows_stay_counted_until_the_waiver_ends(empty):
     waivers = 'rule,key,reason,expiry\nfilled,P|007,"Known, and harmless",2026-03-01\nfilled,P|007,Older,2026-02-01\n'
     empty.write("seeds/waivers.csv", waivers + "deleted_rule,x,Over,2025-01-01\n")
     rule = scan(empty, 1, ["007", "7"]).rules["filled"]
-    assert (counts(rule), rule["rows_waived"]) == (("fail", 3, 2, 0), 1)
+    assert (counts(rule), rule["rows_waived"]) == (("fail", 6, 2, 0), 1)
     empty.run("--from", "model")
     assert [(row["id"], row["dq_waiver_reason"]) for row in empty.exported("filled")] == [
         ("007", "Known, and harmless"),

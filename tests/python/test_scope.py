@@ -111,7 +111,7 @@ def test_a_sample_estimates_the_score_and_is_marked(project):
         "select distinct rules_sampled from DM.FACT_health where health_level != 'dimension'"
     ) == [(2,)]
     [(health,)] = project.sql("select health from DM.FACT_health where health_level = 'overall'")
-    assert f"All domains ~{health:.1%}" in first_screen(project.folder / "output/scorecard.html")
+    assert f"Health ~{health:.1%}" in first_screen(project.folder / "output/scorecard.html")
     assert f"~{sampled['score']:.1%}" in project.dq("check", "--select", "sampled").out
     assert "~" in project.dq("run", "--from", "publish").out
 

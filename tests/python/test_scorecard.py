@@ -20,6 +20,7 @@ from dq_monitor.history import DataModel
 from dq_monitor.project import Project
 from dq_monitor.publish import figures, links, titles
 from dq_monitor.publish.content import read_content
+from dq_monitor.publish.isolation import domain_content
 from dq_monitor.publish.rendering import render
 
 FLAGS = (
@@ -36,7 +37,7 @@ sources:
     schema: ODS
     tables:
       - name: PA0008
-        config: {{meta: {{dq: {{scored: false, ingest: {{path: data/salaries.csv}}}}}}}}
+        config: {{meta: {{dq: {{domain: hr, scored: false, ingest: {{path: data/salaries.csv}}}}}}}}
       - name: staff
         config: {{meta: {{dq: {{domain: hr, row_key: [pernr], owner: payroll@example.com}}}}}}
         columns:
@@ -136,7 +137,9 @@ def project(tmp_path_factory):
 
 def write(project, path):
     with closing(Project(project.folder).open_warehouse()) as warehouse:
-        publish.write_scorecard(DataModel(warehouse, "DM"), path)
+        publish.write_scorecard(
+            DataModel(warehouse, "DM"), path, publish.PageContext(project.folder / "output")
+        )
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +151,7 @@ def output(project):
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Needs chromium on the PATH.")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
 
@@ -180,7 +183,7 @@ def shared_page(browser, output):
 
 @pytest.fixture
 def page(shared_page):
-    visit(shared_page, "overview", "Health by domain")
+    visit(shared_page, "overview", "Clean records by domain")
     return shared_page
 
 
@@ -216,15 +219,16 @@ def traces(scope):
 def test_the_first_screen_is_plain_html_with_the_figures_of_dm(project, output):
     text = first_screen(output / "scorecard.html")
     groups = project.sql(
-        "select coalesce(domain_title, 'All domains'), health, health_change, rules_passed, rules_scored "
+        "select coalesce(domain_title, 'All domains'), share_clean, share_clean_change, health, rules_passed, rules_scored "
         "from DM.FACT_health left join DM.DIM_domain using (domain_key) "
         "where date_key = 20260308 and health_level != 'dimension'"
     )
     assert len(groups) == 3
-    for title, health, change, passed, scored in groups:
-        assert (
-            f"{title} {health:.1%} ▼ \N{MINUS SIGN}{-100 * change:.1f} points {passed} of {scored} rule"
-            in text
+    for title, share, change, health, passed, scored in groups:
+        card = f"{title} {share:.1%} clean records ▼ \N{MINUS SIGN}{-100 * change:.1f} points"
+        assert re.search(
+            rf"{re.escape(card)} (✕ 2 table checks fail )?{passed} of {scored} rules? pass\w* Health {health:.1%}",
+            text,
         )
     assert "Sunday, 8 March 2026" in text
     assert (
@@ -232,7 +236,8 @@ def test_the_first_screen_is_plain_html_with_the_figures_of_dm(project, output):
         in text
     )
     assert re.search(
-        r"Staff has grade Blocks release .* Orders are complete .* Buyer has rank .* Vendor has country", text
+        r"Staff has grade Blocks release .* Vendor has country .* Orders are complete .* Vendor is unique",
+        text,
     )
 
 
@@ -244,9 +249,12 @@ def test_the_first_screen_tells_what_went_wrong(output):
         "people.PA0008 did not load",
         "1 of 8 rules was not scored.",
         "Some data is late or out of date. See Orders arrive .",
+        "Some tables fail as a whole, however clean their records are. See Orders are complete .",
         "Buyers (gold) is held back.",
     ):
         assert notice in text
+    cause = "A table of another domain did not load. Its rules show their results of 1 March 2026."
+    assert cause in first_screen(output / "scorecards/buying.html")
     unaffected = first_screen(output / "scorecards/hr.html")
     assert (
         "The run was partial." in unaffected and "did not affect the rules of Human resources." in unaffected
@@ -254,15 +262,13 @@ def test_the_first_screen_tells_what_went_wrong(output):
     assert not re.search("not scored|is held back|is late", unaffected)
 
 
-def test_a_card_has_no_figure_where_fewer_than_half_of_the_rules_were_scored(project, tmp_path):
+def test_a_failed_export_is_not_said_to_have_affected_nothing(project, tmp_path):
+    context = publish.PageContext(tmp_path)
     with closing(Project(project.folder).open_warehouse()) as warehouse:
-        content = read_content(DataModel(warehouse, "DM"), {})
-    for total, card in {2: "87.5% ▼", 3: "Incomplete 87.5% on only 1 rule 2 not scored"}.items():
-        groups = [one | {"rules_total": total} if one["domain"] == "hr" else one for one in content.groups]
-        page = tmp_path / "scorecard.html"
-        page.write_text("".join(render(replace(content, groups=groups), tmp_path, page.name)), "utf-8")
-        assert f"Human resources {card}" in first_screen(page)
-        assert first_screen(page).count("Incomplete") == (total == 3)
+        content = domain_content(read_content(DataModel(warehouse, "DM"), context), "hr", {})
+    page, faults = tmp_path / "hr.html", [{"step": "export", "status": "partial", "message": None}]
+    page.write_text("".join(render(replace(content, faults=faults), context, page)), "utf-8")
+    assert "CSV files may be missing" in first_screen(page) and "did not affect" not in first_screen(page)
 
 
 def test_it_can_be_read_without_scripts(browser, output):
@@ -316,11 +322,15 @@ def test_drilling_down_from_a_domain_to_a_rules_rows_and_back(page, output):
     fixing = section(page, "What to fix")
     expect(fixing.locator("dd")).to_have_text(["Set it in XK02.", "vendors@example.com"])
     assert cells(fixing) == [
-        *(["To fix", f"{n:06}", f"{MARKUP}{n}", "***", "empty"] for n in (2, 4, 10, 11, 12)),
+        *(["New", f"{n:06}", f"{MARKUP}{n}", "***", "empty"] for n in range(10, 15)),
         ["Accepted until 31 Dec 2099 One-time vendor", "000003", f"{MARKUP}3", "***", "empty"],
     ]
     assert "SECRET" not in json.dumps(packed_data(output / "scorecard.html"))
-    assert len(read_csv(path_of(fixing.get_by_role("link").evaluate("link => link.href")))) == 9
+    expect(fixing.locator("th")).to_have_text(["State", "lifnr", "name1", "iban", "land1"])
+    rows, work_list = map(
+        path_of, fixing.get_by_role("link").evaluate_all("links => links.map(link => link.href)")
+    )
+    assert len(read_csv(rows)) == 9 and work_list.is_file() and "vendors_example_com" in work_list.name
     assert cells(section(page, "By segment")) == [
         ["1000", "5", "", "2,500", "99.8%"],
         ["1001", "4", "", "2,500", "99.8%"],
@@ -334,7 +344,7 @@ def test_drilling_down_from_a_domain_to_a_rules_rows_and_back(page, output):
         ["25 Feb 2026", "0", "3", "0"],
     ]
 
-    for title in ("Vendors", BUYING, "Health by domain"):
+    for title in ("Vendors", BUYING, "Clean records by domain"):
         page.go_back()
         expect(page.locator("h2")).to_have_text(title)
 
@@ -356,6 +366,12 @@ def test_search_and_filters_are_in_the_address(page):
     page.go_back()
     expect(listed).to_have_text(["Vendor has country", "Vendor is unique"])
     expect(page.get_by_label("Dimension")).to_have_value("")
+
+
+def test_searching_for_a_source_finds_the_rules_of_its_view(page):
+    visit(page, "rules?q=PA0008", "Rules")
+    expect(page.locator(".item > a")).to_have_text(["Budget has amount"])
+    expect(page.locator(".item")).to_contain_text("As of 1 Mar 2026")
 
 
 @pytest.mark.parametrize(
@@ -401,7 +417,6 @@ def test_a_days_trend_is_its_health_and_a_longer_one_counts_each_rule_once(proje
         f"select period_date_key, {columns} from DM.FACT_trend where trend_grain = 'day' order by all"
     ) == project.sql(f"select date_key, {columns} from DM.FACT_health order by all")
     country, name, buyers = (4996 + 4991) / 10000, (4999 + 5000) / 10000, (1 + 7 / 8) / 2
-    # The budgets were scored on only one of March's two dates.
     march = (3 * country + name + buyers + 0.5 + 1) / 7
     longer = "from DM.FACT_trend where trend_grain != 'day' and domain_key = 'buying' and kpi_dimension_key = 'completeness'"
     assert project.sql(f"select trend_grain, period_start {longer} order by all") == [
@@ -421,7 +436,7 @@ def test_a_days_trend_is_its_health_and_a_longer_one_counts_each_rule_once(proje
 def test_the_trends_are_those_of_dm(page, project, grain, latest):
     visit(page, "trends", "Trends")
     page.get_by_label("Period").select_option(grain)
-    stored = f"select health from DM.FACT_trend where trend_grain = '{grain}' and health_level = 'overall' order by period_start"
+    stored = f"select share_clean from DM.FACT_trend where trend_grain = '{grain}' and health_level = 'overall' order by period_start"
     health = [value for (value,) in project.sql(stored)]
     assert traces(page)["All domains"]["y"] == health
     rows = cells(page)
@@ -496,7 +511,7 @@ def test_a_domains_page_on_a_phone_from_a_link_a_month_later(browser, output):
         visit(page, "cleaning", "Cleaning and release")
         expect(page.get_by_text("A cause lies outside this domain.")).to_be_visible()
         visit_rule(page, output, "vendor_has_country")
-        assert path_of(page.locator("a.button").evaluate("link => link.href")).exists()
+        assert path_of(page.locator("a.button").first.evaluate("link => link.href")).exists()
         for view in ("rules", "alerts", "monitors", "trends", "overview"):
             page.locator(f"nav [href='#{view}']").click()
             expect(page.locator("nav [aria-current]")).to_have_attribute("href", f"#{view}")
@@ -570,16 +585,17 @@ def test_any_domain_gets_a_file_of_its_own():
 @pytest.mark.parametrize(
     ("url", "expected"),
     [
-        ("{output}/exports/a.csv", "../exports/a.csv"),
-        ("{output}/javascript:alert(1)", "../javascript:alert(1)"),
+        ("exports/a%20b.csv", "../exports/a%20b.csv"),
+        ("exports/deleted.csv", None),
         ("https://drive.example.com/a", "https://drive.example.com/a"),
-        ("file:///elsewhere/a.csv", "file:///elsewhere/a.csv"),
         ("javascript:alert(1)//https://", None),
         ("data:text/html,a", None),
     ],
 )
 def test_a_link_is_relative_or_of_a_harmless_scheme(tmp_path, url, expected):
-    assert links.file_link(url.format(output=tmp_path.as_uri()), tmp_path, "..") == expected
+    (tmp_path / "exports").mkdir()
+    (tmp_path / "exports/a b.csv").touch()
+    assert links.file_link(url, tmp_path, tmp_path / "scorecards/hr.html") == expected
 
 
 @pytest.mark.parametrize(

@@ -192,7 +192,7 @@ def test_an_hourly_run_with_nothing_to_do_keeps_the_age_alive(first, project, ql
 
 def test_a_run_that_fails_or_cannot_start_is_told_too(project, qlik, monitoring, monkeypatch):
     monkeypatch.setenv("DQ_LOG_FORMAT", "json")
-    project.sql("drop table DM.FACT_health")
+    project.sql("alter table DM.FACT_health drop column health")
     assert project.run("--from", "publish", code=1).json["status"] == "failed"
     assert monitoring.values("step_duration").keys() == {("all", "publish")} and not monitoring.values(
         "health"

@@ -12,10 +12,10 @@ from webhook import received, route
 import dq_monitor
 from dq_monitor.errors import Fault
 from dq_monitor.history import History, OpenAttempt, Run
+from dq_monitor.history.run_state import steps_between
 from dq_monitor.lock import RunLock
 from dq_monitor.pipeline import watching
 from dq_monitor.pipeline.status import read_status
-from dq_monitor.history.run_state import steps_between
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
 

@@ -38,4 +38,6 @@ def route(project, *routes):
 def received(hook, *, about_runs=False):
     """The route, title and body of each message of that kind since the last call."""
     messages, hook.messages = hook.messages, []
-    return [message for message in messages if bool(re.search("The (run|scorecard) ", message[1])) == about_runs]
+    return [
+        message for message in messages if bool(re.search("The (run|scorecard) ", message[1])) == about_runs
+    ]

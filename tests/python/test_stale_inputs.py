@@ -3,9 +3,9 @@
 import re
 import shlex
 import shutil
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
-from sandbox import dq
+from sandbox import changed_on, dq
 
 MODEL = "models/staging/buying/vendors.sql"
 
@@ -116,11 +116,11 @@ def test_a_dated_extract_is_scored_under_no_other_date(shop):
     assert failing(shop.run("--date", "2026-03-15", "--from", "scan", "--to", "scan", code=1)) is None
 
 
-def test_a_months_extract_serves_all_its_days_with_a_note(shop):
+def test_a_months_extract_serves_all_its_days(shop):
     with_dated_paths(shop, "YYYYMM", _202603=2)
     shop.run("--date", "2026-03-01", "--to", "stage")
     later = shop.run("--date", "2026-03-08", "--from", "scan", "--to", "scan")
-    assert failing(later) == 2 and "was last filled for 2026-03-01" in later.json["notes"][0]
+    assert failing(later) == 2
 
 
 def test_last_weeks_table_is_not_scored_beside_this_weeks_source(shop):
@@ -144,23 +144,14 @@ def test_each_unfinished_date_has_a_command_that_finishes_it(shop):
     assert advice(shop) == {}
 
 
-def test_a_backfill_names_the_table_whose_path_has_no_date(shop):
-    with_dated_paths(shop, _20260222=0, _20260301=1, _20260308=2)
+def test_a_note_names_the_table_whose_file_is_newer_than_its_date(shop):
+    with_dated_paths(shop, _20260222=0, _20260215=1, _20260308=2)
     shop.run("--date", "2026-03-08", "--to", "scan")
-    assert shop.run("--date", "2026-02-22", "--backfill", "--to", "ingest").json["notes"] == []
+    assert shop.run("--date", "2026-02-22", "--backfill", "--to", "scan").json["notes"] == []
     shop.edit("models/staging/buying/buying.yml", "{YYYYMMDD}/vendors", "vendors")
-    [note] = shop.run("--date", "2026-03-01", "--backfill", "--to", "ingest").json["notes"]
-    assert "LFA1 has a source that names no day" in note and "filed under 2026-03-01" in note
-    [note] = shop.run("--resume", "--to", "scan").json["notes"]
-    assert "filed under 2026-03-01" in note
-
-
-def test_loading_a_past_date_again_has_a_note_but_today_has_none(shop):
-    past = ("--date", "2026-03-01", "--to", "ingest")
-    assert shop.run(*past).json["notes"] == []
-    assert "(and 1 more) has a source that names no day" in shop.run(*past).json["notes"][0]
-    shop.run("--to", "ingest")
-    assert shop.run("--to", "ingest").json["notes"] == []
+    changed_on(shop.folder / "data/vendors.csv", date(2026, 3, 7))
+    [note] = shop.run("--date", "2026-02-15", "--backfill", "--to", "scan").json["notes"]
+    assert note == "The data of LFA1 is of 2026-03-07, and is filed under 2026-02-15."
 
 
 def test_an_undated_file_that_a_later_date_has_loaded_needs_backfill(shop):
@@ -190,8 +181,8 @@ def test_a_months_file_may_have_been_renewed_so_it_counts_as_undated(shop):
     shop.run("--date", "2026-03-01", "--to", "stage")
     shop.run("--date", "2026-03-08", "--to", "ingest")
     assert "--backfill" not in shop.dq("status").out
-    [note] = shop.run("--date", "2026-03-01", "--backfill", "--to", "ingest").json["notes"]
-    assert "names no day" in note
+    [note] = shop.run("--date", "2026-03-01", "--backfill", "--to", "scan").json["notes"]
+    assert "is filed under 2026-03-01" in note
 
 
 def test_no_backfill_is_advised_for_a_table_that_is_only_partly_dated(shop):
