@@ -371,7 +371,7 @@ def test_search_and_filters_are_in_the_address(page):
 def test_searching_for_a_source_finds_the_rules_of_its_view(page):
     visit(page, "rules?q=PA0008", "Rules")
     expect(page.locator(".item > a")).to_have_text(["Budget has amount"])
-    expect(page.locator(".item")).to_contain_text("As of 1 Mar 2026")
+    expect(page.locator("td.item")).to_contain_text("As of 1 Mar 2026")
 
 
 @pytest.mark.parametrize(
@@ -481,7 +481,7 @@ def test_cleaning_shows_what_it_changed(page):
     visit(page, "cleaning", "Cleaning and release")
     page.get_by_text("Buyers (silver): 3 values in 1 column").click()
     assert cells(section(page, "What cleaning changed")) == [
-        ["Grade", "Trim spaces", "3 of 8", "\N{EN DASH}"]
+        ["grade", "Trim spaces", "3 of 8", "\N{EN DASH}"]
     ]
 
 
