@@ -35,7 +35,9 @@ select n, 'r' || left(md5(n::text), 16) as rule_key, n < {MONITORS} as is_monito
 from range({RULES}) as r(n);
 
 insert into attempts by name
-select attempt_id, week as attempt_number, day as run_date, 'scan' as step, 'done' as status from weeks;
+select attempt_id, week as attempt_number, day as run_date, 'scan' as step, 'done' as status,
+    false as is_backfill
+from weeks;
 insert into labels by name
 select attempt_id, kind, kind || '_' || n as name, title || n as title, '' as description, n as sort_order
 from weeks, (values ('domain', 'Domain ', {DOMAINS}), ('dimension', 'Dimension ', 6)) as k(kind, title, most),
@@ -48,6 +50,7 @@ select attempt_id, day as run_date, rule_key, 'field_' || n || '_is_well_formed'
     'domain_' || n % {DOMAINS} as domain, 'dimension_' || draw(n, 6) as dimension, 'staging' as layer,
     'team-' || n % 40 || '@example.com' as owner, 0.999 as threshold, 1 + n % 3 as weight,
     'Correct it in ' || md5(rule_key) as how_to_fix, false as is_blocking,
+    table_name as table_id, table_name as origin_id, false as is_default_check,
     if(is_monitor, 'transformation', null) as monitor_stage, if(is_monitor, 'day', null) as monitor_grain
 from weeks, made_rules;
 insert into results by name
@@ -59,6 +62,10 @@ select attempt_id, day as run_date, rule_key,
     rows_failed as rows_stored, 0 as rows_waived, 'id' as row_key,
     '["id", "name", "company", "amount", "created_on", "field"]' as row_columns
 from weeks, made_rules;
+insert into table_results by name
+select attempt_id, run_date, table_name as table_id, max(rows_evaluated) as rows_total,
+    rows_total - sum(rows_failed) as rows_clean, false as is_sampled, run_date as data_date
+from results join made_rules using (rule_key) group by attempt_id, run_date, table_name;
 insert into failing_rows by name
 select attempt_id, run_date, rule_key, lpad((week + item)::text, 10, '0') as row_id,
     json_object(

@@ -198,8 +198,9 @@ class Result:
     fingerprint: str | None = None
     # Rows that failed before, and have left the table. None if that was not looked into.
     rows_gone: int | None = None
-    # Why it is in error, in words that tell nothing of another domain.
+    # Why its data is missing, and the same in words that tell nothing of another domain.
     cause: str | None = None
+    domain_cause: str | None = None
 
     @property
     def is_whole(self) -> bool:

@@ -34,8 +34,10 @@ def stamp_files(extract: Extract, paths: Sequence[Path], day: date, zone: tzinfo
                 file.seek(max(file.tell() - 4, 0))
                 # UTF-16 pads a line break, and old DOS programs follow it with Ctrl-Z.
                 are_whole &= file.read().rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
+    # A file server's clock may be ahead.
+    changed_on = min(max(changes), datetime.now(zone).date())
     is_dated = names_day(extract.path)
-    return Stamp(day if is_dated else max(changes), is_dated, combined(digests), are_whole)
+    return Stamp(day if is_dated else changed_on, is_dated, combined(digests), are_whole)
 
 
 def combined(fingerprints: Sequence[str | None]) -> str | None:

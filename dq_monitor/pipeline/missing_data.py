@@ -43,5 +43,7 @@ def unless_data_is_missing(project: Project, test: DataTest, rule: Rule, gaps: M
     is_own = (
         table.id == rule.definition.table_id or project.responsible_for(table)[0] == rule.definition.domain
     )
-    cause = f"{message} {gap.detail or ''}".strip() if is_own else f"A table of another domain {gap.state}."
-    return replace(rule, shape=Broken(message, cause))
+    cause = f"{message} {gap.detail or ''}".strip()
+    return replace(
+        rule, shape=Broken(message, cause, cause if is_own else f"A table of another domain {gap.state}.")
+    )

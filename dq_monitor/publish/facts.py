@@ -87,7 +87,7 @@ def read_rules(dm: DataModel, day: date) -> list[Fact]:
             test_kind, results.domain_key as domain, results.kpi_dimension_key as dimension,
             results.table_name, table_id, source_names, column_name, results.layer, owner, how_to_fix,
             is_blocking, monitor_stage, monitor_grain, results.is_default_check,
-            latest_status, latest_message, latest_cause,
+            latest_status, latest_message, latest_cause, latest_domain_cause,
             result_date_key, attempt_id, data_date, status, score, threshold, weight, message, rows_evaluated,
             rows_failed, rows_skipped, rows_stored, rows_waived, sample_percent, score_low, score_high,
             window_days, row_key_columns is not null as has_key,

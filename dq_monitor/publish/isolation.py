@@ -49,6 +49,7 @@ def _rule(rule: Fact, own_names: set[str]) -> Fact:
     return rule | {
         # An error names the tables upstream, and an engine's may quote their rows.
         "latest_message": None,
+        "latest_cause": rule["latest_domain_cause"],
         "source_names": ", ".join(filter(own_names.__contains__, (rule["source_names"] or "").split(", "))),
         "alerts": [
             alert | outside if alert["cause_title"] and alert["cause_table_name"] not in own_names else alert

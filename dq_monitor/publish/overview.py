@@ -98,11 +98,11 @@ class Overview:
 
     @property
     def causes(self) -> dict[str, list[Fact]]:
-        """The rules whose data is missing, by why. A domain's page has only the cause for its owners."""
+        """The rules whose data is missing, by why."""
         by_cause = defaultdict(list)
         for rule in self.health_rules:
             if rule["latest_cause"]:
-                by_cause[rule["latest_message"] or rule["latest_cause"]].append(rule)
+                by_cause[rule["latest_cause"]].append(rule)
         return by_cause
 
     @property

@@ -98,8 +98,9 @@ class Series:
 @dataclass(frozen=True)
 class Broken:
     reason: str
-    # What the rule's owner is told, if its data is missing.
+    # As in a result.
     cause: str | None = None
+    domain_cause: str | None = None
 
 
 RowShape = RowCondition | Uniqueness | Reference

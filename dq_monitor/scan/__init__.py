@@ -55,7 +55,11 @@ def _grouped(rules: Sequence[Rule]) -> list[list[Rule]]:
 def _evaluate(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
     first = rules[0]
     if isinstance(first.shape, Broken):
-        return [in_error(first, first.shape.reason, first.shape.cause)]
+        return [
+            in_error(
+                first, first.shape.reason, cause=first.shape.cause, domain_cause=first.shape.domain_cause
+            )
+        ]
     if isinstance(first.shape, RowShape):
         return TableScan(scan, rules).evaluate()
     try:

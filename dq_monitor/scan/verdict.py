@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 from dq_monitor.history import Result, SegmentResult
 from dq_monitor.project import Tolerance
@@ -43,8 +44,8 @@ class DbtVerdict:
         return not self.warns and not self.errors
 
 
-def in_error(rule: Rule, message: str, cause: str | None = None) -> Outcome:
-    return Outcome(Result(rule.key, "error", message=message, cause=cause), is_fatal=True)
+def in_error(rule: Rule, message: str, **causes: Any) -> Outcome:
+    return Outcome(Result(rule.key, "error", message=message, **causes), is_fatal=True)
 
 
 def dbt_verdict(scan: Scan, rule: Rule, returned_rows: int) -> DbtVerdict:

@@ -11,7 +11,7 @@ listed as (
 judged as (
     select
         results.*,
-        listed.rule_key is null and results.scanner is distinct from 'external' as is_withdrawn
+        listed.rule_key is null and results.attempt_id is not null as is_withdrawn
     from results
     left join listed on results.date_key = listed.date_key and results.rule_key = listed.rule_key
 )
@@ -40,4 +40,4 @@ select
     data_date
 from judged
 -- An imported rule's old scan may still be running, and then comes second.
-qualify row_number() over (partition by date_key, rule_key order by is_withdrawn, attempt_number desc) = 1
+qualify row_number() over (partition by date_key, rule_key order by is_withdrawn asc, attempt_number desc) = 1

@@ -21,9 +21,11 @@ by_rules as (
         group_domain_key,
         group_dimension_key,
         -- Rounded, since the order of a sum changes its last digits.
-        round(sum(weight * score) / nullif(sum(case when score is not null then weight end), 0), 12) as health,
+        round(sum(weight * score) / nullif(sum(case when score is not null then weight end), 0), 12)
+            as health,
         round(
-            sum(weight * score_change) / nullif(sum(case when score_change is not null then weight end), 0), 12
+            sum(weight * score_change) / nullif(sum(case when score_change is not null then weight end), 0),
+            12
         ) as health_change,
         count(case when not is_default_check and status = 'pass' then 1 end) as rules_passed,
         count(case when not is_default_check then score end) as rules_scored,
@@ -48,9 +50,8 @@ origins as (
         count(tables.result_date_key) < count(*) as is_unmeasured,
         case when count(tables.result_date_key) = count(*) then min(tables.share_clean) end as share_clean,
         count(case when tables.is_sampled then 1 end) > 0 as is_sampled,
-        count(
-            case when members.is_missing or (members.rows_evaluated > 0 and members.rows_failed > 0) then 1 end
-        ) > 0 as may_be_bad
+        count(case when members.is_missing or (members.score < 1 and members.rows_evaluated > 0) then 1 end)
+        > 0 as may_be_bad
     from members
     inner join {{ ref('FACT_table_health') }} as tables
         on members.date_key = tables.date_key and members.table_id = tables.table_id

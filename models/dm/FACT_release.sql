@@ -24,7 +24,9 @@ select
     row_number() over (
         partition by attempts.date_key, releases.table_name
         -- A backfill holds every gold table, which says nothing of that date.
-        order by coalesce(attempts.is_backfill and releases.status = 'held', false), attempts.attempt_number desc
+        order by
+            coalesce(attempts.is_backfill and releases.status = 'held', false) asc,
+            attempts.attempt_number desc
     ) = 1 as is_latest
 from {{ source('dq_history', 'releases') }} as releases
 inner join attempts on releases.attempt_id = attempts.attempt_id

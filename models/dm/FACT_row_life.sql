@@ -140,7 +140,8 @@ select
     case when lives.moment = 'seen' then lives.waiver_reason end as waiver_reason,
     case when lives.moment = 'seen' then lives.waiver_expiry end as waiver_expiry
 from lives
-inner join results on lives.life_date_key = results.date_key and lives.quality_rule_key = results.quality_rule_key
+inner join results
+    on lives.life_date_key = results.date_key and lives.quality_rule_key = results.quality_rule_key
 left join {{ source('dq_history', 'departures') }} as departures
     on
         results.attempt_id = departures.attempt_id

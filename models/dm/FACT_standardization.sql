@@ -21,5 +21,6 @@ inner join builds on changes.attempt_id = builds.attempt_id
 -- A backfill may have cleaned a later date's rows.
 qualify
     rank() over (
-        partition by builds.date_key, changes.table_name order by builds.is_backfill, builds.attempt_number desc
+        partition by builds.date_key, changes.table_name
+        order by builds.is_backfill asc, builds.attempt_number desc
     ) = 1

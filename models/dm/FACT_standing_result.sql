@@ -84,7 +84,7 @@ candidates as (
         dates.date_key >= external_results.date_key
         and dates.date_key < coalesce(external_results.next_date_key, 99999999)
         -- Nobody tells us when such a scan is deleted.
-        and {{ dbt.datediff('external_results.scanned_on', 'dates.run_date', 'day') }} <= 35
+        and dates.run_date <= external_results.scanned_on + interval 35 day
 ),
 
 rules as (
@@ -130,6 +130,7 @@ select
     coalesce(latest.status, 'not_run') as latest_status,
     latest.message as latest_message,
     latest.cause as latest_cause,
+    latest.domain_cause as latest_domain_cause,
     standing.date_key as result_date_key,
     -- A backfill has left out a rule that later dates count, so its totals would not compare with theirs.
     dates.is_backfill and standing.rule_key is null and ever_scored.rule_key is not null as is_missing,

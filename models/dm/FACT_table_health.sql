@@ -14,12 +14,16 @@ with tables as (
     having count(case when not is_default_check then 1 end) > 0
 ),
 
+scans as (
+    {{ dq_complete_scans() }}
+),
+
 counted as (
     select
         table_results.*,
         scans.date_key
     from {{ source('dq_history', 'table_results') }} as table_results
-    inner join ({{ dq_complete_scans() }}) as scans on table_results.attempt_id = scans.attempt_id
+    inner join scans on table_results.attempt_id = scans.attempt_id
     qualify
         row_number() over (
             partition by scans.date_key, table_results.table_id order by scans.attempt_number desc

@@ -8,10 +8,13 @@ import yaml
 from bigquery_emulator import PROJECT
 from sandbox import Sandbox, dq, path_of, read_csv
 
+from dq_monitor.project import Project
+
 # Each with the columns that do not depend on when it ran.
 FACTS = {
     "FACT_data_quality": "date_key, quality_rule_key, status, rows_evaluated, rows_failed, rows_skipped, score, rows_stored, rows_waived",
-    "FACT_health": "date_key, domain_key, kpi_dimension_key, round(health, 9), rules_passed, rules_scored",
+    "FACT_health": "date_key, domain_key, kpi_dimension_key, round(health, 9), rules_passed, rules_scored, round(share_clean, 9), checks_failed",
+    "FACT_table_health": "date_key, table_name, rows_total, rows_clean, data_date",
     "FACT_failed_records": "date_key, quality_rule_key, rows_failed, file_url",
     "FACT_metric": "quality_rule_key, segment, period_start, round(value, 3), verdict",
     "FACT_standardization": "table_name, column_name, standardization_rule, cells_changed",
@@ -31,8 +34,9 @@ def run_and_read(project, target):
     for table, columns in FACTS.items():
         place = f"`{project.profile(target)['project']}`.DM" if target != "local" else "DM"
         rows = project.dq("query", f"select {columns} from {place}.{table}", "--target", target).out
-        facts[table] = sorted(rows.splitlines()[1:])
-    files = {path: len(read_csv(path)) for path in (project.folder / "output/exports").rglob("*.csv")}
+        facts[table] = sorted(rows.replace(f"/targets/{target}/", "/").splitlines()[1:])
+    exports = Project(project.folder, target=target).exports_dir
+    files = {path.relative_to(exports): len(read_csv(path)) for path in exports.rglob("*.csv")}
     return facts, files
 
 
@@ -64,8 +68,6 @@ def on_duckdb(sample):
 
 @pytest.fixture(scope="module")
 def on_emulator(sample, on_duckdb, emulator):
-    for path in on_duckdb[1]:
-        path.unlink()
     return run_and_read(emulator.attach(sample), "dev")
 
 
@@ -81,7 +83,7 @@ def test_the_facts_and_files_are_those_of_duckdb(on_emulator, on_duckdb, emulato
     for rows_failed, url in emulator.sql(
         f"select rows_failed, file_url from `{PROJECT}`.DM.FACT_failed_records"
     ):
-        assert on_emulator[1][path_of(url)] == rows_failed
+        assert len(read_csv(path_of(url))) == rows_failed
 
 
 def test_every_statement_passes_googles_analyzer(on_emulator, emulator):

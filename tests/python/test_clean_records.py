@@ -8,6 +8,7 @@ import pytest
 from sandbox import Sandbox
 from scorecards import first_screen
 
+from dq_monitor.project import Project
 from dq_monitor.rules.shrinkage import Sizes
 
 HEALTH = "select table_name, rows_total, rows_clean from DM.FACT_table_health where date_key = (select max(date_key) from DM.FACT_health)"
@@ -28,8 +29,8 @@ def table(name, /, dq=None, tests=(), **columns):
     }
 
 
-def declare(project, *tables):
-    project.write("models/tables.yml", json.dumps({"sources": [{"name": "main", "tables": tables}]}))
+def declare(project, *tables, name="main"):
+    project.write("models/tables.yml", json.dumps({"sources": [{"name": name, "tables": tables}]}))
 
 
 def clean_rows(project):
@@ -245,3 +246,53 @@ def test_null_and_an_empty_text_are_different_keys(empty):
 )
 def test_a_loss_is_doubted_unless_it_is_small_usual_or_allowed(earlier, rows, max_shrink, is_doubted):
     assert Sizes(earlier).doubts(rows, max_shrink) == is_doubted
+
+
+def test_bigquery_gives_the_same_over_three_weeks_and_after_one_is_removed(empty, emulator):
+    from bigquery_analyzer import AnalyzingWarehouse
+
+    project = emulator.attach(empty)
+    project.edit("dq.yml", " path:seeds", "")
+    source = table(
+        "items",
+        {"row_key": ["id", "part"], "ingest": {"path": "items_{YYYYMMDD}.csv"}},
+        a=[rule("not_null", "has_a", "part is null or part != 'x'")],
+        b=[rule("not_null", "has_b", segment_by=["part"])],
+        day=[rule("not_null", "has_day", window={"column": "day", "days": 9})],
+    )
+    source["columns"][2]["data_type"] = "date"
+    declare(project, source, name="ODS")
+    project.write("seeds/waivers.csv", "rule,key,reason,expiry\nhas_b,3|,Known,2999-01-01\n")
+    rest = "".join(f"{n},y,1,1,2026-02-01\n" for n in range(10, 20))
+    project.write(
+        "items_20260301.csv", f"id,part,a,b,day\n1,,,,2026-03-01\n2,a|b,,1,never\n3,,1,,\n4,,,1,\n{rest}"
+    )
+    project.write("items_20260308.csv", f"id,part,a,b,day\n1,,1,1,2026-03-08\n3,,1,,\n4,,,1,\n5,,,,\n{rest}")
+    sent, found = len(emulator.log), {}
+    facts = [
+        "select date_key, rows_total, rows_clean, data_date from DM.FACT_table_health order by 1",
+        "select date_key, row_id, life from DM.FACT_row_life order by 1, 2, 3",
+    ]
+    for target in ("local", "dev"):
+        for day, code in {1: 0, 8: 0, 15: 1}.items():
+            project.run(
+                "--date",
+                date(2026, 3, day),
+                "--target",
+                target,
+                "--to",
+                "publish" if day > 1 else "scan",
+                code=code,
+            )
+        found[target] = [project.dq("query", sql, "--target", target).out for sql in facts]
+        assert project.dq("forget", "2026-03-15", "--yes", "--target", target).code == 0
+        found[target].append(project.dq("query", facts[0], "--target", target).out)
+    assert found["dev"] == found["local"]
+    assert found["dev"][2].split()[1:] == ["20260301,1,0,2026-03-01", "20260308,14,12,2026-03-08"]
+    assert {"20260308,1|,fixed", "20260308,2|a%7Cb,gone"} < set(found["dev"][1].split())
+    assert (
+        AnalyzingWarehouse(Project(project.folder, target="dev").target.database).replay(
+            [one for one in emulator.log[sent:] if one.get("sql") not in facts]
+        )
+        == []
+    )

@@ -128,6 +128,15 @@ def test_a_work_list_that_was_marked_on_drive_is_neither_replaced_nor_binned(dri
     assert (marked["contents"], drive.listing()) == (b"with marks", ["hr/2026-03-01/marked.xlsx"])
 
 
+def test_the_rows_of_a_csv_that_was_edited_on_drive_go_beside_it(drive):
+    export(drive, {"hr/rule.csv": b"1"})
+    drive.at("hr/2026-03-01/rule.csv")["contents"] = b"with notes"
+    export(drive, {"hr/rule.csv": b"2"})
+    assert [drive.at(name)["contents"] for name in drive.listing()] == [b"2", b"with notes"]
+    export(drive, {})
+    assert drive.listing() == ["hr/2026-03-01/rule.csv"]
+
+
 def test_another_target_leaves_our_files_alone(drive):
     export(drive, FILES)
     export(drive, {"hr/jobs/a.csv": b"test data"}, target="dev")

@@ -108,7 +108,9 @@ def why_unlisted(stored: StoredResult | None, standing: StoredResult | None) -> 
     if stored and stored.result.status != "error":
         return stored.result.message or "It fails for the table as a whole."
     sentences = (
-        ["It could not be checked.", stored.result.cause] if stored else ["It was not run on this date."]
+        ["It could not be checked.", stored.result.domain_cause]
+        if stored
+        else ["It was not run on this date."]
     )
     if standing and standing.result.rows_failed:
         rows = plural(standing.result.rows_failed, "row")

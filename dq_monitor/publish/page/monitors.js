@@ -57,7 +57,7 @@ function monitorCard(rule) {
     el("div.titled", el("h3.item", ruleLink(rule)), statusBadge(rule.status)),
     quiet(joined([STAGES[rule.stage][0], placeOf(rule), segment], " · ")),
     carriedFrom(rule),
-    el("p", rule.latest_message ?? rule.latest_cause ?? rule.message ?? rule.description),
+    el("p", rule.latest_cause ?? rule.latest_message ?? rule.message ?? rule.description),
     series && chart(BAND_LABEL, withDetails(rule).then(recentFigure)),
   );
 }

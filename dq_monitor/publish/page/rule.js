@@ -12,7 +12,7 @@ async function ruleView({ key }) {
   const results = rule.history;
   const notice = [
     WHY_UNSCORED[rule.latest_status],
-    rule.latest_message ?? rule.latest_cause,
+    rule.latest_cause ?? rule.latest_message,
     rule.carried_from && `These are its results of ${dateOf(rule.carried_from)}.`,
     rule.message,
   ];
