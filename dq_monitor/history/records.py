@@ -66,6 +66,7 @@ class Load:
     fingerprint: str | None = None
     # The run's date, unless only monitors ran, which merely bring fresher data.
     loaded_for: date | None = None
+    file_count: int | None = None
     # Whether each text file ended with a line break.
     ends_with_line_break: bool = False
     # Whether the error is that the extract had lost too many rows.

@@ -33,8 +33,9 @@ def results_on(history: History, day: date) -> dict[str, StoredResult]:
 
 
 def standing_results(history: History, day: date) -> dict[str, StoredResult]:
-    """By key, each rule's last result up to that date that is no error, as in DM.FACT_standing_result."""
-    return _latest(history, f"run_date <= {history.warehouse.dialect.literal(day)}", "status != 'error'")
+    """By key, each rule's standing result on that date, as DM.FACT_standing_result has it."""
+    stands = "status != 'error' and (status != 'no_data' or window_days is null)"
+    return _latest(history, f"run_date <= {history.warehouse.dialect.literal(day)}", stands)
 
 
 def _latest(history: History, dates: str, condition: str) -> dict[str, StoredResult]:

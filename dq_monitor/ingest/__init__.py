@@ -75,10 +75,11 @@ class Loading:
             increments.keep_unchanged_rows(table, draft, since, warehouse, bench)
         sizes = guards.count_rows(table, draft.relation, bench.duckdb)
         if not self.accepts_shrink:
-            # Many programs never end the last line, so only a change of habit is a sign.
-            used_to = bool(self.last_load and self.last_load.ends_with_line_break)
+            sign = guards.sign_of_loss(
+                self.last_load, len(arrivals), ends_with_line_break=ends_with_line_break
+            )
             before = partial(self.sizes.up_to, max(self.day, newest), table.id)
-            guards.check_sizes(table, sizes, before, stops_mid_line=used_to and not ends_with_line_break)
+            guards.check_sizes(table, sizes, before, sign)
         notes = guards.describe_drift(
             table, old_columns, bench.duckdb.columns(draft.relation), warehouse.dialect
         )
@@ -100,6 +101,7 @@ class Loading:
             data_date=min(stamp.data_date for stamp in stamps),
             changed_on=newest,
             fingerprint=combined([stamp.fingerprint for stamp in stamps]),
+            file_count=len(arrivals),
             ends_with_line_break=ends_with_line_break,
         )
         return load, sizes

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from dq_monitor.errors import Fault, plural
-from dq_monitor.history import TableSize
+from dq_monitor.history import Load, TableSize
 from dq_monitor.ingest.draft import Arrival
 from dq_monitor.ingest.names import listed
 from dq_monitor.project import Table
@@ -40,18 +40,28 @@ class Shrunk(Fault):
     """The extract has lost more rows than can be believed."""
 
 
+def sign_of_loss(last: Load | None, file_count: int, *, ends_with_line_break: bool) -> str | None:
+    """What makes even a small loss of rows suspect."""
+    # Many programs never end the last line, so only a change of habit is a sign.
+    if last and last.ends_with_line_break and not ends_with_line_break:
+        return "stops in the middle of a line"
+    if last and file_count < (last.file_count or 0):
+        return f"comes in {plural(file_count, 'file')} instead of {last.file_count}"
+    return None
+
+
 def check_sizes(
-    table: Table, sizes: list[TableSize], before: Callable[[str | None], Sizes], *, stops_mid_line: bool
+    table: Table, sizes: list[TableSize], before: Callable[[str | None], Sizes], sign_of_loss: str | None
 ) -> None:
     """One system's empty extract must not hide behind another's full one."""
     for size in sizes:
         now, earlier = size.row_count, before(size.source_system)
-        is_cut_off = stops_mid_line and now < earlier.last
-        if is_cut_off or earlier.doubts(now, table.meta.max_shrink, is_load=True):
+        sign = f" and {sign_of_loss}" if sign_of_loss and now < earlier.last else ""
+        if sign or earlier.doubts(now, table.meta.max_shrink, is_load=True):
             extract = f"The extract from {size.source_system}" if size.source_system else "The extract"
             state = f"has {plural(now, 'row')}" if now else "is empty"
             raise Shrunk(
-                f"{extract} {state}{' and stops in the middle of a line' if is_cut_off else ''}, "
+                f"{extract} {state}{sign}, "
                 f"and the table has {earlier.last:,}, so the table is kept. "
                 f"If the extract is right, add `--accept-shrink {table.full_name}`."
             )

@@ -11,6 +11,7 @@ from dq_monitor.history import DataModel, History, OpenAttempt, RuleDefinition, 
 from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import DataTest, Project, Table
+from dq_monitor.project.load_tests import LOADED_WHOLE, READABLE
 from dq_monitor.rules import define_rules, guards_of, read_waivers
 from dq_monitor.warehouse import Warehouse
 
@@ -79,14 +80,28 @@ class Job:
         guards = [test for table in gold for test in guards_of(table, self.project)]
         return list({test.id: test for test in [*selected, *guards]}.values())
 
+    def tests_of_rejects(self) -> list[DataTest]:
+        """What a selection leaves out of the rules about its loads, where those have rejected something.
+
+        Otherwise a row that no longer loads would only leave its view, and make that look better.
+        """
+        if self.run.selection is None or self.run.grain:
+            return []
+        loads, read = self.history.last_loads()[0], {table.id for table in self.tables_to_load}
+        rejecting = {
+            key for key, load in loads.items() if key in read and (load.rows_rejected or load.cells_rejected)
+        }
+        about_loads = (test for test in self.project.tests if test.kind in (LOADED_WHOLE, READABLE))
+        return [test for test in about_loads if test.parents[0] in rejecting and test not in self.tests]
+
     @cached_property
     def tables_to_load(self) -> list[Table]:
         return self._needed(self.project.ingested_tables)
 
     @cached_property
     def tables_that_may_shrink(self) -> list[Table]:
-        checked = [check.table for check in self.project.default_checks if check.table]
-        tables = {table.id: table for table in (*self.project.ingested_tables, *checked)}
+        read = self.project.lineage(parent for test in self.project.tests for parent in test.parents)
+        tables = {table.id: table for table in (*self.project.ingested_tables, *read)}
         # A model may have the name of its source, and accepting either accepts both.
         return _named(
             "--accept-shrink", self.request.accept_shrink, list(tables.values()), self.project.origin_of

@@ -23,7 +23,7 @@ def write_pages(project: Project, warehouse: Warehouse) -> None:
     context = PageContext(
         project.output_dir,
         model_domains={table.name: table.domain for table in tables if table.kind == "model"},
-        source_domains={t.name: project.responsible_for(t)[0] for t in tables if t.kind == "source"},
+        source_domains={t.full_name: project.responsible_for(t)[0] for t in tables if t.kind == "source"},
         target=None if project.reports_dir == project.output_dir else target,
     )
     write_scorecard(dm, project.scorecard_path, context)

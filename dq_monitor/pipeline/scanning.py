@@ -43,7 +43,7 @@ def scan_tests(
     gaps |= failure_gaps(project, dates.failures) | dict.fromkeys(held, Gap(HELD_BACK))
     read = zip(tests, read_rules(project, job.warehouse, tests, job.definitions), strict=True)
     rules = [unless_data_is_missing(project, test, rule, gaps) for test, rule in read]
-    outcomes, faults = _evaluate_and_keep_rows(job, attempt, tests, rules)
+    outcomes, faults = _evaluate_and_keep_rows(job, attempt, dates, tests, rules)
 
     results = [(test, outcome.result) for test, outcome in zip(tests, outcomes, strict=True)]
     _record(job, attempt, dates, [*results, *_worth_storing(job, dates, checks, standing)], standing)
@@ -73,7 +73,7 @@ def _with_data_of_the_date(
             names_by_note[note][name] = None
             continue
         scored.append(test)
-        if version.changed_on > day:
+        if version.changed_on > day and dates.failures.keys().isdisjoint(table.id for table in inputs):
             names_by_note[f"is of {version.changed_on}, and is filed under {day}"][name] = None
     for note, (first, *others) in names_by_note.items():
         more = f" and {plural(len(others), 'other table')}" if others else ""
@@ -82,7 +82,7 @@ def _with_data_of_the_date(
 
 
 def _evaluate_and_keep_rows(
-    job: Job, attempt: OpenAttempt, tests: list[DataTest], rules: list[Rule]
+    job: Job, attempt: OpenAttempt, dates: DataDates, tests: list[DataTest], rules: list[Rule]
 ) -> tuple[list[Outcome], list[str]]:
     settings, literal = job.project.settings, job.warehouse.dialect.literal
     attempt.add(job.waivers)
@@ -106,7 +106,11 @@ def _evaluate_and_keep_rows(
         )
         for test, rule, outcome in zip(tests, rules, outcomes, strict=True)
     ]
-    gone = record_departures(scan, attempt, followed)
+    loaded = ((table, dates.loads.get(table.id)) for table in job.project.ingested_tables)
+    rejects = {
+        table.id: table.rejects for table, load in loaded if table.rejects and load and load.cells_rejected
+    }
+    gone = record_departures(scan, attempt, followed, rejects)
     return [
         replace(outcome, result=replace(outcome.result, rows_gone=gone.get(outcome.result.rule_key)))
         for outcome in outcomes

@@ -54,7 +54,8 @@ def stage(job: Job, attempt: OpenAttempt) -> list[str]:
 
 
 def scan(job: Job, attempt: OpenAttempt) -> list[str]:
-    faults = scan_tests(job, attempt, [test for test in job.tests if not job.project.reads_gold(test)])
+    tests = [test for test in job.tests if not job.project.reads_gold(test)]
+    faults = scan_tests(job, attempt, [*tests, *job.tests_of_rejects()])
     return faults + collect_external_results(job, attempt)
 
 

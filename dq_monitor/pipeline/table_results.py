@@ -56,7 +56,7 @@ def _counted(job: Job, of_rows: list[_Scanned]) -> CleanRows | None:
         if outcome.clean_rows:
             return outcome.clean_rows
     relation = of_rows[0][0].relation
-    if not relation or any(outcome.result.rows_failed for _, outcome in of_rows):
+    if not relation or any(one.result.scanner != "dataplex" or one.result.rows_failed for _, one in of_rows):
         return None
     # Dataplex found no failing row, so dq has made no pass.
     [(rows,)] = job.warehouse.rows(f"select count(*) from {job.warehouse.dialect.table(relation)}")

@@ -141,12 +141,15 @@ class Project:
 
     @cached_property
     def default_checks(self) -> list[DataTest]:
-        """For the tables that have rules, and for the ingested ones that a rule reads."""
-        tested = {test.table.id for test in self.tests if test.table}
+        """For the tables that the rules name, and for the sources that those are built on."""
+        named = {parent for test in self.tests for parent in test.parents}
+        read = self.lineage(sorted(named))
+        # An ephemeral model cannot be counted, so what it reads stands in for it.
+        named |= {parent for table in read if not table.relation for parent in table.parents}
         return [
             check
-            for table in self.lineage(parent for test in self.tests for parent in test.parents)
-            if table.meta.ingest or table.id in tested
+            for table in read
+            if table.relation and (table.kind == "source" or table.id in named)
             for check in default_checks(table, *self.responsible_for(table))
         ]
 

@@ -54,7 +54,7 @@ def read_groups(dm: DataModel, day: date) -> list[Fact]:
         dm,
         f"""select domain_key as domain, kpi_dimension_key as dimension, health, health_change,
             rules_passed, rules_scored, rules_total, rules_sampled, rules_carried, share_clean,
-            share_clean_change, checks_failed, tables_measured, tables_unmeasured, tables_sampled
+            share_clean_change, checks_failed, tables_unmeasured, tables_sampled
         from {dm.table("FACT_health")} where date_key = {day:%Y%m%d}
         order by domain nulls first, dimension nulls first""",
     )
@@ -74,7 +74,8 @@ def read_trends(dm: DataModel) -> list[Fact]:
 def read_tables(dm: DataModel, day: date) -> list[Fact]:
     return _read(
         dm,
-        f"""select table_id, rows_total, rows_clean, share_clean, is_sampled, data_date, result_date_key
+        f"""select table_id, rows_total, rows_clean, share_clean, is_sampled, is_outdated, data_date,
+            result_date_key
         from {dm.table("FACT_table_health")} where date_key = {day:%Y%m%d} order by table_id""",
     )
 

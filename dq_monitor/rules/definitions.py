@@ -102,7 +102,7 @@ def _define(test: DataTest, key: str, baseline: str | None, project: Project) ->
         monitor_grain=test.monitor.period if test.monitor else None,
         table_id=test.table.id if test.table else None,
         origin_id=project.origin_of(test.table).id if test.table else None,
-        source_names=", ".join(source.name for source in sources) or None,
+        source_names=", ".join(source.full_name for source in sources) or None,
         is_default_check=test.is_default_check,
     )
 

@@ -1,7 +1,7 @@
 """Tells the rows that are fixed from those that have merely left their table."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -10,13 +10,16 @@ from dq_monitor.history.tables import COMPLETE_SCAN
 from dq_monitor.rules.shapes import Rule
 from dq_monitor.scan.context import Scan
 from dq_monitor.scan.failing_rows import record_id
-from dq_monitor.warehouse import QueryError
+from dq_monitor.warehouse import QueryError, Relation
 
 
 def record_departures(
-    scan: Scan, attempt: OpenAttempt, scored: Sequence[tuple[Rule, Result]]
+    scan: Scan, attempt: OpenAttempt, scored: Sequence[tuple[Rule, Result]], rejects: Mapping[str, Relation]
 ) -> dict[str, int]:
-    """Looks up the rows that failed on earlier dates and no longer do. Gives those gone, by rule key."""
+    """Looks up the rows that failed on earlier dates and no longer do. Gives those gone, by rule key.
+
+    `rejects` has, by its id, the rejected cells of each source that has some.
+    """
     followed = {rule.key: (rule, result) for rule, result in scored if result.row_key and result.is_whole}
     gone = dict.fromkeys(followed, 0)
     since = {key: day for key, day in _open_since(scan).items() if key in followed}
@@ -30,7 +33,7 @@ def record_departures(
         for together in by_key.values():
             # A test's own SQL may give a key that its table lacks, and then the rows' fate is unknown.
             with suppress(QueryError):
-                _look_up(scan, attempt, source, together)
+                _look_up(scan, attempt, source, together, rejects)
     counts = f"select rule_key, count(*) from {attempt.own(Departure)} as own where is_gone group by rule_key"
     return gone | dict(scan.rows(counts) if keys else [])
 
@@ -73,7 +76,13 @@ def _no_longer_failing(scan: Scan, attempt: OpenAttempt, since: dict[str, date])
     )
 
 
-def _look_up(scan: Scan, attempt: OpenAttempt, departed: str, rules: list[tuple[Rule, Result]]) -> None:
+def _look_up(
+    scan: Scan,
+    attempt: OpenAttempt,
+    departed: str,
+    rules: list[tuple[Rule, Result]],
+    rejects: Mapping[str, Relation],
+) -> None:
     """The rules share a table and a key, so its ids are read once."""
     dialect, (rule, result) = scan.dialect, rules[0]
     if not (rule.relation and scan.store):
@@ -81,9 +90,15 @@ def _look_up(scan: Scan, attempt: OpenAttempt, departed: str, rules: list[tuple[
     texts = [dialect.as_text(dialect.quote(name)) for name in rule.evidence.key]
     row_id = record_id(texts, dialect, scan.store, is_hidden=result.has_hashed_key)
     keys = ", ".join(dialect.literal(one.key) for one, _ in rules)
+    wanted = f"rule_key in ({keys})"
+    if rejected := rejects.get(rule.definition.origin_id or ""):
+        # A value that can no longer be read is NULL, which escapes most rules and is no fix.
+        wanted += (
+            f" and row_id not in (select record from {dialect.table(rejected)} where record is not null)"
+        )
     attempt.add_selected(
         Departure,
-        f"with departed as (select * from {departed} where rule_key in ({keys})),\n"
+        f"with departed as (select * from {departed} where {wanted}),\n"
         f"ids as (select {row_id} as dq_id {dialect.source(rule.relation)}),\n"
         "present as (select distinct dq_id from ids where dq_id in (select row_id from departed))\n"
         "select rule_key, row_id, failed_on, dq_id is null as is_gone "

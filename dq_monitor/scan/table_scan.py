@@ -39,12 +39,14 @@ class TableScan:
             outcomes = [outcome for one in passes for outcome in one.outcomes]
             if not self._scan.store or any(outcome.result.status == "error" for outcome in outcomes):
                 return outcomes
-            # A rule that read only a part would look better among all rows, so the lowest share counts.
-            counted = (self._clean_rows(extent, passes, outcomes) for extent in self._extents)
             # If the engine refuses this count, the rules' own results still hold.
             with suppress(QueryError):
-                clean_rows = min(counted, key=lambda rows: (rows.share, not rows.total))
-                return [replace(outcome, clean_rows=clean_rows) for outcome in outcomes]
+                counts = {extent: self._clean_rows(extent, passes, outcomes) for extent in self._extents}
+                # With an empty window the count would leave its rules out, so the last one stands.
+                if all(rows.total for extent, rows in counts.items() if extent.window):
+                    # A rule that read only a part would look better among all rows, so the lowest counts.
+                    clean_rows = min(counts.values(), key=lambda rows: (rows.share, not rows.total))
+                    return [replace(outcome, clean_rows=clean_rows) for outcome in outcomes]
         return outcomes
 
     def _passes(self, rules: Sequence[Rule], scratches: ExitStack) -> list[RowPass]:

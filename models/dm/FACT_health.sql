@@ -48,6 +48,7 @@ origins as (
         members.group_domain_key,
         tables.origin_id,
         count(tables.result_date_key) < count(*) as is_unmeasured,
+        count(case when tables.is_outdated then 1 end) > 0 as is_outdated,
         case when count(tables.result_date_key) = count(*) then min(tables.share_clean) end as share_clean,
         count(case when tables.is_sampled then 1 end) > 0 as is_sampled,
         count(case when members.is_missing or (members.score < 1 and members.rows_evaluated > 0) then 1 end)
@@ -80,7 +81,7 @@ by_tables as (
         end as share_clean,
         round(avg(share_change), 12) as share_clean_change,
         count(share_clean) as tables_measured,
-        count(case when is_unmeasured then 1 end) as tables_unmeasured,
+        count(case when is_unmeasured or is_outdated then 1 end) as tables_unmeasured,
         count(case when is_sampled then 1 end) as tables_sampled
     from changed_origins
     group by date_key, health_level, group_domain_key

@@ -99,7 +99,8 @@ latest as (
 
 evaluated as (
     select * from results
-    where status != 'error'
+    -- An empty window means that no recent rows have come, and not that the failing ones are fixed.
+    where status != 'error' and (status != 'no_data' or window_days is null)
     qualify row_number() over (partition by date_key, rule_key order by attempt_number desc) = 1
 ),
 

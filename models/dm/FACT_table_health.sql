@@ -7,6 +7,9 @@ with tables as (
         min(table_name) as table_name,
         min(origin_id) as origin_id,
         min(layer) as layer,
+        max(case when rows_evaluated > 0 then rows_failed - coalesce(rows_waived, 0) end)
+            as most_failing_rows,
+        max(case when rows_evaluated > 0 then attempt_id end) as last_attempt_id,
         count(case when status = 'fail' and rows_evaluated is null then 1 end) as checks_failed
     from {{ ref('FACT_standing_result') }}
     where has_totals and table_id is not null
@@ -50,6 +53,12 @@ select
     standing.is_sampled,
     standing.data_date,
     standing.date_key as result_date_key,
+    -- A rule that was scored since fails on more rows than this count allows.
+    coalesce(
+        tables.last_attempt_id > standing.attempt_id
+        and tables.most_failing_rows > standing.rows_total - standing.rows_clean,
+        false
+    ) as is_outdated,
     tables.checks_failed
 from tables
 left join standing

@@ -126,6 +126,53 @@ def test_with_a_sample_or_a_window_the_share_is_of_the_rows_read(empty):
     )
 
 
+def test_a_window_that_has_run_empty_keeps_its_last_result(empty):
+    declare(
+        empty, table("recent", {"window": {"column": "day", "days": 3}}, v=[rule("not_null", "has_value")])
+    )
+    empty.sql("create table recent as select date '2026-03-01' as day, unnest([1, null]) as v")
+    empty.run("--date", "2026-03-01", "--from", "scan", "--to", "scan")
+    assert empty.run("--date", "2026-03-08", "--from", "scan").rules["has_value"]["status"] == "no_data"
+    assert (
+        empty.sql("select share_clean, health from DM.FACT_health where health_level = 'overall'")
+        == [(0.5, 0.5)] * 2
+    )
+
+
+def test_a_source_is_held_in_doubt_behind_an_ephemeral_model(empty):
+    declare(empty, table("lines"))
+    empty.write(
+        "models/items.sql",
+        "{{ config(materialized='ephemeral') }} select * from {{ source('main', 'lines') }}",
+    )
+    empty.write(
+        "models/items.yml",
+        {"models": [{"name": "items", "columns": [{"name": "v", "data_tests": ["not_null"]}]}]},
+    )
+    empty.sql("create table lines as select nullif(n % 2, 0) as v from range(100) as t(n)")
+    empty.run("--from", "scan", "--to", "scan")
+    empty.sql("delete from lines where v is null")
+    assert "main.lines is held in doubt" in empty.run("--from", "scan", "--to", "model", code=1).err
+    assert clean_rows(empty) == {"items": (100, 50)}
+
+
+def test_a_vanished_file_is_doubted_and_an_unreadable_value_is_not_fixed(empty):
+    positive = rule("meets_condition", "is_positive", arguments={"condition": "v > 0"})
+    source = table("t", {"row_key": ["id"], "ingest": {"path": "t_*.csv"}}, tests=[positive], v=[])
+    source["columns"][0]["data_type"] = "integer"
+    declare(empty, source)
+    rest = "".join(f"{n},1\n" for n in range(3, 50))
+    empty.write("t_1.csv", f"id,v\n1,-1\n2,-1\n{rest}")
+    second = empty.write("t_2.csv", "id,v\n99,-1\n")
+    empty.run("--date", "2026-03-01", "--to", "scan")
+    second.unlink()
+    empty.write("t_1.csv", f"id,v\n1,oops\n2,1\n{rest}")
+    assert "comes in 1 file instead of 2" in empty.run("--to", "ingest", code=1).err
+    empty.run("--to", "model", "--accept-shrink", "t")
+    lives = "select row_id, life from DM.FACT_row_life where not is_failing order by 1"
+    assert empty.sql(lives) == [("1", "unknown"), ("2", "fixed"), ("99", "gone")]
+
+
 def test_a_source_and_its_views_count_once_and_rejects_are_unclean(empty):
     empty.write(
         "data/a.csv",

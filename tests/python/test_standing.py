@@ -225,6 +225,22 @@ def test_a_run_of_one_rule_leaves_the_totals_and_the_pages_whole(project):
     assert "80.0% clean records" in owners_page(project) and "Has country" in owners_page(project)
 
 
+def test_a_selection_does_not_hide_failing_rows_that_no_longer_load(project):
+    deliver(project, 2, vendors().replace(",,123456\n", ",,123456,extra\n", 8))
+    assert run(project, 2, "--select", "vendors").rules["sap_LFA1_is_readable"]["rows_failed"] == 8
+    source = (
+        "select rows_total, rows_clean from DM.FACT_table_health where table_name = 'LFA1' order by date_key"
+    )
+    assert project.sql(source) == [(100, 100), (100, 92)]
+
+
+def test_a_count_that_a_later_result_disproves_is_no_headline(project):
+    deliver(project, 2, vendors(without_country=range(80)))
+    assert "incomplete" in project.dq("run", "--date", WEEKS[2], "--select", "has_country").out
+    assert vendor_health(project, 2) == (100, 60, WEEKS[1])
+    assert "Buying Incomplete" in owners_page(project) and "Worse by now" in owners_page(project)
+
+
 def test_a_backfill_mends_a_dated_table_and_leaves_the_others_as_they_were(project):
     deliver(project, 3, vendors(without_country=[]))
     run(project, 3)

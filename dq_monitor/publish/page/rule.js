@@ -2,7 +2,7 @@
 
 const WHY_UNSCORED = {
   error: "This rule could not be checked.",
-  no_data: "This rule had nothing to judge, so it has no score.",
+  no_data: "This rule had nothing to judge.",
   not_run: "This rule was left out of the run.",
 };
 
@@ -189,7 +189,7 @@ function about(rule) {
       ["Health", !rule.counts_for_health && "It checks a cleaned table, so it is no part of the domain’s health."],
       ["Health", rule.is_default_check && "Every table gets this check, so it is no part of the domain’s health."],
       ["Data of", rule.data_date && dateOf(rule.data_date)],
-      ["Source", rule.source_names !== rule.table_name && rule.source_names],
+      ["Source", rule.source_names],
       ["Technical name", el("code", rule.name)],
       ["Checks", rule.table_name && el("code", joined([rule.table_name, rule.column_name], "."))],
     ]),

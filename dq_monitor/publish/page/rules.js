@@ -75,7 +75,7 @@ function tableView({ domain, name = null }) {
     trail(!data.domain && link("All domains", "overview"), domainLink(domain)),
     heading(rules[0].table_title, joined([name && `Table ${name}`, owners.join(", ")], " · ")),
     facts("dl.figures", [
-      ["Clean records", clean, clean && quiet(`${number(rows.rows_clean)} of ${number(rows.rows_total)}`), carriedFrom(rows)],
+      ["Clean records", clean, clean && quiet(`${number(rows.rows_clean)} of ${number(rows.rows_total)}`), carriedFrom(rows), rows?.is_outdated && el("p.unscored", "Worse by now")],
       ["Data of", rows?.data_date && dateOf(rows.data_date)],
       ["Rules that fail", count((rule) => rule.status === "fail")],
       ["Pass", count((rule) => rule.status === "pass")],
