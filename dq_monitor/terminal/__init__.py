@@ -61,7 +61,7 @@ def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def print_table(rows: Sequence[Sequence[str]], text_columns: int) -> None:
     if not rows:
         return
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
     for position, title in enumerate(rows[0]):
         table.add_column(title, justify="left" if position < text_columns else "right", overflow="fold")
     for row in rows[1:]:
