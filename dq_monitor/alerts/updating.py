@@ -73,9 +73,8 @@ def _all_clear(stored: StoredResult) -> str | None:
     """Why a scored rule needs no alert, if it needs none."""
     result, threshold = stored.result, stored.rule.threshold
     if result.status == "pass" and result.rows_gone:
-        return (
-            f"It no longer fails, but {plural(result.rows_gone, 'failing row')} left the table without a fix."
-        )
+        gone = plural(result.rows_gone, "failing row")
+        return f"It no longer fails, but {gone} left the table or became unreadable, which is no fix."
     if result.status == "pass" and stored.rule.test_kind == KEEPS_ITS_ROWS:
         return "Its rows are back, or their loss was accepted."
     if result.status == "pass" and result.rows_evaluated and result.rows_gone is None:

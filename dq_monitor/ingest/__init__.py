@@ -74,15 +74,15 @@ class Loading:
         if since:
             increments.keep_unchanged_rows(table, draft, since, warehouse, bench)
         sizes = guards.count_rows(table, draft.relation, bench.duckdb)
+        sign = guards.sign_of_loss(self.last_load, len(arrivals), ends_with_line_break=ends_with_line_break)
         if not self.accepts_shrink:
-            sign = guards.sign_of_loss(
-                self.last_load, len(arrivals), ends_with_line_break=ends_with_line_break
-            )
             before = partial(self.sizes.up_to, max(self.day, newest), table.id)
             guards.check_sizes(table, sizes, before, sign)
         notes = guards.describe_drift(
             table, old_columns, bench.duckdb.columns(draft.relation), warehouse.dialect
         )
+        if sign and not self.accepts_shrink:
+            notes.append(f"The extract of {table.full_name} {sign}, but has no fewer rows, and was loaded.")
         draft.put_in_place(warehouse)
 
         loaded, rejected = sum(a.part.rows for a in arrivals), sum(a.part.bad_lines for a in arrivals)

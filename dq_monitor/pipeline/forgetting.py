@@ -45,8 +45,11 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
         for kind in dict.fromkeys([Attempt, *(kind for kind in TABLE_NAMES if kind not in (*_KEPT, Run))]):
             history.remove(kind, on_day)
         today = now.astimezone(project.settings.time_zone).date()
-        opened = [alert for alert in Book(history).open if alert.opened_on == day]
-        history.add([Closure(alert.alert_number, now, today, reason) for alert in opened])
+        book = Book(history)
+        _reopen_alerts(history, book, day)
+        history.add(
+            [Closure(one.alert_number, now, today, reason) for one in book.open if one.opened_on == day]
+        )
         project.build_dm(warehouse)
         write_pages(project, warehouse)
         history.remove(Run, on_day)
@@ -54,3 +57,17 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
         *notes,
         f"Removed {day} from target '{project.target.name}': {stored}. DM and the scorecards are rebuilt.",
     ]
+
+
+def _reopen_alerts(history: History, book: Book, day: date) -> None:
+    """Those that the date's results closed, unless their rule has had another since."""
+    kept_dates = history.scanned_dates(with_grains=True)
+    numbers = ", ".join(
+        str(entry.alert.alert_number)
+        for entry in book.latest_by_rule.values()
+        if entry.closure and entry.closure.closed_on == day
+        if entry.alert.opened_on in kept_dates and not entry.feedback
+    )
+    if numbers:
+        history.remove(Delivery, f"event = 'closed' and alert_number in ({numbers})")
+        history.remove(Closure, f"alert_number in ({numbers})")

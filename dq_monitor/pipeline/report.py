@@ -69,7 +69,7 @@ class RunReport:
             [
                 group.domain_title or "All domains",
                 _clean_records(group),
-                figures.points(group.share_clean_change),
+                figures.points(None if group.tables_unmeasured else group.share_clean_change),
                 str(group.checks_failed),
                 figures.percent(group.health, group.rules_sampled),
                 f"{group.rules_passed}/{group.rules_scored}",

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from dq_monitor.history import FailingRow, OpenAttempt, StoredResult, TableResult
+from dq_monitor.history import FailingRow, OpenAttempt, Result, StoredResult, TableResult
 from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project import DataTest, Table
@@ -27,6 +27,11 @@ def table_results(
     for test in job.project.tests:
         if test.table:
             by_table[test.table.id].append(test)
+    readable = {
+        rule.definition.table_id: outcome.result
+        for rule, outcome in scanned.values()
+        if rule.definition.test_kind == READABLE and outcome.result.status != "error"
+    }
     for table_id, tests in by_table.items():
         keys = {job.definitions[test.id].rule_key: test for test in tests}
         scored = [scanned[key] for key in keys if key in scanned and scanned[key][1].result.status != "error"]
@@ -38,7 +43,9 @@ def table_results(
         rows = _counted(job, of_rows) if of_rows else None
         if of_rows and not rows:
             continue
-        if rows := _with_rejects(job, attempt, table, rows, scored):
+        if load := readable.get(job.project.origin_of(table).id):
+            rows = _with_rejects(job, attempt, table, rows, load, [rule.key for rule, _ in of_rows])
+        if rows:
             yield TableResult(table_id, rows.total, rows.clean, rows.is_sampled, data_date)
         else:
             yield TableResult(table_id, None, None, False, data_date)
@@ -64,18 +71,18 @@ def _counted(job: Job, of_rows: list[_Scanned]) -> CleanRows | None:
 
 
 def _with_rejects(
-    job: Job, attempt: OpenAttempt, table: Table, rows: CleanRows | None, scored: list[_Scanned]
+    job: Job, attempt: OpenAttempt, table: Table, rows: CleanRows | None, load: Result, rule_keys: list[str]
 ) -> CleanRows | None:
-    """A line or a cell that could not be loaded makes its row unclean too."""
-    results = (outcome.result for rule, outcome in scored if rule.definition.test_kind == READABLE)
-    if not (readable := next(results, None)) or not table.rejects:
-        return rows
-    total, rejected = readable.rows_evaluated or 0, readable.rows_failed or 0
-    extract = CleanRows(total, total - rejected)
-    if not rows or not rejected:
-        return rows or extract
-    literal, rejects = job.warehouse.dialect.literal, job.warehouse.dialect.table(table.rejects)
-    keys = ", ".join(literal(rule.key) for rule, _ in scored if isinstance(rule.shape, RowShape))
+    """A line or a cell that could not be loaded makes its row unclean, in its source and in its view.
+
+    Otherwise a bad value that became unreadable would count as mended, since NULL escapes most rules.
+    """
+    source, total, rejected = job.project.origin_of(table), load.rows_evaluated or 0, load.rows_failed or 0
+    extract, is_source = CleanRows(total, total - rejected), table.id == source.id
+    if not (rows and rejected and source.rejects) or job.project.layer_of(table) in ("silver", "gold"):
+        return rows or (extract if is_source else None)
+    literal, rejects = job.warehouse.dialect.literal, job.warehouse.dialect.table(source.rejects)
+    keys = ", ".join(map(literal, rule_keys))
     failing = f"select row_id from {attempt.own(FailingRow)} as own where rule_key in ({keys})"
     # Without a key, a rejected cell cannot be traced to its row, and is counted as another.
     [(lines, counted_twice)] = job.warehouse.rows(
@@ -86,7 +93,7 @@ def _with_rejects(
         "on record = row_id"
     )
     if rows.total + lines != total:
-        # The rules read a sample or a window.
-        return min(rows, extract, key=lambda one: one.share)
+        # The rules read a sample, a window, or a view with other rows than its source's.
+        return min(rows, extract, key=lambda one: one.share) if is_source else rows
     unclean = rows.total - rows.clean + rejected - counted_twice
     return CleanRows(total, min(max(total - unclean, 0), rows.clean, extract.clean))

@@ -90,17 +90,15 @@ def _look_up(
     texts = [dialect.as_text(dialect.quote(name)) for name in rule.evidence.key]
     row_id = record_id(texts, dialect, scan.store, is_hidden=result.has_hashed_key)
     keys = ", ".join(dialect.literal(one.key) for one, _ in rules)
-    wanted = f"rule_key in ({keys})"
+    is_gone = "dq_id is null"
     if rejected := rejects.get(rule.definition.origin_id or ""):
         # A value that can no longer be read is NULL, which escapes most rules and is no fix.
-        wanted += (
-            f" and row_id not in (select record from {dialect.table(rejected)} where record is not null)"
-        )
+        is_gone += f" or row_id in (select record from {dialect.table(rejected)} where record is not null)"
     attempt.add_selected(
         Departure,
-        f"with departed as (select * from {departed} where {wanted}),\n"
+        f"with departed as (select * from {departed} where rule_key in ({keys})),\n"
         f"ids as (select {row_id} as dq_id {dialect.source(rule.relation)}),\n"
         "present as (select distinct dq_id from ids where dq_id in (select row_id from departed))\n"
-        "select rule_key, row_id, failed_on, dq_id is null as is_gone "
+        f"select rule_key, row_id, failed_on, ({is_gone}) as is_gone "
         "from departed left join present on row_id = dq_id",
     )

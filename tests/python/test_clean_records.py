@@ -170,7 +170,24 @@ def test_a_vanished_file_is_doubted_and_an_unreadable_value_is_not_fixed(empty):
     assert "comes in 1 file instead of 2" in empty.run("--to", "ingest", code=1).err
     empty.run("--to", "model", "--accept-shrink", "t")
     lives = "select row_id, life from DM.FACT_row_life where not is_failing order by 1"
-    assert empty.sql(lives) == [("1", "unknown"), ("2", "fixed"), ("99", "gone")]
+    assert empty.sql(lives) == [("1", "gone"), ("2", "fixed"), ("99", "gone")]
+    empty.write("t_1.csv", f"id,v\n1,1\n2,1\n{rest}60,1\n61,1")
+    assert "middle of a line, but has no fewer rows" in empty.run("--to", "ingest").err
+
+
+def test_a_bad_value_that_becomes_unreadable_does_not_make_its_view_cleaner(empty):
+    source = table("A", {"row_key": ["id"], "ingest": {"path": "a.csv"}}, v=[])
+    source["columns"][0]["data_type"] = "integer"
+    declare(empty, source)
+    positive = rule("meets_condition", "is_positive", arguments={"condition": "v > 0"})
+    view = table("seen", {"row_key": ["id"]}, [positive], land=[rule("not_null", "has_land")])
+    empty.write("models/staging/x/seen.sql", "select * from {{ source('main', 'A') }}")
+    empty.write("models/staging/x/seen.yml", json.dumps({"models": [view]}))
+    rest = "3,1,\n4,1,\n" + "".join(f"{n},1,DE\n" for n in range(5, 101))
+    for day, bad in {1: "1,-5,\n2,-5,DE", 8: "1,abc,\n2,abc,DE", 15: "1,-5,,x\n2,-5,DE,x"}.items():
+        empty.write("a.csv", f"id,v,land\n{bad}\n{rest}")
+        empty.run("--date", date(2026, 3, day), "--to", "model")
+        assert clean_rows(empty)["seen"] == (100, 96)
 
 
 def test_a_source_and_its_views_count_once_and_rejects_are_unclean(empty):

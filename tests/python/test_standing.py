@@ -282,8 +282,9 @@ def test_moving_a_rule_to_another_domain_leaves_the_past_as_it_was(project):
 
 
 def test_a_wrong_date_is_removed_but_for_a_file_that_someone_edited(project):
-    deliver(project, 9, vendors(range(200), range(50)), orders(range(3)))
+    deliver(project, 9, vendors(range(200), ()), orders(range(3)))
     run(project, 9)
+    assert "has_country" not in project.dq("alerts").out
     edited = project.folder / f"output/exports/{WEEKS[9]}/buying/orders/has_amount.csv"
     edited.write_bytes(edited.read_bytes() + b"my note\n")
     assert "Add --yes" in project.dq("forget", WEEKS[9]).refusal() and 9 in totals(project)
@@ -292,7 +293,8 @@ def test_a_wrong_date_is_removed_but_for_a_file_that_someone_edited(project):
     assert "keeps 1 file" in project.dq("forget", WEEKS[9], "--yes").out
     assert totals(project) == {1: FIRST} and "8 March 2026" in owners_page(project)
     assert [path for path in edited.parents[2].rglob("*") if path.is_file()] == [edited]
-    assert "has_amount" not in project.dq("alerts").out
+    alerts = project.dq("alerts").out
+    assert "has_amount" not in alerts and "has_country" in alerts
     deliver(project, 2)
     run(project, 2)
     assert totals(project)[2] == FIRST and turnover(project, 2) == (0, 0, 0)

@@ -46,7 +46,7 @@ function ruleFigures(rule) {
     ["New", !rule.has_key && rule.rows_evaluated > 0 && rule.rows_failed > 0 && "Unknown", quiet("its rows have no key")],
     ["Persisting", life(rule.rows_persisting), quiet("failed before too")],
     ["Fixed", life(rule.rows_fixed), quiet("since last time")],
-    ["Gone", rule.rows_gone > 0 && life(rule.rows_gone), quiet("left the table, which is no fix")],
+    ["Gone", rule.rows_gone > 0 && life(rule.rows_gone), quiet("left the table or became unreadable, which is no fix")],
     ["Unknown", rule.rows_unknown > 0 && life(rule.rows_unknown), quiet("the runs cannot tell")],
     ["Accepted", rule.rows_waived > 0 && number(rule.rows_waived), quiet("for now, and still counted")],
   ]);
