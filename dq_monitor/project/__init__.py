@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,12 +13,12 @@ from dq_monitor.errors import ConfigError, Fault, UsageError
 from dq_monitor.project import cache
 from dq_monitor.project.declarations import Meta, Window
 from dq_monitor.project.default_checks import default_checks
+from dq_monitor.project.disclosure import with_marks
 from dq_monitor.project.extracts import Extract
 from dq_monitor.project.google_login import google_credentials
-from dq_monitor.project.inheritance import with_inheritance
 from dq_monitor.project.location import locate
 from dq_monitor.project.monitors import Grain, Monitor
-from dq_monitor.project.nodes import Compiled, DataTest, Table, Tolerance, letters_of
+from dq_monitor.project.nodes import Compiled, DataTest, Table, Tolerance
 from dq_monitor.project.output import reports_dir
 from dq_monitor.project.packages import stand_in_for_missing_packages
 from dq_monitor.project.profile import first_target_on, list_targets, read_target
@@ -115,16 +114,10 @@ class Project:
 
     def treat_as_sensitive(self, columns: Iterable[tuple[str, str]]) -> None:
         """Each is a table's name and a column's. The tests keep the tables that they had."""
-        tables, standardized = (
-            dict(self.tables),
-            {t.name: t.id for t in self.tables.values() if t.standardizes},
+        ids = {table.name: table.id for table in self.tables.values() if table.standardizes}
+        self.tables = with_marks(
+            self.tables, [(ids[name], column) for name, column in columns if name in ids]
         )
-        for table_name, column in columns:
-            if table := tables.get(standardized.get(table_name, "")):
-                tables[table.id] = replace(
-                    table, sensitive_elsewhere=table.sensitive_elsewhere | {letters_of(column)}
-                )
-        self.tables = with_inheritance(tables)
 
     @property
     def warnings(self) -> list[str]:

@@ -75,7 +75,16 @@ def save(path: Path, parsed: Parsed) -> None:
 class _ValuesOnly(pickle.Unpickler):
     """A file that came with a project must not be able to run code."""
 
-    _MODULES = ("cache", "nodes", "declarations", "extracts", "feeds", "monitors", "column_types")
+    _MODULES = (
+        "cache",
+        "nodes",
+        "declarations",
+        "extracts",
+        "feeds",
+        "monitors",
+        "column_types",
+        "column_sources",
+    )
 
     def find_class(self, module: str, name: str) -> Any:
         allowed = ("datetime", "dq_monitor.warehouse.dialect", *(f"{__package__}.{m}" for m in self._MODULES))

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from copy import deepcopy
 from datetime import date
 from functools import cache
@@ -45,6 +46,15 @@ class NodeCompiler:
         # An ephemeral model's own code is pasted in, so it is as volatile as that.
         is_stable = not node.extra_ctes and not self._is_volatile([node.raw_code, *_texts(written)])
         return Compiled(sql, problem, arguments, is_stable)
+
+    def render_model(self, node_id: str) -> str | None:
+        """Its SQL for a first build. None for Python, and for Jinja that fails or needs the warehouse."""
+        node = deepcopy(self._manifest.nodes[node_id])
+        first_build = {"is_incremental": lambda: False}
+        with suppress(Exception):  # A macro can raise anything.
+            if node.language == "sql":
+                return str(self._compiler._compile_code(node, self._manifest, first_build).compiled_code)
+        return None
 
     def _is_volatile(self, codes: list[str]) -> bool:
         """Follows every name that is a macro's, which errs on the safe side."""

@@ -63,7 +63,7 @@ class Dbt:
         return self
 
     def read(self) -> Parsed:
-        nodes = ManifestReader(self._manifest, self._config)
+        nodes = ManifestReader(self._manifest, self._config, self._render_models)
         return Parsed(nodes.tables, nodes.tests, nodes.warnings, self._inputs())
 
     def select(self, selection: str) -> set[str]:
@@ -86,6 +86,16 @@ class Dbt:
         return {r.node.unique_id: _cause(r.message) if r.status == "error" else None for r in results}
 
     def compile(self, node_ids: Iterable[str], *, offline: bool = False) -> dict[str, Compiled]:
+        with self._compiler(offline=offline) as compiler:
+            return {node_id: compiler.compile(node_id) for node_id in node_ids}
+
+    def _render_models(self, node_ids: list[str]) -> dict[str, str | None]:
+        # Their tables may not exist yet, and a run may hold the database.
+        with self._compiler(offline=True) as compiler:
+            return {node_id: compiler.render_model(node_id) for node_id in node_ids}
+
+    @contextmanager
+    def _compiler(self, *, offline: bool) -> Iterator[NodeCompiler]:
         with self._session():
             # With a manifest at hand, this only sets the adapter up for the project again.
             self._invoke(["parse"], Fault)
@@ -95,7 +105,7 @@ class Dbt:
                 if offline:
                     connection = adapter.connections.get_thread_connection()
                     connection.handle, connection.state = _NoConnection(), "open"
-                return {node_id: compiler.compile(node_id) for node_id in node_ids}
+                yield compiler
 
     def _inputs(self) -> Inputs:
         root = self._location.project_dir

@@ -1,7 +1,8 @@
 """Reads tables and tests out of dbt's manifest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from dbt.parser.generic_test_builders import synthesize_generic_test_names
@@ -10,8 +11,10 @@ from dbt.utils import fqn_search
 from dq_monitor.errors import ConfigError, suggest
 from dq_monitor.project.column_types import ColumnType, read_column_type
 from dq_monitor.project.declarations import Meta
+from dq_monitor.project.disclosure import may_inherit_marks, untraced_models, with_marks
 from dq_monitor.project.feeds import Feed
 from dq_monitor.project.inheritance import with_inheritance
+from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.load_tests import load_tests
 from dq_monitor.project.monitor_tests import monitor_tests
 from dq_monitor.project.nodes import DataTest, Table, Tolerance
@@ -27,14 +30,24 @@ _ONLY_A_TABLE = re.compile(rf"\s*(\{{\{{)?\s*{_TABLE_CALL.pattern}\s*(\}}\}})?\s
 class ManifestReader:
     """`config` is dbt's runtime configuration, which holds the folders' settings from dbt_project.yml."""
 
-    def __init__(self, manifest: Any, config: Any) -> None:
+    def __init__(
+        self, manifest: Any, config: Any, render: Callable[[list[str]], Mapping[str, str | None]]
+    ) -> None:
+        """`render` gives the SQL of models, by their ids."""
         self._manifest = manifest
         self._config = config
         self._own_macros = {m.name for m in manifest.macros.values() if m.package_name == config.project_name}
         nodes = [*manifest.sources.values(), *manifest.nodes.values()]
         self.warnings: list[str] = []
         tables = {node.unique_id: self._table(node) for node in nodes if node.resource_type in _TABLE_KINDS}
-        self.tables = with_inheritance(tables)
+        self.tables = with_marks(
+            _with_column_sources(with_inheritance(tables), render, config.credentials.type)
+        )
+        self.warnings += [
+            f"{table.file}: {table.name} reads sensitive columns in a way that dq cannot follow, so its "
+            "columns are masked. Select them by name, or give the harmless ones `sensitive: false`."
+            for table in untraced_models(self.tables)
+        ]
         self.tests = [self._test(node) for node in nodes if node.resource_type == "test"]
         for node in nodes:
             if table := self.tables.get(node.unique_id):
@@ -46,7 +59,10 @@ class ManifestReader:
         file = _file_of(node)
         levels = list(self._folder_levels(getattr(self._config, f"{node.resource_type}s"), node))
         own = [node.source_meta, node.meta, node.config.meta] if is_source else [node.config.meta]
-        meta = Meta().refined_by([*levels, *(_read_meta(level, file, node.name) for level in own)])
+        levels += [_read_meta(level, file, node.name) for level in own]
+        # On a table, such a key usually says that some of its columns are, and names them there.
+        is_personal = any(map(_says_personal, own)) and not any(map(_is_personal, node.columns.values()))
+        meta = Meta().refined_by([*([Meta(sensitive=True)] if is_personal else []), *levels])
         if meta.ingest and not is_source:
             raise ConfigError(f"{file}: {node.name}: `ingest` belongs on a source table. Move it there.")
         for column in node.columns.values():
@@ -63,12 +79,10 @@ class ManifestReader:
             parents=tuple(node.depends_on_nodes),
             meta=meta,
             columns={
-                _unquoted(name): _read_lesser_meta(
-                    {**column.meta, **column.config.meta}, file, f"{node.name}.{name}"
-                )
+                _unquoted(name): _read_column(column, file, f"{node.name}.{name}")
                 for name, column in node.columns.items()
             },
-            is_marked=not is_source and _gets_mark(node.config),
+            is_marked=not is_source and self._gets_mark(node.config),
             column_types=_column_types(node, meta, f"{file}: {node.name}") if meta.ingest else {},
             file=file,
             is_view=not is_source and node.config.materialized == "view",
@@ -139,6 +153,12 @@ class ManifestReader:
         for key in sorted({"threshold", "how_to_fix", "rule_key", "blocking"} & set(node.config.meta or {})):
             self.warnings.append(f"{place}: the meta key '{key}' has no effect. It belongs under meta.dq.")
 
+    def _gets_mark(self, config: Any) -> bool:
+        # On DuckDB the mark is a comment, which persisted docs replace unless our macro keeps it.
+        keeps_it = self._config.credentials.type != "duckdb" or self._has_own("alter_relation_comment")
+        is_kept = keeps_it or not config.persist_docs.get("relation")
+        return is_kept and any("dq_mark" in hook.sql for hook in config.post_hook)
+
     def _has_own(self, macro: str, *, in_package: bool = False) -> bool:
         """A package's macro gives way only to a dispatched version."""
         prefixes = ["default__", f"{self._config.credentials.type}__", *([] if in_package else [""])]
@@ -148,6 +168,33 @@ class ManifestReader:
     def _folder_levels(section: dict[str, Any], node: Any) -> Iterator[Meta]:
         for level in fqn_search(section, node.fqn):
             yield _read_meta(level.get("+meta") or level.get("meta"), "dbt_project.yml", "+meta")
+
+
+def _with_column_sources(
+    tables: dict[str, Table], render: Callable[[list[str]], Mapping[str, str | None]], dialect: str
+) -> dict[str, Table]:
+    ids = may_inherit_marks(tables)
+    for table_id, sql in (render(ids) if ids else {}).items():
+        parents = [tables[parent] for parent in tables[table_id].parents if parent in tables]
+        tables[table_id] = replace(tables[table_id], column_sources=trace_columns(sql, dialect, parents))
+    return tables
+
+
+def _read_column(column: Any, file: str, owner: str) -> Meta:
+    own = _read_lesser_meta({**column.meta, **column.config.meta}, file, owner)
+    return Meta(sensitive=True).refined_by([own]) if _is_personal(column) else own
+
+
+def _is_personal(column: Any) -> bool:
+    """As projects declare it without dq."""
+    has_policy_tags = column._extra.get("policy_tags") or column.config._extra.get("policy_tags")
+    return bool(has_policy_tags) or _says_personal({**column.meta, **column.config.meta})
+
+
+def _says_personal(meta: dict[str, Any] | None) -> bool:
+    """Its value is often a kind, such as `email`."""
+    values = (str((meta or {}).get(key)).lower() for key in ("contains_pii", "pii"))
+    return any(value not in ("none", "false", "no", "0", "", "[]") for value in values)
 
 
 def _standardization(node: Any) -> dict[str, Any]:
@@ -218,11 +265,6 @@ def _file_of(node: Any) -> str:
 
 def _unquoted(name: str) -> str:
     return name[1:-1] if re.fullmatch(r'"[^"]+"|`[^`]+`', name) else name
-
-
-def _gets_mark(config: Any) -> bool:
-    # Persisted docs take the place of the mark, which on DuckDB is a comment.
-    return any("dq_mark" in hook.sql for hook in config.post_hook) and not config.persist_docs.get("relation")
 
 
 def _table_named(text: object, candidates: list[Table]) -> Table | None:

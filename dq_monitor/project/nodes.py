@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+from dq_monitor.project.column_sources import ANY, ColumnSources, spellings_of
 from dq_monitor.project.column_types import ColumnType
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.monitors import Monitor
@@ -32,8 +33,10 @@ class Table:
     columns: Mapping[str, Meta]
     # Whether dbt leaves our mark on it.
     is_marked: bool
-    # The letters_of each column that is sensitive upstream, or in a plain view of this table.
-    sensitive_elsewhere: frozenset[str] = frozenset()
+    # Why each column is sensitive, by its letters_of, and an empty text if it is not. ANY is for the rest.
+    marks: Mapping[str, str] = field(default_factory=dict)
+    # Of a model whose inputs may be sensitive.
+    column_sources: ColumnSources | None = None
     # Of an ingested table's columns that declare one.
     column_types: Mapping[str, ColumnType] = field(default_factory=dict)
     is_view: bool = False
@@ -73,26 +76,27 @@ class Table:
 
     def column_meta(self, column: str | None) -> Meta:
         wanted = (column or "").lower()
-        inherited = [Meta(sensitive=True)] if letters_of(wanted) in self.sensitive_elsewhere else []
+        inherited = [Meta(sensitive=True)] if column and why_sensitive(self.marks, column) else []
         return self.meta.refined_by(
             [*inherited, *(m for name, m in self.columns.items() if name.lower() == wanted)]
         )
 
     @cached_property
     def sensitive_columns(self) -> frozenset[str]:
-        return frozenset(letters_of(name) for name in self.columns if self.column_meta(name).sensitive)
+        """Their letters_of, with ANY if all others are."""
+        return frozenset(name for name, why in self.marks.items() if why)
 
     @property
     def has_sensitive_columns(self) -> bool:
-        return self.meta.sensitive or bool(self.sensitive_columns or self.sensitive_elsewhere)
+        return bool(self.sensitive_columns)
 
     def _beside(self, purpose: str) -> Relation | None:
         return self.relation and replace(self.relation, name=f"{self.relation.name}__{purpose}")
 
 
-def letters_of(column: str) -> str:
-    """The same for `Bank Account` in a source and `bank_account` in its view."""
-    return "".join(filter(str.isalnum, column.lower()))
+def why_sensitive(marks: Mapping[str, str], column: str) -> str:
+    """An empty text if it is not."""
+    return next((marks[name] for name in spellings_of(column) if name in marks), marks.get(ANY, ""))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from dq_monitor.errors import Fault
 from dq_monitor.project import DataTest
-from dq_monitor.project.nodes import letters_of
+from dq_monitor.project.column_sources import letters_of
 from dq_monitor.rules.shapes import (
     Aggregate,
     Evidence,

@@ -40,8 +40,8 @@ class MonitorReader:
         keys = [*(monitor.to_segment_by or monitor.segment_by), monitor.to_time_column or monitor.time_column]
         _refuse_sensitive(to, other, keys)
         revealed += self._revealed(to, other, monitor.to_measure or monitor.measure)
-        shown = frozenset({"period", "segment"}) if revealed else None
-        return replace(self._agreement(monitor, subject, other, to), safe_columns=shown)
+        shape = self._agreement(monitor, subject, other, to)
+        return replace(shape, hides=lambda name: revealed and name not in ("period", "segment"))
 
     def _revealed(self, table: Table, subject: Subject, measure: str | None) -> list[str]:
         """The sensitive columns that its value may give away, as a maximum or the sum of one row does."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
+from dq_monitor.project.column_sources import ANY, letters_of
+from dq_monitor.project.disclosure import inherited_marks
+from dq_monitor.project.lineage import trace_columns
+from dq_monitor.project.nodes import why_sensitive
 from dq_monitor.rules.declared import evidence_of, scope_of
-from dq_monitor.rules.exposure import with_masks
 from dq_monitor.rules.known import has_jinja, is_known, known_shape
 from dq_monitor.rules.lifting import EPHEMERAL, lift
 from dq_monitor.rules.monitors import MonitorReader
@@ -35,14 +38,6 @@ class _Reader:
         self._columns_of = cache(warehouse.columns)
         self._monitors = MonitorReader(warehouse, project.settings.time_zone.key)
         self._compiled: dict[str, Compiled] = {}
-        self._sensitive_by_table = {
-            table.relation.name.lower(): {
-                name.lower() for name in table.columns if table.column_meta(name).sensitive
-            }
-            | table.sensitive_elsewhere
-            for table in project.tables.values()
-            if table.relation
-        }
 
     def read_all(self, tests: list[DataTest]) -> list[Rule]:
         ephemeral = {p for test in tests for p in test.parents if not self._project.tables[p].relation}
@@ -128,24 +123,29 @@ class _Reader:
         return compiled.sql
 
     def _as_assertion(self, test: DataTest, rule: Rule, shape: Assertion) -> Rule:
-        sensitive = {test.column.lower()} if test.column and test.meta.sensitive else set()
-        plain: set[str] = set()
-        for table in (self._project.tables[parent] for parent in test.parents):
-            for name in self._subject(table).types:
-                (sensitive if table.column_meta(name).sensitive else plain).add(name.lower())
         # SQL may also name a table without ref().
-        for word in words_in(shape.sql, self._warehouse.dialect):
-            sensitive |= self._sensitive_by_table.get(word.lower(), set())
-        if test.meta.sensitive and not test.column:
-            rule = replace(rule, shape=replace(shape, safe_columns=frozenset(plain - sensitive)))
-        elif sensitive:
-            masked = with_masks(shape, self._warehouse.dialect.name, sensitive, plain)
-            rule = replace(rule, shape=masked, reads_sensitive_table=True)
+        words = {word.lower() for word in words_in(shape.sql, self._warehouse.dialect)}
+        tables = [
+            table
+            for table in self._project.tables.values()
+            if table.id in test.parents or (table.relation and table.relation.name.lower() in words)
+        ]
+        marks = {table.id: dict(table.marks) for table in tables}
+        if test.table and test.column and test.meta.sensitive:
+            marks[test.table.id][letters_of(test.column)] = f"{test.name} is marked"
+        parents = [self._subject(self._project.tables[parent]) for parent in test.parents]
+        if test.meta.sensitive or any(any(of_table.values()) for of_table in marks.values()):
+            sources = trace_columns(shape.sql, self._warehouse.dialect.name, tables)
+            found = inherited_marks(test.name, sources, marks)
+            if test.meta.sensitive and not test.column:
+                # It has no column of its own to hide, so all that it computes is hidden.
+                read = {letters_of(name) for parent in parents for name in parent.types}
+                found = {name: why_sensitive(found, name) for name in read} | {ANY: f"{test.name} is marked"}
+            hides = partial(why_sensitive, found)
+            rule = replace(rule, shape=replace(shape, hides=hides), reads_sensitive_table=True)
         # One empty table among several says nothing about the rest.
         relation = rule.relation if len(test.parents) == 1 or test.kind else None
-        return replace(
-            rule, relation=relation, evidence=Evidence(test.meta.row_key, sensitive=frozenset(sensitive))
-        )
+        return replace(rule, relation=relation, evidence=Evidence(test.meta.row_key))
 
     def _subject(self, table: Table) -> Subject:
         relation = table.relation

@@ -1,8 +1,8 @@
 """The rules about a load, which count the rows in its table of rejects."""
 
 from dq_monitor.project import DataTest, Project, Table
+from dq_monitor.project.column_sources import letters_of
 from dq_monitor.project.load_tests import LOADED_WHOLE
-from dq_monitor.project.nodes import letters_of
 from dq_monitor.rules.shapes import MASK, NO_ROWS, Assertion
 from dq_monitor.warehouse import Warehouse
 
@@ -39,10 +39,8 @@ def _plain_columns(table: Table, project: Project) -> list[str] | None:
     readers = [table, *(view for view in project.tables.values() if table.id in view.parents)]
     if not any(reader.has_sensitive_columns for reader in readers):
         return None
-    sensitive = table.sensitive_elsewhere.union(*(reader.sensitive_columns for reader in readers))
-    # One that a view has renamed could be any of them.
-    if not sensitive <= set(map(letters_of, table.columns)) or any(
-        reader.meta.sensitive for reader in readers
-    ):
+    sensitive = table.sensitive_columns
+    # One that a view has made of several could be of any of them.
+    if not sensitive <= set(map(letters_of, table.columns)) or any(one.meta.sensitive for one in readers):
         return []
     return [name for name in table.columns if letters_of(name) not in sensitive]

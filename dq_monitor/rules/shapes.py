@@ -1,5 +1,6 @@
 """The few shapes that every dbt test takes. Their SQL is in the warehouse's dialect."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dq_monitor.history import RuleDefinition
@@ -73,8 +74,8 @@ class Assertion:
     sql: str
     # The test's own way of counting failures, if that is not by rows.
     fail_calc: str | None = None
-    # If set, the SQL works on sensitive columns, and only results with these names may be shown.
-    safe_columns: frozenset[str] | None = None
+    # Whether the result's column of this name may give a sensitive value away.
+    hides: Callable[[str], object] | None = None
     # A query for the number of rows that were judged. With it, the score is the share that passed.
     out_of: str | None = None
 

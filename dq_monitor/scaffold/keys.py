@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from dq_monitor.errors import plural
-from dq_monitor.project.nodes import letters_of
+from dq_monitor.project.column_sources import letters_of
 from dq_monitor.scaffold import words
 from dq_monitor.scaffold.profile import Column, Profile, is_nearly
 

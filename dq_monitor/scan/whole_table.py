@@ -114,8 +114,7 @@ def _scan_assertion(scan: Scan, rule: Rule, shape: Assertion) -> Outcome:
             return _no_data(rule)
         evaluated = scan.rows(shape.out_of)[0][0] if shape.out_of else None
         values = {name: dialect.as_text(dialect.quote(name)) for name in scan.warehouse.columns(returned)}
-        safe = shape.safe_columns
-        hidden = frozenset(name for name in values if safe is not None and name.lower() not in safe)
+        hidden = frozenset(filter(shape.hides, values) if shape.hides else ())
         return _conclude(scan, FailingRows(rule, failed, source, values, hidden), None, evaluated)
 
 

@@ -175,7 +175,7 @@ class DuckDbWarehouse(Warehouse, Bench):
             "select database_name, schema_name, table_name, comment from duckdb_tables() union all "
             "select database_name, schema_name, view_name, comment from duckdb_views() where not internal"
         )
-        marked = {Relation(*row[:3]).folded(): row[3] == MARK for row in found}
+        marked = {Relation(*row[:3]).folded(): (row[3] or "").endswith(MARK) for row in found}
         return {relation: marked[relation.folded()] for relation in relations if relation.folded() in marked}
 
     def move(self, relation: Relation, name: str) -> None:

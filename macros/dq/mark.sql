@@ -4,7 +4,17 @@
 {% endmacro %}
 
 {% macro default__dq_mark(kind) %}
-    comment on {{ kind }} {{ this }} is 'Managed by dq-monitor'
+    {% set docs = model.description ~ '\n\n' if config.persist_relation_docs() and model.description %}
+    comment on {{ kind }} {{ this }} is '{{ docs | replace("'", "''") }}Managed by dq-monitor'
+{% endmacro %}
+
+{# For a table, persist_docs writes its comment after the hook, and would take the mark away. #}
+{% macro duckdb__alter_relation_comment(relation, comment) %}
+    {% if 'dq_mark' in post_hooks | map(attribute='sql') | join %}
+        {{ default__dq_mark(relation.type) }};
+    {% else %}
+        {{ dbt.duckdb__alter_relation_comment(relation, comment) }}
+    {% endif %}
 {% endmacro %}
 
 {# dbt_project.yml sets the label along with the table, unless a model has labels of its own. #}

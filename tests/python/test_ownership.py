@@ -1,5 +1,7 @@
 """dq never replaces what it did not create."""
 
+import json
+
 import pytest
 from sandbox import counts
 
@@ -16,6 +18,22 @@ def test_anothers_table_stops_the_run_before_it_writes(shop, name):
     assert name.lower() in refusal.lower() and "--adopt" in refusal
     assert shop.sql(TABLES) == before
     assert shop.sql(f"from {name}") == [("theirs",)]
+
+
+@pytest.mark.parametrize("kind", ["view", "table"])
+def test_a_model_that_persists_its_docs_is_still_told_from_anothers_table(empty, kind):
+    config = {"materialized": kind, "persist_docs": {"relation": True}}
+    models = [{"name": "ours", "description": "It's noted.", "config": config}]
+    empty.write("models/staging/x/ours.sql", "select 1 as id")
+    empty.write("models/staging/x/noted.yml", json.dumps({"models": models}))
+    for _ in range(2):
+        empty.run("--to", "stage")
+    [(schema, comment)] = empty.sql(
+        f"select schema_name, comment from duckdb_{kind}s where {kind}_name = 'ours'"
+    )
+    assert comment.startswith("It's noted.")
+    empty.sql(f"drop {kind} {schema}.ours; create table {schema}.ours as select 'theirs' as owner")
+    assert "--adopt" in empty.dq("run").refusal()
 
 
 def test_adopting_keeps_a_backup_and_is_needed_only_once(shop):

@@ -1,0 +1,173 @@
+"""Follows each column of a query back to the tables that it reads. What is in doubt may come from anywhere.
+
+sqlglot's own `lineage` needs every table's columns to see through a star, and an unbuilt table has none.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from dq_monitor.project.column_sources import ColumnSources, Origins, letters_of
+from dq_monitor.project.nodes import Table
+
+_NOTHING: Origins = frozenset()
+_NO_COLUMNS = ColumnSources(is_complete=True)
+
+
+def trace_columns(sql: str | None, dialect: str, parents: Sequence[Table]) -> ColumnSources:
+    unknown = ColumnSources.unknown(tuple(table.id for table in parents))
+    try:
+        query = sqlglot.parse_one(sql or "", dialect)
+        written = {table.name.lower() for table in query.find_all(exp.Table)}
+        # Such as a source that is a file, which a function reads.
+        unnamed = ColumnSources.unknown(tuple(t.id for t in parents if _name_in_sql(t) not in written))
+        return _Scope(parents, unknown, unnamed).query(query)
+    except (SqlglotError, RecursionError):
+        return unknown
+
+
+def _name_in_sql(table: Table) -> str:
+    return (table.relation.name if table.relation else f"__dbt__cte__{table.name}").lower()
+
+
+@dataclass(frozen=True)
+class _Scope:
+    parents: Sequence[Table]
+    unknown: ColumnSources
+    # Stands for the parents that the SQL does not name.
+    unnamed: ColumnSources
+    ctes: Mapping[str, ColumnSources] = field(default_factory=dict)
+    # By alias. Those of the queries around it come first.
+    sources: tuple[tuple[str, ColumnSources], ...] = ()
+
+    def query(self, node: exp.Expr) -> ColumnSources:
+        scope = self._with_ctes(node)
+        if isinstance(node, exp.Select):
+            return scope._select(node)
+        if isinstance(node, exp.SetOperation):
+            return _stacked(scope.query(node.this), scope.query(node.expression), node)
+        if isinstance(node, exp.Subquery) and not node.args.get("joins"):
+            return scope.query(node.this)
+        return self.unknown
+
+    def _with_ctes(self, node: exp.Expr) -> "_Scope":
+        scope = self
+        for cte in node.ctes if isinstance(node, exp.Query) else []:
+            name = cte.alias.lower()
+            # An ephemeral model has marks of its own.
+            if any(not table.relation and _name_in_sql(table) == name for table in self.parents):
+                continue
+            is_recursive = cte.parent and cte.parent.args.get("recursive")
+            inner = replace(scope, ctes={**scope.ctes, name: self.unknown}) if is_recursive else scope
+            scope = replace(scope, ctes={**scope.ctes, name: _renamed(inner.query(cte.this), cte)})
+        return scope
+
+    def _select(self, select: exp.Select) -> ColumnSources:
+        clauses = [select.args.get("from_"), *select.args.get("joins", [])]
+        if select.args.get("laterals") or select.args.get("kind"):
+            return self.unknown
+        scope = self
+        for node in (clause.this for clause in clauses if clause):
+            source = node.alias_or_name.lower(), _renamed(scope._source(node), node)
+            scope = replace(scope, sources=(*scope.sources, source))
+        own, result = scope.sources[len(self.sources) :], _NO_COLUMNS
+        windows = _NOTHING.union(*map(scope._origins, select.args.get("windows") or []))
+        for node in select.expressions:
+            # An expression may use an alias from its left.
+            seen = replace(scope, sources=(*scope.sources, ("", ColumnSources(_named(result)))))
+            if isinstance(star := node.this if isinstance(node, exp.Column) else node, exp.Star):
+                meant = [one for alias, one in own if alias == node.text("table").lower()]
+                whole = sum(meant or (one for _, one in own), _NO_COLUMNS)
+                # It may also be the fields of a struct.
+                result += seen._star(star, whole) if meant or star is node else _blurred(whole)
+            elif node.find(exp.Columns, exp.Explode) or isinstance(node, exp.Dot):
+                result += ColumnSources(untraced=seen._origins(node))
+            else:
+                name = letters_of(node.alias_or_name) if isinstance(node, exp.Alias | exp.Column) else ""
+                origins = seen._origins(node) | (windows if node.find(exp.Window) else _NOTHING)
+                result += ColumnSources(((name, origins),), is_complete=True)
+        # A star over a join may give the shared columns only once.
+        return replace(result, is_complete=False) if select.is_star and own[1:] else result
+
+    def _source(self, node: exp.Expr) -> ColumnSources:
+        if node.args.get("pivots") or node.args.get("joins"):
+            return self.unknown
+        if isinstance(node, exp.Subquery):
+            return self.query(node)
+        if not isinstance(node, exp.Table) or not isinstance(node.this, exp.Identifier):
+            # Such as unnest, values, or a function that gives a table.
+            return ColumnSources(untraced=self._origins(node)) + self.unnamed
+        name = node.name.lower()
+        if not node.db and name in self.ctes:
+            return self.ctes[name]
+        if ids := frozenset(table.id for table in self.parents if _name_in_sql(table) == name):
+            return ColumnSources(passed_on=ids)
+        # BigQuery writes an array of a joined table like a table.
+        return ColumnSources(untraced=self._named_by(node)) + self.unnamed
+
+    def _star(self, star: exp.Star, whole: ColumnSources) -> ColumnSources:
+        left_out = {letters_of(one.name) for one in star.args.get("except_") or [] if not one.text("table")}
+        replaced = {letters_of(one.alias): self._origins(one) for one in star.args.get("replace") or []}
+        renamed = {letters_of(one.alias): self._origins(one) for one in star.args.get("rename") or []}
+        listed = [
+            (name, replaced.get(name, origins)) for name, origins in whole.listed if name not in left_out
+        ]
+        if whole.is_complete and not renamed and len(left_out) == len(star.args.get("except_") or []):
+            return replace(whole, listed=tuple(listed))
+        return replace(whole, listed=(*listed, *replaced.items(), *renamed.items()), is_complete=False)
+
+    def _origins(self, expression: exp.Expr) -> Origins:
+        return _NOTHING.union(*self._parts_of(expression))
+
+    def _parts_of(self, expression: exp.Expr) -> Iterator[Origins]:
+        for node in expression.walk(prune=lambda node: isinstance(node, exp.Query | exp.Count)):
+            if isinstance(node, exp.Query):
+                yield self.query(node).everything
+            elif isinstance(node, exp.Column):
+                yield self._named_by(node)
+            elif isinstance(node, exp.Star | exp.Columns | exp.PositionalColumn):
+                yield from (source.everything for _, source in self.sources)
+
+    def _named_by(self, node: exp.Column | exp.Table) -> Origins:
+        """Its parts may be a schema, a table, a column and a field. A table alone means its whole row."""
+        parts = [part.name.lower() for part in node.parts]
+        wanted = [
+            (source, name)
+            for part, name in zip(parts, [*parts[1:], ""], strict=True)
+            for alias, source in self.sources
+            if part == alias
+        ]
+        wanted = [one for one in wanted if one[1]] or [*wanted, *((one, parts[0]) for _, one in self.sources)]
+        return _NOTHING.union(*(source.of(name) if name else source.everything for source, name in wanted))
+
+
+def _named(sources: ColumnSources) -> tuple[tuple[str, Origins], ...]:
+    return tuple((name, origins) for name, origins in sources.listed if name)
+
+
+def _blurred(sources: ColumnSources) -> ColumnSources:
+    return ColumnSources(untraced=sources.everything)
+
+
+def _renamed(sources: ColumnSources, node: exp.Expr) -> ColumnSources:
+    """By a list of names after its alias, as in `people(a, b)`."""
+    if not (names := [letters_of(name) for name in node.alias_column_names]):
+        return sources
+    if not sources.is_complete:
+        return _blurred(sources)
+    renamed = [(name, origins) for name, (_, origins) in zip(names, sources.listed, strict=False)]
+    return replace(sources, listed=(*renamed, *sources.listed[len(names) :]))
+
+
+def _stacked(upper: ColumnSources, lower: ColumnSources, operation: exp.SetOperation) -> ColumnSources:
+    if operation.args.get("by_name"):
+        return replace(upper + lower, is_complete=False)
+    if not lower.everything:
+        return upper
+    if upper.is_complete and lower.is_complete and len(upper.listed) == len(lower.listed):
+        pairs = zip(upper.listed, lower.listed, strict=True)
+        return replace(upper, listed=tuple((name, above | below) for (name, above), (_, below) in pairs))
+    return upper + _blurred(lower)
