@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from dq_monitor.personal import why_values_are_personal
+
 _MOST_TITLE_ROWS = 50
 # Above a lone column, only Excel's hint and a comment such as `# Source: SAP` are surely not its name.
 _PREAMBLE = re.compile(r"sep=.?$|#.+: ")
@@ -47,6 +49,11 @@ def find_header(rows: list[TopRow]) -> int:
 
 def looks_like_a_record(rows: list[TopRow]) -> bool:
     """Whether the first row holds the same sorts of values as the rest."""
+    # One personal column is enough, since its first value would be printed as its name.
+    for position in rows[0].filled:
+        first, *below = [row.cell(position) for row in rows[:50]]
+        if why_values_are_personal([first]) and why_values_are_personal(list(filter(None, below))):
+            return True
     sorts = _column_sorts(rows[1:])
     found = {position: _sort(rows[0].cell(position)) for position in sorts if rows[0].cell(position)}
     return bool(found) and all(sort == sorts[position] for position, sort in found.items())

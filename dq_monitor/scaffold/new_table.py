@@ -116,7 +116,8 @@ def _new_table(project: Project, profiler: Profiler, wanted: Wanted, path: Path,
         )
 
     declared = _path_to_write(path.expanduser().absolute(), project.folder)
-    survey = survey_files(profiler, _sample_files(project, declared), {"path": declared, **wanted.stated})
+    stated = {"path": declared, **wanted.stated}
+    survey = survey_files(profiler, _sample_files(project, declared), stated, name)
     # On DuckDB all domains share one ODS.
     in_ods = {table.relation.name.lower() for table in others if table.relation and table.kind == "source"}
     identifier = f"{domain}__{name}" if name.lower() in in_ods else name

@@ -1,23 +1,20 @@
 """Suggests which columns to mask."""
 
-from dq_monitor.scaffold import words
+from dq_monitor import personal
 from dq_monitor.scaffold.profile import Column, Profile
 
-IBAN = r"[A-Z]{2}\d\d( ?[A-Z0-9]){11,30}"
-EMAIL = "[^@ ]+@[^@ ]+[.][^@ ]+"
-_PATTERNS = {
-    "IBANs": IBAN,
-    "email addresses": EMAIL,
-    "social security numbers": r"\d{3}-\d\d-\d{4}",
-    "card numbers": r"[3-6]\d{3}([- ]?\d{4}){3}|3[47]\d\d[- ]?\d{6}[- ]?\d{5}",
-}
+_SAMPLE_VALUES = 200
 
 
-def suggest_sensitive(profile: Profile) -> dict[Column, str]:
+def sensitive_by_name(profile: Profile, table: str) -> dict[Column, str]:
     """With the evidence."""
-    found = {column: "its name" for column in profile.columns if column.name in words.SENSITIVE}
-    for what, pattern in _PATTERNS.items():
-        for column, matches in profile.count_matches(pattern).items():
-            if matches and matches * 2 >= column.filled:
-                found[column] = f"{matches:,} of {column.filled:,} values look like {what}"
-    return found
+    among_people = personal.is_about_people(table, (column.name for column in profile.columns))
+    reasons = {c: personal.why_name_is_personal(c.name, among_people=among_people) for c in profile.columns}
+    return {column: reason for column, reason in reasons.items() if reason}
+
+
+def sensitive_by_values(profile: Profile) -> dict[Column, str]:
+    """Each value counts once, so that a frequent filler such as `unknown` hides nothing."""
+    samples = profile.measure(f"min_by(value, hash(value), {_SAMPLE_VALUES})")
+    reasons = {column: personal.why_values_are_personal(values or []) for column, values in samples.items()}
+    return {column: reason for column, reason in reasons.items() if reason}

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dq_monitor.ingest import notation
+from dq_monitor.personal import EMAIL, IBAN
 from dq_monitor.scaffold import words
 from dq_monitor.scaffold.data_types import ZERO_DATE
 from dq_monitor.scaffold.keys import Parent, suggest_reference
 from dq_monitor.scaffold.profile import Column, is_nearly
-from dq_monitor.scaffold.sensitivity import EMAIL, IBAN
 from dq_monitor.scaffold.sql_text import column_sql
 from dq_monitor.scaffold.survey import Survey
 
@@ -126,6 +126,9 @@ def _forms(survey: Survey) -> Iterator[Suggestion]:
             yield Suggestion(column, "is_iban", "is_an_iban", f"{column.name} is a correct IBAN.", evidence)
         elif emails[column] * 4 >= column.filled * 3:
             yield _form(column, "an email address", EMAIL, emails[column])
+        elif column in survey.sensitive:
+            # Any other form would be drawn from its values.
+            continue
         elif is_nearly(counts[usual], column.filled) and _is_a_fixed_form(usual, column):
             yield _form(column, _form_in_words(usual), _form_as_pattern(usual), counts[usual])
 

@@ -12,7 +12,7 @@ from dq_monitor.scaffold.data_types import Typed, suggest_types
 from dq_monitor.scaffold.keys import Key, suggest_key
 from dq_monitor.scaffold.layout import Layout, work_out_layout
 from dq_monitor.scaffold.profile import Column, Profile, Profiler
-from dq_monitor.scaffold.sensitivity import suggest_sensitive
+from dq_monitor.scaffold.sensitivity import sensitive_by_name, sensitive_by_values
 from dq_monitor.scaffold.totals import drop_total_row
 from dq_monitor.scaffold.words import plain_name
 
@@ -27,6 +27,10 @@ class Survey:
     sensitive: dict[Column, str]
     key: Key | None
 
+    def placeholders(self, column: Column) -> dict[str, int]:
+        """Those that may be printed and written."""
+        return {} if column in self.sensitive else column.placeholders
+
     def findings(self) -> list[list[str]]:
         """What each is about, what was found, and the evidence."""
         layout, rows = self.layout, []
@@ -40,19 +44,22 @@ class Survey:
                 rows.append([column.name, str(typed.kind), typed.evidence])
             if column in self.sensitive:
                 rows.append([column.name, "sensitive", self.sensitive[column]])
-            for value, times in column.placeholders.items():
+                if times := sum(column.placeholders.values()):
+                    evidence = f"in {times:,} of {self.profile.sampled_rows:,} rows"
+                    rows.append([column.name, "placeholders, for you to list in empty_values", evidence])
+            for value, times in self.placeholders(column).items():
                 evidence = f"in {times:,} of {self.profile.sampled_rows:,} rows"
                 rows.append([column.name, f"{value} means empty", evidence])
         return rows
 
 
-def survey_files(profiler: Profiler, paths: Sequence[Path], stated: dict[str, Any]) -> Survey:
+def survey_files(profiler: Profiler, paths: Sequence[Path], stated: dict[str, Any], table: str) -> Survey:
     with translated_file_errors(paths[0]):
         layout = work_out_layout(paths[0], stated)
     profile = profiler.read(paths, layout.extract)
     if not profile.columns:
         raise Fault(f"{paths[0]} is empty. It needs at least one column.")
-    drop_total_row(profile, layout)
+    drop_total_row(profile, layout, sensitive_by_name(profile, table))
     if paths[1:] and layout.extract.total_label is not None:
         # The other files may end in one too.
         profile = profiler.read(paths, layout.extract)
@@ -69,7 +76,7 @@ def survey_files(profiler: Profiler, paths: Sequence[Path], stated: dict[str, An
         profile,
         dict(zip(profile.columns, names, strict=True)),
         types,
-        suggest_sensitive(profile),
+        sensitive_by_name(profile, table) | sensitive_by_values(profile),
         suggest_key(profile, amounts),
     )
 

@@ -37,13 +37,13 @@ class NewTable:
         return f"{self.identifier}{column}_{rule.claim}"
 
     def write(self, rules: list[Suggestion]) -> None:
-        sections = [{"sources": [self._source()]}, {"models": [self._model(rules)]}]
-        dumped = (
-            yaml.dump(s, Dumper=_Indented, sort_keys=False, allow_unicode=True, width=200) for s in sections
-        )
+        # The view comes first and so gets the anchor, since that is where a user changes the domain.
+        domain = _Domain(self.domain)
+        both = {"models": [self._model(domain, rules)], "sources": [self._source(domain)]}
+        dumped = yaml.dump(both, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=200)
         self.yaml_path.parent.mkdir(parents=True, exist_ok=True)
         self.yaml_path.with_suffix(".sql").write_text(self._sql(), encoding="utf-8")
-        self.yaml_path.write_text("\n".join(dumped), encoding="utf-8")
+        self.yaml_path.write_text(dumped.replace("\nsources:", "\n\nsources:"), encoding="utf-8")
         source = self.view
         for layer, path in self.layer_paths.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -58,14 +58,14 @@ class NewTable:
         )
         return f"select\n{outputs}\nfrom {{{{ source('{self.domain}', '{self.name}') }}}}\n"
 
-    def _source(self) -> dict[str, Any]:
+    def _source(self, domain: str) -> dict[str, Any]:
         survey = self.survey
         ingest = {key: inert(v) if isinstance(v, str) else v for key, v in survey.layout.settings.items()}
         key = [inert(column.name) for column in survey.key.columns] if survey.key else None
         table = _entry(
             name=self.name,
             identifier=None if self.identifier == self.name else self.identifier,
-            config=_config(domain=self.domain, row_key=key, ingest=ingest),
+            config=_config(domain=domain, row_key=key, ingest=ingest),
             columns=[self._source_column(column) for column in survey.names],
         )
         return _entry(
@@ -73,14 +73,14 @@ class NewTable:
         )
 
     def _source_column(self, column: Column) -> dict[str, Any]:
-        typed = self.survey.types.get(column)
+        typed, placeholders = self.survey.types.get(column), self.survey.placeholders(column)
         return _entry(
             name=inert(column.name),
             data_type=typed and str(typed.kind),
-            config=_config(sensitive=column in self.survey.sensitive, empty_values=list(column.placeholders)),
+            config=_config(sensitive=column in self.survey.sensitive, empty_values=list(placeholders)),
         )
 
-    def _model(self, rules: list[Suggestion]) -> dict[str, Any]:
+    def _model(self, domain: str, rules: list[Suggestion]) -> dict[str, Any]:
         survey = self.survey
         key = [survey.names[column] for column in survey.key.columns] if survey.key else []
         shown = [
@@ -98,7 +98,7 @@ class NewTable:
             )
             for column, name in survey.names.items()
         ]
-        config = _config(domain=self.domain, row_key=key, show=key and shown[:1])
+        config = _config(domain=domain, row_key=key, show=key and shown[:1])
         return _entry(name=self.view, config=config, data_tests=tests.get(None), columns=columns)
 
     def _test(self, rule: Suggestion) -> dict[str, Any]:
@@ -119,8 +119,21 @@ def _config(**keys: object) -> dict[str, Any] | None:
     return {"meta": {"dq": _entry(**keys)}} if _entry(**keys) else None
 
 
-class _Indented(yaml.SafeDumper):
+class _Domain(str):
+    """Written once, as `&domain`, so that the view's rules and the load's cannot part."""
+
+
+class _Dumper(yaml.SafeDumper):
     """Indents lists under their key, as dbt's own documentation does."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return not isinstance(data, _Domain)
+
+    def generate_anchor(self, node: yaml.Node) -> str:
+        return "domain"
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
+
+
+_Dumper.add_representer(_Domain, lambda dumper, domain: dumper.represent_str(str(domain)))

@@ -1,10 +1,11 @@
 """Finds a row of totals, or a note, below a file's records."""
 
 import re
+from collections.abc import Collection
 
 from dq_monitor.ingest import notation
 from dq_monitor.scaffold.layout import Layout
-from dq_monitor.scaffold.profile import Profile
+from dq_monitor.scaffold.profile import Column, Profile
 
 _LABEL = re.compile(
     r"(?i)(?:grand |overall )?"
@@ -15,8 +16,8 @@ _LABEL = re.compile(
 _SUM = re.compile(r"[-+(]?[\d.,'\s]+[-)]?|[A-Z]{3}")
 
 
-def drop_total_row(profile: Profile, layout: Layout) -> None:
-    """Declares it in the layout too."""
+def drop_total_row(profile: Profile, layout: Layout, sensitive: Collection[Column] = ()) -> None:
+    """Declares it in the layout too. What looks like a note in a sensitive column may be a value."""
     if layout.extract.file_format in ("parquet", "jsonl"):
         return
     ending = profile.warehouse.rows(f"from {profile.table} order by file desc, line desc limit 2")
@@ -35,6 +36,7 @@ def drop_total_row(profile: Profile, layout: Layout) -> None:
     elif (
         not others
         and len(cells) > 2
+        and not any(cell and c in sensitive for c, cell in zip(profile.columns, cells, strict=True))
         and line > line_before + 1
         and (note := re.match(r"[^\W\d]+ ?[^\W\d]*[ :]", first))
     ):

@@ -55,9 +55,3 @@ DATE = Words(
 )
 START = Words("from start begin begda datab von ab")
 END = Words("to until end endda datbi bis")
-SENSITIVE = Words(
-    """iban bankn bank_account account_(no|number)_bank kontonummer ssn social_security national_id perid
-    passport (credit_)?card_(no|num|number) credit_card ccnum pan password passwort secret
-    birth[a-z]* dob born gbdat geburts[a-z]* salary gehalt wage religion diagnosis nationality
-    (first|last|given|family)_?name surname vorname nachname vorna nachn"""
-)

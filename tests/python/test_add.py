@@ -48,7 +48,7 @@ def survey(tmp_path):
             paths = [tmp_path / f"{number}.csv" for number in range(len(contents))]
             for path, text in zip(paths, contents, strict=True):
                 path.write_text(text, encoding="utf-8")
-            return survey_files(profiler, paths, {"path": "*.csv"})
+            return survey_files(profiler, paths, {"path": "*.csv"}, "table")
 
         yield of
 
@@ -237,3 +237,69 @@ def test_equal_names_do_not_collide(empty):
     assert empty.dq("add", empty.write("other/file.csv", "id\n2\n"), "--domain", "finance").code == 0
     empty.run("--to", "scan")
     assert empty.sql("from stg_procurement__file, stg_finance__file") == [("1", "2")]
+
+
+def marked(found):
+    return [column.name for column in found.profile.columns if column in found.sensitive]
+
+
+@pytest.mark.parametrize(
+    ("personal", "readable"),
+    [
+        ("VORNA,NACHN,GBDAT,GESCH,BET01,BET40,ANSAL,STRAS", "PERNR,BEGDA,ENDDA,LGA01,WAERS"),
+        ("FULLNAME,dateOfBirth,E-Mail,HOME_PHONE2,Name,City", "Employee ID,Department Name,salary_currency"),
+        ("Staatsangehörigkeit,STAATSANGEHOERIGKEIT,Bruttogehalt,Straße", "Personalnummer,Eintritt,Lohnart"),
+        ("GBDAT,STCD1,TELF1", "LIFNR,NAME1,STRAS,ORT01,STCEG"),
+        ("contact_first_name", "vendor_name,company_name,name,plant_name,MAKTX,Fettgehalt,amount,Essex"),
+    ],
+)
+def test_personal_columns_are_known_by_name(survey, personal, readable):
+    assert marked(survey(f"{readable},{personal}\n")) == personal.split(",")
+
+
+def test_personal_columns_are_known_by_their_values(survey):
+    personal = ["a@example.com", "DE89 3704 0044 0532 0130 00", "4111-1111-1111-1111", "123-45-6789"]
+    personal += ["+49 (0)30 1234567", "030/1234567", "(212) 555-0123", "21/815/08150", "86095742719"]
+    readable = ["86095742718", "0000004711", "4500000002", "01/02/2026", "+12345678.90", "DE123456789"]
+    names = [f"field {n}" for n in range(len(personal + readable))]
+    rows = [names, personal + readable, *[["unknown"] * len(names)] * 3]
+    assert marked(survey("\n".join(map(",".join, rows)))) == names[: len(personal)]
+
+
+def test_a_record_with_personal_values_is_not_taken_for_column_names(survey):
+    found = survey("Ann Quill,NL91ABNA0417164300\nBo Reed,GB29NWBK60161331926819\n")
+    assert [column.name for column in found.profile.columns] == ["column_1", "column_2"]
+    # It has the form of an IBAN.
+    assert survey("FY26 BUDGET AMOUNT\n5\n7\n").profile.columns[0].name == "FY26 BUDGET AMOUNT"
+
+
+def test_no_value_of_a_marked_column_is_printed_or_written(empty):
+    rows = [
+        f"{n:08},Zora Quill{n % 3},{'Xeno' if n % 2 else 'Yuri'},QQ-{n:04},{'N/A' if n % 9 else '7654.32'},"
+        f"{'Sales' if n % 2 else 'Audit'},ZZ-{n:05},{'Ulm' if n % 9 else '(blank)'}"
+        for n in range(60)
+    ]
+    header = "PERNR,FULLNAME,ETHNICITY,Passport,BET01,Unit Name,Badge,Site"
+    added = add(empty, "\n".join([header, *rows, "", ",Zora Vale,,,,,,"]))
+    written = (empty.folder / "models/staging/procurement/stg_procurement__file.yml").read_text("utf-8")
+
+    told = " ".join(added.out.split()) + written
+    assert [word for word in ("Zora", "Xeno", "AA-9999.", "{4}", "N/A", "7654") if word in told] == []
+    assert [word for word in ("Sales", "AA-99999", "(blank)") if word not in written] == []
+    assert yaml.safe_load(written)["models"][0]["config"]["meta"]["dq"]["show"] == ["unit_name"]
+    assert "for you to list in empty_values" in told
+
+
+def test_one_edit_moves_the_rules_of_the_view_and_of_the_load(empty):
+    add(empty, "PERNR,ANSAL\n1,10.50\n2,20.50\n3,lots\n")
+    empty.run("--to", "ingest")
+    name = "models/staging/procurement/stg_procurement__file.yml"
+    view, _ = (empty.folder / name).read_text("utf-8").split("sources:")
+    empty.edit(name, view, view.replace(" procurement\n", " hr\n"))
+
+    rules = empty.run().rules
+    assert rules["procurement_file_is_readable"]["rows_failed"] == 1
+    assert {rule["domain"] for rule in rules.values()} == {"hr"}
+    assert {path.name for path in empty.folder.glob("output/exports/*/*") if path.is_dir()} == {"hr"}
+    parsed = empty.dbt("parse", "--no-partial-parse", "--warn-error-options", "{error: [Deprecations]}")
+    assert parsed.returncode == 0, parsed.stdout
