@@ -143,6 +143,22 @@ def check(
 
 
 @app.command()
+def disclosures(
+    project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None
+) -> None:
+    """List the columns that the rules can take out of the warehouse, to whom and why, as CSV."""
+    from dq_monitor.disclosures import Disclosure, list_disclosures
+    from dq_monitor.project import Project
+    from dq_monitor.terminal import note, print_csv
+
+    listed, unread = list_disclosures(Project(project_dir, profiles_dir, target))
+    print_csv(Disclosure._fields, listed)
+    for line in unread:
+        note(line)
+    raise typer.Exit(bool(unread))
+
+
+@app.command()
 def query(
     sql: str, project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None
 ) -> None:

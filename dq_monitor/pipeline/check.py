@@ -34,7 +34,7 @@ class Explanation:
 
 
 def check_project(project: Project, select: str | None) -> CheckReport:
-    with _read(project, select) as (scan, tests, rules):
+    with reading_rules(project, select) as (scan, tests, rules):
         gaps, notes = _failed_loads(project, scan.warehouse)
         rules = [unless_data_is_missing(project, *pair, gaps) for pair in zip(tests, rules, strict=True)]
         outcomes = evaluate(scan, rules, project.settings.country)
@@ -60,7 +60,7 @@ def _failed_loads(project: Project, warehouse: Warehouse) -> tuple[dict[str, Gap
 
 
 def explain_project(project: Project, select: str | None) -> Explanation:
-    with _read(project, select) as (scan, _, rules):
+    with reading_rules(project, select) as (scan, _, rules):
         # As a run would send it, with the columns of the failing rows.
         passes = explain(replace(scan, store=Store(lambda _: None, 0, "")), rules)
         series = [rule for rule in rules if isinstance(rule.shape, Series)]
@@ -91,7 +91,7 @@ def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
 
 
 @contextmanager
-def _read(project: Project, select: str | None) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
+def reading_rules(project: Project, select: str | None) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
     now = datetime.now(project.settings.time_zone)
     definitions, tests = define_rules(project), project.select_tests(select)
     # They change no count, but a mistake in them would stop the next run.

@@ -15,7 +15,7 @@ def rejects_shape(test: DataTest, project: Project, warehouse: Warehouse) -> Ass
     if not warehouse.ownership([table.rejects]):
         return Assertion(NO_ROWS, out_of=loaded)
 
-    rejects, mask, plain = dialect.table(table.rejects), dialect.literal(MASK), _plain_columns(table, project)
+    rejects, mask, plain = dialect.table(table.rejects), dialect.literal(MASK), plain_columns(table, project)
     raw_text, record = "raw_text", "record"
     if plain is not None:
         names = ", ".join(map(dialect.literal, plain or [""]))
@@ -34,7 +34,7 @@ def rejects_shape(test: DataTest, project: Project, warehouse: Warehouse) -> Ass
     )
 
 
-def _plain_columns(table: Table, project: Project) -> list[str] | None:
+def plain_columns(table: Table, project: Project) -> list[str] | None:
     """The columns whose raw text may be shown, or None if nothing is sensitive."""
     readers = [table, *(view for view in project.tables.values() if table.id in view.parents)]
     if not any(reader.has_sensitive_columns for reader in readers):

@@ -1,5 +1,6 @@
 """Which columns are sensitive, and that their values leave the warehouse nowhere."""
 
+import csv
 import json
 import random
 import zipfile
@@ -246,3 +247,39 @@ def test_a_model_that_cannot_be_followed_is_masked_whole_with_a_warning(empty):
     assert "looped reads sensitive columns in a way that dq cannot follow" in empty.run().err
     assert empty.exported("not_null_looped_p_city")[0]["p_gbdat"] == "***"
     assert "SECRET" not in all_that_left(empty)
+
+
+def test_the_list_of_disclosures_has_each_column_that_the_files_then_have(empty):
+    empty.write("people.csv", "id,gbdat,city,dept,pay\n1,1980-01-01,,d1,5\n")
+    private = {"config": {"meta": {"pii": True}}, "data_type": "date"}
+    ingest = {"dq": {"ingest": {"path": "people.csv"}, "domain": "hr"}}
+    source = {"name": "people", "config": {"meta": ingest}, "columns": [{"name": "gbdat"} | private]}
+    meta = {"dq": {"row_key": ["id"], "show": ["born"], "owner": "hr@example.com"}}
+    view = {
+        "name": "staff",
+        "config": {"meta": meta},
+        "columns": [{"name": "city", "data_tests": ["not_null"]}],
+    }
+    declared = {"sources": [{"name": "main", "tables": [source]}], "models": [view]}
+    empty.write("models/staging/hr/hr.yml", json.dumps(declared))
+    empty.write("models/staging/hr/staff.sql", "select *, gbdat as born from {{ source('main', 'people') }}")
+    empty.write("tests/dbt/own.sql", "select id, dept, year(born) as year from {{ ref('staff') }}")
+    empty.run("--to", "ingest")
+    unbuilt = empty.dq("disclosures")
+    assert unbuilt.code == 1 and "own is left out" in unbuilt.err
+
+    empty.run()
+    listed = list(csv.DictReader(empty.dq("disclosures").out.splitlines()))
+    of_view = {row["column"]: row for row in listed if row["table"] == "staff"}
+    in_files = empty.exported("not_null_staff_city")[0] | empty.exported("own")[0]
+    assert {name: row["shown"] for name, row in of_view.items()} == {
+        name: "masked" if value == "***" else "clear" for name, value in in_files.items()
+    }
+    assert list(of_view["born"].values())[2:] == [
+        "masked",
+        "hr",
+        "hr@example.com",
+        "people.gbdat is marked",
+        "shown",
+    ]
+    assert {row["shown"] for row in listed if row["table"] == "people"} == {"masked"}
