@@ -47,13 +47,20 @@ class NodeCompiler:
         is_stable = not node.extra_ctes and not self._is_volatile([node.raw_code, *_texts(written)])
         return Compiled(sql, problem, arguments, is_stable)
 
-    def render_model(self, node_id: str) -> str | None:
-        """Its SQL for a first build. None for Python, and for Jinja that fails or needs the warehouse."""
+    def render_model(self, node_id: str) -> list[str | None]:
+        """Its SQL for a first build, and for later ones if it is incremental."""
+        is_incremental = self._manifest.nodes[node_id].config.materialized == "incremental"
+        return [self._render(node_id, is_later=is_later) for is_later in sorted({False, is_incremental})]
+
+    def _render(self, node_id: str, *, is_later: bool) -> str | None:
+        """None for Python, and for Jinja that fails or needs the warehouse."""
         node = deepcopy(self._manifest.nodes[node_id])
-        first_build = {"is_incremental": lambda: False}
         with suppress(Exception):  # A macro can raise anything.
             if node.language == "sql":
-                return str(self._compiler._compile_code(node, self._manifest, first_build).compiled_code)
+                compiled = self._compiler._compile_code(
+                    node, self._manifest, {"is_incremental": lambda: is_later}
+                )
+                return str(compiled.compiled_code)
         return None
 
     def _is_volatile(self, codes: list[str]) -> bool:

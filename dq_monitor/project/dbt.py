@@ -89,7 +89,7 @@ class Dbt:
         with self._compiler(offline=offline) as compiler:
             return {node_id: compiler.compile(node_id) for node_id in node_ids}
 
-    def _render_models(self, node_ids: list[str]) -> dict[str, str | None]:
+    def _render_models(self, node_ids: list[str]) -> dict[str, list[str | None]]:
         # Their tables may not exist yet, and a run may hold the database.
         with self._compiler(offline=True) as compiler:
             return {node_id: compiler.render_model(node_id) for node_id in node_ids}

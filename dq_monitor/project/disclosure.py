@@ -31,13 +31,12 @@ def with_marks(tables: Mapping[str, Table], hidden: Iterable[tuple[str, str]] = 
     for table_id, column in hidden:
         marks[table_id][letters_of(column)] = f"standardization hides {tables[table_id].name}.{column}"
     for table in reversed(ordered):
-        for name, why in marks[table.id].items():
+        for name, why in list(marks[table.id].items()):
             if why and name != ANY and (origin := _copied_from(table, name)) and origin.table_id in marks:
                 marks[origin.table_id].setdefault(origin.column, why)
     for table in ordered:
-        own, parents = marks[table.id], {one: marks[one] for one in table.parents if one in marks}
-        inherited = inherited_marks(table.name, _sources(table), parents)
-        marks[table.id] = own if ANY in own else inherited | own
+        if ANY not in marks[table.id]:
+            marks[table.id] = _with_inherited(table, marks)
     return {table.id: replace(table, marks=marks[table.id]) for table in tables.values()}
 
 
@@ -51,6 +50,17 @@ def untraced_models(tables: Mapping[str, Table]) -> list[Table]:
         # Whoever has lifted a mark there knows of it.
         if all(_declared(table).values())
     ]
+
+
+def _with_inherited(table: Table, marks: _Marks) -> dict[str, str]:
+    own, parents = marks[table.id], {one: marks[one] for one in table.parents if one in marks}
+    before = dict(own)
+    # In an incremental model, a value may move on to another column with each build.
+    while True:
+        after = {**inherited_marks(table.name, _sources(table), {**parents, table.id: before}), **own}
+        if sum(map(bool, after.values())) == sum(map(bool, before.values())):
+            return after
+        before = after
 
 
 def _declared(table: Table) -> dict[str, str]:

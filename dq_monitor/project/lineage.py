@@ -97,6 +97,8 @@ class _Scope:
             return self.unknown
         if isinstance(node, exp.Subquery):
             return self.query(node)
+        if isinstance(node, exp.Unnest) and node.alias and (names := node.alias_column_names):
+            return ColumnSources((("", self._origins(node)),) * len(names), is_complete=True)
         if not isinstance(node, exp.Table) or not isinstance(node.this, exp.Identifier):
             # Such as unnest, values, or a function that gives a table.
             return ColumnSources(untraced=self._origins(node)) + self.unnamed
@@ -106,7 +108,7 @@ class _Scope:
         if ids := frozenset(table.id for table in self.parents if _name_in_sql(table) == name):
             return ColumnSources(passed_on=ids)
         # BigQuery writes an array of a joined table like a table.
-        return ColumnSources(untraced=self._named_by(node)) + self.unnamed
+        return ColumnSources(untraced=self._named_by(node.parts)) + self.unnamed
 
     def _star(self, star: exp.Star, whole: ColumnSources) -> ColumnSources:
         left_out = {letters_of(one.name) for one in star.args.get("except_") or [] if not one.text("table")}
@@ -123,17 +125,30 @@ class _Scope:
         return _NOTHING.union(*self._parts_of(expression))
 
     def _parts_of(self, expression: exp.Expr) -> Iterator[Origins]:
-        for node in expression.walk(prune=lambda node: isinstance(node, exp.Query | exp.Count)):
+        for node in expression.walk(prune=lambda node: isinstance(node, exp.Query) or _shows_no_value(node)):
             if isinstance(node, exp.Query):
                 yield self.query(node).everything
             elif isinstance(node, exp.Column):
-                yield self._named_by(node)
+                yield self._named_by(node.parts)
+            elif isinstance(node, exp.Identifier) and self._is_receiver(node):
+                yield self._named_by([node])
             elif isinstance(node, exp.Star | exp.Columns | exp.PositionalColumn):
                 yield from (source.everything for _, source in self.sources)
 
-    def _named_by(self, node: exp.Column | exp.Table) -> Origins:
+    def _is_receiver(self, name: exp.Identifier) -> bool:
+        """In a call such as `email.lower()`, sqlglot takes no name for a column."""
+        parent, is_alias = name.parent, name.name.lower() in dict(self.sources)
+        is_qualifier = (
+            is_alias
+            and isinstance(parent, exp.Dot)
+            and parent.this is name
+            and isinstance(parent.expression, exp.Identifier)
+        )
+        return bool(name.find_ancestor(exp.Dot)) and not isinstance(parent, exp.Column) and not is_qualifier
+
+    def _named_by(self, path: Sequence[exp.Expr]) -> Origins:
         """Its parts may be a schema, a table, a column and a field. A table alone means its whole row."""
-        parts = [part.name.lower() for part in node.parts]
+        parts = [part.name.lower() for part in path]
         wanted = [
             (source, name)
             for part, name in zip(parts, [*parts[1:], ""], strict=True)
@@ -142,6 +157,11 @@ class _Scope:
         ]
         wanted = [one for one in wanted if one[1]] or [*wanted, *((one, parts[0]) for _, one in self.sources)]
         return _NOTHING.union(*(source.of(name) if name else source.everything for source, name in wanted))
+
+
+def _shows_no_value(node: exp.Expr) -> bool:
+    """Masks leave NULL as it is, so a test for it tells nothing new."""
+    return isinstance(node, exp.Count) or (isinstance(node, exp.Is) and isinstance(node.expression, exp.Null))
 
 
 def _named(sources: ColumnSources) -> tuple[tuple[str, Origins], ...]:

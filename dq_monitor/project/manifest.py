@@ -26,14 +26,14 @@ _RULE_SEED = re.compile(r"seed\..*\.standardization_(rules|defaults)")
 _TABLE_CALL = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
 _ONLY_A_TABLE = re.compile(rf"\s*(\{{\{{)?\s*{_TABLE_CALL.pattern}\s*(\}}\}})?\s*")
 
+# Gives the SQL of models by their ids, as `NodeCompiler.render_model` does.
+_Render = Callable[[list[str]], Mapping[str, list[str | None]]]
+
 
 class ManifestReader:
     """`config` is dbt's runtime configuration, which holds the folders' settings from dbt_project.yml."""
 
-    def __init__(
-        self, manifest: Any, config: Any, render: Callable[[list[str]], Mapping[str, str | None]]
-    ) -> None:
-        """`render` gives the SQL of models, by their ids."""
+    def __init__(self, manifest: Any, config: Any, render: _Render) -> None:
         self._manifest = manifest
         self._config = config
         self._own_macros = {m.name for m in manifest.macros.values() if m.package_name == config.project_name}
@@ -170,13 +170,14 @@ class ManifestReader:
             yield _read_meta(level.get("+meta") or level.get("meta"), "dbt_project.yml", "+meta")
 
 
-def _with_column_sources(
-    tables: dict[str, Table], render: Callable[[list[str]], Mapping[str, str | None]], dialect: str
-) -> dict[str, Table]:
+def _with_column_sources(tables: dict[str, Table], render: _Render, dialect: str) -> dict[str, Table]:
     ids = may_inherit_marks(tables)
-    for table_id, sql in (render(ids) if ids else {}).items():
-        parents = [tables[parent] for parent in tables[table_id].parents if parent in tables]
-        tables[table_id] = replace(tables[table_id], column_sources=trace_columns(sql, dialect, parents))
+    for table_id, (first, *later) in (render(ids) if ids else {}).items():
+        table = tables[table_id]
+        parents = [tables[parent] for parent in table.parents if parent in tables]
+        # An incremental model may read its own earlier rows.
+        traced = (trace_columns(sql, dialect, [*parents, table]) for sql in later)
+        tables[table_id] = replace(table, column_sources=sum(traced, trace_columns(first, dialect, parents)))
     return tables
 
 

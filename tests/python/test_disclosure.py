@@ -75,6 +75,9 @@ class Models:
         "select dept, count(gbdat) as known, count(*) as n, list(gbdat) as dates from people group by dept",
         "select p.id, t.part from people p, unnest([p.gbdat]) as t(part)",
         "from people select id, gbdat as born",
+        "select id, gbdat.lower() as a, (gbdat || id).lower() as b, p.gbdat.lower().split('@')[1] as c, "
+        "p.city.lower() as d, gbdat is not null as e from people p",
+        "select id, part from people, unnest(string_split(gbdat, '@')) as u(part)",
     ],
 )
 def test_a_mark_reaches_just_the_columns_that_hold_the_value(sql):
@@ -229,6 +232,23 @@ def test_marks_that_a_project_has_declared_in_any_way_hold_through_its_models(em
     [row] = empty.exported("not_null_persons_sex")
     assert (row["birth_date"], row["born_in"]) == ("***", "Ulm")
     assert "SECRET" not in all_that_left(empty) + printed.out + printed.err
+
+
+def test_an_incremental_models_later_builds_are_followed_through_its_own_rows(empty):
+    empty.sql("create table people as select 1 as id, 'SECRET' as gbdat, null as city")
+    source = {"name": "people", "columns": [{"name": "gbdat", "config": {"meta": {"pii": True}}}]}
+    model = {"name": "kept", "columns": [{"name": "city", "data_tests": ["not_null"]}]}
+    declared = {"sources": [{"name": "main", "tables": [source]}], "models": [model]}
+    empty.write("models/staging/hr/hr.yml", json.dumps(declared))
+    empty.write(
+        "models/staging/hr/kept.sql",
+        """{{ config(materialized='incremental', unique_key='id') }} select p.id, p.city, p.gbdat as a,
+        {% if is_incremental() %} old.a as b, old.b as c {% else %} '-' as b, '-' as c {% endif %}
+        from {{ source('main', 'people') }} as p
+        {% if is_incremental() %} left join {{ this }} as old using (id) {% endif %}""",
+    )
+    empty.run("--to", "export")
+    assert empty.exported("not_null_kept_city") == [{"id": "1", "city": ""} | dict.fromkeys("abc", "***")]
 
 
 def test_a_model_that_cannot_be_followed_is_masked_whole_with_a_warning(empty):
