@@ -1,6 +1,6 @@
 """Decides which columns are sensitive, and why. All that shows a value asks `Table.column_meta`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from dq_monitor.project.column_sources import ANY, ColumnSources, Origin, Origins, letters_of
@@ -31,9 +31,11 @@ def with_marks(tables: Mapping[str, Table], hidden: Iterable[tuple[str, str]] = 
     for table_id, column in hidden:
         marks[table_id][letters_of(column)] = f"standardization hides {tables[table_id].name}.{column}"
     for table in reversed(ordered):
-        for name, why in list(marks[table.id].items()):
-            if why and name != ANY and (origin := _copied_from(table, name)) and origin.table_id in marks:
-                marks[origin.table_id].setdefault(origin.column, why)
+        marked = {name: why for name, why in marks[table.id].items() if why and name != ANY}
+        for name, why in marked.items():
+            for origin in _copied_from(table, name):
+                if origin.table_id in marks:
+                    marks[origin.table_id].setdefault(origin.column, why)
     for table in ordered:
         if ANY not in marks[table.id]:
             marks[table.id] = _with_inherited(table, marks)
@@ -73,19 +75,23 @@ def _declared(table: Table) -> dict[str, str]:
     return marks
 
 
+def _inputs(table: Table) -> tuple[str, ...]:
+    return (table.input_id,) if table.input_id else table.parents
+
+
 def _sources(table: Table) -> ColumnSources:
-    same_names = frozenset([table.input_id] if table.input_id else table.parents)
-    return table.column_sources or ColumnSources(passed_on=same_names)
+    return table.column_sources or ColumnSources(passed_on=frozenset(_inputs(table)))
 
 
-def _copied_from(table: Table, name: str) -> Origin | None:
-    """The one column that it stands for. One that the model also shows otherwise, as a key, is not it."""
+def _copied_from(table: Table, name: str) -> Iterator[Origin]:
+    """The one column that it stands for, and its namesake in the table's only input."""
     sources = _sources(table)
     computed, others = sources.computed_from(name), [one for other, one in sources.listed if other != name]
+    # One that the model also shows otherwise, as it does its key, is not it.
     if len(computed) == 1 and computed not in others and not sources.passed_on and not sources.untraced:
-        return min(computed)
-    inputs = [table.input_id] if table.input_id else table.parents
-    return Origin(inputs[0], name) if len(inputs) == 1 else None
+        yield from computed
+    if len(inputs := _inputs(table)) == 1:
+        yield Origin(inputs[0], name)
 
 
 def inherited_marks(query_name: str, sources: ColumnSources, marks: _Marks) -> dict[str, str]:

@@ -39,8 +39,10 @@ def plain_columns(table: Table, project: Project) -> list[str] | None:
     readers = [table, *(view for view in project.tables.values() if table.id in view.parents)]
     if not any(reader.has_sensitive_columns for reader in readers):
         return None
-    sensitive = table.sensitive_columns
-    # One that a view has made of several could be of any of them.
+    # A view's mark on a column that it makes of several reaches none of them.
+    marked = {letters_of(name) for one in readers for name in one.columns if one.column_meta(name).sensitive}
+    sensitive = table.sensitive_columns | marked
+    # One that a view has renamed could be any of them.
     if not sensitive <= set(map(letters_of, table.columns)) or any(one.meta.sensitive for one in readers):
         return []
     return [name for name in table.columns if letters_of(name) not in sensitive]

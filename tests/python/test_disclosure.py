@@ -303,3 +303,23 @@ def test_the_list_of_disclosures_has_each_column_that_the_files_then_have(empty)
         "shown",
     ]
     assert {row["shown"] for row in listed if row["table"] == "people"} == {"masked"}
+
+
+def test_a_mark_on_a_view_also_reaches_the_column_of_its_name_in_the_only_parent():
+    models = Models()
+    models.add("own", "select id, dept as city from people", ["people"], {"city": Meta(sensitive=True)})
+    assert models.masked("people") == {"gbdat", "dept", "city"}
+
+
+def test_a_rejected_cell_is_masked_if_a_view_of_two_sources_marks_its_column(empty):
+    empty.write("a.csv", "id,pay\n1,SECRET\n2,5\n")
+    empty.sql("create table b as select '3' as id, 7 as pay")
+    loaded = {"name": "a", "config": {"meta": {"dq": {"ingest": {"path": "a.csv"}}}}}
+    loaded["columns"] = [{"name": "id"}, {"name": "pay", "data_type": "integer"}]
+    view = {"name": "united", "columns": [{"name": "pay", "config": {"meta": {"dq": {"sensitive": True}}}}]}
+    declared = {"sources": [{"name": "main", "tables": [loaded, {"name": "b"}]}], "models": [view]}
+    empty.write("models/staging/hr/hr.yml", json.dumps(declared))
+    selects = (f"select id, pay from {{{{ source('main', '{name}') }}}}" for name in "ab")
+    empty.write("models/staging/hr/united.sql", " union all ".join(selects))
+    empty.run("--to", "export")
+    assert [row["raw_text"] for row in empty.exported("main_a_is_readable")] == ["***"]
