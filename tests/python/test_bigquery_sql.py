@@ -250,7 +250,8 @@ def test_the_scorecards_queries_pass(warehouse, name):
     read, sent = getattr(facts, name), len(warehouse.statements)
     known = {"dm": DataModel(warehouse, "DM"), "day": NOW.date(), "days": [NOW.date()], "oldest": NOW.date()}
     read(*(known[parameter] for parameter in inspect.signature(read).parameters))
-    assert len(warehouse.statements) > sent
+    # The days come from both DM and the history.
+    assert len(warehouse.statements) > sent if name == "read_days" else len(warehouse.statements) == sent + 1
 
 
 def test_the_qlik_scripts_queries_pass(warehouse):

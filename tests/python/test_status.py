@@ -18,6 +18,7 @@ from dq_monitor.pipeline import watching
 from dq_monitor.pipeline.status import read_status
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
+from dq_monitor.publish.notices import review_runs
 
 RULES = "models/staging/buying/buying.yml"
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -46,6 +47,23 @@ def problems(sandbox, now=datetime(2026, 3, 2, 12, tzinfo=UTC)):
     project.options = {}
     with closing(project.open_warehouse()) as warehouse:
         return {one.title: one.command for one in read_status(project, History(warehouse), now).problems}
+
+
+@pytest.mark.parametrize(
+    ("runs", "shown", "faults", "unfinished"),
+    [
+        ([(8, {"ingest": "partial", "publish": "failed"})], 8, ["ingest"], None),
+        ([(8, {"ingest": "partial"}), (8, {})], 8, [], None),
+        ([(8, {}), (1, {"scan": "partial"})], 8, [], None),
+        ([(1, {}), (8, {"model": "failed"})], 1, [], 8),
+    ],
+)
+def test_the_scorecard_reports_no_mended_fault_and_no_backfill(empty, runs, shown, faults, unfinished):
+    for day, statuses in runs:
+        store(empty, date(2026, 3, day), **statuses)
+    with closing(Project(empty.folder).open_warehouse()) as warehouse:
+        found, begun = review_runs(History(warehouse), date(2026, 3, shown))
+    assert ([fault["step"] for fault in found], begun) == (faults, unfinished and date(2026, 3, unfinished))
 
 
 def test_a_partial_run_is_told_once_with_its_cause_and_a_command_that_finishes_it(shop, hook):
