@@ -55,7 +55,7 @@ def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) ->
     shape, evidence, table = rule.shape, rule.evidence, test.table
     if isinstance(shape, Broken):
         raise Fault(shape.reason)
-    if table and not test.is_known_to_dbt and not test.monitor:
+    if table and test.is_about_a_load:
         plain = plain_columns(table, project)
         yield "(a whole line)", "rejected text", plain is not None
         for name in (*table.meta.row_key, *table.column_types):

@@ -72,14 +72,8 @@ def update_alerts(
 def _all_clear(stored: StoredResult) -> str | None:
     """Why a scored rule needs no alert, if it needs none."""
     result, threshold = stored.result, stored.rule.threshold
-    if result.status == "pass" and result.rows_gone:
-        gone = plural(result.rows_gone, "failing row")
-        return f"It no longer fails, but {gone} left the table or became unreadable, which is no fix."
-    if result.status == "pass" and stored.rule.test_kind == KEEPS_ITS_ROWS:
-        return "Its rows are back, or their loss was accepted."
-    if result.status == "pass" and result.rows_evaluated and result.rows_gone is None:
-        checked = plural(result.rows_evaluated, "row")
-        return f"It no longer fails, on {checked}. Whether those that did are fixed or gone is unknown."
+    if result.status == "pass" and (caveat := _caveat(stored)):
+        return caveat
     if result.status == "pass" or result.has_recovered:
         return "Its latest period passes." if stored.rule.test_kind in _OF_PERIODS else "It passes again."
     left = (result.rows_failed or 0) - (result.rows_waived or 0)
@@ -91,6 +85,20 @@ def _all_clear(stored: StoredResult) -> str | None:
     # A waiver lifts no hold.
     is_waived = result.rows_waived and not stored.rule.is_blocking and (not left or is_enough)
     return "Its failing rows are waived." if is_waived else None
+
+
+def _caveat(stored: StoredResult) -> str | None:
+    """What to say of a pass that may be no fix."""
+    result = stored.result
+    if result.rows_gone:
+        gone = plural(result.rows_gone, "failing row")
+        return f"It no longer fails, but {gone} left the table or became unreadable, which is no fix."
+    if stored.rule.test_kind == KEEPS_ITS_ROWS:
+        return "Its rows are back, or their loss was accepted."
+    if result.rows_evaluated and result.rows_gone is None:
+        checked = plural(result.rows_evaluated, "row")
+        return f"It no longer fails, on {checked}. Whether those that did are fixed or gone is unknown."
+    return None
 
 
 def _cause(project: Project, test: DataTest, troubled: set[str]) -> str | None:

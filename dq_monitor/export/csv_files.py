@@ -3,13 +3,13 @@
 import csv
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 from dq_monitor.history import DataModel, FailingRow, History, Result, StoredResult
+from dq_monitor.history.tables import of_rules
 
 # A spreadsheet runs a cell that starts like this, unless it is just a number.
 _FORMULA = re.compile(r"(?![-+]?[0-9]+([.,][0-9]+)*([eE][-+]?[0-9]+)?\Z)(\s*[-+=@]|[\t\r])")
@@ -41,16 +41,13 @@ def read_failing_rows(
     history: History, dm: DataModel | None, day: date, results: Mapping[str, StoredResult]
 ) -> Iterator[StoredRow]:
     """Rule by rule. Without DM they have no life."""
-    literal, keys_by_scan = history.warehouse.dialect.literal, defaultdict(list)
-    for key, stored in results.items():
-        if stored.result.rows_stored:
-            keys_by_scan[stored.attempt_id].append(literal(key))
-    if not keys_by_scan:
+    literal = history.warehouse.dialect.literal
+    scans = {
+        key: f"attempt_id = {literal(s.attempt_id)}" for key, s in results.items() if s.result.rows_stored
+    }
+    if not scans:
         return iter(())
-    wanted = " or ".join(
-        f"(attempt_id = {literal(scan)} and rule_key in ({', '.join(keys)}))"
-        for scan, keys in keys_by_scan.items()
-    )
+    wanted = of_rules(scans, history.warehouse.dialect)
     lives = (
         f"left join (select quality_rule_key as rule_key, row_id, life from {dm.table('FACT_row_life')} "
         f"where date_key = {day:%Y%m%d} and is_failing) as lives using (rule_key, row_id)"

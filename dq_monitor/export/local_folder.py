@@ -35,7 +35,8 @@ class LocalFolder(Destination):
 
     def _put(self, path: Path, write: Writer) -> str:
         file = self.folder / self._place_for(path, lambda one: self._is_edited(self.folder / one))
-        if self._is_edited(file):
+        # An edited CSV file has been passed by already.
+        if file.suffix == WORK_LIST and self._is_edited(file):
             self._spare(path.name)
         else:
             # Files that fail for one cause share one fault.

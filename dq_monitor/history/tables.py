@@ -1,5 +1,6 @@
 """Creates the history's tables, adds to them, rewrites them and reads them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from datetime import UTC, date, datetime
@@ -21,7 +22,7 @@ from dq_monitor.history.records import (
     TableSize,
     columns_of,
 )
-from dq_monitor.warehouse import Relation, Warehouse
+from dq_monitor.warehouse import Dialect, Relation, Warehouse
 
 _Record = TypeVar("_Record")
 
@@ -229,3 +230,13 @@ class History:
 
 def columns_in(kind: type, alias: str) -> str:
     return ", ".join(f"{alias}.{field.name}" for field in fields(kind))
+
+
+def of_rules(conditions: Mapping[str, str], dialect: Dialect) -> str:
+    """A condition for the records of some rules, from each one's own by its key."""
+    keys_by_condition = defaultdict(list)
+    for key, condition in conditions.items():
+        keys_by_condition[condition].append(dialect.literal(key))
+    return " or ".join(
+        f"({one} and rule_key in ({', '.join(keys)}))" for one, keys in keys_by_condition.items()
+    )

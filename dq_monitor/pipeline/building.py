@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
-from graphlib import TopologicalSorter
 
 from dq_monitor.errors import DqError, TransientFault, plural
 from dq_monitor.history import Load, OpenAttempt
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project import Table
+from dq_monitor.project.inheritance import in_build_order
 from dq_monitor.standardize import (
     Plan,
     Reference,
@@ -57,12 +57,6 @@ def _waves(tables: list[Table]) -> list[list[Table]]:
     return [[t for t in tables if number(t.id) == n] for n in sorted(set(map(number, by_id)))]
 
 
-def _parents_first(tables: list[Table]) -> list[Table]:
-    by_id = {table.id: table for table in tables}
-    order = TopologicalSorter({table.id: table.parents for table in tables}).static_order()
-    return [by_id[table_id] for table_id in order if table_id in by_id]
-
-
 class _Builder:
     def __init__(self, job: Job, attempt: OpenAttempt) -> None:
         self.errors: dict[str, str] = {}
@@ -83,7 +77,7 @@ class _Builder:
         self.errors |= {table_id: self._safe(error, table_id) for table_id, error in built.items() if error}
         attempted = [table for table in wave if table.id in self.errors or table.id in built]
         dates, now, loads = self._job.data_dates(), datetime.now(UTC), []
-        for table in _parents_first(attempted):
+        for table in in_build_order({table.id: table for table in attempted}):
             error = self.errors.get(table.id)
             loads.append(Load(table.id, now, error) if error else dates.add_build(table, now, self._job.run))
         self._attempt.add(loads)

@@ -11,7 +11,6 @@ from dq_monitor.history import DataModel, History, OpenAttempt, RuleDefinition, 
 from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import DataTest, Project, Table
-from dq_monitor.project.load_tests import LOADED_WHOLE, READABLE
 from dq_monitor.rules import define_rules, guards_of, read_waivers
 from dq_monitor.warehouse import Warehouse
 
@@ -91,7 +90,7 @@ class Job:
         rejecting = {
             key for key, load in loads.items() if key in read and (load.rows_rejected or load.cells_rejected)
         }
-        about_loads = (test for test in self.project.tests if test.kind in (LOADED_WHOLE, READABLE))
+        about_loads = (test for test in self.project.tests if test.is_about_a_load)
         return [test for test in about_loads if test.parents[0] in rejecting and test not in self.tests]
 
     @cached_property
@@ -109,8 +108,11 @@ class Job:
 
     def accepts_shrink(self, table: Table) -> bool:
         """Accepting a table accepts all that is built on it, and the source that it is built on alone."""
-        accepted = {self.project.origin_of(one).id for one in self.tables_that_may_shrink}
-        return any(one.id in accepted for one in self.project.lineage([table.id]))
+        return any(one.id in self._origins_that_may_shrink for one in self.project.lineage([table.id]))
+
+    @cached_property
+    def _origins_that_may_shrink(self) -> set[str]:
+        return {self.project.origin_of(table).id for table in self.tables_that_may_shrink}
 
     @cached_property
     def tables_to_build(self) -> list[Table]:

@@ -63,18 +63,16 @@ def _with_data_of_the_date(
     day, scored = job.run.run_date, []
     names_by_note: dict[str, dict[str, None]] = defaultdict(dict)
     for test in tests:
-        version = dates.version_of(test.parents)
-        inputs = dates.stored_inputs(test.parents)
-        name = next(
-            (t.name for t in inputs if dates.version_of([t.id]).changed_on == version.changed_on), test.name
-        )
-        if not dates.may_replace(standing.get(job.definitions[test.id].rule_key), test.parents):
-            note = f"is of {version.changed_on}, so the results that stand for {day} are kept"
-            names_by_note[note][name] = None
-            continue
-        scored.append(test)
-        if version.changed_on > day and dates.failures.keys().isdisjoint(table.id for table in inputs):
-            names_by_note[f"is of {version.changed_on}, and is filed under {day}"][name] = None
+        changed_on, inputs = dates.version_of(test.parents).changed_on, dates.stored_inputs(test.parents)
+        if dates.may_replace(standing.get(job.definitions[test.id].rule_key), test.parents):
+            scored.append(test)
+            if changed_on <= day or any(table.id in dates.failures for table in inputs):
+                continue
+            note = f"is of {changed_on}, and is filed under {day}"
+        else:
+            note = f"is of {changed_on}, so the results that stand for {day} are kept"
+        newest = (table.name for table in inputs if dates.version_of([table.id]).changed_on == changed_on)
+        names_by_note[note][next(newest, test.name)] = None
     for note, (first, *others) in names_by_note.items():
         more = f" and {plural(len(others), 'other table')}" if others else ""
         job.notes.append(f"The data of {first}{more} {note}.")

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from dq_monitor.alerts import Problem, RunAlerts
 from dq_monitor.errors import DqError
 from dq_monitor.history import History, Run
-from dq_monitor.history.run_state import FAULTY, RunState, StepState, by_date_and_scope, read_runs
+from dq_monitor.history.run_state import ENDED, FAULTY, RunState, StepState, by_date_and_scope, read_runs
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.pipeline.runbook import finishing_command, first_check, starting_command
 from dq_monitor.project import Project
@@ -202,9 +202,7 @@ def _review_scorecard(
 
 
 def _furthest_step(state: RunState) -> str:
-    return next(
-        (name for name, step in state.steps.items() if step.status not in ("done", "partial")), "scan"
-    )
+    return next((name for name, step in state.steps.items() if step.status not in ENDED), "scan")
 
 
 def scorecard_name(project: Project, now: datetime) -> str:

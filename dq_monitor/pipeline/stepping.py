@@ -67,8 +67,9 @@ def _add_findings(job: Job, report: RunReport) -> None:
     """Only steps that are up to date are reported on."""
     current = {step for step in STEPS if report.steps.get(step) not in ("failed", "stale")}
     if "scan" in current:
-        tests = [*job.tests, *job.tests_of_rejects()] if job.is_narrowed else []
-        selected = {job.definitions[test.id].rule_key for test in tests} if job.is_narrowed else None
+        selected = None
+        if job.is_narrowed:
+            selected = {job.definitions[test.id].rule_key for test in (*job.tests, *job.tests_of_rejects())}
         report.rules = [
             describe_rule(stored.rule, stored.result)
             for key, stored in results_on(job.history, job.run.run_date).items()

@@ -31,7 +31,7 @@ def default_checks(table: Table, domain: str, owner: str | None) -> Iterator[Dat
     }
     for kind in filter(applies.get, applies):
         dimension, description, how_to_fix = _TEXTS[kind]
-        name = f"{table.full_name}{kind.removeprefix('dq')}".replace(".", "_")
+        name = table.name_of_rule(kind)
         meta = Meta(domain=domain, owner=owner, dimension=dimension, how_to_fix=how_to_fix)
         yield replace(
             DataTest.of_our_own(kind, name, description, table, table.file, meta), is_default_check=True

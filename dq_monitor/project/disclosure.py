@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dq_monitor.project.column_sources import ANY, ColumnSources, Origin, Origins, letters_of
 from dq_monitor.project.inheritance import in_build_order
-from dq_monitor.project.nodes import Table
+from dq_monitor.project.nodes import DataTest, Table, why_sensitive
 
 # As `Table.marks`, by table.
 _Marks = Mapping[str, Mapping[str, str]]
@@ -42,6 +42,20 @@ def with_marks(tables: Mapping[str, Table], hidden: Iterable[tuple[str, str]] = 
     return {table.id: replace(table, marks=marks[table.id]) for table in tables.values()}
 
 
+def marks_of_results(
+    test: DataTest, sources: ColumnSources, tables: Mapping[str, Table], columns: Iterable[str]
+) -> dict[str, str]:
+    """Those of what a test's own SQL returns. It reads `tables`, and `columns` are those of its parents."""
+    marks, own = {table_id: dict(table.marks) for table_id, table in tables.items()}, f"{test.name} is marked"
+    if test.table and test.column and test.meta.sensitive:
+        marks[test.table.id][letters_of(test.column)] = own
+    found = _inherited_marks(test.name, sources, marks)
+    if test.meta.sensitive and not test.column:
+        # It has no column of its own to hide, so all that it computes is hidden.
+        return {name: why_sensitive(found, name) for name in map(letters_of, columns)} | {ANY: own}
+    return found
+
+
 def untraced_models(tables: Mapping[str, Table]) -> list[Table]:
     """Those that are masked whole only because their SQL cannot be followed."""
     marks = {table.id: table.marks for table in tables.values()}
@@ -59,7 +73,7 @@ def _with_inherited(table: Table, marks: _Marks) -> dict[str, str]:
     before = dict(own)
     # In an incremental model, a value may move on to another column with each build.
     while True:
-        after = {**inherited_marks(table.name, _sources(table), {**parents, table.id: before}), **own}
+        after = {**_inherited_marks(table.name, _sources(table), {**parents, table.id: before}), **own}
         if sum(map(bool, after.values())) == sum(map(bool, before.values())):
             return after
         before = after
@@ -94,12 +108,12 @@ def _copied_from(table: Table, name: str) -> Iterator[Origin]:
         yield Origin(inputs[0], name)
 
 
-def inherited_marks(query_name: str, sources: ColumnSources, marks: _Marks) -> dict[str, str]:
+def _inherited_marks(query_name: str, sources: ColumnSources, marks: _Marks) -> dict[str, str]:
     """Those of a model's or a test's columns. `marks` has the tables that it reads."""
     parents = marks.values()
     names = [*(name for name, _ in sources.listed), *(name for parent in parents for name in parent), ANY]
 
-    def why_sensitive(name: str) -> str:
+    def reason(name: str) -> str:
         passed_on = (_why(marks.get(table_id, {}), name) for table_id in sorted(sources.passed_on))
         # A column that keeps a sensitive one's name is taken for it, wherever it comes from.
         namesakes = (parent.get(name, "") for parent in parents if name != ANY)
@@ -108,7 +122,7 @@ def inherited_marks(query_name: str, sources: ColumnSources, marks: _Marks) -> d
 
     untraced = _why_any(sources.untraced, marks)
     untraced = untraced and f"{untraced}, and the SQL of {query_name} does not tell where that goes"
-    return {name: why_sensitive(name) for name in names if name}
+    return {name: reason(name) for name in names if name}
 
 
 def _why_any(origins: Origins, marks: _Marks) -> str:

@@ -27,7 +27,7 @@ def load_tests(table: Table, file: str) -> list[DataTest]:
     return [
         DataTest.of_our_own(
             kind,
-            f"{table.full_name}{kind.removeprefix('dq')}".replace(".", "_"),
+            table.name_of_rule(kind),
             description,
             table,
             file,

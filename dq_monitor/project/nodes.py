@@ -74,6 +74,10 @@ class Table:
         has_systems = any(extract.source_system for extract in self.meta.ingest)
         return (SOURCE_SYSTEM, *key) if key and has_systems and SOURCE_SYSTEM not in key else key
 
+    def name_of_rule(self, kind: str) -> str:
+        """For one that nobody has to write, as sap_LFA1_is_recent."""
+        return f"{self.full_name}{kind.removeprefix('dq')}".replace(".", "_")
+
     def column_meta(self, column: str | None) -> Meta:
         wanted = (column or "").lower()
         inherited = [Meta(sensitive=True)] if column and why_sensitive(self.marks, column) else []
@@ -141,6 +145,10 @@ class DataTest:
     def is_known_to_dbt(self) -> bool:
         """A monitor is not, nor is a rule about a load."""
         return self.id.startswith("test.")
+
+    @property
+    def is_about_a_load(self) -> bool:
+        return not (self.is_known_to_dbt or self.monitor or self.is_default_check)
 
     @classmethod
     def of_our_own(cls, kind: str, name: str, description: str, table: Table, file: str, meta: Meta) -> Self:

@@ -18,8 +18,7 @@ from dq_monitor.warehouse import Target
 
 
 def read_target(location: Location, name: str | None) -> Target:
-    profiles = read_yaml(location.profiles_dir / PROFILES_FILE)
-    profile = _entry(profiles, _rendered(location.profile), "profile")
+    profile = _read_profile(location)
     name = name or from_environment("TARGET") or _rendered(profile.get("target", "default"))
     output = _rendered(_entry(profile.get("outputs"), name, "target"))
     if output.get("type") != "duckdb":
@@ -36,7 +35,7 @@ def read_target(location: Location, name: str | None) -> Target:
 
 def list_targets(location: Location) -> tuple[str, list[str]]:
     """The profile's default, and all of them."""
-    profile = _entry(read_yaml(location.profiles_dir / PROFILES_FILE), _rendered(location.profile), "profile")
+    profile = _read_profile(location)
     default = ""
     # It may name a variable that nobody sets who gives --target.
     with suppress(ConfigError):
@@ -45,9 +44,13 @@ def list_targets(location: Location) -> tuple[str, list[str]]:
 
 
 def first_target_on(engine: str, location: Location) -> str | None:
-    profile = _entry(read_yaml(location.profiles_dir / PROFILES_FILE), _rendered(location.profile), "profile")
+    profile = _read_profile(location)
     outputs = (item for item in profile["outputs"].items() if isinstance(item[1], dict))
     return next((str(name) for name, output in outputs if output.get("type") == engine), None)
+
+
+def _read_profile(location: Location) -> dict[str, Any]:
+    return _entry(read_yaml(location.profiles_dir / PROFILES_FILE), _rendered(location.profile), "profile")
 
 
 def _entry(entries: object, name: str, kind: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Gives each test its shape, with what dbt and the warehouse know."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -7,8 +8,7 @@ from functools import cache, partial
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
-from dq_monitor.project.column_sources import ANY, letters_of
-from dq_monitor.project.disclosure import inherited_marks
+from dq_monitor.project.disclosure import marks_of_results
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.nodes import why_sensitive
 from dq_monitor.rules.declared import evidence_of, scope_of
@@ -38,6 +38,10 @@ class _Reader:
         self._columns_of = cache(warehouse.columns)
         self._monitors = MonitorReader(warehouse, project.settings.time_zone.key)
         self._compiled: dict[str, Compiled] = {}
+        self._tables_by_name: dict[str, list[Table]] = defaultdict(list)
+        for table in project.tables.values():
+            if table.relation:
+                self._tables_by_name[table.relation.name.lower()].append(table)
 
     def read_all(self, tests: list[DataTest]) -> list[Rule]:
         ephemeral = {p for test in tests for p in test.parents if not self._project.tables[p].relation}
@@ -68,7 +72,7 @@ class _Reader:
         if test.has_missing_table:
             self._sql(test, None)
         subject = self._subject(test.table).narrowed(test.where) if test.table else None
-        if subject and not test.is_known_to_dbt and not test.monitor:
+        if subject and test.is_about_a_load:
             shape: Shape = rejects_shape(test, self._project, self._warehouse)
             return Rule(self._definitions[test.id], shape, subject.relation)
         shape, condition = self._shape(test, subject)
@@ -123,25 +127,14 @@ class _Reader:
         return compiled.sql
 
     def _as_assertion(self, test: DataTest, rule: Rule, shape: Assertion) -> Rule:
+        dialect, tables = self._warehouse.dialect, {one: self._project.tables[one] for one in test.parents}
+        columns = [name for table in tables.values() for name in self._subject(table).types]
         # SQL may also name a table without ref().
-        words = {word.lower() for word in words_in(shape.sql, self._warehouse.dialect)}
-        tables = [
-            table
-            for table in self._project.tables.values()
-            if table.id in test.parents or (table.relation and table.relation.name.lower() in words)
-        ]
-        marks = {table.id: dict(table.marks) for table in tables}
-        if test.table and test.column and test.meta.sensitive:
-            marks[test.table.id][letters_of(test.column)] = f"{test.name} is marked"
-        parents = [self._subject(self._project.tables[parent]) for parent in test.parents]
-        if test.meta.sensitive or any(any(of_table.values()) for of_table in marks.values()):
-            sources = trace_columns(shape.sql, self._warehouse.dialect.name, tables)
-            found = inherited_marks(test.name, sources, marks)
-            if test.meta.sensitive and not test.column:
-                # It has no column of its own to hide, so all that it computes is hidden.
-                read = {letters_of(name) for parent in parents for name in parent.types}
-                found = {name: why_sensitive(found, name) for name in read} | {ANY: f"{test.name} is marked"}
-            hides = partial(why_sensitive, found)
+        for word in words_in(shape.sql, dialect):
+            tables |= {table.id: table for table in self._tables_by_name.get(word.lower(), [])}
+        if test.meta.sensitive or any(table.has_sensitive_columns for table in tables.values()):
+            sources = trace_columns(shape.sql, dialect.name, list(tables.values()))
+            hides = partial(why_sensitive, marks_of_results(test, sources, tables, columns))
             rule = replace(rule, shape=replace(shape, hides=hides), reads_sensitive_table=True)
         # One empty table among several says nothing about the rest.
         relation = rule.relation if len(test.parents) == 1 or test.kind else None

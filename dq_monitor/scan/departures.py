@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date
 
 from dq_monitor.history import Attempt, Departure, FailingRow, History, OpenAttempt, Result
-from dq_monitor.history.tables import COMPLETE_SCAN
+from dq_monitor.history.tables import COMPLETE_SCAN, of_rules
 from dq_monitor.rules.shapes import Rule
 from dq_monitor.scan.context import Scan
 from dq_monitor.scan.failing_rows import record_id
@@ -58,13 +58,8 @@ def _open_since(scan: Scan) -> dict[str, date]:
 
 
 def _no_longer_failing(scan: Scan, attempt: OpenAttempt, since: dict[str, date]) -> str:
-    literal, keys_by_day = scan.dialect.literal, defaultdict(list)
-    for key, day in since.items():
-        keys_by_day[day].append(literal(key))
-    is_open = " or ".join(
-        f"(run_date >= {literal(day)} and rule_key in ({', '.join(keys)}))"
-        for day, keys in keys_by_day.items()
-    )
+    literal = scan.dialect.literal
+    is_open = of_rules({key: f"run_date >= {literal(day)}" for key, day in since.items()}, scan.dialect)
     earlier = (
         f"select rule_key, row_id, max(run_date) as failed_on "
         f"from {History(scan.warehouse).table(FailingRow)} "

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from dq_monitor.history.run_state import RunState, StepState
+from dq_monitor.history.run_state import STEP_NAMES, RunState, StepState
 from dq_monitor.pipeline.status import Status
-from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.terminal import print_json
 
 _RUNS_SHOWN, _RUNS_SHOWN_OF_A_GRAIN = 10, 3
@@ -52,7 +51,7 @@ def _recent(runs: list[RunState]) -> list[RunState]:
 
 def _print_runs(runs: list[RunState], status: Status) -> None:
     """A line for each, since so many columns would be folded past reading."""
-    rows = [["Run", "Date", "Started", "Status", *STEPS], *(_row(run, status) for run in runs)]
+    rows = [["Run", "Date", "Started", "Status", *STEP_NAMES], *(_row(run, status) for run in runs)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
@@ -63,7 +62,7 @@ def _row(state: RunState, status: Status) -> list[str]:
     run = state.run
     scope = run.grain or (run.selection and "select")
     started = f"{run.started_at.astimezone(status.time_zone):%m-%d %H:%M}"
-    cells = (_cell(state.steps[name]) if name in state.steps else "" for name in STEPS)
+    cells = (_cell(state.steps[name]) if name in state.steps else "" for name in STEP_NAMES)
     return [f"{run.run_number} {scope or ''}".strip(), str(run.run_date), started, state.status, *cells]
 
 

@@ -42,7 +42,6 @@ function number(value) {
 
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-
 // DM writes a date as 20260301.
 const isoDate = (day) => String(day).replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
 
