@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from dq_monitor.disclosure import error_text
 from dq_monitor.errors import ConfigError, suggest
 from dq_monitor.history import History, Release, Standardization
 from dq_monitor.lock import reading
@@ -50,7 +51,7 @@ def trace_table(project: Project, name: str, record: str | None) -> Trace:
             )
         except QueryError as error:
             raise ConfigError(
-                f"{table.name} has changed since dq built it: {error.worded(hide_data=True)}"
+                f"{table.name} has changed since dq built it: {error_text(error, is_sensitive=True)}"
             ) from None
 
 

@@ -147,7 +147,7 @@ def disclosures(
     project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None
 ) -> None:
     """List the columns that the rules can take out of the warehouse, to whom and why, as CSV."""
-    from dq_monitor.disclosures import Disclosure, list_disclosures
+    from dq_monitor.disclosure_list import Disclosure, list_disclosures
     from dq_monitor.project import Project
     from dq_monitor.terminal import note, print_csv
 

@@ -57,7 +57,7 @@ class _DeclaredColumns:
             self._add(table, table.columns, UNKNOWN_TYPE)
         for test in project.tests:
             meta = test.meta
-            self._add(test.table, [*meta.row_key, *meta.show, *meta.segment_by], UNKNOWN_TYPE)
+            self._add(test.table, [*test.row_key, *meta.show, *meta.segment_by], UNKNOWN_TYPE)
             self._add(test.table, [meta.window.column] if meta.window else [], "date")
 
     def columns(self, relation: Relation) -> dict[str, str]:

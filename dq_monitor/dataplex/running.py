@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from dq_monitor.dataplex.checks import Check
 from dq_monitor.dataplex.scans import JUDGED, DataScan
 from dq_monitor.dataplex.syncing import connect, make_changes, plan_changes
+from dq_monitor.disclosure import WITHHELD
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.project import Project
 
@@ -134,5 +135,5 @@ def _count(check: Check, name: str, by_name: dict[str, Any], rows: int) -> Count
 
 def _quoted(message: str, scan: DataScan) -> str:
     if message and any(check.rule.reads_sensitive_table for check in scan.checks.values()):
-        return "Its message is withheld, since it may quote a sensitive value; Dataplex's console shows it."
+        return f"{WITHHELD} Dataplex's console shows it."
     return message

@@ -1,5 +1,7 @@
 """The stored tables. Each class is a table, and each field a column."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import get_args, get_type_hints
@@ -212,6 +214,16 @@ class Result:
     @property
     def has_hashed_key(self) -> bool:
         return (self.row_key or "").startswith("hash(")
+
+
+def row_key_of(columns: Sequence[str], *, is_hashed: bool) -> str | None:
+    """As a result has it."""
+    key = "|".join(columns)
+    return f"hash({key})" if key and is_hashed else key or None
+
+
+def key_columns(row_key: str | None) -> list[str]:
+    return re.sub(r"^hash\((.*)\)$", r"\1", row_key).split("|") if row_key else []
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, tzinfo
 from functools import partial
 from pathlib import Path
 
+from dq_monitor.disclosure import error_text
 from dq_monitor.errors import Fault, plural
 from dq_monitor.history import Load, TableSize
 from dq_monitor.ingest import guards, increments
@@ -34,6 +35,8 @@ class Loading:
     day: date
     time_zone: tzinfo
     sizes: SizeHistory
+    # Whether any of its columns is, in itself or in a view.
+    is_sensitive: bool
     # The load that its rows are from.
     last_load: Load | None = None
     accepts_shrink: bool = False
@@ -48,7 +51,7 @@ class Loading:
             with self.warehouse.bench(self.spool_dir, self.table.relation.database) as bench:
                 return self._load(bench)
         except QueryError as error:
-            raise Fault(error.worded(hide_data=self.table.has_sensitive_columns)) from None
+            raise Fault(error_text(error, is_sensitive=self.is_sensitive)) from None
         finally:
             shutil.rmtree(self.spool_dir, ignore_errors=True)
 

@@ -16,7 +16,7 @@ from dq_monitor.monitors.periods import Calendar
 from dq_monitor.monitors.results import conclude
 from dq_monitor.monitors.revisions import Findings
 from dq_monitor.rules.shapes import Rule
-from dq_monitor.warehouse import QueryError, Refusal
+from dq_monitor.warehouse import Refusal
 from dq_monitor.warehouse.base import Row
 
 _NO_ROWS = "No closed period has had a row. If some should, check its `where` and `time_column`."
@@ -52,7 +52,7 @@ class Watcher:
 
     def _watch_table(self, rules: Sequence[Rule]) -> Iterator[Watched]:
         """If the pass errors, it is split until the broken monitors stand alone."""
-        one_pass, first = self._pass(rules), rules[0]
+        one_pass = self._pass(rules)
         try:
             readings = one_pass.readings(self.rows(one_pass.sql))
         except TransientFault:
@@ -62,8 +62,7 @@ class Watcher:
                 yield from self._watch_table(rules[: len(rules) // 2])
                 yield from self._watch_table(rules[len(rules) // 2 :])
                 return
-            hidden = isinstance(fault, QueryError) and fault.worded(hide_data=first.reads_sensitive_table)
-            yield from (Watched(Result(rule.key, "error", message=hidden or str(fault))) for rule in rules)
+            yield from (Watched(Result(rule.key, "error", message=rule.error_text(fault))) for rule in rules)
             return
         yield from map(self._judge, rules, readings)
 

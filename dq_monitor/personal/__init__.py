@@ -33,10 +33,19 @@ _FORMS = {
         r"[2-9]\d\d[-. ][2-9]\d\d[-. ]\d{4}",
     ],
 }
+# For an engine to search a text with. They only leave a column out, so they may err a little more.
+UNMISTAKABLE = rf"{EMAIL}|\b[A-Z]{{2}}\d\d ?[A-Z0-9]{{4}}( ?\d){{7}}"
+_TAX_ID = r"[1-9]\d{10}"
+_ADDRESSES = [
+    r"(?i:.*(str(asse|aße|\.)|weg|allee|platz|gasse) ?\d+.*)",
+    r"(?i:\d+ .+ (street|st|road|rd|avenue|ave|lane|drive)\b.*)",
+]
+TYPICAL = f"^({'|'.join([*(form for forms in _FORMS.values() for form in forms), _TAX_ID, *_ADDRESSES])})$"
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _LONGEST_PHRASE = 5
 
 
+@cache
 def why_name_is_personal(name: str, *, among_people: bool = False) -> str | None:
     """`among_people` is what `is_about_people` says of its table. Only then is a bare `Name` a person's."""
     phrases, whole = _phrases(name), ["".join(_words(name)).rstrip("0123456789")]
@@ -80,7 +89,7 @@ def _kind_of(value: str) -> str | None:
 
 def _is_german_tax_id(digits: str) -> bool:
     """Ten digits of which one repeats, and a check digit by ISO 7064."""
-    if not re.fullmatch("[1-9][0-9]{10}", digits) or len(set(digits[:10])) not in (8, 9):
+    if not re.fullmatch(_TAX_ID, digits) or len(set(digits[:10])) not in (8, 9):
         return False
     carry = 10
     for digit in digits[:10]:

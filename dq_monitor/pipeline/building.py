@@ -1,12 +1,12 @@
 """Builds tables with dbt. A silver or gold one waits for its input, whose values may need matching."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
 
+from dq_monitor.disclosure import WITHHELD, error_text, reads_sensitive
 from dq_monitor.errors import DqError, TransientFault, plural
 from dq_monitor.history import Load, OpenAttempt
 from dq_monitor.pipeline.job import Job
@@ -22,12 +22,7 @@ from dq_monitor.standardize import (
     store_matches,
     write_validation_view,
 )
-from dq_monitor.warehouse import QueryError
-
-# What DuckDB, dbt and BigQuery find wrong before they read a row.
-_DATALESS = re.compile(
-    r"(Binder|Parser|Catalog|Compilation) Error|at \[\d+:\d+\]|Not found: |Access Denied: "
-)
+from dq_monitor.warehouse import QueryError, Relation
 
 
 def build_tables(job: Job, attempt: OpenAttempt, tables: list[Table]) -> list[str]:
@@ -74,7 +69,9 @@ class _Builder:
         ]
         self._job.warehouse.close()
         built = self._project.build(ready) if ready else {}
-        self.errors |= {table_id: self._safe(error, table_id) for table_id, error in built.items() if error}
+        self.errors |= {
+            table_id: self._build_error(error, table_id) for table_id, error in built.items() if error
+        }
         attempted = [table for table in wave if table.id in self.errors or table.id in built]
         dates, now, loads = self._job.data_dates(), datetime.now(UTC), []
         for table in in_build_order({table.id: table for table in attempted}):
@@ -124,16 +121,27 @@ class _Builder:
             yield
         except TransientFault:
             raise
-        except QueryError as error:
-            keep(self._safe(str(error), table.id))
         except DqError as error:
-            keep(str(error))
+            keep(error_text(error, is_sensitive=self._is_sensitive(table.id)))
 
-    def _safe(self, error: str, table_id: str) -> str:
-        is_sensitive = any(
-            table.has_sensitive_columns or (table.id in self._plans and self._plans[table.id].hides_columns)
-            for table in self._project.lineage([table_id])
-        )
-        if is_sensitive and not _DATALESS.search(error):
-            return "The error is withheld, since it may quote a sensitive value; `dbt run` shows it."
-        return error
+    def _is_sensitive(self, table_id: str) -> bool:
+        plans = (self._plans.get(table.id) for table in self._project.lineage([table_id]))
+        return reads_sensitive(self._project, [table_id]) or any(one and one.hides_columns for one in plans)
+
+    def _build_error(self, error: str, table_id: str) -> str:
+        """dbt gives only a text. So what is wrong before a row is read is looked for again, without rows."""
+        if not self._is_sensitive(table_id):
+            return error
+        try:
+            if self._project.tables[table_id].kind == "model":
+                compiled = self._project.compile([table_id])[table_id]
+                if compiled.sql is None:
+                    raise QueryError(
+                        f"dbt cannot compile it: {compiled.problem}", may_quote_data=compiled.may_quote_data
+                    )
+                self._job.warehouse.columns(Relation("", "", "model", compiled.sql))
+        except QueryError as found:
+            return error_text(found, is_sensitive=True)
+        finally:
+            self._job.warehouse.close()
+        return f"{WITHHELD} `dbt run` shows it."

@@ -62,7 +62,7 @@ def _failed_loads(project: Project, warehouse: Warehouse) -> tuple[dict[str, Gap
 def explain_project(project: Project, select: str | None) -> Explanation:
     with reading_rules(project, select) as (scan, _, rules):
         # As a run would send it, with the columns of the failing rows.
-        passes = explain(replace(scan, store=Store(lambda _: None, 0, "")), rules)
+        passes = explain(replace(scan, store=Store(lambda _: None, 0, "''")), rules)
         series = [rule for rule in rules if isinstance(rule.shape, Series)]
         passes += [Pass(group, [scan.pinned(sql)]) for group, sql in watcher_for(scan, None).passes(series)]
         errors = {

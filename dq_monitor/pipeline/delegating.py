@@ -34,7 +34,7 @@ class Delegation:
                 result, rows_evaluated=count.selected - count.skipped, rows_skipped=count.skipped
             )
         # With its row key, the result shows that the rows which failed before are fixed.
-        no_rows = FailingRows(rule, 0, "", dict.fromkeys(rule.evidence.columns or rule.evidence.key, ""))
+        no_rows = FailingRows(rule, dict.fromkeys(rule.evidence.columns or rule.evidence.key, ""))
         result = no_rows.noted_in(result, scan.store)
         if result.rows_evaluated == 0:
             return Outcome(result)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from dq_monitor.disclosure import readable_rejects
 from dq_monitor.errors import Fault
 from dq_monitor.history import GOLD_SCAN, Load, OpenAttempt
 from dq_monitor.ingest import Loading
@@ -36,6 +37,7 @@ def ingest(job: Job, attempt: OpenAttempt) -> list[str]:
             job.run.run_date,
             job.project.settings.time_zone,
             sizes,
+            is_sensitive=readable_rejects(table, job.project) is not None,
             last_load=loads.get(table.id),
             accepts_shrink=job.accepts_shrink(table),
             full_refresh=job.request.full_refresh or job.run.full_refresh,

@@ -13,10 +13,10 @@ from dq_monitor.errors import ConfigError, Fault, UsageError
 from dq_monitor.project import cache
 from dq_monitor.project.declarations import Meta, Window
 from dq_monitor.project.default_checks import default_checks
-from dq_monitor.project.disclosure import with_marks
 from dq_monitor.project.extracts import Extract
 from dq_monitor.project.google_login import google_credentials
 from dq_monitor.project.location import locate
+from dq_monitor.project.marks import with_marks
 from dq_monitor.project.monitors import Grain, Monitor
 from dq_monitor.project.nodes import Compiled, DataTest, Table, Tolerance
 from dq_monitor.project.output import reports_dir

@@ -11,6 +11,7 @@ from typing import Any
 
 from dbt.clients.jinja import GENERIC_TEST_KWARGS_NAME
 from dbt.compilation import Compiler
+from dbt_common.exceptions import CompilationError
 from jinja2 import Environment, TemplateSyntaxError
 
 from dq_monitor.project.nodes import Compiled
@@ -37,15 +38,17 @@ class NodeCompiler:
         node.extra_ctes_injected = False
         written = getattr(getattr(node, "test_metadata", None), "kwargs", {})
         sql = problem = arguments = None
+        may_quote_data = False
         try:
             context = self._compiler._create_node_context(node, self._manifest, {})
             arguments = _plain(context.get(GENERIC_TEST_KWARGS_NAME, {}))
             sql = self._compiler.compile_node(node, self._manifest, write=False).compiled_code
         except Exception as error:  # A macro can raise anything.
             problem = " ".join(str(getattr(error, "msg", error)).split())
+            may_quote_data = not isinstance(error, CompilationError)
         # An ephemeral model's own code is pasted in, so it is as volatile as that.
         is_stable = not node.extra_ctes and not self._is_volatile([node.raw_code, *_texts(written)])
-        return Compiled(sql, problem, arguments, is_stable)
+        return Compiled(sql, problem, arguments, is_stable, may_quote_data)
 
     def render_model(self, node_id: str) -> list[str | None]:
         """Its SQL for a first build, and for later ones if it is incremental."""

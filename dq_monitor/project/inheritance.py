@@ -12,9 +12,9 @@ def with_inheritance(tables: dict[str, Table]) -> dict[str, Table]:
     tables = dict(tables)
     for table in in_build_order(tables):
         if table.input_id in tables:
-            tables[table.id] = replace(
-                table, meta=_handed_down(tables[table.input_id]).refined_by([table.meta])
-            )
+            source = tables[table.input_id]
+            meta, key = _handed_down(source).refined_by([table.meta]), table.primary_key or source.primary_key
+            tables[table.id] = replace(table, meta=meta, primary_key=key)
     return tables
 
 
@@ -29,7 +29,7 @@ def _handed_down(table: Table) -> Meta:
     return Meta(
         domain=table.domain,
         owner=meta.owner,
-        row_key=table.record_key,
+        row_key=table.record_key if meta.row_key else (),
         show=meta.show,
         sensitive=meta.sensitive,
         time_column=meta.time_column,

@@ -1,6 +1,7 @@
 """Reads tables and tests out of dbt's manifest."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,13 +12,14 @@ from dbt.utils import fqn_search
 from dq_monitor.errors import ConfigError, suggest
 from dq_monitor.project.column_types import ColumnType, read_column_type
 from dq_monitor.project.declarations import Meta
-from dq_monitor.project.disclosure import may_inherit_marks, untraced_models, with_marks
 from dq_monitor.project.feeds import Feed
 from dq_monitor.project.inheritance import with_inheritance
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.load_tests import load_tests
+from dq_monitor.project.marks import may_inherit_marks, untraced_models, with_marks
 from dq_monitor.project.monitor_tests import monitor_tests
 from dq_monitor.project.nodes import DataTest, Table, Tolerance
+from dq_monitor.project.primary_keys import primary_key
 from dq_monitor.warehouse import Relation
 
 _TABLE_KINDS = ("source", "model", "seed", "snapshot")
@@ -39,6 +41,13 @@ class ManifestReader:
         self._own_macros = {m.name for m in manifest.macros.values() if m.package_name == config.project_name}
         nodes = [*manifest.sources.values(), *manifest.nodes.values()]
         self.warnings: list[str] = []
+        self._generic_tests = defaultdict(list)
+        for node in nodes:
+            if getattr(node, "test_metadata", None):
+                # A source's test is attached to nothing, and names its source last.
+                self._generic_tests[node.attached_node or next(reversed(node.depends_on_nodes), "")].append(
+                    node
+                )
         tables = {node.unique_id: self._table(node) for node in nodes if node.resource_type in _TABLE_KINDS}
         self.tables = with_marks(
             _with_column_sources(with_inheritance(tables), render, config.credentials.type)
@@ -84,6 +93,7 @@ class ManifestReader:
             },
             is_marked=not is_source and self._gets_mark(node.config),
             column_types=_column_types(node, meta, f"{file}: {node.name}") if meta.ingest else {},
+            primary_key=tuple(map(_unquoted, primary_key(node, self._generic_tests[node.unique_id]))),
             file=file,
             is_view=not is_source and node.config.materialized == "view",
             **(_standardization(node) if node.resource_type == "model" else {}),

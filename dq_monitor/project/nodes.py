@@ -39,6 +39,8 @@ class Table:
     column_sources: ColumnSources | None = None
     # Of an ingested table's columns that declare one.
     column_types: Mapping[str, ColumnType] = field(default_factory=dict)
+    # The key that dbt knows, which stands in for a row_key.
+    primary_key: tuple[str, ...] = ()
     is_view: bool = False
     # For a model that calls dq_silver or dq_gold: silver or gold, and the table that it reads.
     standardizes: str | None = None
@@ -70,7 +72,8 @@ class Table:
     @property
     def record_key(self) -> tuple[str, ...]:
         """The row key of an ingested table, which holds only within a system."""
-        key = self.meta.row_key
+        # Only a declared column is sure to be there.
+        key = self.meta.row_key or (self.primary_key if set(self.primary_key) <= set(self.columns) else ())
         has_systems = any(extract.source_system for extract in self.meta.ingest)
         return (SOURCE_SYSTEM, *key) if key and has_systems and SOURCE_SYSTEM not in key else key
 
@@ -80,10 +83,13 @@ class Table:
 
     def column_meta(self, column: str | None) -> Meta:
         wanted = (column or "").lower()
-        inherited = [Meta(sensitive=True)] if column and why_sensitive(self.marks, column) else []
+        inherited = [Meta(sensitive=True)] if column and self.why_sensitive(column) else []
         return self.meta.refined_by(
             [*inherited, *(m for name, m in self.columns.items() if name.lower() == wanted)]
         )
+
+    def why_sensitive(self, column: str) -> str:
+        return why_sensitive(self.marks, column)
 
     @cached_property
     def sensitive_columns(self) -> frozenset[str]:
@@ -142,6 +148,12 @@ class DataTest:
     is_default_check: bool = False
 
     @property
+    def row_key(self) -> tuple[str, ...]:
+        """As declared, or else the key that dbt knows, which is no help with the rows that lack it."""
+        known = self.table.primary_key if self.table and not self.is_about_a_load else ()
+        return self.meta.row_key or (() if (self.kind, known) == ("not_null", (self.column,)) else known)
+
+    @property
     def is_known_to_dbt(self) -> bool:
         """A monitor is not, nor is a rule about a load."""
         return self.id.startswith("test.")
@@ -185,3 +197,5 @@ class Compiled:
     arguments: Mapping[str, Any] | None
     # Whether only an edit to the project can change it.
     is_stable: bool
+    # Whether the problem is the engine's, with a query that the Jinja sent.
+    may_quote_data: bool = False

@@ -1,38 +1,63 @@
 """What a rule's `meta.dq` means for the real columns of its table."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from dq_monitor.disclosure import Evidence, is_key_personal, marks_for, revealing_parts
 from dq_monitor.errors import Fault
 from dq_monitor.project import DataTest
 from dq_monitor.project.column_sources import letters_of
 from dq_monitor.rules.shapes import (
     Aggregate,
-    Evidence,
+    Assertion,
     Freshness,
     Reference,
     RowCondition,
     RowShape,
+    Rule,
     Sample,
     Scope,
     Shape,
     Uniqueness,
 )
 from dq_monitor.rules.subject import Subject
+from dq_monitor.warehouse import Relation, Warehouse
 
 
 def evidence_of(test: DataTest, subject: Subject, shape: Shape) -> Evidence:
     assert test.table
-    key, shown = _columns(subject, "row_key", test.meta.row_key), _columns(subject, "show", test.meta.show)
+    # A test on a column that has gone is in error itself, and must not take the table's others with it.
+    has_key = test.meta.row_key or all(map(subject.find, test.row_key))
+    key, shown = (
+        _columns(subject, "row_key", test.row_key if has_key else ()),
+        _columns(subject, "show", test.meta.show),
+    )
     present = set(map(letters_of, subject.types))
     # A misspelt name would leave the real column in the clear.
     marked = [name for name, meta in test.table.columns.items() if meta.sensitive]
     _columns(subject, "sensitive", [name for name in marked if letters_of(name) not in present])
-    tested = subject.columns_in(_expressions(shape))
-    sensitive = {name for name in subject.types if test.table.column_meta(name).sensitive}
-    if test.meta.sensitive:
-        sensitive |= set(subject.columns_in([subject.column(test.column)]) if test.column else tested)
-    columns = dict.fromkeys([*key, *shown, *tested] if key else subject.types)
-    return Evidence(key, tuple(columns), tuple(tested), frozenset(name.lower() for name in sensitive))
+    tested = tuple(subject.columns_in(_expressions(shape)))
+    marks = marks_for(test, subject.columns_in([subject.column(test.column)]) if test.column else tested)
+    if isinstance(shape, Aggregate | Freshness):
+        return _evidence_of_totals(Evidence(marks, tested=tested), subject, shape)
+    evidence = Evidence(marks, key, tested, shown, is_key_personal=is_key_personal(test))
+    return evidence.among(subject.types, test.table.name, needs_no_others=bool(key))
+
+
+def _evidence_of_totals(of_rows: Evidence, subject: Subject, shape: Aggregate | Freshness) -> Evidence:
+    marks: dict[str, str] = {}
+    for name, sql in shape.outputs.items():
+        read = subject.columns_in(revealing_parts(sql, subject.dialect) if name == shape.name else [sql])
+        marks |= {letters_of(name): of_rows.of(column)[1] for column in read if of_rows.hides(column)}
+    return replace(of_rows, marks=marks, columns=tuple(shape.outputs))
+
+
+def evidence_of_results(rule: Rule, warehouse: Warehouse) -> Evidence:
+    """Only the engine knows which columns a test's own SQL returns."""
+    if not isinstance(rule.shape, Assertion):
+        return rule.evidence
+    returned = warehouse.columns(Relation("", "", "dq_test", rule.shape.sql))
+    return rule.evidence.among(returned, rule.definition.table_name or "")
 
 
 def scope_of(test: DataTest, subject: Subject, shape: Shape, evidence: Evidence) -> Scope:

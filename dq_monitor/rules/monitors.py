@@ -1,6 +1,5 @@
 """Gives each kind of monitor its shape."""
 
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -8,6 +7,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from dq_monitor.disclosure import refuse_sensitive, revealing_parts
 from dq_monitor.errors import Fault
 from dq_monitor.project import DataTest, Monitor, Table
 from dq_monitor.rules.shapes import Assertion, RowCondition, Series, Shape
@@ -31,29 +31,16 @@ class MonitorReader:
         _refuse_sensitive(table, subject, [*monitor.segment_by, monitor.time_column, spread])
         if monitor.kind == "outliers":
             return self._outliers(monitor, subject)
-        revealed = self._revealed(table, subject, monitor.measure)
+        revealed = subject.columns_in(revealing_parts(monitor.measure or "count(*)", self._dialect))
         if not other:
-            if revealed:
-                raise Fault(f"{revealed[0]} is sensitive, so a measure may only count it or test it.")
+            refuse_sensitive(table, revealed, "so a measure may only count it or test it")
             return self._series(monitor, subject)
-        to = test.table_arguments["to"]
+        to, to_measure = test.table_arguments["to"], monitor.to_measure or monitor.measure or "count(*)"
         keys = [*(monitor.to_segment_by or monitor.segment_by), monitor.to_time_column or monitor.time_column]
         _refuse_sensitive(to, other, keys)
-        revealed += self._revealed(to, other, monitor.to_measure or monitor.measure)
-        shape = self._agreement(monitor, subject, other, to)
-        return replace(shape, hides=lambda name: revealed and name not in ("period", "segment"))
-
-    def _revealed(self, table: Table, subject: Subject, measure: str | None) -> list[str]:
-        """The sensitive columns that its value may give away, as a maximum or the sum of one row does."""
-        named = subject.columns_in([measure or ""])
-        with suppress(SqlglotError):
-            parsed = sqlglot.parse_one(measure or "count(*)", dialect=self._dialect.name)
-            for harmless in list(parsed.find_all(exp.Count, exp.CountIf, exp.Predicate)):
-                harmless.args.clear()
-            named = subject.columns_in(
-                column.sql(self._dialect.name) for column in parsed.find_all(exp.Column)
-            )
-        return [name for name in named if table.column_meta(name).sensitive]
+        to_revealed = other.columns_in(revealing_parts(to_measure, self._dialect))
+        why = max([*map(table.why_sensitive, revealed), *map(to.why_sensitive, to_revealed)], default="")
+        return replace(self._agreement(monitor, subject, other, to), marks={"seen": why, "expected": why})
 
     def _series(self, monitor: Monitor, subject: Subject) -> Series:
         moment = self._local_time(subject, monitor.time_column)
@@ -202,6 +189,5 @@ class MonitorReader:
 
 
 def _refuse_sensitive(table: Table, subject: Subject, written: list[str | None]) -> None:
-    for name in subject.columns_in(map(subject.column, filter(None, written))):
-        if table.column_meta(name).sensitive:
-            raise Fault(f"{name} is sensitive, and this monitor would store and show its values.")
+    columns = subject.columns_in(map(subject.column, filter(None, written)))
+    refuse_sensitive(table, columns, "and this monitor would store and show its values")

@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
+from dq_monitor.disclosure import Evidence, error_text, is_key_personal, reads_sensitive
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
-from dq_monitor.project.disclosure import marks_of_results
 from dq_monitor.project.lineage import trace_columns
-from dq_monitor.project.nodes import why_sensitive
+from dq_monitor.project.marks import marks_of_results
 from dq_monitor.rules.declared import evidence_of, scope_of
 from dq_monitor.rules.known import has_jinja, is_known, known_shape
 from dq_monitor.rules.lifting import EPHEMERAL, lift
 from dq_monitor.rules.monitors import MonitorReader
 from dq_monitor.rules.rejects import rejects_shape
-from dq_monitor.rules.shapes import Assertion, Broken, Evidence, Rule, Shape
+from dq_monitor.rules.shapes import Assertion, Broken, Rule, Shape
 from dq_monitor.rules.subject import NeedsDbt, Subject, words_in
 from dq_monitor.warehouse import QueryError, Relation, Warehouse
 
@@ -66,15 +66,20 @@ class _Reader:
         except TransientFault:
             raise
         except Fault as fault:
-            return Rule(self._definitions[test.id], Broken(str(fault)))
+            return Rule(
+                self._definitions[test.id], Broken(error_text(fault, is_sensitive=self._is_sensitive(test)))
+            )
+
+    def _is_sensitive(self, test: DataTest) -> bool:
+        return test.meta.sensitive or reads_sensitive(self._project, test.parents)
 
     def _rule(self, test: DataTest) -> Rule:
         if test.has_missing_table:
             self._sql(test, None)
         subject = self._subject(test.table).narrowed(test.where) if test.table else None
         if subject and test.is_about_a_load:
-            shape: Shape = rejects_shape(test, self._project, self._warehouse)
-            return Rule(self._definitions[test.id], shape, subject.relation)
+            rejected = rejects_shape(test, self._project, self._warehouse)
+            return self._with_own_sql(Rule(self._definitions[test.id], rejected, subject.relation))
         shape, condition = self._shape(test, subject)
         rule = Rule(
             self._definitions[test.id],
@@ -82,8 +87,7 @@ class _Reader:
             relation=subject.relation if subject else None,
             filter=condition,
             tolerance=test.tolerance,
-            reads_sensitive_table=test.meta.sensitive
-            or any(table.has_sensitive_columns for table in self._project.lineage(test.parents)),
+            reads_sensitive_table=self._is_sensitive(test),
         )
         if isinstance(shape, Assertion) and shape.fail_calc and not test.sets_fail_calc:
             rule = replace(
@@ -92,8 +96,7 @@ class _Reader:
         elif test.tolerance.fail_calc != Tolerance.fail_calc:
             rule = replace(rule, test_sql=self._sql(test, "its fail_calc"))
         if isinstance(shape, Assertion):
-            # A monitor has seen to its own masks.
-            return rule if test.monitor else self._as_assertion(test, rule, shape)
+            return self._as_assertion(test, rule, shape) if shape.marks is None else self._with_own_sql(rule)
         assert subject, "Any other shape is made from a table."
         evidence = evidence_of(test, subject, shape)
         return replace(rule, evidence=evidence, scope=scope_of(test, subject, shape, evidence))
@@ -123,29 +126,40 @@ class _Reader:
         if not compiled:
             raise _NotCompiled
         if compiled.sql is None:
-            raise Fault(_worded_for_users(compiled.problem or "", test, reason))
+            worded = _worded_for_users(compiled.problem or "", test, reason)
+            raise QueryError(worded, may_quote_data=compiled.may_quote_data)
         return compiled.sql
+
+    def _with_own_sql(self, rule: Rule) -> Rule:
+        assert isinstance(rule.shape, Assertion)
+        named = tuple(words_in(rule.shape.sql, self._warehouse.dialect))
+        return replace(rule, evidence=Evidence(rule.shape.marks or {}, named=named))
 
     def _as_assertion(self, test: DataTest, rule: Rule, shape: Assertion) -> Rule:
         dialect, tables = self._warehouse.dialect, {one: self._project.tables[one] for one in test.parents}
         columns = [name for table in tables.values() for name in self._subject(table).types]
+        words, marks = words_in(shape.sql, dialect), {}
         # SQL may also name a table without ref().
-        for word in words_in(shape.sql, dialect):
+        for word in words:
             tables |= {table.id: table for table in self._tables_by_name.get(word.lower(), [])}
         if test.meta.sensitive or any(table.has_sensitive_columns for table in tables.values()):
             sources = trace_columns(shape.sql, dialect.name, list(tables.values()))
-            hides = partial(why_sensitive, marks_of_results(test, sources, tables, columns))
-            rule = replace(rule, shape=replace(shape, hides=hides), reads_sensitive_table=True)
+            marks, rule = (
+                marks_of_results(test, sources, tables, columns),
+                replace(rule, reads_sensitive_table=True),
+            )
+        evidence = Evidence(marks, test.row_key, (), (*test.meta.show, *words), is_key_personal(test))
         # One empty table among several says nothing about the rest.
         relation = rule.relation if len(test.parents) == 1 or test.kind else None
-        return replace(rule, relation=relation, evidence=Evidence(test.meta.row_key))
+        return replace(rule, relation=relation, evidence=evidence)
 
     def _subject(self, table: Table) -> Subject:
         relation = table.relation
         if not relation:
             compiled = self._compiled[table.id]
             if compiled.sql is None:
-                raise Fault(f"dbt cannot compile {table.name}: {compiled.problem}")
+                worded = f"dbt cannot compile {table.name}: {compiled.problem}"
+                raise QueryError(worded, may_quote_data=compiled.may_quote_data)
             relation = Relation(EPHEMERAL, EPHEMERAL, table.name, compiled.sql)
         try:
             return Subject(relation, self._columns_of(relation), self._warehouse.dialect)

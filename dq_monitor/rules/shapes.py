@@ -1,13 +1,13 @@
 """The few shapes that every dbt test takes. Their SQL is in the warehouse's dialect."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from dq_monitor.disclosure import Evidence, error_text
 from dq_monitor.history import RuleDefinition
 from dq_monitor.project import Monitor, Tolerance, Window
 from dq_monitor.warehouse import Relation
 
-MASK = "***"
 # An assertion that is known to hold, and so need not be sent.
 NO_ROWS = "select 1 as line limit 0"
 
@@ -48,6 +48,11 @@ class Aggregate:
     # A minimum count is broken by an empty table, where other aggregates have nothing to say.
     judges_empty: bool = False
 
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The SQL of each column of a failing group, by its name."""
+        return _by_label(self.group_by) | {self.name: self.measure}
+
 
 @dataclass(frozen=True)
 class Freshness:
@@ -58,6 +63,16 @@ class Freshness:
     # Whether rows dated in the future are left out, as mistakes that must not make a table look fresh.
     ignores_future: bool = True
     by_whole_days: bool = False
+    name: str = "newest_value"
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        return _by_label(self.group_by) | {self.name: self.moment}
+
+
+def _by_label(groups: tuple[str, ...]) -> dict[str, str]:
+    """A column or an expression goes by what its author wrote, without our quotes or brackets."""
+    return {sql[1:-1].strip(): sql for sql in groups}
 
 
 @dataclass(frozen=True)
@@ -74,8 +89,8 @@ class Assertion:
     sql: str
     # The test's own way of counting failures, if that is not by rows.
     fail_calc: str | None = None
-    # Whether the result's column of this name may give a sensitive value away.
-    hides: Callable[[str], object] | None = None
+    # Set if we wrote the SQL: as `Table.marks`, for the columns that it returns.
+    marks: Mapping[str, str] | None = None
     # A query for the number of rows that were judged. With it, the score is the share that passed.
     out_of: str | None = None
 
@@ -109,20 +124,6 @@ Shape = RowShape | Aggregate | Freshness | SchemaCheck | Assertion | Series | Br
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """What is kept of a failing row."""
-
-    key: tuple[str, ...] = ()
-    columns: tuple[str, ...] = ()
-    tested: tuple[str, ...] = ()
-    # In lower case.
-    sensitive: frozenset[str] = frozenset()
-
-    def hides(self, *columns: str) -> bool:
-        return any(column.lower() in self.sensitive for column in columns)
-
-
-@dataclass(frozen=True)
 class Sample:
     percent: float
     # The columns whose values decide whether a row is picked.
@@ -150,9 +151,11 @@ class Rule:
     tolerance: Tolerance = field(default_factory=Tolerance)
     # The SQL that a `fail_calc` is written against.
     test_sql: str | None = None
-    # An engine's error may quote a value from any table upstream.
     reads_sensitive_table: bool = False
 
     @property
     def key(self) -> str:
         return self.definition.rule_key
+
+    def error_text(self, error: Exception) -> str:
+        return error_text(error, is_sensitive=self.reads_sensitive_table)

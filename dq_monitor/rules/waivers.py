@@ -68,6 +68,6 @@ def _only_test(name: str, tests: Mapping[str, list[DataTest]], place: str) -> Da
         raise ConfigError(f"{place}: there is no rule '{name}'. Correct the name, or remove the row.")
     if found[1:]:
         raise ConfigError(f"{place}: several rules are named '{name}'. Use the key from `dq check --json`.")
-    if not found[0].meta.row_key:
+    if not found[0].row_key:
         raise ConfigError(f"{place}: the rows of '{name}' have no key. Give its table a row_key.")
     return found[0]

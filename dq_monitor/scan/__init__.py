@@ -65,4 +65,4 @@ def _evaluate(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
     try:
         return [scan_whole(scan, first)]
     except QueryError as error:
-        return [in_error(first, error.worded(hide_data=first.reads_sensitive_table))]
+        return [in_error(first, first.error_text(error))]

@@ -83,7 +83,7 @@ def _look_up(
     if not (rule.relation and scan.store):
         return
     texts = [dialect.as_text(dialect.quote(name)) for name in rule.evidence.key]
-    row_id = record_id(texts, dialect, scan.store, is_hidden=result.has_hashed_key)
+    row_id = record_id(texts, dialect, scan.store.salt, is_hashed=result.has_hashed_key)
     keys = ", ".join(dialect.literal(one.key) for one, _ in rules)
     is_gone = "dq_id is null"
     if rejected := rejects.get(rule.definition.origin_id or ""):

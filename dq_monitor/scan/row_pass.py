@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Self
 
 from dq_monitor.history import Result, SegmentResult
 from dq_monitor.project import Tolerance
 from dq_monitor.rules.shapes import RowCondition, Rule, Uniqueness
 from dq_monitor.scan.context import Scan
-from dq_monitor.scan.failing_rows import FailingRows, keep
+from dq_monitor.scan.failing_rows import FailingRows, ScratchColumns, keep
 from dq_monitor.scan.judging import Judging
 from dq_monitor.scan.scope import marked
 from dq_monitor.scan.shortcut import Shortcut, find_shortcut
@@ -48,6 +49,35 @@ class RowPass:
     unclean_rows: str | None = None
 
 
+@dataclass(frozen=True)
+class _Kept:
+    """What a pass keeps of a row that fails any of its rules."""
+
+    # By SQL, the aliases of what is read from the table, and of what the scratch table gets of that.
+    read: dict[str, str]
+    written: dict[str, str]
+    rows: list[FailingRows]
+    marks: dict[str, str]
+
+    @classmethod
+    def of(cls, judging: Judging) -> Self:
+        scan, scratch, read = judging.scan, ScratchColumns(judging.scan), dict[str, str]()
+
+        def alias(sql: str) -> str:
+            return read.setdefault(sql, f"dq_value_{len(read)}")
+
+        rows = [
+            scratch.rows_of(
+                rule,
+                rule.evidence,
+                {name: alias(scan.dialect.quote(name)) for name in rule.evidence.columns if scan.store},
+            )
+            for rule in judging.rules
+        ]
+        marks = {f"dq_mark_{number}": scratch.add(alias(sql)) for number, sql in enumerate(judging.marks)}
+        return cls(read, scratch.aliases, rows, marks)
+
+
 def scan_rows(judging: Judging, scratches: ExitStack) -> RowPass:
     # Only the plain pass may blame a rule for an error.
     with suppress(QueryError):
@@ -64,31 +94,29 @@ def row_statements(judging: Judging) -> list[str]:
 
 
 def _run(judging: Judging, shortcut: Shortcut | None, scratches: ExitStack) -> RowPass:
-    scan, aliases = judging.scan, _value_aliases(judging)
+    scan, kept = judging.scan, _Kept.of(judging)
     source = f"from {scan.dialect.table(scratches.enter_context(scan.scratch(_pass_sql(judging, shortcut))))}"
     tallies = _tally(judging, source, shortcut)
     if tallies is None:
         message = f"segment_by gives more than {MAX_SEGMENTS:,} segments."
         return RowPass([in_error(rule, message) for rule in judging.rules])
     outcomes, failing, is_unclean = [], [], []
-    for position, rule in enumerate(judging.rules):
+    for position, rows in enumerate(kept.rows):
         outcome = _outcome(judging, position, {segment: row[position] for segment, row in tallies.items()})
         fails = f"{_verdict_of(position)} = {_FAILED}"
-        values = {name: aliases[scan.dialect.quote(name)] for name in rule.evidence.columns if aliases}
-        rows = FailingRows(rule, outcome.result.rows_failed or 0, f"{source} where {fails}", values)
-        failing.append(rows)
-        outcomes.append(
-            replace(outcome, result=rows.noted_in(marked(outcome.result, rule.scope), scan.store))
-        )
-        if rows.count and scan.store:
-            waived = scan.store.waived.get(rule.key)
-            is_open = f" and ({rows.row_id(scan.dialect, scan.store)}) not in ({waived})" if waived else ""
+        failing.append(rows.found(outcome.result.rows_failed or 0, f"{source} where {fails}"))
+        outcomes.append(outcome)
+        if outcome.result.rows_failed and scan.store:
+            waived = scan.store.waived.get(rows.rule.key)
+            is_open = f" and ({rows.row_id(scan.dialect)}) not in ({waived})" if waived else ""
             is_unclean.append(f"({fails}{is_open})")
-    keep(scan, failing)
+    outcomes = [
+        replace(outcome, result=rows.noted_in(marked(outcome.result, rows.rule.scope), scan.store))
+        for outcome, rows in zip(outcomes, keep(scan, failing, source), strict=True)
+    ]
     if not is_unclean:
         return RowPass(outcomes)
-    marks = {f"dq_mark_{number}": aliases[sql] for number, sql in enumerate(judging.marks)}
-    return RowPass(outcomes, f"select {_aliased(marks) or 1} {source} where {' or '.join(is_unclean)}")
+    return RowPass(outcomes, f"select {_aliased(kept.marks) or 1} {source} where {' or '.join(is_unclean)}")
 
 
 def _tally(judging: Judging, source: str, shortcut: Shortcut | None) -> _Tallies | None:
@@ -169,7 +197,7 @@ def _rows_dbt_returns(scan: Scan, rule: Rule, failed: int) -> int:
 
 
 def _pass_sql(judging: Judging, shortcut: Shortcut | None) -> str:
-    dialect, aliases, segments = judging.scan.dialect, _value_aliases(judging), judging.segments()
+    dialect, values, segments = judging.scan.dialect, _Kept.of(judging), judging.segments()
     terms = [
         f"{_verdict_sql(judging, position, shortcut.blanks[position] if shortcut else None)} "
         f"* {4 ** (position % _RULES_PER_NUMBER)}"
@@ -179,10 +207,10 @@ def _pass_sql(judging: Judging, shortcut: Shortcut | None) -> str:
         f"dq_verdicts_{start // _RULES_PER_NUMBER}": "\n+ ".join(terms[start : start + _RULES_PER_NUMBER])
         for start in range(0, len(terms), _RULES_PER_NUMBER)
     }
-    judged = numbers | segments | {alias: sql for sql, alias in aliases.items()}
+    judged = numbers | segments | {alias: sql for sql, alias in values.read.items()}
 
     fails_any = " or ".join(f"(({name} & ({name} >> 1)) & {_LOW_BITS}) != 0" for name in numbers)
-    details = {alias: dialect.as_text(alias) for alias in aliases.values()}
+    details = {alias: dialect.as_text(sql) for sql, alias in values.written.items()}
     if details:
         details["dq_row"] = dialect.unique_id
     kept = _aliased({name: f"case when dq_fails then {sql} end" for name, sql in details.items()})
@@ -201,13 +229,6 @@ def _pass_sql(judging: Judging, shortcut: Shortcut | None) -> str:
         + ",\n".join(steps)
         + f"\nselect {outputs}, count(*) as dq_rows from dq_kept group by {outputs}"
     )
-
-
-def _value_aliases(judging: Judging) -> dict[str, str]:
-    """By the SQL of each value that a failing row keeps."""
-    columns = (judging.scan.dialect.quote(name) for rule in judging.rules for name in rule.evidence.columns)
-    values = dict.fromkeys([*columns, *judging.marks] if judging.scan.store else [])
-    return {sql: f"dq_value_{number}" for number, sql in enumerate(values)}
 
 
 def _verdict_sql(judging: Judging, position: int, blank: str | None) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
+from dq_monitor.disclosure import Shown
 from dq_monitor.rules.shapes import RowCondition, Rule, Scope
 from dq_monitor.rules.subject import words_in
 from dq_monitor.scan.context import Scan
@@ -55,8 +56,7 @@ class TableScan:
             return [scan_rows(self._judging(rules), scratches)]
         except QueryError as error:
             if len(rules) == 1 or isinstance(error, Refusal):
-                hidden = [error.worded(hide_data=rule.reads_sensitive_table) for rule in rules]
-                return [RowPass(list(map(in_error, rules, hidden)))]
+                return [RowPass([in_error(rule, rule.error_text(error)) for rule in rules])]
         middle = len(rules) // 2
         return [*self._passes(rules[:middle], scratches), *self._passes(rules[middle:], scratches)]
 
@@ -66,17 +66,22 @@ class TableScan:
 
     def _marks(self) -> list[str]:
         """What makes a row the same in two passes. The extents' conditions come last."""
-        dialect, first = self._scan.dialect, self._rules[0]
-        shared = [c for c in first.evidence.columns if all(c in one.evidence.columns for one in self._rules)]
-        conditions = [f"({condition})" for condition in self._extents.values() if condition]
-        if len(self._extents) > 1 and shared:
-            # Reading every tested column in full would undo what a window saves.
-            return [*map(dialect.quote, shared), *conditions]
-        # Rows that agree in all that the rules read get the same verdicts, even if their key repeats.
-        filtered = {word.lower() for rule in self._rules for word in words_in(rule.filter or "", dialect)}
-        columns = [name for rule in self._rules for name in rule.evidence.columns]
-        columns += [name for name in Judging(self._scan, [first]).types if name.lower() in filtered]
-        return [*map(dialect.quote, dict.fromkeys(columns)), *conditions]
+        dialect, first, store = self._scan.dialect, self._rules[0], self._scan.store
+        assert store
+        all_columns = Judging(self._scan, [first]).types
+        of_rules = [rule.evidence.columns if rule.evidence.key else all_columns for rule in self._rules]
+        columns = [name for name in of_rules[0] if all(name in others for others in of_rules)]
+        # Reading every tested column in full would undo what a window saves.
+        if len(self._extents) == 1 or not columns:
+            # Rows that agree in all that the rules read get the same verdicts, even if their key repeats.
+            filtered = {word.lower() for rule in self._rules for word in words_in(rule.filter or "", dialect)}
+            columns = [name for rule in self._rules for name in rule.evidence.columns]
+            columns += [name for name in all_columns if name.lower() in filtered]
+        values = {name: dialect.quote(name) for name in columns}
+        for name, sql in values.items():
+            if any(rule.evidence.of(name)[0] != Shown.CLEAR for rule in self._rules):
+                values[name] = dialect.quick_hash([store.salt, sql])
+        return [*values.values(), *(f"({condition})" for condition in self._extents.values() if condition)]
 
     def _clean_rows(self, extent: Scope, passes: list[RowPass], outcomes: list[Outcome]) -> CleanRows:
         total, queries = self._rows_in(extent, outcomes), list(filter(None, (p.unclean_rows for p in passes)))

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from dq_monitor.errors import plural
 from dq_monitor.history import Result
-from dq_monitor.rules.shapes import MASK, NO_ROWS, Aggregate, Assertion, Freshness, Rule, SchemaCheck
-from dq_monitor.rules.subject import words_in
+from dq_monitor.rules.declared import evidence_of_results
+from dq_monitor.rules.shapes import NO_ROWS, Aggregate, Assertion, Freshness, Rule, SchemaCheck
 from dq_monitor.scan.clock import age, earlier
 from dq_monitor.scan.context import Scan
-from dq_monitor.scan.failing_rows import FailingRows, keep
+from dq_monitor.scan.failing_rows import FailingRows, ScratchColumns, keep
 from dq_monitor.scan.verdict import Outcome, dbt_verdict, scored
 
 
@@ -49,35 +49,33 @@ def _scan_aggregate(scan: Scan, rule: Rule, shape: Aggregate) -> Outcome:
             # With no rows there are no groups, and only the table as a whole can fail for that.
             is_empty = shape.group_by and shape.judges_empty and _is_empty(scan, rule)
             return _scan_aggregate(scan, rule, replace(shape, group_by=())) if is_empty else _no_data(rule)
-        outputs = {_label(sql): (f"dq_group_{number}", sql) for number, sql in enumerate(shape.group_by)}
-        outputs[shape.name] = ("dq_measure", shape.measure)
-        # A count gives no value away.
-        hidden = frozenset(
-            name
-            for name, (_, sql) in outputs.items()
-            if rule.evidence.hides(*words_in(sql, dialect)) and not sql.startswith("count(")
-        )
-        seen = f"is {MASK if shape.name in hidden else _worded(scan, value)}"
+        seen = f"is {_worded(scan, value)}"
         if shape.group_by:
             seen = f"is wrong in {failed:,} of {judged:,} groups"
         message = f"The {shape.name.replace('_', ' ')} {seen}, and should be {shape.expected}."
-        values = {name: dialect.as_text(alias) for name, (alias, _) in outputs.items()}
-        rows = FailingRows(rule, failed, f"{source} where dq_fails", values, hidden)
+        rows = FailingRows(rule, _aliases(shape)).found(failed, f"{source} where dq_fails")
         return _conclude(scan, rows, message if failed else None)
+
+
+def _aliases(shape: Aggregate) -> dict[str, str]:
+    return {name: f"dq_group_{n}" for n, name in enumerate(shape.outputs)} | {shape.name: "dq_measure"}
 
 
 def _aggregate_sql(scan: Scan, rule: Rule, shape: Aggregate) -> str:
     assert rule.relation
-    groups = {f"dq_group_{number}": sql for number, sql in enumerate(shape.group_by)}
+    aliases = _aliases(shape)
     # A table with no rows has nothing to measure, unless their absence is the fault.
     is_judged = f"count(*) > 0 or not ({shape.holds})" if shape.judges_empty else "count(*) > 0"
     outputs = [
-        *(f"{sql} as {alias}" for alias, sql in groups.items()),
-        f"{shape.measure} as dq_measure",
+        *(f"{sql} as {aliases[name]}" for name, sql in shape.outputs.items()),
         f"case when {is_judged} then not ({shape.holds}) end as dq_fails",
     ]
-    grouping = f"\ngroup by {', '.join(shape.group_by)}" if groups else ""
-    return f"select {', '.join(outputs)}\n{scan.dialect.source(rule.relation, rule.filter)}{grouping}"
+    grouping = f"\ngroup by {', '.join(shape.group_by)}" if shape.group_by else ""
+    measured = f"select {', '.join(outputs)}\n{scan.dialect.source(rule.relation, rule.filter)}{grouping}"
+    shown = ", ".join(
+        f"{sql} as {aliases[name]}" for name, sql in rule.evidence.protected(aliases, scan.dialect).items()
+    )
+    return f"select {shown}, dq_fails from (\n{measured}\n) as measured"
 
 
 def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggregate]:
@@ -91,14 +89,12 @@ def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggre
         oldest = datetime.combine(oldest.astimezone(scan.as_of.tzinfo), time.min, scan.as_of.tzinfo)
     holds = f"coalesce(max({moment}) >= {literal(oldest)}, false)"
     expected = f"at most {plural(shape.max_age, shape.unit)} old"
-    return rule, Aggregate(
-        "newest_value", f"max({moment})", holds, expected, shape.group_by, judges_empty=True
-    )
+    return rule, Aggregate(shape.name, f"max({moment})", holds, expected, shape.group_by, judges_empty=True)
 
 
 def _scan_schema(scan: Scan, rule: Rule, findings: tuple[str, ...]) -> Outcome:
     listed = " union all ".join(f"select {scan.dialect.literal(text)} as finding" for text in findings)
-    rows = FailingRows(rule, len(findings), f"from ({listed}) as findings", {"finding": "finding"})
+    rows = FailingRows(rule, {"finding": "finding"}).found(len(findings), f"from ({listed}) as findings")
     return _conclude(scan, rows, "; ".join(findings) + "." if findings else None)
 
 
@@ -106,16 +102,19 @@ def _scan_assertion(scan: Scan, rule: Rule, shape: Assertion) -> Outcome:
     dialect = scan.dialect
     if shape.sql == NO_ROWS and shape.out_of:
         [(evaluated,)] = scan.rows(shape.out_of)
-        return _conclude(scan, FailingRows(rule, 0, "", {}), None, evaluated) if evaluated else _no_data(rule)
-    with scan.scratch(f"select * from (\n{shape.sql}\n) as dq_test") as returned:
+        return _conclude(scan, FailingRows(rule, {}), None, evaluated) if evaluated else _no_data(rule)
+    scratch, evidence = ScratchColumns(scan), evidence_of_results(rule, scan.warehouse)
+    rows = scratch.rows_of(rule, evidence, {name: dialect.quote(name) for name in evidence.columns})
+    outputs = ", ".join(f"{sql} as {alias}" for sql, alias in scratch.aliases.items()) or "1 as one"
+    with scan.scratch(
+        f"select {outputs} from (select * from (\n{shape.sql}\n) as dq_test) as returned"
+    ) as returned:
         source = f"from {dialect.table(returned)}"
         [(failed,)] = scan.rows(f"select count(*) {source}")
         if not failed and _is_empty(scan, rule):
             return _no_data(rule)
         evaluated = scan.rows(shape.out_of)[0][0] if shape.out_of else None
-        values = {name: dialect.as_text(dialect.quote(name)) for name in scan.warehouse.columns(returned)}
-        hidden = frozenset(filter(shape.hides, values) if shape.hides else ())
-        return _conclude(scan, FailingRows(rule, failed, source, values, hidden), None, evaluated)
+        return _conclude(scan, rows.found(failed, source), None, evaluated)
 
 
 def _conclude(scan: Scan, rows: FailingRows, message: str | None, evaluated: int | None = None) -> Outcome:
@@ -124,7 +123,7 @@ def _conclude(scan: Scan, rows: FailingRows, message: str | None, evaluated: int
     # A test with its own fail_calc may return rows when nothing is wrong.
     if rule.test_sql and not dbt.failures:
         rows = replace(rows, count=0)
-    keep(scan, [rows])
+    [rows] = keep(scan, [rows], rows.source)
     counts = Result(rule.key, "no_data", rows_failed=rows.count, message=message)
     score = Fraction(dbt.passes)
     if evaluated:
@@ -141,11 +140,6 @@ def _is_empty(scan: Scan, rule: Rule) -> bool:
     if not rule.relation:
         return False
     return not scan.rows(f"select exists (select 1 {scan.dialect.source(rule.relation, rule.filter)})")[0][0]
-
-
-def _label(sql: str) -> str:
-    """A column or an expression as its author wrote it, without our quotes or brackets."""
-    return sql[1:-1].strip()
 
 
 def _worded(scan: Scan, value: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dq_monitor.rules.shapes import MASK
+from dq_monitor.disclosure import masked
 from dq_monitor.standardize.plans import Plan
 from dq_monitor.warehouse import Dialect, Warehouse
 
@@ -88,7 +88,7 @@ def _record(plan: Plan, hidden: set[str], dialect: Dialect) -> str:
 
 
 def _masked(sql: str, is_hidden: bool, dialect: Dialect) -> str:
-    return f"case when {sql} is not null then {dialect.literal(MASK)} end" if is_hidden else sql
+    return masked(sql, dialect) if is_hidden else sql
 
 
 def _by_position(values: dict[int, str]) -> str:

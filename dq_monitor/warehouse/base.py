@@ -43,16 +43,7 @@ class QueryError(Fault):
 
     def __init__(self, message: str, *, may_quote_data: bool) -> None:
         super().__init__(message)
-        self._may_quote_data = may_quote_data
-
-    def worded(self, *, hide_data: bool) -> str:
-        if hide_data and self._may_quote_data:
-            kind = str(self).partition(":")[0]
-            return (
-                f"{kind}. Its text is withheld, since it may quote a sensitive value. "
-                "`dbt test` shows it, and so does running the SQL of `dq check --explain`."
-            )
-        return str(self)
+        self.may_quote_data = may_quote_data
 
 
 class Refusal(QueryError):

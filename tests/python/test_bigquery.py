@@ -84,7 +84,9 @@ def load(project, warehouse, name, last_load=None):
     """With the sizes that the project's first run stored."""
     table = Project(project.folder, target="dev").tables[f"source.dq_monitor.s.{name}"]
     spool, sizes = project.folder / "spool", SizeHistory(History(warehouse))
-    return Loading(table, warehouse, project.folder, spool, date(2026, 5, 1), UTC, sizes, last_load).run()[0]
+    return Loading(
+        table, warehouse, project.folder, spool, date(2026, 5, 1), UTC, sizes, False, last_load
+    ).run()[0]
 
 
 def test_anothers_table_and_view_are_refused_or_kept(project, emulator):

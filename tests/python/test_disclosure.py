@@ -10,8 +10,8 @@ import pytest
 from scorecards import packed_data
 
 from dq_monitor.project import Meta, Table
-from dq_monitor.project.disclosure import with_marks
 from dq_monitor.project.lineage import trace_columns
+from dq_monitor.project.marks import with_marks
 from dq_monitor.warehouse import Relation
 
 PEOPLE = "select '1' as id, 'SECRET' as gbdat, 'Ulm' as city, 'd1' as dept"

@@ -12,6 +12,7 @@ from pathlib import Path
 from dq_monitor.export.paths import work_list_paths
 from dq_monitor.export.work_list.wording import figure_titles, what_is_wrong, why_unlisted
 from dq_monitor.history import RuleDefinition, StoredResult
+from dq_monitor.history.records import key_columns
 from dq_monitor.project import DataTest, Project
 
 MAX_ROWS = 10_000
@@ -34,13 +35,13 @@ class ListedRule:
             stored_names = {column.lower(): column for column in columns}
             return [stored_names[name.lower()] for name in names if name.lower() in stored_names]
 
-        self.key = among(key_columns(self.result.row_key or ""))
+        self.key = among(key_columns(self.result.row_key))
         self.shown = [
             name for name in among(test.meta.show if test and self.key else []) if name not in self.key
         ]
         own = among([self.rule.column_name or ""])
         others = [name for name in columns if name not in {*self.key, *self.shown, *own}]
-        # Without a key, a row is stored whole, and its other columns tell which record it is.
+        # Without a key, a row's other columns tell which record it is.
         is_record = not self.key and (own or len(others) > _MAX_TESTED)
         self.rest = others if is_record else []
         self.tested = own if is_record else [*own, *others][:_MAX_TESTED]
@@ -122,11 +123,6 @@ def plan_work_lists(
             title = project.domains.get(domain, [domain.replace("_", " ").capitalize()])[0]
             lists.append(WorkList(path, day, title, owner, _sheets(listed), unlisted))
     return lists
-
-
-def key_columns(row_key: str) -> list[str]:
-    """Of a result's row_key, which is in hash() if it is sensitive."""
-    return re.sub(r"^hash\((.*)\)$", r"\1", row_key).split("|") if row_key else []
 
 
 def _repeats_its_source(rule: RuleDefinition, results: Mapping[str, StoredResult]) -> bool:

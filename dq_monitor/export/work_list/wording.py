@@ -2,6 +2,7 @@
 
 import re
 
+from dq_monitor.disclosure import hides_its_column
 from dq_monitor.errors import plural
 from dq_monitor.history import Result, RuleDefinition, StoredResult
 from dq_monitor.project import DataTest
@@ -84,8 +85,7 @@ def _monitor_fault(monitor: Monitor) -> str:
 def _allowed_values(test: DataTest) -> str:
     """Nothing where they are sensitive, too many, or computed."""
     values = test.arguments.get("values") or test.arguments.get("value_set")
-    is_sensitive = test.meta.sensitive or (test.table and test.table.column_meta(test.column).sensitive)
-    if is_sensitive or not isinstance(values, list):
+    if hides_its_column(test) or not isinstance(values, list):
         return ""
     listed = ", ".join(value_text(None if value is None else str(value)) for value in values)
     return "" if len(listed) > _MAX_ALLOWED_CHARACTERS or "{{" in listed else f" ({listed})"

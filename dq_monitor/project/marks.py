@@ -1,4 +1,4 @@
-"""Decides which columns are sensitive, and why. All that shows a value asks `Table.column_meta`."""
+"""Works out which columns are sensitive, and why, from what is declared and from lineage."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
