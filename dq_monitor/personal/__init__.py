@@ -34,7 +34,8 @@ _FORMS = {
     ],
 }
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
-_LONGEST_PHRASE = 5
+_SIGNS = str.maketrans({",": "|", "*": ".*", "#": r"\d", "^": r"\^", "$": r"\d*\$"})
+_LONGEST_PHRASE = 6
 
 
 def why_name_is_personal(name: str, *, among_people: bool = False) -> str | None:
@@ -44,6 +45,7 @@ def why_name_is_personal(name: str, *, among_people: bool = False) -> str | None
         is_listed = (
             _is_in(lists.get("within"), phrases)
             or _is_in(lists.get("alone"), whole)
+            or (among_people and _is_in(lists.get("within_among_people"), phrases))
             or (among_people and _is_in(lists.get("among_people"), whole))
         )
         if is_listed and not _is_in(lists.get("unless"), phrases):
@@ -53,10 +55,13 @@ def why_name_is_personal(name: str, *, among_people: bool = False) -> str | None
 
 def is_about_people(table: str, columns: Iterable[str]) -> bool:
     """The first name that tells decides, since a table of vendors may have a birth date further on."""
-    if _is_in(_names()["tables_of_people"], _phrases(table)):
+    of_table, *of_columns = map(_phrases, (table, *columns))
+    if _tells_of_people("tables_of_people", of_table):
         return True
-    for phrases in map(_phrases, (table, *columns)):
-        if (is_people := _is_in(_names()["people"], phrases)) or _is_in(_names()["things"], phrases):
+    if any(_tells_of_people("columns_of_people", phrases) for phrases in of_columns):
+        return True
+    for phrases in (of_table, *of_columns):
+        if (is_people := _tells_of_people("people", phrases)) or _is_in(_names()["things"], phrases):
             return is_people
     return False
 
@@ -88,14 +93,21 @@ def _is_german_tax_id(digits: str) -> bool:
     return (carry + int(digits[10])) % 10 == 1
 
 
+def _tells_of_people(list_name: str, phrases: set[str]) -> bool:
+    return _is_in(_names()[list_name], phrases) and not _is_in(_names()["not_people"], phrases)
+
+
 def _words(name: str) -> list[str]:
     spaced = re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFC", name))
     return re.findall("[a-z]+|[0-9]+", spaced.casefold().translate(_UMLAUTS))
 
 
 def _phrases(name: str) -> set[str]:
-    """Each run of its words, joined, so that it does not matter where a name has separators."""
-    words = _words(name)
+    """Each run of its words, joined, so that it does not matter where a name has separators.
+
+    `^` and `$` count as its first and last word.
+    """
+    words = ["^", *_words(name), "$"]
     return {"".join(words[n : n + size + 1]) for n in range(len(words)) for size in range(_LONGEST_PHRASE)}
 
 
@@ -105,7 +117,7 @@ def _is_in(entries: str | None, phrases: Iterable[str]) -> bool:
 
 @cache
 def _pattern(entries: str) -> re.Pattern[str]:
-    return re.compile("".join(entries.split()).replace(",", "|").replace("*", ".*").replace("#", r"\d"))
+    return re.compile("".join(entries.split()).translate(_SIGNS))
 
 
 @cache

@@ -10,6 +10,7 @@ from sandbox import Sandbox, counts, dq, workbook
 from scorecards import first_screen, shown_rules
 
 from dq_monitor.errors import Fault
+from dq_monitor.personal import is_about_people
 from dq_monitor.scaffold.profile import open_profiler
 from dq_monitor.scaffold.survey import survey_files
 
@@ -251,10 +252,24 @@ def marked(found):
         ("Staatsangehörigkeit,STAATSANGEHOERIGKEIT,Bruttogehalt,Straße", "Personalnummer,Eintritt,Lohnart"),
         ("GBDAT,STCD1,TELF1", "LIFNR,NAME1,STRAS,ORT01,STCEG"),
         ("contact_first_name", "vendor_name,company_name,name,plant_name,MAKTX,Fettgehalt,amount,Essex"),
+        ("TITL2,NAMZU,FCNAM,BKPLZ,NUM01,ICOLD,SBART,MILSA", "PERNR,SUBTY,ANSSA,FAMSA,ICTYP,BANKS"),
+        ("ZBNKN,ZIBAN,PSON1,TELX1,PWDSALTEDHASH", "LIFNR,PERNR,NAME1,ZNME1,ZSTRA,PWDCHGDATE"),
+        ("currency_summary_base_pay,work_email_2,CreditCard", "base_pay_currency,email_opens,CreditCardID"),
+        ("MailingStreet,other_city,bonus_pct,Photo", "emp_no,office_city,address_id,capacity,bonus_date"),
+        ("billing_first_name,shipping_address_1,shipping_zip", "order_id,shipping_method,product_name"),
+        ("reviewer_name", "employee_type_id,Name,billing_street,City,Rate"),
     ],
 )
 def test_personal_columns_are_known_by_name(survey, personal, readable):
     assert marked(survey(f"{readable},{personal}\n")) == personal.split(",")
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [("KNVK", True), ("Address", True), ("vendor_address", False), ("ADRC", False), ("PersonType", False)],
+)
+def test_a_name_may_tell_that_a_table_is_about_people(table, expected):
+    assert is_about_people(table, ["id", "name", "street"]) is expected
 
 
 def test_personal_columns_are_known_by_their_values(survey):
