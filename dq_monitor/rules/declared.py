@@ -16,6 +16,7 @@ from dq_monitor.rules.shapes import (
     RowShape,
     Rule,
     Sample,
+    SchemaCheck,
     Scope,
     Shape,
     Uniqueness,
@@ -38,6 +39,8 @@ def evidence_of(test: DataTest, subject: Subject, shape: Shape) -> Evidence:
     _columns(subject, "sensitive", [name for name in marked if letters_of(name) not in present])
     tested = tuple(subject.columns_in(_expressions(shape)))
     marks = marks_for(test, subject.columns_in([subject.column(test.column)]) if test.column else tested)
+    if isinstance(shape, SchemaCheck):
+        return Evidence(columns=("finding",))
     if isinstance(shape, Aggregate | Freshness):
         return _evidence_of_totals(Evidence(marks, tested=tested), subject, shape)
     evidence = Evidence(marks, key, tested, shown, is_key_personal=is_key_personal(test))
