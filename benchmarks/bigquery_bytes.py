@@ -63,7 +63,7 @@ def columns_named(folder: Path, sizes: dict[str, dict[str, tuple[type, int]]]) -
     history = History(warehouse)
     history.set_up()
     attempt = OpenAttempt(history, Run(1, now.date(), now, now, "scan", None), "scan")
-    store = Store(attempt.add_failing_rows, project.settings.max_failing_rows, attempt.salt())
+    store = Store(attempt.add_failing_rows, project.settings.max_failing_rows, history.salt())
     rules = read_rules(project, warehouse, project.tests, define_rules(project))
     outcomes = evaluate_all(Scan(warehouse, now, store), rules)
     if errors := [outcome.result.message for outcome in outcomes if outcome.result.status == "error"]:

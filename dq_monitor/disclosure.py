@@ -121,6 +121,10 @@ def marks_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str]:
     return marks
 
 
+def has_own_mark(test: DataTest) -> bool:
+    return test.meta.sensitive and not (test.table and test.table.column_meta(test.column).sensitive)
+
+
 def hides_its_column(test: DataTest) -> bool:
     return test.meta.sensitive or bool(test.table and test.column and test.table.why_sensitive(test.column))
 

@@ -43,3 +43,7 @@ def suggest(wrong: str, valid: Iterable[str]) -> str:
 
 def plural(number: int, noun: str, nouns: str = "") -> str:
     return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if names[20:] else "")

@@ -60,6 +60,10 @@ class Destination(ABC):
         return self.diverted[path]
 
     @abstractmethod
+    def files(self) -> dict[str, bool]:
+        """Those that are there, by name, and whether someone has edited each."""
+
+    @abstractmethod
     def _put(self, path: Path, write: Writer) -> str: ...
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Set
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date
 from pathlib import Path
 
@@ -38,8 +38,9 @@ def upload_dir(project: Project) -> Path:
 class DriveFolder(Destination):
     """Raises a Fault if the folder cannot be used at all."""
 
-    def __init__(self, project: Project, day: date) -> None:
+    def __init__(self, project: Project, day: date, *, keeps_versions: bool = True) -> None:
         super().__init__()
+        self._keeps_versions = keeps_versions
         self._target = project.target.name
         is_guest = self._target != project.default_target and project.shares_drive_folder
         self._day = f"{day} ({self._target})" if is_guest else day.isoformat()
@@ -63,6 +64,12 @@ class DriveFolder(Destination):
                 f"Uploaded {plural(self._uploaded, 'file')} to Drive{unchanged}: {self._root['webViewLink']}"
             )
 
+    def files(self) -> dict[str, bool]:
+        found = ((domain, self._look(domain) or ("", [])) for domain in self._domains)
+        return {
+            f"{domain}/{item['name']}": _is_edited(item) for domain, (_, items) in found for item in items
+        }
+
     def _put(self, path: Path, write: Writer) -> str:
         try:
             path = self._place_for(path, self._holds_edited)
@@ -70,6 +77,10 @@ class DriveFolder(Destination):
                 file = folder / f"upload{path.suffix}"
                 write(file)
                 item = self._upload(file, path.parts[0], _name(path))
+            if not self._keeps_versions and not _is_edited(item):
+                # If Drive refuses, it drops them itself within 30 days.
+                with suppress(Refusal):
+                    self._api.delete_earlier_versions(item["id"])
         except TransientFault:
             self._unanswered += 1
             self.is_down = self._unanswered >= _MAX_UNANSWERED_FILES

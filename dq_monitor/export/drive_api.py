@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -100,6 +101,15 @@ class DriveApi:
     def update(self, item_id: str, changes: Item, contents: Path | None = None) -> Item:
         return self._write(self._files.update, {"fileId": item_id, "body": changes}, contents)
 
+    def delete_earlier_versions(self, item_id: str) -> None:
+        revisions = self._service.revisions()
+        listed = self._retried(revisions.list(fileId=item_id, fields="revisions(id)", pageSize=1000).execute)
+        head = self.get(item_id, "headRevisionId")["headRevisionId"]
+        for revision in listed["revisions"]:
+            if revision["id"] != head:
+                request = revisions.delete(fileId=item_id, revisionId=revision["id"])
+                self._retried(partial(_without_answer, request))
+
     def _write(self, method: Callable[..., Any], arguments: Item, contents: Path | None) -> Item:
         from googleapiclient.http import MediaIoBaseUpload
 
@@ -153,6 +163,11 @@ class _Upload:
                 raise Setback("took no more of the upload")
         self._furthest = self._request.resumable_progress
         return {}
+
+
+def _without_answer(request: Any) -> Item:
+    request.execute()
+    return {}
 
 
 def _sent(send: Callable[[], Item]) -> Item:

@@ -33,6 +33,10 @@ class LocalFolder(Destination):
         except OSError as error:
             raise Fault(f"Cannot use {self._ledger}: {error.strerror}.") from None
 
+    def files(self) -> dict[str, bool]:
+        found = sorted(path for path in self.folder.rglob("*") if path.is_file())
+        return {path.relative_to(self.folder).as_posix(): self._is_edited(path) for path in found}
+
     def _put(self, path: Path, write: Writer) -> str:
         file = self.folder / self._place_for(path, lambda one: self._is_edited(self.folder / one))
         # An edited CSV file has been passed by already.

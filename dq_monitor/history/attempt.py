@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
-from dq_monitor.history.records import Attempt, FailingRow, Run, Salt, Waiver, columns_of
+from dq_monitor.history.records import Attempt, FailingRow, Run, Waiver, columns_of
 from dq_monitor.history.tables import History
 
 
@@ -56,13 +56,6 @@ class OpenAttempt:
         """By rule key."""
         sql = f"select rule_key, count(waiver_reason) from {self.own(FailingRow)} as own group by rule_key"
         return dict(self._warehouse.rows(sql))
-
-    def salt(self) -> str:
-        """A subquery, so that the salt itself is in no statement and no log."""
-        table = self._history.table(Salt)
-        if not self._warehouse.rows(f"select count(*) from {table}")[0][0]:
-            self.add([Salt(uuid4().hex)])
-        return f"(select min(salt) from {table})"
 
     def end(self, status: str, message: str | None = None) -> None:
         number, run = self._history.next_attempt_number(), self._run

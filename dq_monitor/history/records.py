@@ -350,6 +350,23 @@ class Salt:
 
 
 @dataclass(frozen=True)
+class Mark:
+    """A declaration of what is sensitive, which all that is stored is known to honour."""
+
+    # A table's or a test's.
+    subject_id: str
+    column_name: str
+    is_lifted: bool = False
+
+
+@dataclass(frozen=True)
+class OutdatedFiles:
+    """Those of this date and all later ones may hold values that have been masked since."""
+
+    first_date: date
+
+
+@dataclass(frozen=True)
 class FailingRow:
     rule_key: str
     row_id: str
@@ -408,6 +425,8 @@ TABLE_NAMES: dict[type, str] = {
     Feedback: "feedback",
     Waiver: "waivers",
     Salt: "salts",
+    Mark: "marks",
+    OutdatedFiles: "outdated_files",
     FailingRow: "failing_rows",
     Departure: "departures",
     Export: "exports",

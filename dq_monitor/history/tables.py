@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from datetime import UTC, date, datetime
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from dq_monitor.errors import ConfigError
 from dq_monitor.history.migration import as_format_2
@@ -18,6 +19,7 @@ from dq_monitor.history.records import (
     Metric,
     RuleDefinition,
     Run,
+    Salt,
     Standardization,
     TableSize,
     columns_of,
@@ -42,7 +44,7 @@ class History:
             kind: Relation(warehouse.database, SCHEMA, name) for kind, name in TABLE_NAMES.items()
         }
         self.lease = Relation(warehouse.database, SCHEMA, "run_lease")
-        self._is_readable = self._is_format_1 = False
+        self._is_readable = self._is_format_1 = self._has_salt = False
 
     def exists(self) -> bool:
         """Refuses a history that a later release has written to."""
@@ -98,6 +100,16 @@ class History:
         """By writing the table anew, as a migration does, so that a kill leaves it as it was."""
         if self.warehouse.rows(f"select 1 from {self.table(kind)} where {condition} limit 1"):
             self._replace(kind, f"select * from {self.table(kind)} where not coalesce({condition}, false)")
+
+    def update(self, kind: type, changes: Mapping[str, str], condition: str, joined: str = "") -> None:
+        """In the same way. `changes` has the SQL of new values, which may read a table that is `joined`."""
+        outputs = (
+            f"case when {condition} then {changes[name]} else stored.{name} end as {name}"
+            if name in changes
+            else f"stored.{name}"
+            for name in columns_of(kind)
+        )
+        self._replace(kind, f"select {', '.join(outputs)} from {self.table(kind)} as stored {joined}")
 
     def _replace(self, kind: type, sql: str) -> None:
         self.warehouse.create_from(self.relations[kind], sql, "run_date", next(iter(columns_of(kind))))
@@ -220,6 +232,13 @@ class History:
     def expired(self, part: str) -> str:
         """A query for the scans whose rows, or files, have been deleted."""
         return f"select scan_attempt_id from {self.table(Expiry)} where part = '{part}'"
+
+    def salt(self) -> str:
+        """A subquery, so that the salt itself is in no statement and no log."""
+        if not self._has_salt and not self._value(f"select count(*) from {self.table(Salt)}"):
+            self.add([Salt(uuid4().hex)])
+        self._has_salt = True
+        return f"(select min(salt) from {self.table(Salt)})"
 
     def next_attempt_number(self) -> int:
         return int(self._value(f"select coalesce(max(attempt_number), 0) + 1 from {self.table(Attempt)}"))

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from dq_monitor.errors import Fault, plural
+from dq_monitor.errors import Fault, listed, plural
 from dq_monitor.history import Load, TableSize
 from dq_monitor.ingest.draft import Arrival
-from dq_monitor.ingest.names import listed
 from dq_monitor.project import Table
 from dq_monitor.project.nodes import SOURCE_SYSTEM
 from dq_monitor.rules.shrinkage import Sizes

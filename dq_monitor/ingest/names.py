@@ -20,7 +20,3 @@ def distinct_names(names: Iterable[str]) -> list[str]:
             candidate = f"{name}_{number}"
         given[candidate.lower()] = candidate
     return list(given.values())
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if names[20:] else "")

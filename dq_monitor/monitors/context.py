@@ -1,6 +1,5 @@
 """What judging one monitor's segments has in common."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,10 +28,7 @@ class Watch:
 
     @cached_property
     def declaration(self) -> str:
-        measured = {"kind", "where", "segment_by", "time_column", "measure", "column", "by", "loaded_at"}
-        monitor = self.series.monitor
-        text = repr([monitor.period, sorted(monitor.model_dump(include=measured).items())])
-        return hashlib.sha256(text.encode()).hexdigest()[:12]
+        return self.series.monitor.declaration
 
     @cached_property
     def closed_periods(self) -> list[datetime]:

@@ -10,9 +10,9 @@ from dq_monitor.history import History
 from dq_monitor.lock import reading
 from dq_monitor.pipeline.missing_data import Gap, failure_gaps, unless_data_is_missing
 from dq_monitor.pipeline.report import describe_rule
-from dq_monitor.pipeline.scanning import evaluate, watcher_for, with_masked_columns
+from dq_monitor.pipeline.scanning import evaluate, watcher_for
 from dq_monitor.project import DataTest, Project
-from dq_monitor.rules import define_rules, read_rules, read_waivers
+from dq_monitor.rules import define_rules, read_rules, read_waivers, with_masked_columns
 from dq_monitor.rules.shapes import Broken, Rule, Series
 from dq_monitor.scan import Pass, Scan, Store, explain
 from dq_monitor.warehouse import QueryError, Refusal, Warehouse

@@ -6,6 +6,7 @@ from dq_monitor.errors import ConfigError
 from dq_monitor.history import History
 from dq_monitor.history.run_state import record_plan, steps_between
 from dq_monitor.pipeline.job import Call, Job
+from dq_monitor.pipeline.late_marks import has_masking_to_do
 from dq_monitor.pipeline.ownership import claim_tables
 from dq_monitor.pipeline.plan import make_plan
 from dq_monitor.pipeline.request import Request
@@ -46,7 +47,7 @@ def prepare(project: Project, warehouse: Warehouse, request: Request, call: Call
             steps = steps_to_resume(job, steps)
         else:
             refuse_stale_inputs(job, steps[0])
-        if steps[0] in ("export", "publish") and _has_outdated_dm(job):
+        if steps[0] in ("export", "publish") and (_has_outdated_dm(job) or has_masking_to_do(job)):
             steps = steps_between("model", steps[-1])
     if {"stage", "release"} & set(steps):
         job.notes += check_standardization(project)

@@ -1,5 +1,6 @@
 """Evaluates rules, and stores their results."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -19,15 +20,18 @@ from dq_monitor.monitors import Watcher
 from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.delegating import delegate
 from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.late_marks import mask_history
 from dq_monitor.pipeline.missing_data import HELD_BACK, IN_DOUBT, Gap, failure_gaps, unless_data_is_missing
 from dq_monitor.pipeline.table_checks import TableChecks, check_tables
 from dq_monitor.pipeline.table_results import table_results
-from dq_monitor.project import DataTest, Project
+from dq_monitor.project import DataTest
 from dq_monitor.project.default_checks import IS_RECENT
-from dq_monitor.rules import list_labels, read_rules
-from dq_monitor.rules.shapes import Rule, Series
+from dq_monitor.rules import list_labels, read_rules, with_masked_columns
+from dq_monitor.rules.shapes import Broken, Rule, Series
+from dq_monitor.rules.waivers import WAIVERS_SEED
 from dq_monitor.scan import Outcome, Scan, Store, evaluate_all
 from dq_monitor.scan.departures import record_departures
+from dq_monitor.warehouse.dialect import HASHED_ID
 
 _METRICS_HELD = 20_000
 
@@ -36,6 +40,7 @@ def scan_tests(
     job: Job, attempt: OpenAttempt, tests: list[DataTest], held: Collection[str] = ()
 ) -> list[str]:
     """Gives the faults. That a table is `held` is none, since bad data is a result."""
+    mask_history(job)
     project, dates, standing = job.project, job.data_dates(), standing_results(job.history, job.run.run_date)
     checks = check_tables(job, dates, tests)
     tests = with_masked_columns(project, job.history, _with_data_of_the_date(job, dates, tests, standing))
@@ -83,12 +88,12 @@ def _evaluate_and_keep_rows(
     job: Job, attempt: OpenAttempt, dates: DataDates, tests: list[DataTest], rules: list[Rule]
 ) -> tuple[list[Outcome], list[str]]:
     settings, literal = job.project.settings, job.warehouse.dialect.literal
-    attempt.add(job.waivers)
+    attempt.add(_without_clear_keys(job, rules))
     waivers = {
         key: f"select row_id from {attempt.own(Waiver)} as waivers where rule_key = {literal(key)}"
         for key in {waiver.rule_key for waiver in job.waivers}
     }
-    store = Store(attempt.add_failing_rows, settings.max_failing_rows, attempt.salt(), waivers)
+    store = Store(attempt.add_failing_rows, settings.max_failing_rows, job.history.salt(), waivers)
     scan = Scan(job.warehouse, job.run.as_of.astimezone(settings.time_zone), store)
     delegation = delegate(job, tests, rules)
     settled = {rule.key: delegation.settled(scan, rule) for rule in rules}
@@ -113,6 +118,20 @@ def _evaluate_and_keep_rows(
         replace(outcome, result=replace(outcome.result, rows_gone=gone.get(outcome.result.rule_key)))
         for outcome in outcomes
     ], delegation.faults
+
+
+def _without_clear_keys(job: Job, rules: list[Rule]) -> list[Waiver]:
+    """The waivers of the rules. One that names a sensitive key by its value must not be stored."""
+    by_key, clear = {rule.key: rule for rule in rules if not isinstance(rule.shape, Broken)}, []
+    waivers = [waiver for waiver in job.waivers if waiver.rule_key in by_key]
+    for waiver in waivers:
+        if by_key[waiver.rule_key].evidence.hashes_key and not re.fullmatch(HASHED_ID, waiver.row_id):
+            clear.append(waiver)
+    job.notes += [
+        f"The key of {name} is sensitive, so {WAIVERS_SEED} must name its rows by their dq_row_id."
+        for name in dict.fromkeys(by_key[waiver.rule_key].definition.rule_name for waiver in clear)
+    ]
+    return list(set(waivers) - set(clear))
 
 
 def _worth_storing(
@@ -152,14 +171,6 @@ def evaluate(
 
 def watcher_for(scan: Scan, country: str | None) -> Watcher:
     return Watcher(History(scan.warehouse), scan.rows, scan.as_of, country)
-
-
-def with_masked_columns(project: Project, history: History, tests: list[DataTest]) -> list[DataTest]:
-    """A column that standardization has masked is sensitive from then on, in the project and its tests."""
-    if not any(table.standardizes for table in project.tables.values()) or not history.exists():
-        return tests
-    project.treat_as_sensitive(history.masked_columns())
-    return [replace(test, table=test.table and project.tables[test.table.id]) for test in tests]
 
 
 def _record(

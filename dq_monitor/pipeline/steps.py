@@ -15,6 +15,7 @@ from dq_monitor.pipeline.delegating import collect_external_results
 from dq_monitor.pipeline.exporting import export
 from dq_monitor.pipeline.gate import decide_releases, describe_releases
 from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.late_marks import mask_history
 from dq_monitor.pipeline.publishing import publish
 from dq_monitor.pipeline.retention import delete_old_rows
 from dq_monitor.pipeline.scanning import scan_tests
@@ -80,6 +81,7 @@ def release(job: Job, attempt: OpenAttempt) -> list[str]:
 
 def model(job: Job, attempt: OpenAttempt) -> list[str]:
     delete_old_rows(job)
+    mask_history(job)
     job.project.build_dm(job.warehouse)
     return []
 

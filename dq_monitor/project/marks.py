@@ -16,7 +16,7 @@ def may_inherit_marks(tables: Mapping[str, Table]) -> list[str]:
     ordered, concerned = in_build_order(tables), set()
     for table in reversed(ordered):
         # Which columns standardization hides is known only once it has run.
-        if table.id in concerned or table.standardizes or any(_declared(table).values()):
+        if table.id in concerned or table.standardizes or any(declared_marks(table).values()):
             concerned |= {table.id, *table.parents}
     for table in ordered:
         if not concerned.isdisjoint(table.parents):
@@ -27,7 +27,7 @@ def may_inherit_marks(tables: Mapping[str, Table]) -> list[str]:
 def with_marks(tables: Mapping[str, Table], hidden: Iterable[tuple[str, str]] = ()) -> dict[str, Table]:
     """`hidden` has the table and name of each column that standardization hides."""
     ordered = in_build_order(tables)
-    marks = {table.id: _declared(table) for table in ordered}
+    marks = {table.id: declared_marks(table) for table in ordered}
     for table_id, column in hidden:
         marks[table_id][letters_of(column)] = f"standardization hides {tables[table_id].name}.{column}"
     for table in reversed(ordered):
@@ -64,7 +64,7 @@ def untraced_models(tables: Mapping[str, Table]) -> list[Table]:
         for table in tables.values()
         if not table.meta.sensitive and _why_any(_sources(table).untraced, marks)
         # Whoever has lifted a mark there knows of it.
-        if all(_declared(table).values())
+        if all(declared_marks(table).values())
     ]
 
 
@@ -79,7 +79,8 @@ def _with_inherited(table: Table, marks: _Marks) -> dict[str, str]:
         before = after
 
 
-def _declared(table: Table) -> dict[str, str]:
+def declared_marks(table: Table) -> dict[str, str]:
+    """As `Table.marks`, before lineage."""
     all_columns = [ANY, *map(letters_of, table.columns)] if table.meta.sensitive else []
     marks = dict.fromkeys(all_columns, f"all of {table.name} is marked")
     written = {name: meta for name, meta in table.columns.items() if "sensitive" in meta.model_fields_set}

@@ -1,5 +1,6 @@
 """Monitors, as declared under `config.meta.dq.monitors`."""
 
+import hashlib
 import re
 from datetime import time, timedelta
 from typing import Annotated, Literal, Self
@@ -89,6 +90,13 @@ class Monitor(Declared):
     @property
     def period(self) -> Grain:
         return self.grain or ("day" if self.time_column else "week")
+
+    @property
+    def declaration(self) -> str:
+        """A digest of what is measured. A new one starts a new series."""
+        measured = {"kind", "where", "segment_by", "time_column", "measure", "column", "by", "loaded_at"}
+        text = repr([self.period, sorted(self.model_dump(include=measured).items())])
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
 
     @model_validator(mode="after")
     def _fit_the_kind(self) -> Self:

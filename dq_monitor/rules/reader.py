@@ -7,7 +7,7 @@ from functools import cache
 
 from dq_monitor.disclosure import Evidence, error_text, is_key_personal, reads_sensitive
 from dq_monitor.errors import Fault, TransientFault
-from dq_monitor.history import RuleDefinition
+from dq_monitor.history import History, RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.marks import marks_of_results
@@ -26,6 +26,14 @@ def read_rules(
 ) -> list[Rule]:
     """One rule for each test, in their order. One that cannot be read is Broken."""
     return _Reader(project, warehouse, definitions).read_all(tests)
+
+
+def with_masked_columns(project: Project, history: History, tests: list[DataTest]) -> list[DataTest]:
+    """A column that standardization has masked is sensitive from then on, in the project and its tests."""
+    if not any(table.standardizes for table in project.tables.values()) or not history.exists():
+        return tests
+    project.treat_as_sensitive(history.masked_columns())
+    return [replace(test, table=test.table and project.tables[test.table.id]) for test in tests]
 
 
 class _Reader:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from dq_monitor.ingest.names import listed
+from dq_monitor.errors import listed
 from dq_monitor.scaffold.layout import Layout
 from dq_monitor.scaffold.profile import Column, Profile
 

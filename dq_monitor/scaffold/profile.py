@@ -10,9 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from dq_monitor.errors import Fault
+from dq_monitor.errors import Fault, listed
 from dq_monitor.ingest import notation
-from dq_monitor.ingest.names import listed
 from dq_monitor.ingest.part import Part
 from dq_monitor.ingest.readers import read_file
 from dq_monitor.project import Extract

@@ -9,7 +9,6 @@ from dq_monitor.history import Attempt, Departure, FailingRow, History, OpenAtte
 from dq_monitor.history.tables import COMPLETE_SCAN, of_rules
 from dq_monitor.rules.shapes import Rule
 from dq_monitor.scan.context import Scan
-from dq_monitor.scan.failing_rows import record_id
 from dq_monitor.warehouse import QueryError, Relation
 
 
@@ -83,7 +82,7 @@ def _look_up(
     if not (rule.relation and scan.store):
         return
     texts = [dialect.as_text(dialect.quote(name)) for name in rule.evidence.key]
-    row_id = record_id(texts, dialect, scan.store.salt, is_hashed=result.has_hashed_key)
+    row_id = dialect.hashed_id(texts, scan.store.salt) if result.has_hashed_key else dialect.record_id(texts)
     keys = ", ".join(dialect.literal(one.key) for one, _ in rules)
     is_gone = "dq_id is null"
     if rejected := rejects.get(rule.definition.origin_id or ""):

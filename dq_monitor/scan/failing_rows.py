@@ -31,7 +31,7 @@ class ScratchColumns:
         hashed_id = None
         if store and key and evidence.hashes_key:
             texts = [dialect.as_text(columns[name]) for name in key]
-            hashed_id = self.add(record_id(texts, dialect, store.salt, is_hashed=True))
+            hashed_id = self.add(dialect.hashed_id(texts, store.salt))
         return FailingRows(replace(rule, evidence=evidence), values, hashed_id)
 
 
@@ -80,10 +80,6 @@ class FailingRows:
 
     def _texts(self, dialect: Dialect) -> dict[str, str]:
         return {name: dialect.as_text(sql) for name, sql in self.values.items()}
-
-
-def record_id(texts: Sequence[str], dialect: Dialect, salt: str, *, is_hashed: bool) -> str:
-    return dialect.digest([salt, *texts]) if is_hashed else dialect.record_id(texts)
 
 
 def keep(scan: Scan, failing: Sequence[FailingRows], scratch: str) -> list[FailingRows]:

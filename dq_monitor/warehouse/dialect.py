@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from sqlglot import exp
 
+HASHED_ID = "^[0-9a-f]{32}$"
 _ESCAPED = r"%25\1"
 
 
@@ -84,6 +85,10 @@ class Dialect(ABC):
     def digest(self, sqls: Iterable[str]) -> str:
         return self.md5(self.json_text(f"json_array({', '.join(sqls)})"))
 
+    def hashed_id(self, texts: Sequence[str], salt: str) -> str:
+        """A row's id if its key is sensitive. Without the salt, trying every value would find it."""
+        return self.digest([salt, *texts])
+
     def record_id(self, texts: Sequence[str]) -> str:
         """A row's id, from the texts of its key. It is readable, since a waiver names it.
 
@@ -109,6 +114,10 @@ class Dialect(ABC):
 
     @abstractmethod
     def json_text(self, sql: str) -> str: ...
+
+    @abstractmethod
+    def json_member(self, sql: str, name: str) -> str:
+        """Of an object that is written as text."""
 
     @abstractmethod
     def quick_hash(self, sqls: Iterable[str]) -> str:
@@ -159,6 +168,10 @@ class DuckDbDialect(Dialect):
 
     def json_text(self, sql: str) -> str:
         return self.as_text(sql)
+
+    def json_member(self, sql: str, name: str) -> str:
+        pointer = "/" + name.replace("~", "~0").replace("/", "~1")
+        return f"json_extract_string({sql}, {self.literal(pointer)})"
 
     def quick_hash(self, sqls: Iterable[str]) -> str:
         return f"hash({', '.join(sqls)})"
@@ -211,6 +224,9 @@ class BigQueryDialect(Dialect):
 
     def json_text(self, sql: str) -> str:
         return f"to_json_string({sql})"
+
+    def json_member(self, sql: str, name: str) -> str:
+        return f"json_value(parse_json({sql})[{self.literal(name)}])"
 
     def quick_hash(self, sqls: Iterable[str]) -> str:
         return f"farm_fingerprint(to_json_string(struct({', '.join(sqls)})))"

@@ -96,6 +96,8 @@ class FakeDrive:
             "GET /drive/v3/files/generateIds": "ids",
             "GET /drive/v3/files": "list",
             "GET /drive/v3/files/([^/]+)": "get",
+            "GET /drive/v3/files/([^/]+)/revisions": "revisions",
+            "DELETE /drive/v3/files/([^/]+/revisions/[^/]+)": "delete_revision",
             "POST /drive/v3/files": "create",
             "PATCH /drive/v3/files/([^/]+)": "update",
             "POST /upload/drive/v3/files": "start",
@@ -180,8 +182,19 @@ class FakeDrive:
         if "parents" in changes or "id" in changes:
             raise Refused(403, "fieldNotWritable")
         item |= changes | {"properties": item.get("properties", {}) | changes.get("properties", {})}
-        item["contents"] = contents or item["contents"]
+        if contents:
+            item.setdefault("earlier", {})[f"old{next(self._numbers)}"] = item["contents"]
+            item["contents"] = contents
         return 200, self._shown(item, request.query["fields"]), {}
+
+    def _revisions(self, request):
+        ids = [*self.items[request.item_id].get("earlier", {}), "head"]
+        return 200, {"revisions": [{"id": one} for one in ids]}, {}
+
+    def _delete_revision(self, request):
+        item_id, _, revision = request.item_id.split("/")
+        del self.items[item_id]["earlier"][revision]
+        return 204, b"", {}
 
     def _start(self, request):
         assert request.query["uploadType"] == "resumable"
@@ -217,7 +230,7 @@ class FakeDrive:
 
     def _shown(self, item, fields):
         computed = {"md5Checksum": hashlib.md5(item["contents"]).hexdigest()} if item["contents"] else {}
-        whole = item | computed | {"capabilities": self.capabilities}
+        whole = item | computed | {"capabilities": self.capabilities, "headRevisionId": "head"}
         return {name: whole[name] for name in fields.split(",") if name in whole}
 
 

@@ -3,11 +3,10 @@
 import csv
 import json
 import random
-import zipfile
 
 import duckdb
 import pytest
-from scorecards import packed_data
+from leaks import all_that_left
 
 from dq_monitor.project import Meta, Table
 from dq_monitor.project.lineage import trace_columns
@@ -185,19 +184,6 @@ def test_no_chain_of_models_brings_the_value_into_a_readable_column(seed):
             readable += len(models.columns(name)) - len(masked)
             without_secret += len(models.columns(name)) - len(secret)
     assert readable > 0.9 * without_secret
-
-
-def all_that_left(project):
-    """Every file's text, unpacked, and every table of the history and DM."""
-    texts = []
-    for path in project.folder.glob("output/**/*.*"):
-        if path.suffix == ".xlsx":
-            with zipfile.ZipFile(path) as book:
-                texts += [book.read(name).decode() for name in book.namelist()]
-        elif path.suffix in (".csv", ".html"):
-            texts += [path.read_text(), str(packed_data(path))]
-    ours = "select table_schema, table_name from information_schema.tables where table_schema in ('DM', 'DQ_HISTORY')"
-    return "\n".join([*texts, *(str(project.sql(f'from {a}."{b}"')) for a, b in project.sql(ours))])
 
 
 def test_marks_that_a_project_has_declared_in_any_way_hold_through_its_models(empty):
