@@ -7,6 +7,7 @@ from dq_monitor.errors import ConfigError, suggest
 from dq_monitor.history import History, Release, Standardization
 from dq_monitor.lock import reading
 from dq_monitor.project import Project, Table
+from dq_monitor.standardize import marked_since
 from dq_monitor.warehouse import QueryError, Warehouse
 
 _MOST_FOR_REVIEW, _MOST_CELLS = 30, 10_000
@@ -41,10 +42,17 @@ def trace_table(project: Project, name: str, record: str | None) -> Trace:
         ]
         columns = [column for one in chain for column in built[one.id]]
         doubtful = [one for one in chain if any(column.values_for_review for column in built[one.id])]
+        marked = {name for one in chain for name in marked_since(built[one.id], one, project)}
+        # Masking those cells would not do, as the record's key or another column may be made from them.
+        if marked and record is not None:
+            raise ConfigError(
+                f"{table.name} was built before {', '.join(sorted(marked))} became sensitive. "
+                "Its records can be traced once `dq run` has built it again."
+            )
         try:
             return Trace(
                 sorted(columns, key=lambda column: column.column_position),
-                [row for one in doubtful for row in _for_review(one, built[one.id], warehouse)],
+                [row for one in doubtful for row in _for_review(one, built[one.id], marked, warehouse)],
                 [] if record is None else _cells(chain[-1], record, warehouse),
                 notes,
             )
@@ -63,9 +71,10 @@ def _find(project: Project, name: str) -> Table:
     raise ConfigError(f"There is no silver or gold table {name}. {hint}")
 
 
-def _for_review(table: Table, columns: list[Standardization], warehouse: Warehouse) -> Rows:
+def _for_review(table: Table, columns: list[Standardization], marked: set[str], warehouse: Warehouse) -> Rows:
     assert table.matches
-    shown = ", ".join(warehouse.dialect.literal(c.column_name) for c in columns if not c.is_masked) or "null"
+    clear = {column.column_name for column in columns if not column.is_masked} - marked
+    shown = ", ".join(map(warehouse.dialect.literal, sorted(clear))) or "null"
     return warehouse.rows(
         "select column_name, value, row_count, candidate, confidence "
         f"from {warehouse.dialect.table(table.matches)} "

@@ -80,9 +80,9 @@ unit_tests:
           columns: [{name: ssn, type: bigint}, {name: card, type: text}, {name: country, type: text}]
           has_matches: true
           matches: >-
-            (select 'country' as column_name, 'countries' as reference, 'Frnace' as value, 'FR' as matched_to
-            union all select 'country', 'countries', 'Frnace', 'FR'
-            union all select 'country', 'countries', 'Korea', null) as matches
+            (select 'country' as column_name, 'countries' as reference, md5('Frnace') as digest, 'FR' as matched_to
+            union all select 'country', 'countries', md5('Frnace'), 'FR'
+            union all select 'country', 'countries', null, null) as matches
         # The key "Jefe" of RFC 4231's second test case.
         dq_hash_key: >-
           (select '7c535053' || repeat('36', 60) as inner_pad, '16393a39' || repeat('5c', 60) as outer_pad)

@@ -101,19 +101,23 @@ class _Builder:
             with self._caught(table, partial(self.errors.__setitem__, table.id)):
                 if plan.hashes:
                     self._job.notes += bind_hash_key(self._job.warehouse)
-                for_review[table.id] = store_matches(plan, self._reference, self._job.warehouse)
+                hidden = hidden_columns(self._with_earlier(plan))
+                for_review[table.id] = store_matches(plan, self._reference, hidden, self._job.warehouse)
         return for_review
 
     def _record(self, plan: Plan, for_review: Counter[str]) -> None:
-        table, warehouse, earlier = plan.table, self._job.warehouse, self._plans.get(plan.input.id)
+        table, warehouse, plans = plan.table, self._job.warehouse, self._with_earlier(plan)
         with self._caught(table, lambda error: self.faults.append(f"{table.name} cannot be traced: {error}")):
-            plans = [earlier, plan] if earlier and plan.continues(earlier) else [plan]
             self._attempt.add(count_changes(plan, for_review, hidden_columns(plans), warehouse))
             write_validation_view(plans, warehouse)
         if doubts := for_review.total():
             self._job.notes.append(
                 f"{table.name}: {plural(doubts, 'value')} left for review. See `dq trace {table.name}`."
             )
+
+    def _with_earlier(self, plan: Plan) -> list[Plan]:
+        earlier = self._plans.get(plan.input.id)
+        return [earlier, plan] if earlier and plan.continues(earlier) else [plan]
 
     def _is_below_an_error(self, table: Table) -> bool:
         return bool(self.errors) and any(t.id in self.errors for t in self._project.lineage(table.parents))

@@ -3,6 +3,7 @@
 from dq_monitor.standardize.changes import count_changes
 from dq_monitor.standardize.checks import check_standardization
 from dq_monitor.standardize.hash_key import bind_hash_key, hash_key_relation
+from dq_monitor.standardize.late_marks import marked_since, mask_helper_tables
 from dq_monitor.standardize.matches import store_matches
 from dq_monitor.standardize.plans import Plan, read_plans
 from dq_monitor.standardize.references import Reference
@@ -16,6 +17,8 @@ __all__ = [
     "count_changes",
     "hash_key_relation",
     "hidden_columns",
+    "marked_since",
+    "mask_helper_tables",
     "read_plans",
     "store_matches",
     "write_validation_view",

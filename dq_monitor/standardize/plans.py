@@ -37,6 +37,8 @@ class Plan:
     input: Table
     columns: list[ColumnPlan]
     joins: str
+    # The column of __matches that the joins compare. A project's older copy of the macros does not say.
+    joins_on: str
 
     def from_input(self, dialect: Dialect) -> str:
         assert self.input.relation
@@ -81,4 +83,6 @@ def _plan(project: Project, table: Table, compiled: Compiled) -> Plan | str:
             f"dbt does not see the domain {table.domain}, which it inherits. Declare it on the model itself."
         )
     columns = [ColumnPlan(**column) for column in written["columns"]]
-    return Plan(table, project.tables[table.input_id], columns, written["joins"])
+    return Plan(
+        table, project.tables[table.input_id], columns, written["joins"], written.get("joins_on", "value")
+    )

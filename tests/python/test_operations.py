@@ -111,7 +111,7 @@ def test_the_engines_agree(sandbox, on_bigquery):
     [(inner, outer)] = sandbox.sql("from DQ_SECRETS.hash_key")
     for relation, rows in {
         dirty.relation: dirty_sql,
-        silver.matches: "select 'c13' as column_name, 'countries' as reference, 'Frnace' as value, 'FR' as matched_to",
+        silver.matches: "select 'c13' as column_name, 'countries' as reference, to_hex(md5('Frnace')) as digest, 'FR' as matched_to",
         hash_key_relation(warehouse): f"select '{inner}' as inner_pad, '{outer}' as outer_pad",
     }.items():
         sql = sql.split("\n", 1)[1] if sql.startswith("--") else sql
@@ -136,9 +136,8 @@ def test_what_dq_sends_around_the_model_passes_the_analyzer(on_bigquery):
     warehouse.create(hash_key_relation(warehouse), {"inner_pad": str, "outer_pad": str})
     warehouse.rewrite = lambda relation, columns, rows: warehouse.create(relation, columns)
     # The analyzer answers with a row of NULLs.
-    store_matches(
-        plan, lambda name: SimpleNamespace(judge=lambda _: SimpleNamespace(verdict=None)), warehouse
-    )
+    verdict = SimpleNamespace(verdict=None, matched_to=None)
+    store_matches(plan, lambda name: SimpleNamespace(judge=lambda _: verdict), (), warehouse)
     assert len(count_changes(plan, Counter(), (), warehouse)) == len(COLUMNS) + 1
     write_validation_view([plan], warehouse)
     assert list(warehouse.columns(silver.validation))[-3:] == ["bronze", "silver", "silver_rule"]

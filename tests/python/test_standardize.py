@@ -5,11 +5,16 @@ import hmac
 import io
 import random
 import shutil
+from contextlib import closing
 from datetime import date
 from decimal import Decimal
 
 import pytest
 from sandbox import Sandbox, dq
+
+from dq_monitor.history import History
+from dq_monitor.project import Project
+from dq_monitor.standardize import mask_helper_tables
 
 KEY = "a-secret-of-some-length"
 PEOPLE = """\
@@ -205,6 +210,66 @@ def test_what_a_rule_hides_or_makes_from_a_secret_is_masked_in_failing_rows(peop
     assert "Korea" not in stored and "987-65" not in stored
     people.write("tests/dbt/quoting.sql", "select * from {{ ref('stg_hr__people') }} where country::int > 0")
     assert "withheld" in people.dq("check", "--json", "--select", "quoting").rules["quoting"]["message"]
+
+
+def mark_country(project):
+    marked = "  - name: country\n        config: {meta: {dq: {sensitive: true}}}\n        data_tests:\n"
+    project.edit("models/staging/hr/stg_hr__people.yml", "  - name: country\n        data_tests:\n", marked)
+
+
+def assert_matches_are_masked(project):
+    stored = "select value, candidate, row_count, matched_to, digest is null from people_gold__matches"
+    assert set(project.sql(stored)) == {("***", None, None, key, not key) for key in ("DE", "FR", "NA", None)}
+
+
+@pytest.mark.parametrize("operations", ["match(countries)", "match(countries) | hash"])
+def test_a_hidden_column_is_matched_without_storing_its_values(people, operations):
+    add_rules(people, f"mine,gold,people,,,^country$,{operations},")
+    if "hash" not in operations:
+        mark_country(people)
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setenv("DQ_HASH_KEY", KEY)
+        people.run("--to", "release")
+    assert_matches_are_masked(people)
+    expected = ["DE", "FR", "Korea", "NA"]
+    if "hash" in operations:
+        expected = [hmac.new(KEY.encode(), key.encode(), "sha256").hexdigest() for key in expected]
+    assert {country for (country,) in people.sql("select country from people_gold")} == set(expected)
+
+
+def test_older_macros_match_an_unmarked_column_and_refuse_a_marked_one(people):
+    for new, old in {
+        ", 'joins_on': 'digest'": "",
+        "select digest as": "select value as",
+        "group by digest": "group by value",
+        "dbt.hash(column.match_input)": "column.match_input",
+    }.items():
+        people.edit("macros/dq/standardize/layers.sql", new, old)
+    people.run("--to", "release")
+    mark_country(people)
+    assert "Copy macros/dq/standardize/" in people.run("--to", "release", code=1).json["faults"][0]
+    assert people.sql("select country from people_gold order by 1") == [("DE",), ("FR",), ("Korea",), ("NA",)]
+
+
+def test_a_late_mark_reaches_the_trace_at_once_and_then_the_helper_tables(built, tmp_path):
+    people = copy_of(built, tmp_path)
+    mark_country(people)
+    shown = people.dq("trace", "people")
+    assert shown.code == 0 and "Korea" not in shown.out
+    assert "before country became sensitive" in people.dq("trace", "people", "--record", "01").refusal()
+
+    project = Project(people.folder)
+    with closing(project.open_warehouse()) as warehouse:
+        for table in [table for table in project.tables.values() if table.standardizes] * 2:
+            mask_helper_tables(table, project, History(warehouse))
+    assert_matches_are_masked(people)
+    views = people.sql("select view_name from duckdb_views() where view_name like 'p%validation' order by 1")
+    assert views == [("payees_gold__validation",), ("payees_silver__validation",)]
+    assert people.dbt("run", "--select", "people_gold").returncode == 0
+    assert people.sql("select country from people_gold where id = '01'") == [("DE",)]
+
+    people.run("--to", "release")
+    assert "country '***' '***' '***'" in " ".join(people.dq("trace", "people", "--record", "01").out.split())
 
 
 def test_a_seed_in_another_encoding_is_named(people):

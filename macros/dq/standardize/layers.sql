@@ -21,7 +21,7 @@
         {%- for column in subject.columns -%}
             {%- do columns.append(dq_column_plan(column, loop.index, dq_choose_rule(rules, subject, column))) -%}
         {%- endfor -%}
-        {%- set plan = {'domain': subject.domain, 'columns': columns, 'joins': dq_match_joins(columns, subject.matches)} -%}
+        {%- set plan = {'domain': subject.domain, 'columns': columns, 'joins': dq_match_joins(columns, subject.matches), 'joins_on': 'digest'} -%}
 -- dq_plan: {{ tojson(plan) }}
 select dq_source.*
 {%- for column in columns if column.rule %}
@@ -32,18 +32,19 @@ from {{ relation }} as dq_source
     {%- endif -%}
 {%- endmacro %}
 
-{# Grouped, so that no join can repeat a row. Before dq has stored matches, values stay as they are. #}
+{# Grouped, so that no join can repeat a row. Before dq has stored matches, values stay as they are.
+   It joins on a digest, since the matches of a hidden column do not hold its values. #}
 {% macro dq_match_joins(columns, matches) -%}
     {%- for column in columns if column.reference -%}
         left join (
             {%- if matches %}
-            select value as dq_value_{{ column.position }}, max(matched_to) as dq_match_{{ column.position }}
+            select digest as dq_digest_{{ column.position }}, max(matched_to) as dq_match_{{ column.position }}
             from {{ matches }}
             where column_name = {{ dq_string(column.name) }} and reference = {{ dq_string(column.reference) }}
-            group by value
+            group by digest
             {%- else %}
-            select '' as dq_value_{{ column.position }}, '' as dq_match_{{ column.position }}
+            select '' as dq_digest_{{ column.position }}, '' as dq_match_{{ column.position }}
             {%- endif %}
-        ) as dq_matches_{{ column.position }} on dq_value_{{ column.position }} = {{ column.match_input }}
+        ) as dq_matches_{{ column.position }} on dq_digest_{{ column.position }} = {{ dbt.hash(column.match_input) }}
     {% endfor -%}
 {%- endmacro %}
