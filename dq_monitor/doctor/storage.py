@@ -11,8 +11,9 @@ from dq_monitor.errors import ConfigError, Fault, plural
 from dq_monitor.files import check_writable, nearest_folder
 from dq_monitor.history import History, Run
 from dq_monitor.lock import reading
+from dq_monitor.pipeline.domain_views import domain_view
 from dq_monitor.pipeline.job import Job, call_directly
-from dq_monitor.pipeline.ownership import claim_tables, relations_written
+from dq_monitor.pipeline.ownership import claim, relations_written
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
@@ -50,7 +51,7 @@ def check_datasets(project: Project) -> Iterator[Finding]:
 
         job = _full_run(project, warehouse)
         built = [table.relation for table in (*job.tables_to_build, *job.tables_to_release) if table.relation]
-        written = {(one.database, one.schema) for one in (*built, *relations_written(job, list(STEPS)))}
+        written = {(one.database, one.schema) for one in (*built, *_all_written(job))}
         written.add((warehouse.database, SCRATCH_SCHEMA))
         failures = [
             failure
@@ -80,7 +81,7 @@ def check_tables(project: Project) -> Iterator[Finding]:
         ]
         yield from failures
         try:
-            claim_tables(_full_run(project, warehouse), list(STEPS), adopt=False)
+            claim(warehouse, _all_written(_full_run(project, warehouse)), adopt=False)
         except ConfigError as error:
             yield Finding("fail", str(error).replace("Add --adopt", "Use `dq run --adopt`"))
             return
@@ -100,6 +101,11 @@ def _try_reading(warehouse: Warehouse, relation: Relation) -> None:
 
 def _is_yet_to_be_made(warehouse: Warehouse) -> bool:
     return bool(warehouse.file and not warehouse.file.exists())
+
+
+def _all_written(job: Job) -> list[Relation]:
+    domains = sorted({rule.domain for rule in job.definitions.values()})
+    return [*relations_written(job, list(STEPS)), *(domain_view(job.warehouse.database, d) for d in domains)]
 
 
 def _full_run(project: Project, warehouse: Warehouse) -> Job:

@@ -5,9 +5,21 @@ from datetime import UTC, date, datetime
 
 from dq_monitor.alerts import Book
 from dq_monitor.errors import UsageError, plural
-from dq_monitor.history import Alert, Attempt, Closure, Delivery, Feedback, History, Load, Run, results_on
+from dq_monitor.history import (
+    Alert,
+    Attempt,
+    Closure,
+    DataModel,
+    Delivery,
+    Feedback,
+    History,
+    Load,
+    Run,
+    results_on,
+)
 from dq_monitor.history.records import TABLE_NAMES, Expiry, Salt
 from dq_monitor.lock import RunLock
+from dq_monitor.pipeline.domain_views import write_domain_views
 from dq_monitor.pipeline.publishing import write_pages
 from dq_monitor.pipeline.retention import delete_files
 from dq_monitor.project import Project
@@ -51,10 +63,12 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
             [Closure(one.alert_number, now, today, reason) for one in book.open if one.opened_on == day]
         )
         project.build_dm(warehouse)
+        _, faults = write_domain_views(DataModel(warehouse, project.settings.dm_schema), history, adopt=False)
         write_pages(project, warehouse)
         history.remove(Run, on_day)
     return [
         *notes,
+        *faults,
         f"Removed {day} from target '{project.target.name}': {stored}. DM and the scorecards are rebuilt.",
     ]
 

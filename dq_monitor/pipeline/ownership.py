@@ -3,15 +3,25 @@
 from datetime import UTC, datetime
 
 from dq_monitor.errors import ConfigError
+from dq_monitor.history.tables import SCHEMA
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project.template import dm_table_names
 from dq_monitor.standardize import hash_key_relation
-from dq_monitor.warehouse import Relation
+from dq_monitor.warehouse import Relation, Warehouse
+
+
+def row_lives(warehouse: Warehouse) -> Relation:
+    """The one model that lies outside DM."""
+    return Relation(warehouse.database, SCHEMA, "row_lives")
 
 
 def claim_tables(job: Job, steps: list[str], *, adopt: bool) -> list[str]:
+    return claim(job.warehouse, relations_written(job, steps), adopt=adopt)
+
+
+def claim(warehouse: Warehouse, relations: list[Relation], *, adopt: bool) -> list[str]:
     """Refuses if someone else's table is in the way, or with `adopt` moves it aside and says where."""
-    ownership = job.warehouse.ownership(relations_written(job, steps))
+    ownership = warehouse.ownership(relations)
     foreign = [relation for relation, is_ours in ownership.items() if not is_ours]
     if foreign and not adopt:
         raise ConfigError(
@@ -21,7 +31,7 @@ def claim_tables(job: Job, steps: list[str], *, adopt: bool) -> list[str]:
     notes = []
     for relation in foreign:
         backup = f"{relation.name}_backup_{datetime.now(UTC):%Y%m%d_%H%M%S}"
-        job.warehouse.move(relation, backup)
+        warehouse.move(relation, backup)
         notes.append(f"The former {relation} is kept as {relation.schema}.{backup}.")
     return notes
 
@@ -35,9 +45,9 @@ def relations_written(job: Job, steps: list[str]) -> list[Relation]:
     beside = [relation for table in tables for relation in (table.rejects, table.matches, table.validation)]
     if any(table.standardizes for table in tables):
         beside.append(hash_key_relation(job.warehouse))
-    dm_names = dm_table_names() if "model" in steps else []
+    modelled = [*map(job.dm.relation, dm_table_names()), row_lives(job.warehouse)] if "model" in steps else []
     return [
         *filter(None, [*(table.relation for table in tables), *beside]),
-        *map(job.dm.relation, dm_names),
+        *modelled,
         *job.history.relations.values(),
     ]

@@ -17,6 +17,7 @@ _CHECKS = {
     "stage": "the model's SQL against its source's columns. `dbt run --select MODEL` gives the whole error.",
     "scan": "the rules that were not scored, and their tables. `dq check --select RULE` tries one.",
     "release": "the gold model's SQL. `dq trace TABLE` shows the rules that it applies.",
+    "model": "that dq may write to the dataset that the fault names. `dq doctor` tries each domain's.",
     "export": "that the output folder has room and can be written, and that no file in it is open. "
     "`dq doctor` tries the folder, and Drive if it is used.",
     "publish": "what the fault names: a scorecard's file, an alert's route, or Qlik. "

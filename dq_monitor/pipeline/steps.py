@@ -11,6 +11,7 @@ from dq_monitor.ingest import Loading
 from dq_monitor.ingest.guards import Shrunk
 from dq_monitor.pipeline.building import build_tables
 from dq_monitor.pipeline.delegating import collect_external_results
+from dq_monitor.pipeline.domain_views import write_domain_views
 from dq_monitor.pipeline.exporting import export
 from dq_monitor.pipeline.gate import decide_releases, describe_releases
 from dq_monitor.pipeline.job import Job
@@ -79,7 +80,9 @@ def release(job: Job, attempt: OpenAttempt) -> list[str]:
 def model(job: Job, attempt: OpenAttempt) -> list[str]:
     delete_old_rows(job)
     job.project.build_dm(job.warehouse)
-    return []
+    notes, faults = write_domain_views(job.dm, job.history, adopt=job.request.adopt)
+    job.notes += notes
+    return faults
 
 
 STEPS: dict[str, Callable[[Job, OpenAttempt], list[str]]] = {

@@ -14,7 +14,8 @@ TEMPLATE_DIR = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _P
 
 
 def dm_table_names() -> list[str]:
-    return sorted(path.stem for path in (TEMPLATE_DIR / "models/dm").glob("*.sql"))
+    models = (TEMPLATE_DIR / "models/dm").glob("*.sql")
+    return sorted(path.stem for path in models if path.stem.startswith(("DIM_", "FACT_")))
 
 
 def write_dm_project(folder: Path, schema: str) -> None:

@@ -104,12 +104,9 @@ class DuckDbWarehouse(Warehouse, Bench):
         typed = ", ".join(
             f"{self.dialect.quote(name)} {self.dialect.types[kind]}" for name, kind in columns.items()
         )
-        schema = ".".join(map(self.dialect.quote, (relation.database, relation.schema)))
         with self.transaction():
-            self.execute(
-                f"create schema if not exists {schema};"
-                f"create table {self.dialect.table(relation)} ({typed});{self._marking(relation)}"
-            )
+            self._create_schema(relation)
+            self.execute(f"create table {self.dialect.table(relation)} ({typed});{self._marking(relation)}")
 
     def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
         with self.transaction():
@@ -167,6 +164,7 @@ class DuckDbWarehouse(Warehouse, Bench):
 
     def define_view(self, relation: Relation, sql: str) -> None:
         with self.transaction():
+            self._create_schema(relation)
             self.execute(f"create or replace view {self.dialect.table(relation)} as\n{sql}")
             self.execute(self._marking(relation, "view"))
 
@@ -249,6 +247,10 @@ class DuckDbWarehouse(Warehouse, Bench):
             if "lock" in str(error).replace(self._path, "") or isinstance(error, duckdb.ConnectionException):
                 raise held_open(self._path, str(error)) from None
             raise Fault(f"Cannot open {self._path}: {error}") from None
+
+    def _create_schema(self, relation: Relation) -> None:
+        quote = self.dialect.quote
+        self.execute(f"create schema if not exists {quote(relation.database)}.{quote(relation.schema)}")
 
     def _marking(self, relation: Relation, kind: str = "table") -> str:
         return f"comment on {kind} {self.dialect.table(relation)} is {self.dialect.literal(MARK)}"

@@ -287,11 +287,18 @@ models:
         description: When it was first seen failing, with no fix since.
       - name: row_count
         description: More than 1 for a duplicated key.
-      - name: row_values
-        description: As JSON, from when it was last seen failing. Of a duplicated key, one copy's.
       - name: waiver_reason
         description: Set if the row is waived on that date.
       - name: waiver_expiry
+
+  - name: row_lives
+    description: FACT_row_life with the rows' values. dq gives each domain a view of its part, in DQ_ROWS_<domain>.
+    config: {meta: {dq: {scored: false}}}
+    columns:
+      - name: row_values
+        description: As JSON, from when it was last seen failing. Of a duplicated key, one copy's.
+      - name: domain_key
+        description: The rule's domain as of the latest scan.
 
   - name: FACT_row_turnover
     description: One row per date and rule in FACT_row_life, with its rows counted by life.

@@ -180,6 +180,33 @@ def test_failing_rows_past_their_retention_are_deleted_and_their_counts_kept(pro
     assert rewrites and AnalyzingWarehouse(PROJECT).replay([*tables, *rewrites]) == []
 
 
+def test_a_domain_whose_dataset_is_refused_costs_nothing_else(tmp_path, emulator):
+    project = emulator.attach(Sandbox.create(tmp_path / "project"))
+    project.edit("profiles.yml", PROJECT, "apart")
+    project.edit("dq.yml", " path:seeds", "")
+    for domain in ("hr", "sales"):
+        project.write(
+            f"models/staging/of_{domain}.sql", f"select '{domain}' as id, cast(null as string) as v"
+        )
+        config, column = (
+            {"meta": {"dq": {"domain": domain, "row_key": "id"}}},
+            {"name": "v", "data_tests": ["not_null"]},
+        )
+        project.write(
+            f"models/{domain}.yml",
+            {"models": [{"name": f"of_{domain}", "config": config, "columns": [column]}]},
+        )
+    with emulator.failing('"datasetId": "DQ_ROWS_hr"', 403, "accessDenied", "No bigquery.datasets.create"):
+        report = project.run(*ON_DEV, code=1).json
+    [fault] = report["faults"]
+    assert report["status"] == "partial" and "Create the dataset DQ_ROWS_hr" in fault
+    assert Project(project.folder, target="dev").scorecard_path.exists()
+    project.run(*ON_DEV, "--resume")
+    for domain in ("hr", "sales"):
+        [(values,)] = emulator.sql(f"select row_values from `apart`.DQ_ROWS_{domain}.FACT_row_life")
+        assert domain in values
+
+
 def test_explain_gives_the_cost_by_dry_runs(project, emulator):
     sent = len(emulator.log)
     printed = project.dq("check", "--explain", "--select", "amounts", *ON_DEV)

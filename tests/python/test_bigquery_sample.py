@@ -118,6 +118,7 @@ def test_tables_are_marked_and_history_is_partitioned(on_emulator, emulator):
     places = [
         f"{PROJECT}.DM",
         f"{PROJECT}.DQ_HISTORY",
+        f"{PROJECT}.DQ_ROWS_hr",
         f"{PROJECT}.dq_reference",
         "prj-data-dm-hr-dev.ODS",
         "prj-data-dm-hr-dev.DS_prj_dqkpi",
@@ -125,7 +126,9 @@ def test_tables_are_marked_and_history_is_partitioned(on_emulator, emulator):
     tables = [client.get_table(table) for place in places for table in client.list_tables(place)]
     assert {table.labels["managed_by"] for table in tables} == {"dq-monitor"}
     history = [
-        table for table in tables if table.dataset_id == "DQ_HISTORY" and table.table_id != "run_lease"
+        table
+        for table in tables
+        if table.dataset_id == "DQ_HISTORY" and table.table_id not in ("run_lease", "row_lives")
     ]
     assert {table.time_partitioning.field for table in history} == {"run_date"}
     assert list(client.list_tables(f"{PROJECT}.DQ_SCRATCH")) == []

@@ -162,12 +162,13 @@ def test_datasets_and_rights_on_bigquery(project, emulator):
     with emulator.failing("`DM`.`dq_doctor", 403, "accessDenied", "Permission bigquery.tables.create denied"):
         found = doctor(project, "--target", "dev")
     assert failed(found) == {"Datasets"}
-    missing, denied = found["Datasets"].splitlines()
-    assert f"{views} does not exist" in missing
+    missing, denied, of_domain = found["Datasets"].splitlines()
+    assert f"{views} does not exist" in missing and "DQ_ROWS_buying does not exist" in of_domain
     assert f"{PROJECT}.DM" in denied and "tables.create denied. Grant that" in denied
 
-    emulator.client.create_dataset(bigquery.Dataset(views))
-    assert doctor(project, "--target", "dev")["Datasets"] == "ok Tables may be created in all 5 datasets.\n"
+    for name in (views, f"{PROJECT}.DQ_ROWS_buying"):
+        emulator.client.create_dataset(bigquery.Dataset(name))
+    assert doctor(project, "--target", "dev")["Datasets"] == "ok Tables may be created in all 6 datasets.\n"
     assert not list(emulator.client.list_tables(f"{PROJECT}.DM"))
 
     with emulator.failing("select 1", 401, "authError"):

@@ -15,7 +15,7 @@ from dq_monitor.project import Project
 
 # For each format: a project, its history, and the DM that its release built, with each table's columns first.
 STORED = Path(__file__).with_name("formats")
-COLUMNS = "select table_name, column_name, data_type from duckdb_columns() where schema_name = 'DQ_HISTORY' order by all"
+COLUMNS = "select table_name, column_name, data_type from duckdb_columns() where schema_name = 'DQ_HISTORY' and table_name != 'row_lives' order by all"
 
 
 def restored(version, folder):
@@ -26,8 +26,12 @@ def restored(version, folder):
 
 
 def contents(project, table, columns):
+    # The rows' values are now in their domain's schema.
+    schema = "DQ_ROWS_buying" if "row_values" in columns else "DM"
     texts = ", ".join(f'cast("{column}" as text)' for column in columns)
-    return list(map(list, project.sql(f"set TimeZone = 'UTC'; select {texts} from DM.{table} order by all")))
+    return list(
+        map(list, project.sql(f"set TimeZone = 'UTC'; select {texts} from {schema}.{table} order by all"))
+    )
 
 
 def assert_same_dm(project, version):

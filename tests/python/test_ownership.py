@@ -8,7 +8,9 @@ from sandbox import counts
 TABLES = "select schema_name, table_name from duckdb_tables() order by all"
 
 
-@pytest.mark.parametrize("name", ["ODS.lfa1", "DM.FACT_data_quality", "main.vendors", "DQ_HISTORY.results"])
+@pytest.mark.parametrize(
+    "name", ["ODS.lfa1", "DM.FACT_data_quality", "main.vendors", "DQ_HISTORY.results", "DQ_HISTORY.row_lives"]
+)
 def test_anothers_table_stops_the_run_before_it_writes(shop, name):
     shop.sql(
         f"create schema if not exists {name.split('.')[0]}; create table {name} as select 'theirs' as owner"

@@ -17,6 +17,7 @@ import dq_monitor
 from dq_monitor.cli import app
 from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.project.declarations import Meta
+from dq_monitor.project.template import dm_table_names
 from dq_monitor.settings import Settings
 from dq_monitor.validation import Declared
 
@@ -131,7 +132,7 @@ def final_columns(model):
 
 def test_dm_tables_and_columns():
     listed = {table: named(table) for table, _ in sections(REFERENCE) if table.startswith(("DIM_", "FACT_"))}
-    assert listed == {model.stem: final_columns(model) for model in (REPOSITORY / "models/dm").glob("*.sql")}
+    assert listed == {name: final_columns(REPOSITORY / f"models/dm/{name}.sql") for name in dm_table_names()}
 
 
 def anchors(page):
