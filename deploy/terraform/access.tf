@@ -29,7 +29,16 @@ locals {
         datasets = { ods = local.read, views = local.read, reference = local.read, dm = local.write }
       }
     },
-    { for email in var.dm_readers : email => { email = email, roles = ["bigquery.jobUser"], datasets = { dm = local.read } } },
+    {
+      for email in setunion(var.dm_readers, values(var.domain_readers)...) : email => {
+        email = email
+        roles = ["bigquery.jobUser"]
+        datasets = merge(
+          contains(var.dm_readers, email) ? { dm = local.read } : {},
+          { for domain, readers in var.domain_readers : "rows of ${domain}" => local.read if contains(readers, email) },
+        )
+      }
+    },
   )
 }
 
@@ -73,6 +82,24 @@ resource "google_bigquery_dataset_access" "dm_views" {
     dataset {
       project_id = local.project
       dataset_id = local.dm_schema
+    }
+  }
+
+  depends_on = [google_bigquery_dataset.created]
+}
+
+# A domain's view reads DQ_HISTORY.row_lives, which reads DM. Each step into another dataset needs its own authorization.
+resource "google_bigquery_dataset_access" "row_views" {
+  for_each = merge({ for name in values(local.row_datasets) : name => "DQ_HISTORY" }, { DQ_HISTORY = local.dm_schema })
+
+  project    = local.project
+  dataset_id = each.value
+
+  dataset {
+    target_types = ["VIEWS"]
+    dataset {
+      project_id = local.project
+      dataset_id = each.key
     }
   }
 

@@ -10,14 +10,22 @@ locals {
   domains   = toset([for model in fileset("${local.root}/models", "{staging,silver,gold}/*/**/*.sql") : split("/", model)[1]])
 
   own_datasets = [
-    for kind, name in {
+    for kind, name in merge({ for domain, name in local.row_datasets : "rows of ${domain}" => name }, {
       dm        = local.dm_schema
       history   = "DQ_HISTORY"
       reference = local.target.dataset
       scratch   = "DQ_SCRATCH"
       secrets   = "DQ_SECRETS"
-    } : { kind = kind, name = name, project = local.project }
+    }) : { kind = kind, name = name, project = local.project }
   ]
+  # dq gives them the same names: see dq_monitor/pipeline/domain_views.py.
+  row_datasets = {
+    for domain in setunion(local.domains, keys(var.domain_readers)) : domain => (
+      can(regex("^[a-z0-9_]+$", domain)) && !can(regex("_[0-9a-f]{8}$", domain))
+      ? "DQ_ROWS_${domain}"
+      : "DQ_ROWS_${lower(replace(domain, "/[^A-Za-z0-9_]/", "_"))}_${substr(md5(domain), 0, 8)}"
+    )
+  }
   domain_datasets = flatten([
     for domain in local.domains : [
       for kind, name in {

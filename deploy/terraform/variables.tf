@@ -31,3 +31,9 @@ variable "dm_readers" {
   type        = set(string)
   default     = []
 }
+
+variable "domain_readers" {
+  description = "By domain, the service accounts that read its failing rows. Also list, with [], each domain that has no folder."
+  type        = map(set(string))
+  default     = {}
+}

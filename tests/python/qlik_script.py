@@ -19,10 +19,13 @@ class Load:
         return sqlglot.parse_one(self.sql, "bigquery")
 
 
-def read_loads(script, dm):
+def read_loads(script, dm, rows=""):
     text = re.sub(r"(?m)^//.*", "", script).replace("$(vDM)", dm)
-    connect, variable, *statements, rest = (part.strip() for part in text.split(";"))
+    optional = r"(?s)IF '\$\(vRows\)' <> '' THEN\n(.*)\nEND IF\n"
+    text = re.sub(optional, r"\1" if rows else "", text).replace("$(vRows)", rows)
+    connect, variable, switch, *statements, rest = (part.strip() for part in text.split(";"))
     assert connect.startswith("LIB CONNECT TO ") and variable.startswith("LET vDM = ") and not rest
+    assert switch == "LET vRows = ''"
     loads = []
     for load, select in zip(statements[::2], statements[1::2], strict=True):
         new, old, listed = re.fullmatch(r"(?:(\w+):|Concatenate \((\w+)\))\s+(LOAD\s.*)", load, re.S).groups()

@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from dq_monitor.pipeline.domain_views import domain_view
+
 
 @pytest.mark.skipif(not shutil.which("terraform"), reason="Terraform is not installed.")
 def test_terraform_takes_its_datasets_from_a_new_project(empty):
@@ -17,8 +19,10 @@ def test_terraform_takes_its_datasets_from_a_new_project(empty):
     # What is left needs no provider.
     for name in ("main.tf", "access.tf"):
         (folder / name).unlink()
+    named = ["hr", "HR", "Einkauf & Zölle", "İK 名", "hr_0123abcd"]
+    readers = json.dumps({domain: [] for domain in named}, ensure_ascii=False)
     ran = subprocess.run(
-        ["terraform", "console", "-var=environment=ppd"],
+        ["terraform", "console", "-var=environment=ppd", f"-var=domain_readers={readers}"],
         input="jsonencode(keys(local.datasets))",
         cwd=folder,
         env=os.environ | {"CHECKPOINT_DISABLE": "1"},
@@ -26,8 +30,9 @@ def test_terraform_takes_its_datasets_from_a_new_project(empty):
         text=True,
     )
     assert ran.returncode == 0, ran.stderr
+    of_domains = [domain_view("", domain).schema for domain in ("finance", *named)]
     expected = {
-        "dq-selfservice": ["DM_NEW", "DQ_HISTORY", "DQ_SCRATCH", "DQ_SECRETS", "dq_reference"],
+        "dq-selfservice": ["DM_NEW", "DQ_HISTORY", "DQ_SCRATCH", "DQ_SECRETS", "dq_reference", *of_domains],
         "dm-hr": ["ODS", "DS_prj_dqkpi", "SILVER", "GOLD"],
         "dm-finance": ["ODS", "DS_prj_sls_dataquality_kpi", "SILVER", "GOLD"],
     }

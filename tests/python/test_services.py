@@ -123,6 +123,14 @@ def test_the_script_reads_what_dm_has_and_the_exposure_says_so(project):
     assert set(exposure["depends_on"]) == read
 
 
+def test_a_domains_app_may_load_its_failing_rows(project):
+    *others, rows = read_loads(SCRIPT, "dq.DM", "dq.DQ_ROWS_buying")
+    assert others == LOADS and flaws([*others, rows]) == []
+    fields = ", ".join(column.name for field in rows.fields.values() for column in field.find_all(exp.Column))
+    loaded = project.sql(f"select row_id, life from (select {fields} from ({rows.select.sql('duckdb')}))")
+    assert sorted(loaded) == [("002", "new"), ("11", "new")]
+
+
 def test_a_run_reloads_qlik(first):
     _, printed, qlik, _ = first
     assert len(qlik.started) == 1 and "Qlik has reloaded." in printed.json["notes"]
