@@ -1,4 +1,4 @@
--- A view, since it is as long as all stored rows together. It has every domain's values, so it lies outside DM.
+-- A view, since it is as long as all stored rows together. With every domain's values, it lies outside DM.
 {{ config(schema='DQ_HISTORY', materialized='view') }}
 
 with attempted as (
