@@ -19,6 +19,7 @@ from dq_monitor.project.marks import declared_marks
 from dq_monitor.rules import read_rules, with_masked_columns
 from dq_monitor.rules.declared import evidence_of_results
 from dq_monitor.rules.shapes import Broken, Rule, Series
+from dq_monitor.standardize import mask_helper_tables
 from dq_monitor.warehouse import QueryError
 
 
@@ -34,6 +35,9 @@ def mask_history(job: Job) -> None:
     if marks == honoured:
         return
     if subjects := _newly_marked(marks, honoured):
+        for table in job.project.tables.values():
+            if table.standardizes:
+                mask_helper_tables(table, job.project, job.history)
         _LateMarks(job, subjects).apply()
     job.history.remove(Mark, "true")
     job.history.add(list(marks))

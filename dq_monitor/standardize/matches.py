@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any
 
+from dq_monitor.disclosure import MASK
 from dq_monitor.errors import Fault
-from dq_monitor.rules.shapes import MASK
 from dq_monitor.standardize.plans import Plan
 from dq_monitor.standardize.references import Reference
 from dq_monitor.warehouse import Relation, Warehouse
