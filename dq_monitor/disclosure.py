@@ -19,6 +19,7 @@ from dq_monitor import personal
 from dq_monitor.errors import Fault
 from dq_monitor.project import DataTest, Project, Table
 from dq_monitor.project.column_sources import ANY, letters_of, spellings_of
+from dq_monitor.project.marks import declared_marks
 from dq_monitor.project.nodes import SOURCE_SYSTEM, why_sensitive
 from dq_monitor.warehouse import Dialect, QueryError
 
@@ -43,6 +44,8 @@ class Evidence:
     # Those that `show` or the test's own SQL asks for.
     named: tuple[str, ...] = ()
     is_key_personal: bool = False
+    # The letters_of those that have `sensitive: false`, however personal they look.
+    harmless: frozenset[str] = frozenset()
     # The rest is set by `among`.
     columns: tuple[str, ...] = ()
     # Those of them that only help to tell which record it is, and stay unless their values look personal.
@@ -56,7 +59,9 @@ class Evidence:
         needed = dict.fromkeys(spelt[name] for name in wanted if name in spelt)
         if needs_no_others:
             return replace(self, columns=tuple(needed))
-        others = [name for name in spelt.values() if name not in needed]
+        others = [
+            name for name in spelt.values() if name not in needed and letters_of(name) not in self.harmless
+        ]
         among_people = personal.is_about_people(table_name, spelt.values())
         absent = {name: why for name in others if (why := self._why_absent(name, among_people))}
         return replace(
@@ -121,6 +126,18 @@ def marks_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str]:
     return marks
 
 
+def evidence_for(test: DataTest, marks: Mapping[str, str]) -> Evidence:
+    """Before the columns are chosen."""
+    declared = declared_marks(test.table) if test.table else {}
+    return Evidence(
+        marks,
+        test.row_key,
+        # Nobody chose it, and it may be an email address that is tested as unique.
+        is_key_personal=not test.meta.row_key and any(map(personal.why_name_is_personal, test.row_key)),
+        harmless=frozenset(name for name, why in declared.items() if not why),
+    )
+
+
 def has_own_mark(test: DataTest) -> bool:
     return test.meta.sensitive and not (test.table and test.table.column_meta(test.column).sensitive)
 
@@ -129,15 +146,9 @@ def hides_its_column(test: DataTest) -> bool:
     return test.meta.sensitive or bool(test.table and test.column and test.table.why_sensitive(test.column))
 
 
-def is_key_personal(test: DataTest) -> bool:
-    """Of one that nobody chose, as where only an email address is tested as unique."""
-    return not test.meta.row_key and any(map(personal.why_name_is_personal, test.row_key))
-
-
 def hashes_key(test: DataTest) -> bool:
     """As far as the project's files tell."""
-    marks = marks_for(test, filter(None, [test.column]))
-    return Evidence(marks, test.row_key, is_key_personal=is_key_personal(test)).hashes_key
+    return evidence_for(test, marks_for(test, filter(None, [test.column]))).hashes_key
 
 
 def revealing_parts(measure: str, dialect: Dialect) -> list[str]:

@@ -1,11 +1,15 @@
 """What a table takes over from its neighbours in dbt's graph."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.nodes import Table
+
+# After `from` or `join`: what stands before its last dot, and its own name.
+_TABLE_NAME = re.compile(r"""(?i)\b(?:from|join)\s+((?:(?:\{\{[^{}]*\}\}|[\w"`-])+\.)*)["`]?(\w+)""")
 
 
 def with_inheritance(tables: dict[str, Table]) -> dict[str, Table]:
@@ -16,6 +20,28 @@ def with_inheritance(tables: dict[str, Table]) -> dict[str, Table]:
             meta, key = _handed_down(source).refined_by([table.meta]), table.primary_key or source.primary_key
             tables[table.id] = replace(table, meta=meta, primary_key=key)
     return tables
+
+
+def with_unlinked_parents(tables: Mapping[str, Table], written: Mapping[str, str]) -> dict[str, Table]:
+    """The models whose SQL names a sensitive table without ref() or source(), unknown to dbt."""
+    sensitive = [table for table in tables.values() if table.relation and table.has_sensitive_columns]
+    linked = dict(tables)
+    for table_id, sql in written.items() if sensitive else ():
+        steps = {name.lower() for name in re.findall(r"(?i)(\w+)\W*\s+as\s*\(", sql)}
+        named = {name.lower() for path, name in _TABLE_NAME.findall(sql) if path or name.lower() not in steps}
+        for other in sensitive if named else ():
+            table = linked[table_id]
+            is_named = other.relation and other.relation.name.lower() in named
+            if is_named and other.id not in table.parents and not _is_made_of(other.id, table_id, linked):
+                linked[table_id] = replace(table, parents=(*table.parents, other.id))
+    return {table_id: table for table_id, table in linked.items() if table is not tables[table_id]}
+
+
+def _is_made_of(table_id: str, other_id: str, tables: Mapping[str, Table]) -> bool:
+    found = [table_id]
+    for one in found:
+        found += [parent for parent in tables[one].parents if parent in tables and parent not in found]
+    return other_id in found
 
 
 def in_build_order(tables: Mapping[str, Table]) -> list[Table]:

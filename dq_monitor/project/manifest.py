@@ -13,7 +13,7 @@ from dq_monitor.errors import ConfigError, suggest
 from dq_monitor.project.column_types import ColumnType, read_column_type
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.feeds import Feed
-from dq_monitor.project.inheritance import with_inheritance
+from dq_monitor.project.inheritance import with_inheritance, with_unlinked_parents
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.load_tests import load_tests
 from dq_monitor.project.marks import may_inherit_marks, untraced_models, with_marks
@@ -49,9 +49,8 @@ class ManifestReader:
                     node
                 )
         tables = {node.unique_id: self._table(node) for node in nodes if node.resource_type in _TABLE_KINDS}
-        self.tables = with_marks(
-            _with_column_sources(with_inheritance(tables), render, config.credentials.type)
-        )
+        written = {node.unique_id: node.raw_code for node in nodes if node.resource_type == "model"}
+        self.tables = _traced(with_inheritance(tables), written, render, config.credentials.type)
         self.warnings += [
             f"{table.file}: {table.name} reads sensitive columns in a way that dq cannot follow, so its "
             "columns are masked. Select them by name, or give the harmless ones `sensitive: false`."
@@ -178,6 +177,16 @@ class ManifestReader:
     def _folder_levels(section: dict[str, Any], node: Any) -> Iterator[Meta]:
         for level in fqn_search(section, node.fqn):
             yield _read_meta(level.get("+meta") or level.get("meta"), "dbt_project.yml", "+meta")
+
+
+def _traced(
+    tables: dict[str, Table], written: Mapping[str, str], render: _Render, dialect: str
+) -> dict[str, Table]:
+    while True:
+        tables = with_marks(_with_column_sources(tables, render, dialect))
+        if not (linked := with_unlinked_parents(tables, written)):
+            return tables
+        tables |= linked
 
 
 def _with_column_sources(tables: dict[str, Table], render: _Render, dialect: str) -> dict[str, Table]:

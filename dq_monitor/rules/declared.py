@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from dq_monitor.disclosure import Evidence, is_key_personal, marks_for, revealing_parts
+from dq_monitor.disclosure import Evidence, evidence_for, marks_for, revealing_parts
 from dq_monitor.errors import Fault
 from dq_monitor.project import DataTest
 from dq_monitor.project.column_sources import letters_of
@@ -43,7 +43,7 @@ def evidence_of(test: DataTest, subject: Subject, shape: Shape) -> Evidence:
         return Evidence(columns=("finding",))
     if isinstance(shape, Aggregate | Freshness):
         return _evidence_of_totals(Evidence(marks, tested=tested), subject, shape)
-    evidence = Evidence(marks, key, tested, shown, is_key_personal=is_key_personal(test))
+    evidence = replace(evidence_for(test, marks), key=key, tested=tested, named=shown)
     return evidence.among(subject.types, test.table.name, needs_no_others=bool(key))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-from dq_monitor.disclosure import Evidence, error_text, is_key_personal, reads_sensitive
+from dq_monitor.disclosure import Evidence, error_text, evidence_for, reads_sensitive
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import History, RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
@@ -156,7 +156,7 @@ class _Reader:
                 marks_of_results(test, sources, tables, columns),
                 replace(rule, reads_sensitive_table=True),
             )
-        evidence = Evidence(marks, test.row_key, (), (*test.meta.show, *words), is_key_personal(test))
+        evidence = replace(evidence_for(test, marks), named=(*test.meta.show, *words))
         # One empty table among several says nothing about the rest.
         relation = rule.relation if len(test.parents) == 1 or test.kind else None
         return replace(rule, relation=relation, evidence=evidence)

@@ -1,7 +1,7 @@
 """A rule's failing rows on their way into the history: masked, identified and capped in the warehouse."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -24,14 +24,18 @@ class ScratchColumns:
     def add(self, sql: str) -> str:
         return self.aliases.setdefault(sql, f"dq_kept_{len(self.aliases)}")
 
+    def add_hash(self, sqls: Iterable[str]) -> str:
+        dialect, store = self._scan.dialect, self._scan.store
+        assert store
+        return self.add(dialect.hashed_id(list(map(dialect.as_text, sqls)), store.salt))
+
     def rows_of(self, rule: Rule, evidence: Evidence, columns: Mapping[str, str]) -> "FailingRows":
         """`columns` has the SQL of each one that the evidence keeps."""
         dialect, store, key = self._scan.dialect, self._scan.store, evidence.key_among(columns)
         values = {name: self.add(sql) for name, sql in evidence.protected(columns, dialect).items()}
-        hashed_id = None
-        if store and key and evidence.hashes_key:
-            texts = [dialect.as_text(columns[name]) for name in key]
-            hashed_id = self.add(dialect.hashed_id(texts, store.salt))
+        hashed_id = (
+            self.add_hash(map(columns.__getitem__, key)) if store and key and evidence.hashes_key else None
+        )
         return FailingRows(replace(rule, evidence=evidence), values, hashed_id)
 
 

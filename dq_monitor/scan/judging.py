@@ -1,6 +1,6 @@
 """The rules of one pass, and the SQL that says what each makes of a row."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from dq_monitor.rules.shapes import Reference, RowCondition, Rule, Uniqueness
@@ -11,11 +11,12 @@ from dq_monitor.scan.scope import scope_conditions
 class Judging:
     """The rules share a table and a scope. Each is known by its position."""
 
-    def __init__(self, scan: Scan, rules: Sequence[Rule], marks: Sequence[str] = ()) -> None:
+    def __init__(self, scan: Scan, rules: Sequence[Rule], marks: Mapping[str, bool] | None = None) -> None:
         assert rules[0].relation
         self.scan, self.rules = scan, rules
-        # What a failing row carries so that it can be found among those of the table's other passes.
-        self.marks = marks
+        # What a failing row carries so that it can be found among those of the table's other passes,
+        # and whether each must be hashed.
+        self.marks = marks or {}
         self.relation, self.scope = rules[0].relation, rules[0].scope
         # In a `where`, a filter also shields subqueries and windows from the rows that it leaves out.
         is_shared = len({rule.filter for rule in rules}) == 1

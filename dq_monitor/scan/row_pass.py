@@ -74,7 +74,10 @@ class _Kept:
             )
             for rule in judging.rules
         ]
-        marks = {f"dq_mark_{number}": scratch.add(alias(sql)) for number, sql in enumerate(judging.marks)}
+        marks = {
+            f"dq_mark_{number}": scratch.add_hash([alias(sql)]) if is_hashed else scratch.add(alias(sql))
+            for number, (sql, is_hashed) in enumerate(judging.marks.items())
+        }
         return cls(read, scratch.aliases, rows, marks)
 
 

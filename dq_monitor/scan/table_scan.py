@@ -62,12 +62,11 @@ class TableScan:
 
     def _judging(self, rules: Sequence[Rule]) -> Judging:
         is_alone = len(rules) == len(self._rules)
-        return Judging(self._scan, rules, () if is_alone or not self._scan.store else self._marks())
+        return Judging(self._scan, rules, {} if is_alone or not self._scan.store else self._marks())
 
-    def _marks(self) -> list[str]:
+    def _marks(self) -> dict[str, bool]:
         """What makes a row the same in two passes. The extents' conditions come last."""
-        dialect, first, store = self._scan.dialect, self._rules[0], self._scan.store
-        assert store
+        dialect, first = self._scan.dialect, self._rules[0]
         all_columns = Judging(self._scan, [first]).types
         of_rules = [rule.evidence.columns if rule.evidence.key else all_columns for rule in self._rules]
         columns = [name for name in of_rules[0] if all(name in others for others in of_rules)]
@@ -77,16 +76,16 @@ class TableScan:
             filtered = {word.lower() for rule in self._rules for word in words_in(rule.filter or "", dialect)}
             columns = [name for rule in self._rules for name in rule.evidence.columns]
             columns += [name for name in all_columns if name.lower() in filtered]
-        values = {name: dialect.quote(name) for name in columns}
-        for name, sql in values.items():
-            if any(rule.evidence.of(name)[0] != Shown.CLEAR for rule in self._rules):
-                values[name] = dialect.quick_hash([store.salt, sql])
-        return [*values.values(), *(f"({condition})" for condition in self._extents.values() if condition)]
+        marks = {
+            dialect.quote(name): any(rule.evidence.of(name)[0] != Shown.CLEAR for rule in self._rules)
+            for name in columns
+        }
+        return marks | {f"({condition})": False for condition in self._extents.values() if condition}
 
     def _clean_rows(self, extent: Scope, passes: list[RowPass], outcomes: list[Outcome]) -> CleanRows:
         total, queries = self._rows_in(extent, outcomes), list(filter(None, (p.unclean_rows for p in passes)))
         if len(passes) > 1:
-            marks = self._marks()
+            marks = list(self._marks())
             names, condition = ", ".join(f"dq_mark_{n}" for n in range(len(marks))), self._extents[extent]
             inside = f"dq_mark_{marks.index(f'({condition})')} = 'true'" if condition else "true"
             by_pass = " union all ".join(

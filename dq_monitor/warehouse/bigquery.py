@@ -71,7 +71,7 @@ class BigQueryWarehouse(Warehouse):
             yield replace(relation, query=sql)
             return
         self._create_schema(relation)
-        # It holds unmasked values, which a killed run must not leave behind.
+        # It holds failing rows, which a killed run must not leave behind.
         expiry = "expiration_timestamp = timestamp_add(current_timestamp(), interval 12 hour)"
         self.execute(f"create table {self.dialect.table(relation)} options ({expiry}) as\n{sql}")
         try:

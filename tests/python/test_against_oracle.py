@@ -327,9 +327,10 @@ def test_counts_by_segment(found):
 def test_exported_rows(found):
     for name, rule in RULES.items():
         row_key = LAYOUTS[rule.table][2]
-        columns = {*row_key, *rule.check.columns} if row_key else TYPES
-        failing = [{c: as_text(row[c]) for c in columns} for row, fails in judged(rule) if fails]
         exported = found.exported.get(name, [])
+        # Without a row_key, the table's `unique` tests decide which other columns there are.
+        columns = {*(row_key or (c for row in exported for c in row if c in TYPES)), *rule.check.columns}
+        failing = [{c: as_text(row[c]) for c in columns} for row, fails in judged(rule) if fails]
         assert Counter(frozenset(r.items()) - {("dq_life", "persisting")} for r in exported) == Counter(
             frozenset(r.items()) for r in failing
         ), name

@@ -9,6 +9,7 @@ from bigquery_emulator import PROJECT
 from fake_odata import FakeOData
 from sandbox import Sandbox, counts
 
+from dq_monitor.disclosure import error_text
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import History
 from dq_monitor.ingest import Loading
@@ -251,7 +252,7 @@ def test_only_an_error_with_a_place_in_the_sql_is_shown_for_sensitive_data(emula
     }.items():
         with emulator.failing("select 7", 400, "invalidQuery", message), pytest.raises(QueryError) as caught:
             warehouse.rows("select 7")
-        assert ("DE89" in caught.value.worded(hide_data=True)) is shown
+        assert ("DE89" in error_text(caught.value, is_sensitive=True)) is shown
 
 
 def test_a_dataset_is_checked_for_its_location(emulator, warehouse):

@@ -124,7 +124,7 @@ def test_no_sql_of_a_test_gives_a_sensitive_value_away(empty):
     assert "emial" in rules["misspelt"]["message"]
     assert "s3cret" not in repr(empty.sql("from DQ_HISTORY.failing_rows")).lower()
     [copy] = empty.exported("second_copy")
-    assert (copy["name"], copy["email_1"], copy["n"]) == ("Ann", "***", "7")
+    assert (copy["id"], copy["email_1"], copy["n"]) == ("1", "***", "7")
     assert empty.exported("harmless") == [{"name": "Ann", "n": "1"}, {"name": "all", "n": "1"}]
 
 

@@ -205,18 +205,18 @@ def test_marks_that_a_project_has_declared_in_any_way_hold_through_its_models(em
     empty.write(
         "models/staging/hr/renamed.sql",
         """{{ config(materialized='ephemeral') }}
-        select pernr, gbdat as a, nachn || gbort as b, perid as c, natio as d, gbort as born_in, gesch as sex
+        select pernr, gbdat as a, nachn || gbort as b, perid as c, natio as d, gbort as site, gesch as sex
         from {{ source('main', 'PA0002') }}""",
     )
     empty.write(
         "models/staging/hr/persons.sql",
         """{{ config(materialized='incremental') }}
-        select pernr, a as birth_date, b as label, c, d, born_in, sex from {{ ref('renamed') }}
+        select pernr, a as birth_date, b as label, c, d, site, sex from {{ ref('renamed') }}
         {% if is_incremental() %} where pernr not in (select pernr from {{ this }}) {% endif %}""",
     )
     printed = empty.run()
     [row] = empty.exported("not_null_persons_sex")
-    assert (row["birth_date"], row["born_in"]) == ("***", "Ulm")
+    assert (row["birth_date"], row["site"]) == ("***", "Ulm")
     assert "SECRET" not in all_that_left(empty) + printed.out + printed.err
 
 
@@ -251,7 +251,7 @@ def test_a_model_that_cannot_be_followed_is_masked_whole_with_a_warning(empty):
         {% endfor %} 1 as one from {{ people }}""",
     )
     assert "looped reads sensitive columns in a way that dq cannot follow" in empty.run().err
-    assert empty.exported("not_null_looped_p_city")[0]["p_gbdat"] == "***"
+    assert empty.exported("not_null_looped_p_city") == [{"p_city": ""}]
     assert "SECRET" not in all_that_left(empty)
 
 
@@ -309,3 +309,26 @@ def test_a_rejected_cell_is_masked_if_a_view_of_two_sources_marks_its_column(emp
     empty.write("models/staging/hr/united.sql", " union all ".join(selects))
     empty.run("--to", "export")
     assert [row["raw_text"] for row in empty.exported("main_a_is_readable")] == ["***"]
+
+
+def test_a_table_that_a_model_names_without_ref_hands_its_marks_on(empty):
+    empty.sql("create table people as select 'SECRET' as gbdat, 'Ulm' as site, null as dept")
+    source = {"name": "people", "columns": [{"name": "gbdat", "config": {"meta": {"pii": True}}}]}
+    models = {
+        "bare": "select gbdat as a, site, dept from people",
+        "below": 'select a as b, site, dept from {{ target.schema }}."bare" -- after {{ ref("other") }}',
+        "other": "with people as (select 'x' as gbdat, null as dept) select gbdat as a, dept from people",
+    }
+    tested = [{"name": name, "columns": [{"name": "dept", "data_tests": ["not_null"]}]} for name in models]
+    empty.write(
+        "models/staging/hr/hr.yml",
+        json.dumps({"sources": [{"name": "main", "tables": [source]}], "models": tested}),
+    )
+    for name, sql in models.items():
+        empty.write(f"models/staging/hr/{name}.sql", sql)
+    empty.run("--to", "export")
+    assert [empty.exported(f"not_null_{name}_dept") for name in models] == [
+        [{"a": "***", "site": "Ulm", "dept": ""}],
+        [{"b": "***", "site": "Ulm", "dept": ""}],
+        [{"a": "x", "dept": ""}],
+    ]

@@ -24,6 +24,9 @@ def filled_and_unique(column, name):
 MODELS = {
     "keyless": {"columns": [has_dept("keyless")]},
     "shown": {"columns": [has_dept("shown")], "config": {"meta": {"dq": {"show": ["c4"]}}}},
+    "lifted": {
+        "columns": [has_dept("lifted"), {"name": "c4", "config": {"meta": {"dq": {"sensitive": False}}}}]
+    },
     "constrained": {
         "columns": [has_dept("constrained"), {"name": "site", "data_tests": ["unique"]}],
         "constraints": [{"type": "primary_key", "columns": ["site", "id"]}],
@@ -76,6 +79,7 @@ def project(tmp_path_factory):
     [
         ("keyless", "id site dept"),
         ("shown", "id c4 site dept"),
+        ("lifted", "id c4 site dept"),
         ("constrained", "site id dept"),
         ("tested", "id dept"),
         ("combined", "id site dept"),

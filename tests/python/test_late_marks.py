@@ -31,9 +31,9 @@ def declare(project, marked=(), view="select pernr, gbdat as born, city, dept", 
     source["config"] = {"meta": {"dq": {"ingest": {"path": "people.csv"}, "domain": "hr"}}}
     staff = {"name": "staff", "config": {"meta": {"dq": {"row_key": ["pernr"], "show": show}}}}
     staff["columns"] = [{"name": "dept", "data_tests": [{"not_null": {"name": "has_dept"}}]}]
-    declared = {"sources": [{"name": "main", "tables": [source]}], "models": [staff]}
+    declared = {"sources": [{"name": "raw", "tables": [source]}], "models": [staff]}
     project.write("models/staging/hr/hr.yml", json.dumps(declared))
-    project.write("models/staging/hr/staff.sql", view + " from {{ source('main', 'people') }}")
+    project.write("models/staging/hr/staff.sql", view + " from {{ source('raw', 'people') }}")
 
 
 def run_week(project, day, lines, *arguments, code=0):
@@ -136,3 +136,16 @@ def test_files_on_drive_lose_their_earlier_versions_too_even_if_drive_is_down_at
         assert not any(item.get("earlier") for item in drive.items.values())
         assert not [name for name in drive.listing() if "2026-03-01" in name]
     assert holding(project, "SECRETA") == []
+
+
+def test_on_bigquery_too(empty, emulator):
+    project, (first, second) = emulator.attach(empty), WEEKS.items()
+    project.edit("dq.yml", " path:seeds", "")
+    declare(project)
+    run_week(project, *first, "--target", "dev", "--to", "scan")
+    declare(project, ["pernr", "gbdat"])
+    run_week(project, *second, "--target", "dev", "--to", "model")
+    stored = emulator.sql("select row_id, row_values from DQ_HISTORY.failing_rows")
+    assert "Bonn" in str(stored) and "SECRET" not in str(stored)
+    lives = emulator.sql("select life from DM.FACT_row_life where date_key = 20260308 order by life")
+    assert [life for (life,) in lives] == ["fixed", "gone", "new", "persisting", "persisting"]
