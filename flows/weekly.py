@@ -30,6 +30,9 @@ def weekly(
     reason: str | None = None,
     grain: str | None = None,
     retry_delay_seconds: tuple[float, ...] = (60, 300),
+    exclude: str | None = None,
+    selector: str | None = None,
+    vars: str | None = None,
 ) -> None:
     """With a `grain`, only those monitors run. The flow fails only if the run was partial or failed."""
 
@@ -53,6 +56,9 @@ def weekly(
         date=date,
         from_step=from_step,
         select=select,
+        exclude=exclude,
+        selector=selector,
+        vars=vars,
         backfill=backfill,
         resume=resume,
         accept_shrink=accept_shrink,
@@ -70,7 +76,7 @@ def weekly(
 
 
 @flow(name="dq-deadline")
-def deadline(project_dir: str | None = None, target: str | None = None) -> None:
+def deadline(project_dir: str | None = None, target: str | None = None, vars: str | None = None) -> None:
     """Alerts, and fails, if the week's scorecard is not out or a run is left unfinished."""
-    if problems := dq_monitor.status(project_dir, target=target, alert=True).problems:
+    if problems := dq_monitor.status(project_dir, target=target, vars=vars, alert=True).problems:
         raise RuntimeError("\n\n".join(map(str, problems)))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target
+from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target, Vars
 
 app = typer.Typer()
 
@@ -19,13 +19,14 @@ def trace(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Show each column's standardization rule and what it changed, or one record in each layer."""
     from dq_monitor.project import Project
     from dq_monitor.terminal.tables import print_trace
     from dq_monitor.trace import trace_table
 
-    print_trace(trace_table(Project(project_dir, profiles_dir, target), table, record))
+    print_trace(trace_table(Project(project_dir, profiles_dir, target, variables), table, record))
 
 
 @app.command()
@@ -35,6 +36,7 @@ def match(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Print how the values in a file's first column would be matched, as CSV."""
     from dq_monitor.preview import match_file

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target
+from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target, Vars
 from dq_monitor.errors import plural
 
 if TYPE_CHECKING:
@@ -24,12 +24,13 @@ def spec(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Write one gcloud spec file for each scan, with no connection."""
     from dq_monitor.dataplex import write_specs
     from dq_monitor.project import Project
 
-    project = Project(project_dir, profiles_dir, target).offline_on_bigquery()
+    project = Project(project_dir, profiles_dir, target, variables).offline_on_bigquery()
     layout = write_specs(project, out)
     _print_layout(layout)
     print(f"Wrote {plural(len(layout.scans), 'file')} to {out}, for target '{project.target.name}'.")
@@ -42,19 +43,29 @@ def spec(
 
 
 @dataplex.command()
-def plan(project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None) -> None:
+def plan(
+    project_dir: ProjectDir = None,
+    profiles_dir: ProfilesDir = None,
+    target: Target = None,
+    variables: Vars = None,
+) -> None:
     """Show which of dq's scans `apply` would create, update or remove."""
     from dq_monitor.project import Project
 
-    _sync(Project(project_dir, profiles_dir, target), apply=False)
+    _sync(Project(project_dir, profiles_dir, target, variables), apply=False)
 
 
 @dataplex.command()
-def apply(project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None) -> None:
+def apply(
+    project_dir: ProjectDir = None,
+    profiles_dir: ProfilesDir = None,
+    target: Target = None,
+    variables: Vars = None,
+) -> None:
     """Create, update and remove dq's scans, so that they match the rules."""
     from dq_monitor.project import Project
 
-    _sync(Project(project_dir, profiles_dir, target), apply=True)
+    _sync(Project(project_dir, profiles_dir, target, variables), apply=True)
 
 
 @dataplex.command("import")
@@ -67,12 +78,13 @@ def import_(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Turn a scan's rules into dbt tests that fail the same rows and carry on its history."""
     from dq_monitor.dataplex import import_spec
     from dq_monitor.project import Project
 
-    project = Project(project_dir, profiles_dir, target)
+    project = Project(project_dir, profiles_dir, target, variables)
     imported = import_spec(project, file, table, scan)
     for line in (*imported.notes, *imported.faults):
         print(line, file=sys.stderr)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target
+from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target, Vars
 
 app = typer.Typer()
 
@@ -17,6 +17,7 @@ def alerts(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """List the open alerts, grouped by their cause."""
     from dq_monitor.alerts import RunAlerts
@@ -24,7 +25,7 @@ def alerts(
     from dq_monitor.project import Project
     from dq_monitor.terminal.alerts import print_alerts
 
-    project = Project(project_dir, profiles_dir, target)
+    project = Project(project_dir, profiles_dir, target, variables)
     about_runs = [alert.problem for alert in RunAlerts(project).open()]
     print_alerts(list_alerts(project, with_closed=with_closed), about_runs, as_json=as_json)
 
@@ -37,12 +38,13 @@ def feedback(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Say what an alert was. A monitor's later bands follow it."""
     from dq_monitor.inbox import record_feedback
     from dq_monitor.project import Project
 
-    print(record_feedback(Project(project_dir, profiles_dir, target), alert, verdict, note))
+    print(record_feedback(Project(project_dir, profiles_dir, target, variables), alert, verdict, note))
 
 
 @app.command()
@@ -54,6 +56,7 @@ def backtest(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Replay series through the monitors' forecast, one point at a time."""
     from dq_monitor.backtest import backtest_files

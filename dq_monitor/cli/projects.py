@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target
+from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target, Vars
 
 app = typer.Typer()
 
@@ -16,6 +16,7 @@ def demo(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Generate sample extracts and run them. Outside a project, create ./dq-demo first."""
     from dq_monitor.demo import monitor_story, run_demo
@@ -29,7 +30,7 @@ def demo(
     if not (folder / PROJECT_FILE).exists():
         create_project(folder, with_sample=True)
         note(f"Created the project {folder}.")
-    project = Project(folder, profiles_dir, target)
+    project = Project(folder, profiles_dir, target, variables)
     reports = run_demo(project, weeks, Progress(log_steps=False))
     for week, report in enumerate(reports, start=1):
         note(f"Week {week} of {weeks}: {report.date}")
@@ -48,6 +49,7 @@ def init(
     project_dir: Annotated[Path | None, typer.Option(help="The folder that DIR is taken from.")] = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Create a project."""
     from dq_monitor.demo import write_current_sample
@@ -57,7 +59,7 @@ def init(
     folder = (project_dir or Path()) / folder
     create_project(folder, with_sample=not empty)
     if not empty:
-        write_current_sample(Project(folder, profiles_dir, target))
+        write_current_sample(Project(folder, profiles_dir, target, variables))
     then = "`dq add FILE --domain DOMAIN` and `dq run`" if empty else "`dq demo` or `dq run`"
     print(f"Created the project {folder}. In it, go on with {then}.")
 
@@ -80,6 +82,7 @@ def add(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Declare files as source tables, with staging views and suggested rules.
 
@@ -101,7 +104,7 @@ def add(
     wanted = Wanted(
         path, domain, name, {k: v for k, v in options.items() if v is not None}, replace, standardize
     )
-    project = Project(project_dir, profiles_dir, target)
+    project = Project(project_dir, profiles_dir, target, variables)
     added = Progress(log_steps=False)("add", lambda: add_tables(project, wanted))
     print_added(added)
     raise typer.Exit(bool(added.refusals) if added.tables else 2)

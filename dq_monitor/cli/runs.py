@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dq_monitor.cli.options import AsJson, ProfilesDir, ProjectDir, Select, Target
+from dq_monitor.cli.options import AsJson, Exclude, ProfilesDir, ProjectDir, Select, Selector, Target, Vars
 from dq_monitor.errors import ConfigError
 
 app = typer.Typer()
@@ -19,6 +19,8 @@ def run(
     from_step: Annotated[str | None, typer.Option("--from", metavar="STEP", help="The first step.")] = None,
     to_step: Annotated[str | None, typer.Option("--to", metavar="STEP", help="The last step.")] = None,
     select: Select = None,
+    exclude: Exclude = None,
+    selector: Selector = None,
     grain: Annotated[
         str | None, typer.Option(help="Only the monitors of this grain: hour, day or week.")
     ] = None,
@@ -41,6 +43,7 @@ def run(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Run the steps ingest, stage, scan, release, model, export and publish."""
     from dq_monitor import pipeline
@@ -58,7 +61,10 @@ def run(
         date=date.date() if date else None,
         from_step=from_step,
         to_step=to_step,
-        select=" ".join(select) if select else None,
+        vars=variables,
+        select=_joined(select),
+        exclude=_joined(exclude),
+        selector=selector,
         backfill=backfill,
         adopt=adopt,
         resume=resume,
@@ -83,13 +89,14 @@ def status(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Show the recent runs by step, what is wrong, and the command that finishes each."""
     from dq_monitor.pipeline.watching import status_of
     from dq_monitor.project import Project
     from dq_monitor.terminal.status import print_status
 
-    found = status_of(Project(project_dir, profiles_dir, target), alert=alert)
+    found = status_of(Project(project_dir, profiles_dir, target, variables), alert=alert)
     print_status(found, as_json=as_json)
     if error := found.unsent or found.error:
         raise error
@@ -104,13 +111,16 @@ def forget(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Remove a wrongly filed date from the history, with its files."""
     from dq_monitor.pipeline import forgetting
     from dq_monitor.project import Project
 
     print(
-        *forgetting.forget(Project(project_dir, profiles_dir, target), date.date(), is_confirmed=yes),
+        *forgetting.forget(
+            Project(project_dir, profiles_dir, target, variables), date.date(), is_confirmed=yes
+        ),
         sep="\n",
     )
 
@@ -118,19 +128,26 @@ def forget(
 @app.command()
 def check(
     select: Select = None,
+    exclude: Exclude = None,
+    selector: Selector = None,
     explain: Annotated[bool, typer.Option("--explain", help="Print the SQL and the passes instead.")] = False,
     as_json: AsJson = False,
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Evaluate the rules on the tables as they are, and store nothing."""
     from dq_monitor.pipeline.check import check_project, explain_project
     from dq_monitor.project import Project
+    from dq_monitor.project.selection import selection_of
     from dq_monitor.terminal import Progress, note, print_json
     from dq_monitor.terminal.runs import print_check, print_explanation
 
-    project, selection = Project(project_dir, profiles_dir, target), " ".join(select) if select else None
+    project, selection = (
+        Project(project_dir, profiles_dir, target, variables),
+        selection_of(_joined(select), _joined(exclude), selector),
+    )
     work, show = (explain_project, print_explanation) if explain else (check_project, print_check)
     report = Progress(log_steps=False)("check", lambda: work(project, selection))
     for warning in [*project.warnings, *([] if explain else report.notes)]:
@@ -144,14 +161,17 @@ def check(
 
 @app.command()
 def disclosures(
-    project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None
+    project_dir: ProjectDir = None,
+    profiles_dir: ProfilesDir = None,
+    target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """List the columns that the rules can take out of the warehouse, to whom and why, as CSV."""
     from dq_monitor.disclosure_list import Disclosure, list_disclosures
     from dq_monitor.project import Project
     from dq_monitor.terminal import note, print_csv
 
-    listed, unread = list_disclosures(Project(project_dir, profiles_dir, target))
+    listed, unread = list_disclosures(Project(project_dir, profiles_dir, target, variables))
     print_csv(Disclosure._fields, listed)
     for line in unread:
         note(line)
@@ -160,7 +180,11 @@ def disclosures(
 
 @app.command()
 def query(
-    sql: str, project_dir: ProjectDir = None, profiles_dir: ProfilesDir = None, target: Target = None
+    sql: str,
+    project_dir: ProjectDir = None,
+    profiles_dir: ProfilesDir = None,
+    target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Print a query's result as CSV. It cannot change the warehouse."""
     from dq_monitor.lock import reading
@@ -168,9 +192,13 @@ def query(
     from dq_monitor.terminal import print_csv
     from dq_monitor.warehouse import QueryError
 
-    project = Project(project_dir, profiles_dir, target)
+    project = Project(project_dir, profiles_dir, target, variables)
     with reading(project) as warehouse:
         try:
             print_csv(*warehouse.stream(sql))
         except QueryError as error:
             raise ConfigError(error) from None
+
+
+def _joined(values: list[str] | None) -> str | None:
+    return " ".join(values) if values else None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target
+from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target, Vars
 
 app = typer.Typer()
 
@@ -17,12 +17,13 @@ def waive(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
+    variables: Vars = None,
 ) -> None:
     """Add the faults that owners accepted in their work lists to seeds/waivers.csv."""
     from dq_monitor import waiving
     from dq_monitor.project import Project
 
-    waived = waiving.waive(Project(project_dir, profiles_dir, target), files)
+    waived = waiving.waive(Project(project_dir, profiles_dir, target, variables), files)
     for unusable in waived.unusable:
         print(unusable, file=sys.stderr)
     print(waived.summary())

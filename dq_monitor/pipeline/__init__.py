@@ -19,6 +19,7 @@ from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.stepping import SEVERITIES, run_steps
 from dq_monitor.pipeline.watching import alert_after_run, alert_of_no_start
 from dq_monitor.project import Project
+from dq_monitor.project.selection import selection_of
 from dq_monitor.warehouse import Warehouse
 
 _GRAIN_WAIT_MINUTES = 120
@@ -33,6 +34,9 @@ def run(
     from_step: str | None = None,
     to_step: str | None = None,
     select: str | None = None,
+    exclude: str | None = None,
+    selector: str | None = None,
+    vars: str | None = None,
     backfill: bool = False,
     adopt: bool = False,
     resume: bool = False,
@@ -52,7 +56,7 @@ def run(
         day=date,
         from_step=from_step,
         to_step=to_step,
-        select=select,
+        select=selection_of(select, exclude, selector),
         backfill=backfill,
         adopt=adopt,
         resume=resume,
@@ -65,7 +69,7 @@ def run(
     )
     log = Log()
     try:
-        return run_project(Project(project_dir, profiles_dir, target), request, call, log)
+        return run_project(Project(project_dir, profiles_dir, target, vars), request, call, log)
     except Exception as error:
         log.write("ERROR", f"The run stopped: {cause_of(error)}", status="failed")
         raise

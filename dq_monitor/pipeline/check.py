@@ -1,13 +1,15 @@
 """Evaluates rules on the tables as they are, and stores nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from dq_monitor.history import History
 from dq_monitor.lock import reading
+from dq_monitor.pipeline.dbt_verdicts import as_under_dbt_test
 from dq_monitor.pipeline.missing_data import Gap, failure_gaps, unless_data_is_missing
 from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.pipeline.scanning import evaluate, watcher_for
@@ -34,17 +36,21 @@ class Explanation:
 
 
 def check_project(project: Project, select: str | None) -> CheckReport:
-    with reading_rules(project, select) as (scan, tests, rules):
+    with (
+        _reading(project, select) as (scan, tests, read),
+        as_under_dbt_test(project, scan.warehouse, tests) as by_dbt,
+    ):
+        rules = read()
         gaps, notes = _failed_loads(project, scan.warehouse)
         rules = [unless_data_is_missing(project, *pair, gaps) for pair in zip(tests, rules, strict=True)]
-        outcomes = evaluate(scan, rules, project.settings.country)
+        outcomes = by_dbt.applied(scan, tests, rules, evaluate(scan, rules, project.settings.country))
     described = [
         describe_rule(rule.definition, outcome.result) for rule, outcome in zip(rules, outcomes, strict=True)
     ]
     return CheckReport(
         sorted(described, key=lambda rule: (rule["domain"], rule["table"] or "", rule["name"])),
-        passes=not any(outcome.is_fatal for outcome in outcomes),
-        notes=notes,
+        passes=not by_dbt.faults and not any(outcome.is_fatal for outcome in outcomes),
+        notes=by_dbt.faults + notes,
     )
 
 
@@ -92,10 +98,19 @@ def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
 
 @contextmanager
 def reading_rules(project: Project, select: str | None) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
-    now = datetime.now(project.settings.time_zone)
+    """It runs no hook and no test."""
+    with _reading(project, select) as (scan, tests, read):
+        yield scan, tests, read()
+
+
+@contextmanager
+def _reading(
+    project: Project, select: str | None
+) -> Iterator[tuple[Scan, list[DataTest], Callable[[], list[Rule]]]]:
+    now, project.uses_default_selector = datetime.now(project.settings.time_zone), select is None
     definitions, tests = define_rules(project), project.select_tests(select)
     # They change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
     with reading(project) as warehouse:
         tests = with_masked_columns(project, History(warehouse), tests)
-        yield Scan(warehouse, now), tests, read_rules(project, warehouse, tests, definitions)
+        yield Scan(warehouse, now), tests, partial(read_rules, project, warehouse, tests, definitions)

@@ -4,6 +4,8 @@ import shlex
 from dataclasses import dataclass
 from datetime import date
 
+from dq_monitor.project.selection import options_of
+
 
 @dataclass(frozen=True)
 class Request:
@@ -32,6 +34,7 @@ class Request:
 def run_command(*flags: str, **options: object) -> str:
     """As it can be pasted into a shell."""
     words = [f"--{flag}" for flag in flags]
-    for name, value in options.items():
+    selection = options_of(str(options.get("select") or ""))
+    for name, value in (options | {"select": None} | selection).items():
         words += [f"--{name.strip('_').replace('_', '-')}", str(value)] if value else []
     return shlex.join(["dq", "run", *words])

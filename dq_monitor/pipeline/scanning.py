@@ -18,6 +18,7 @@ from dq_monitor.history import (
 )
 from dq_monitor.monitors import Watcher
 from dq_monitor.pipeline.data_dates import DataDates
+from dq_monitor.pipeline.dbt_verdicts import DbtVerdicts, as_under_dbt_test
 from dq_monitor.pipeline.delegating import delegate
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.late_marks import mask_history
@@ -46,9 +47,10 @@ def scan_tests(
     tests = with_masked_columns(project, job.history, _with_data_of_the_date(job, dates, tests, standing))
     gaps = {table_id: Gap(IN_DOUBT, why) for table_id, why in checks.doubts.items()}
     gaps |= failure_gaps(project, dates.failures) | dict.fromkeys(held, Gap(HELD_BACK))
-    read = zip(tests, read_rules(project, job.warehouse, tests, job.definitions), strict=True)
-    rules = [unless_data_is_missing(project, test, rule, gaps) for test, rule in read]
-    outcomes, faults = _evaluate_and_keep_rows(job, attempt, dates, tests, rules)
+    with as_under_dbt_test(project, job.warehouse, tests) as by_dbt:
+        read = zip(tests, read_rules(project, job.warehouse, tests, job.definitions), strict=True)
+        rules = [unless_data_is_missing(project, test, rule, gaps) for test, rule in read]
+        outcomes, faults = _evaluate_and_keep_rows(job, attempt, dates, tests, rules, by_dbt)
 
     results = [(test, outcome.result) for test, outcome in zip(tests, outcomes, strict=True)]
     _record(job, attempt, dates, [*results, *_worth_storing(job, dates, checks, standing)], standing)
@@ -58,7 +60,7 @@ def scan_tests(
     attempt.add(checks.believed)
     job.notes += [f"{project.tables[one].full_name} {IN_DOUBT}. {why}" for one, why in checks.doubts.items()]
     holds = {f"{project.tables[table_id].full_name} {HELD_BACK}." for table_id in held}
-    return faults + _faults(rules, outcomes, excused=holds)
+    return by_dbt.faults + faults + _faults(rules, outcomes, excused=holds)
 
 
 def _with_data_of_the_date(
@@ -85,7 +87,12 @@ def _with_data_of_the_date(
 
 
 def _evaluate_and_keep_rows(
-    job: Job, attempt: OpenAttempt, dates: DataDates, tests: list[DataTest], rules: list[Rule]
+    job: Job,
+    attempt: OpenAttempt,
+    dates: DataDates,
+    tests: list[DataTest],
+    rules: list[Rule],
+    by_dbt: DbtVerdicts,
 ) -> tuple[list[Outcome], list[str]]:
     settings, literal = job.project.settings, job.warehouse.dialect.literal
     attempt.add(_without_clear_keys(job, rules))
@@ -101,6 +108,7 @@ def _evaluate_and_keep_rows(
         evaluate(scan, [rule for rule in rules if not settled[rule.key]], settings.country, attempt)
     )
     outcomes = [settled[rule.key] or delegation.compared(rule, next(scanned)) for rule in rules]
+    outcomes = by_dbt.applied(scan, tests, rules, outcomes)
     # A test that reads several tables has no relation of its own, and its key is that of its first.
     followed = [
         (

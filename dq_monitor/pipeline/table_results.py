@@ -59,9 +59,9 @@ def _may_judge_rows(test: DataTest, last: StoredResult | None) -> bool:
 
 
 def _counted(job: Job, of_rows: list[_Scanned]) -> CleanRows | None:
-    for _, outcome in of_rows:
-        if outcome.clean_rows:
-            return outcome.clean_rows
+    if counts := [outcome.clean_rows for _, outcome in of_rows if outcome.clean_rows]:
+        # A project's own macros may have its rules read different rows.
+        return min(counts, key=lambda rows: rows.share)
     relation = of_rows[0][0].relation
     if not relation or any(one.result.scanner != "dataplex" or one.result.rows_failed for _, one in of_rows):
         return None

@@ -32,10 +32,11 @@ def status(
     *,
     profiles_dir: Path | str | None = None,
     target: str | None = None,
+    vars: str | None = None,
     alert: bool = False,
 ) -> Status:
     """Does what `dq status` does. With `alert`, an alert that does not arrive raises an exception."""
-    found = status_of(Project(project_dir, profiles_dir, target), alert=alert)
+    found = status_of(Project(project_dir, profiles_dir, target, vars), alert=alert)
     if found.unsent:
         raise found.unsent
     return found

@@ -2,7 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from fnmatch import fnmatch
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,11 +21,18 @@ from dq_monitor.project.google_login import google_credentials
 from dq_monitor.project.location import locate
 from dq_monitor.project.marks import with_marks
 from dq_monitor.project.monitors import Grain, Monitor
-from dq_monitor.project.nodes import Compiled, DataTest, Table, Tolerance
+from dq_monitor.project.nodes import Compiled, DataTest, Table, TestRun, Tolerance
 from dq_monitor.project.output import reports_dir
 from dq_monitor.project.packages import stand_in_for_missing_packages
-from dq_monitor.project.profile import first_target_on, list_targets, read_target
+from dq_monitor.project.profile import (
+    connect_through_dbt,
+    first_target_on,
+    list_targets,
+    read_target,
+    session_zone,
+)
 from dq_monitor.project.seeds import read_labels
+from dq_monitor.project.selection import options_of
 from dq_monitor.project.template import write_dm_project
 from dq_monitor.settings import read_settings
 from dq_monitor.warehouse import Warehouse, open_warehouse
@@ -53,8 +63,9 @@ class Project:
         project_dir: Path | str | None = None,
         profiles_dir: Path | str | None = None,
         target: str | None = None,
+        variables: str | None = None,
     ) -> None:
-        self._location = locate(project_dir, profiles_dir)
+        self._location = locate(project_dir, profiles_dir, variables)
         self.folder = self._location.project_dir
         self.output_dir = self.folder / "output"
         self.target = read_target(self._location, target)
@@ -64,13 +75,20 @@ class Project:
             "project_dir": project_dir and self.folder,
             "profiles_dir": profiles_dir and self._location.profiles_dir,
             "target": target,
+            "vars": variables,
         }
         self.settings = read_settings(self.folder, self.target.name)
+        if "time_zone" not in self.settings.model_fields_set:
+            self.settings = self.settings.model_copy(update={"time_zone": session_zone(self.target)})
+        # `dbt test` leaves it aside when it is given a selection.
+        self.uses_default_selector = True
         self.domains = read_labels(self.folder, "domain")
         self.dimensions = read_labels(self.folder, "dimension")
         self._work_dir = self.folder / "target" / "dq" / self.target.name
         self._cache_path = self._work_dir / "parsed.pickle"
-        self._is_offline = False
+        self._is_offline = self._is_testing = False
+        # Of the tests that dbt has just run.
+        self._as_run: dict[str, Compiled] = {}
 
     @cached_property
     def reports_dir(self) -> Path:
@@ -101,12 +119,17 @@ class Project:
         name = self.target.name
         if self.target.engine != "bigquery" and find_spec("dbt.adapters.bigquery"):
             name = first_target_on("bigquery", self._location) or name
-        project = Project(self.folder, self._location.profiles_dir, name)
+        project = Project(self.folder, self._location.profiles_dir, name, self._location.variables)
         project._is_offline = True
         return project
 
     def open_warehouse(self, *, read_only: bool = False) -> Warehouse:
-        return open_warehouse(self.target, self.settings.time_zone, read_only=read_only)
+        target = self.target
+        if target.engine == "duckdb":
+            target = replace(
+                target, sign_in=lambda: connect_through_dbt(self.target, is_shared=self._is_testing)
+            )
+        return open_warehouse(target, self.settings.time_zone, read_only=read_only)
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -130,7 +153,18 @@ class Project:
     @cached_property
     def tests(self) -> list[DataTest]:
         """The tests that are quality rules."""
-        return [test for test in self._parsed.tests if test.meta.scored]
+        tests, selector = (
+            [test for test in self._parsed.tests if test.meta.scored],
+            self._parsed.default_selector,
+        )
+        if selector and self.uses_default_selector:
+            selected = self._select(f"--selector {selector}")
+            return [t for t in tests if t.id in selected or t.has_missing_table or not t.is_known_to_dbt]
+        return tests
+
+    @property
+    def has_start_hooks(self) -> bool:
+        return self._parsed.has_start_hooks
 
     @cached_property
     def default_checks(self) -> list[DataTest]:
@@ -210,8 +244,14 @@ class Project:
     def select_tests(self, selection: str | None) -> list[DataTest]:
         if selection is None:
             return self.tests
-        selected = self._select(selection) if selection.strip() else set()
-        names = {word.removeprefix("fqn:") for word in selection.split()}
+        options = options_of(selection)
+        selected = self._select(selection) if options else set()
+        excluded = self._select(options["exclude"]) if "exclude" in options else set()
+
+        def is_meant(test: DataTest, ids: set[str], option: str) -> bool:
+            patterns = (word.removeprefix("fqn:") for word in options.get(option, "").split())
+            return not ids.isdisjoint(test.parents) or any(fnmatch(test.name, one) for one in patterns)
+
         # dbt knows nothing of our own tests, and never selects one that refers to a missing table.
         tests = [
             test
@@ -219,11 +259,15 @@ class Project:
             if test.id in selected
             or (
                 (test.has_missing_table or not test.is_known_to_dbt)
-                and (test.name in names or not selected.isdisjoint(test.parents))
+                and is_meant(test, selected, "select")
+                and not is_meant(test, excluded, "exclude")
             )
         ]
         if not tests and not self.select_gold(selection):
-            raise UsageError(f"--select '{selection}' matches no rule. Try it with `dbt ls --select`.")
+            written = " ".join(
+                f"--{name} '{value}'" for name, value in (options or {"select": selection}).items()
+            )
+            raise UsageError(f"{written} matches no rule. Try it with `dbt ls`.")
         return tests
 
     def select_gold(self, selection: str | None) -> list[Table]:
@@ -243,13 +287,28 @@ class Project:
 
     def compile(self, node_ids: Iterable[str]) -> dict[str, Compiled]:
         known = self._parsed.compiled
-        found = {node_id: known.get(node_id) for node_id in node_ids}
+        found = {node_id: self._as_run.get(node_id) or known.get(node_id) for node_id in node_ids}
         if missing := [node_id for node_id, compiled in found.items() if not compiled]:
             fresh = self._dbt.compile(missing, offline=self._is_offline)
             known |= {node_id: compiled for node_id, compiled in fresh.items() if compiled.is_stable}
             found |= fresh
             cache.save(self._cache_path, self._parsed)
         return {node_id: compiled for node_id, compiled in found.items() if compiled}
+
+    @contextmanager
+    def testing(self, test_ids: list[str]) -> Iterator[tuple[dict[str, TestRun], list[str]]]:
+        """As `Dbt.testing`. Within it, those tests compile to what dbt ran, and the warehouse is dbt's."""
+        with self._dbt.testing(test_ids) as (runs, errors):
+            compiled = self.compile(test_ids)
+            self._is_testing = True
+            self._as_run = {key: replace(compiled[key], sql=run.sql) for key, run in runs.items() if run.sql}
+            try:
+                yield runs, errors
+            finally:
+                self._is_testing, self._as_run = False, {}
+
+    def run_tests(self, test_ids: list[str]) -> dict[str, TestRun]:
+        return self._dbt.run_tests(test_ids)
 
     def build(self, tables: Iterable[Table]) -> dict[str, str | None]:
         """Each table's error, or None if it has none."""
@@ -289,7 +348,7 @@ class Project:
         stand_in_for_missing_packages(self.folder)
         started = time.time_ns()
         parsed = self._dbt.read()
-        if all(stat.st_ctime_ns <= started for _, stat in parsed.inputs.files()):
+        if parsed.is_stable and all(stat.st_ctime_ns <= started for _, stat in parsed.inputs.files()):
             parsed.fingerprint = parsed.inputs.fingerprint(context)
             cache.save(self._cache_path, parsed)
         return parsed

@@ -41,7 +41,7 @@ class Inputs:
         files = [(file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in self.files()]
         values = [os.environ.get(name) for name in self.variables]
         return hashlib.sha256(
-            repr([context, metadata.version("dbt-core"), files, values]).encode()
+            repr([context, list(map(metadata.version, ("dbt-core", "dbt-adapters"))), files, values]).encode()
         ).hexdigest()
 
 
@@ -53,6 +53,10 @@ class Parsed:
     inputs: Inputs
     # None if a file changed while dbt was reading.
     fingerprint: str | None = None
+    # False if the same files may be parsed otherwise tomorrow.
+    is_stable: bool = True
+    has_start_hooks: bool = False
+    default_selector: str | None = None
     selections: dict[str, set[str]] = field(default_factory=dict)
     compiled: dict[str, Compiled] = field(default_factory=dict)
 

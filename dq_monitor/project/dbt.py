@@ -4,24 +4,34 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-from dbt.adapters.factory import get_adapter_by_type
-from dbt.cli.main import cli, dbtRunner
+from dbt.cli.main import dbtRunner
 
 from dq_monitor.errors import ConfigError, DqError, Fault
+from dq_monitor.project import dbt_internals
 from dq_monitor.project.cache import Inputs, Parsed
-from dq_monitor.project.compiler import NodeCompiler
+from dq_monitor.project.compiler import NodeCompiler, fresh_copy
 from dq_monitor.project.location import PROFILES_FILE, PROJECT_FILE, Location
+from dq_monitor.project.macros import Macros
 from dq_monitor.project.manifest import ManifestReader
-from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled
+from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled, TestRun
+from dq_monitor.project.selection import options_of
 from dq_monitor.warehouse import Target
-from dq_monitor.warehouse.duck import held_open
+from dq_monitor.warehouse.duck import held_open, refused_connection
 
-_ROOT_FILES = ("packages.yml", "dependencies.yml", "package-lock.yml", "selectors.yml", ".dbtignore")
+_ROOT_FILES = (
+    "packages.yml",
+    "dependencies.yml",
+    "package-lock.yml",
+    "selectors.yml",
+    "vars.yml",
+    "catalogs.yml",
+    ".dbtignore",
+    ".env",
+)
 _QUIET = (
     "--log-level=none",
     "--log-level-file=none",
@@ -46,15 +56,19 @@ class Dbt:
             f"--target={target.name}",
             f"--target-path={work_dir}",
             f"--log-path={work_dir}",
+            *([f"--vars={location.variables}"] if location.variables else []),
             *_QUIET,
         )
+        self._work_dir = work_dir
+        # While it is set, a DuckDB database stays open between commands.
+        self.is_testing = False
         self._manifest: Any = None
 
     def parse(self) -> Self:
         """Once for all that follows. Only a build can do without."""
         with self._session():
             self._manifest = self._invoke(["parse"], ConfigError)
-            self._config = get_adapter_by_type(self._engine).config
+            self._config = dbt_internals.adapter(self._engine).config
             # dbt's parse cache remembers where each seed lay, also when the project is copied or moved.
             homes = {name: one.project_root for name, one in self._config.load_dependencies().items()}
             for node in self._manifest.nodes.values():
@@ -64,14 +78,20 @@ class Dbt:
 
     def read(self) -> Parsed:
         nodes = ManifestReader(self._manifest, self._config, self._render_models)
-        return Parsed(nodes.tables, nodes.tests, nodes.warnings, self._inputs())
+        parsed = Parsed(nodes.tables, nodes.tests, nodes.warnings, self._inputs())
+        parsed.has_start_hooks = any(map(_is_start_hook, self._manifest.nodes.values()))
+        parsed.default_selector = self._config.get_default_selector_name()
+        parsed.is_stable = not self._has_settings_of_the_moment(parsed.inputs)
+        if not parsed.is_stable:
+            # dbt's own cache would keep today's too.
+            (self._work_dir / "partial_parse.msgpack").unlink(missing_ok=True)
+        return parsed
 
     def select(self, selection: str) -> set[str]:
         """The ids of the nodes that a selection in dbt's syntax names."""
         with self._session():
-            lines = self._invoke(
-                ["ls", "--select", selection, "--output=json", "--output-keys=unique_id"], ConfigError
-            )
+            options = [word for name, value in options_of(selection).items() for word in (f"--{name}", value)]
+            lines = self._invoke(["ls", *options, "--output=json", "--output-keys=unique_id"], ConfigError)
         return {json.loads(line)["unique_id"] for line in lines}
 
     def build(self, selection: str) -> dict[str, str | None]:
@@ -84,6 +104,77 @@ class Dbt:
             self._refuse_if_locked_out(result.message or "")
         # One that was skipped lies below one that failed.
         return {r.node.unique_id: _cause(r.message) if r.status == "error" else None for r in results}
+
+    @contextmanager
+    def testing(self, test_ids: Sequence[str]) -> Iterator[tuple[dict[str, TestRun], list[str]]]:
+        """Runs `dbt test` with its on-run-start hooks. Gives each test's run, and the hooks' errors."""
+        nodes = self._manifest.nodes
+        chosen = {
+            key: fresh_copy(node) for key, node in nodes.items() if key in test_ids or _is_start_hook(node)
+        }
+        # dbt runs no hook unless it has a test to run.
+        idle = (
+            fresh_copy(next(n for n in nodes.values() if n.resource_type == "test" and n.config.enabled))
+            if not test_ids
+            else None
+        )
+        if idle:
+            idle.raw_code, idle.depends_on.nodes = "select 1 as one limit 0", []
+            chosen[idle.unique_id] = idle
+        with ExitStack() as stack:
+            stack.callback(dbt_internals.close_duckdb)
+            with self._session():
+                self._invoke(["parse"], Fault)
+                if self._engine == "duckdb":
+                    stack.enter_context(self._holding_duckdb())
+            runs = self._test(chosen)
+            errors = [
+                run.message or ""
+                for key, run in runs.items()
+                if _is_start_hook(nodes[key]) and run.status == "error"
+            ]
+            yield {key: runs[key] for key in test_ids if key in runs}, errors
+
+    def run_tests(self, test_ids: Iterable[str]) -> dict[str, TestRun]:
+        """Without any hook."""
+        return self._test({test_id: fresh_copy(self._manifest.nodes[test_id]) for test_id in test_ids})
+
+    def _test(self, chosen: dict[str, Any]) -> dict[str, TestRun]:
+        """They stand in the manifest, for one command, in place of all its tests and hooks."""
+        for node in chosen.values():
+            if node.resource_type == "test":
+                # dq keeps the failing rows itself, and masks them.
+                node.config.store_failures, node.config.store_failures_as = False, None
+        nodes = self._manifest.nodes
+        self._manifest.nodes = {
+            k: n for k, n in nodes.items() if n.resource_type not in ("test", "operation")
+        } | chosen
+        try:
+            with self._session():
+                results = self._invoke(
+                    ["test", "--select=resource_type:test", "--indirect-selection=empty"], Fault
+                )
+        finally:
+            self._manifest.nodes = nodes
+        for result in results:
+            self._refuse_if_locked_out(result.message or "")
+        return {
+            r.node.unique_id: TestRun(
+                str(r.status), r.failures or 0, _cause(r.message or ""), r.node.compiled_code
+            )
+            for r in results
+        }
+
+    @contextmanager
+    def _holding_duckdb(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(dbt_internals.duckdb_held_open(self._engine))
+            except Exception as error:  # A plugin can raise anything.
+                raise refused_connection(self._database_file, error) from None
+            self.is_testing = True
+            stack.callback(setattr, self, "is_testing", False)
+            yield
 
     def compile(self, node_ids: Iterable[str], *, offline: bool = False) -> dict[str, Compiled]:
         with self._compiler(offline=offline) as compiler:
@@ -99,13 +190,26 @@ class Dbt:
         with self._session():
             # With a manifest at hand, this only sets the adapter up for the project again.
             self._invoke(["parse"], Fault)
-            adapter = get_adapter_by_type(self._engine)
+            adapter = dbt_internals.adapter(self._engine)
             compiler = NodeCompiler(self._manifest, adapter.config)
             with adapter.connection_named("compile"):
                 if offline:
                     connection = adapter.connections.get_thread_connection()
                     connection.handle, connection.state = _NoConnection(), "open"
                 yield compiler
+
+    def _has_settings_of_the_moment(self, inputs: Inputs) -> bool:
+        """Such as a `where` with today's date, which dbt renders as it parses."""
+        macros, paths = Macros(self._manifest, self._config), (Path(file) for file, _ in inputs.files())
+        settings = [path.read_text("utf-8", "replace") for path in paths if path.suffix in (".yml", ".yaml")]
+        settings += [
+            call
+            for node in self._manifest.nodes.values()
+            for call in re.findall(r"(?s){{\s*config\(.*?\)\s*}}", node.raw_code)
+        ]
+        return macros.reads_the_clock(
+            part for text in settings for part in re.findall(r"(?s){{.*?}}|{%.*?%}", text)
+        )
 
     def _inputs(self) -> Inputs:
         root = self._location.project_dir
@@ -143,14 +247,15 @@ class Dbt:
     @contextmanager
     def _session(self) -> Iterator[None]:
         # DBT_EMPTY, for one, would silently build empty tables.
-        hidden = {name: os.environ.pop(name) for name in _flag_variables() if name in os.environ}
+        hidden = {name: os.environ.pop(name) for name in dbt_internals.flag_variables() if name in os.environ}
         try:
             # Relative paths in a profile start at the user's project.
             with chdir(self._location.project_dir):
                 yield
         finally:
             os.environ.update(hidden)
-            DuckDBConnectionManager.close_all_connections()
+            if not self.is_testing:
+                dbt_internals.close_duckdb()
 
 
 class _NoConnection:
@@ -168,7 +273,5 @@ def _cause(message: str) -> str:
     return " ".join(re.split(r"\n\s*LINE \d+:", message)[0].split())
 
 
-def _flag_variables() -> set[str]:
-    options = [option for command in cli.commands.values() for option in command.params]
-    listed = [[o.envvar] if isinstance(o.envvar, str) else o.envvar or [] for o in options]
-    return {name for names in listed for name in names}
+def _is_start_hook(node: Any) -> bool:
+    return bool(node.resource_type == "operation" and "on-run-start" in node.tags)

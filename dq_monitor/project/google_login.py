@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from dq_monitor.errors import ConfigError
+from dq_monitor.project import dbt_internals
 from dq_monitor.warehouse import NO_GOOGLE_CLIENTS, Target
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ def google_credentials(target: Target, endpoint: str | None = None) -> "Credenti
     """Call it before importing a client. A target that is not on BigQuery has the machine's default login."""
     try:
         import google.auth
-        from dbt.adapters.bigquery.credentials import BigQueryCredentials, create_google_credentials
         from google.auth.credentials import AnonymousCredentials
     except ImportError:
         raise ConfigError(NO_GOOGLE_CLIENTS) from None
@@ -25,8 +25,7 @@ def google_credentials(target: Target, endpoint: str | None = None) -> "Credenti
     try:
         if target.engine != "bigquery":
             return google.auth.default(_SCOPES)[0]
-        declared = BigQueryCredentials.from_dict(BigQueryCredentials.translate_aliases(target.connection))
-        credentials: Credentials = create_google_credentials(declared)
+        credentials: Credentials = dbt_internals.google_credentials(target.connection)
     except Exception as error:  # Each method of login has errors of its own, which may quote a key.
         raise ConfigError(
             f"Cannot sign in to Google for target '{target.name}' ({type(error).__name__}). Run "

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.errors import ConfigError
+import yaml
+
+from dq_monitor.errors import ConfigError, UsageError
 from dq_monitor.settings import read_yaml
 
 PROJECT_FILE = "dbt_project.yml"
@@ -17,6 +19,17 @@ class Location:
     project_dir: Path
     profiles_dir: Path
     profile: str
+    # As for dbt's --vars.
+    variables: str | None = None
+
+
+def read_variables(written: str | None) -> dict[str, Any]:
+    try:
+        if isinstance(variables := yaml.safe_load(written or "{}"), dict):
+            return variables
+    except yaml.YAMLError:
+        pass
+    raise UsageError("--vars needs a YAML mapping, as in --vars '{season: 2024}'.")
 
 
 def find_project_dir(given: Path | str | None) -> Path | None:
@@ -26,7 +39,9 @@ def find_project_dir(given: Path | str | None) -> Path | None:
     return next((f for f in (Path.cwd(), *Path.cwd().parents) if (f / PROJECT_FILE).exists()), None)
 
 
-def locate(project_dir: Path | str | None, profiles_dir: Path | str | None) -> Location:
+def locate(
+    project_dir: Path | str | None, profiles_dir: Path | str | None, variables: str | None
+) -> Location:
     root = find_project_dir(project_dir) or Path.cwd()
     if not (root / PROJECT_FILE).is_file():
         raise ConfigError(
@@ -43,7 +58,7 @@ def locate(project_dir: Path | str | None, profiles_dir: Path | str | None) -> L
     profile = from_environment("PROFILE") or read_project_file(root).get("profile")
     if not profile:
         raise ConfigError(f"{PROJECT_FILE} names no profile. Add `profile: NAME`, from {PROFILES_FILE}.")
-    return Location(root, found, profile)
+    return Location(root, found, profile, variables)
 
 
 def read_project_file(project_dir: Path) -> dict[str, Any]:

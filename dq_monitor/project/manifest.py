@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from dbt.parser.generic_test_builders import synthesize_generic_test_names
-from dbt.utils import fqn_search
-
 from dq_monitor.errors import ConfigError, suggest
+from dq_monitor.project import dbt_internals
 from dq_monitor.project.column_types import ColumnType, read_column_type
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.feeds import Feed
 from dq_monitor.project.inheritance import with_inheritance, with_unlinked_parents
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.load_tests import load_tests
+from dq_monitor.project.macros import Macros, code_of
 from dq_monitor.project.marks import may_inherit_marks, untraced_models, with_marks
 from dq_monitor.project.monitor_tests import monitor_tests
 from dq_monitor.project.nodes import DataTest, Table, Tolerance
@@ -39,6 +38,7 @@ class ManifestReader:
         self._manifest = manifest
         self._config = config
         self._own_macros = {m.name for m in manifest.macros.values() if m.package_name == config.project_name}
+        self._macros = Macros(manifest, config)
         nodes = [*manifest.sources.values(), *manifest.nodes.values()]
         self.warnings: list[str] = []
         self._generic_tests = defaultdict(list)
@@ -124,21 +124,21 @@ class ManifestReader:
                 f"{node.original_file_path}: {node.name}: only a scored rule can be `blocking`."
             )
         config = node.config
-        rewrites_where = bool(config.where) and self._has_own("get_where_subquery")
+        kind = ".".join(filter(None, (generic.namespace, generic.name))) if generic else None
+        package = str(node.package_name)
+        is_overridden = kind is not None and not self._macros.is_as_recorded(kind, package)
+        # One whose package is not installed is judged by its name and arguments alone.
+        can_run = None not in node.depends_on.macros
         arguments.pop("model", None)
         return DataTest(
             id=node.unique_id,
-            package=str(node.package_name),
+            package=package,
             file=node.original_file_path,
             name=node.name,
             has_explicit_name=not (generic and table and node.name == _name_dbt_would_give(generic, table)),
             description=node.description.strip(),
-            kind=".".join(filter(None, (generic.namespace, generic.name))) if generic else None,
-            is_overridden=rewrites_where
-            or (
-                generic is not None
-                and self._has_own(f"test_{generic.name}", in_package=bool(generic.namespace))
-            ),
+            kind=kind,
+            is_overridden=is_overridden,
             arguments=arguments,
             table=table,
             column=column,
@@ -146,11 +146,14 @@ class ManifestReader:
             parents=tuple(dict.fromkeys(t.id for t in [*parents, table] if t)),
             has_missing_table=not config.enabled,
             # dbt applies `where` only to a generic test.
-            where=config.where if generic and config.where and not rewrites_where else None,
+            where=config.where if generic and config.where else None,
             severity=config.severity.lower(),
             sets_fail_calc="fail_calc" in node.raw_code,
             tolerance=Tolerance(config.warn_if, config.error_if, config.fail_calc, config.limit),
             meta=meta,
+            has_own_tables=self._macros.overrides_tables(package),
+            needs_dbt=can_run
+            and (bool(config.get("sql_header")) or self._macros.only_dbt_can_judge(code_of(node), package)),
         )
 
     def _warn_of_stray_keys(self, node: Any) -> None:
@@ -168,14 +171,12 @@ class ManifestReader:
         is_kept = keeps_it or not config.persist_docs.get("relation")
         return is_kept and any("dq_mark" in hook.sql for hook in config.post_hook)
 
-    def _has_own(self, macro: str, *, in_package: bool = False) -> bool:
-        """A package's macro gives way only to a dispatched version."""
-        prefixes = ["default__", f"{self._config.credentials.type}__", *([] if in_package else [""])]
-        return any(f"{prefix}{macro}" in self._own_macros for prefix in prefixes)
+    def _has_own(self, macro: str) -> bool:
+        return any(f"{prefix}{macro}" in self._own_macros for prefix in ("", "default__", "duckdb__"))
 
     @staticmethod
     def _folder_levels(section: dict[str, Any], node: Any) -> Iterator[Meta]:
-        for level in fqn_search(section, node.fqn):
+        for level in dbt_internals.folder_settings(section, node.fqn):
             yield _read_meta(level.get("+meta") or level.get("meta"), "dbt_project.yml", "+meta")
 
 
@@ -304,4 +305,4 @@ def _name_dbt_would_give(generic: Any, table: Table) -> str:
     """The manifest does not say whether a test was named by its author."""
     kind = [generic.namespace, "source" if table.kind == "source" else None, generic.name]
     subject = table.full_name.replace(".", "_")
-    return str(synthesize_generic_test_names("_".join(filter(None, kind)), subject, generic.kwargs)[1])
+    return dbt_internals.default_test_name("_".join(filter(None, kind)), subject, generic.kwargs)

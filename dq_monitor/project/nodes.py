@@ -129,7 +129,7 @@ class DataTest:
     description: str
     # Such as not_null or dbt_expectations.expect_column_to_exist. A singular test has none.
     kind: str | None
-    # Whether the project has a macro of its own in place of dbt's or the package's.
+    # Whether its macro, or one that this calls, is not one that dq was held against.
     is_overridden: bool
     arguments: Mapping[str, Any]
     table: Table | None
@@ -146,6 +146,10 @@ class DataTest:
     meta: Meta
     monitor: Monitor | None = None
     is_default_check: bool = False
+    # Whether the project's own ref(), source() or get_where_subquery decides which rows it reads.
+    has_own_tables: bool = False
+    # Whether only `dbt test` can tell its verdict.
+    needs_dbt: bool = False
 
     @property
     def row_key(self) -> tuple[str, ...]:
@@ -199,3 +203,14 @@ class Compiled:
     is_stable: bool
     # Whether the problem is the engine's, with a query that the Jinja sent.
     may_quote_data: bool = False
+
+
+@dataclass(frozen=True)
+class TestRun:
+    """What `dbt test` made of a test."""
+
+    # pass, warn, fail, error or skipped.
+    status: str
+    failures: int
+    message: str
+    sql: str | None

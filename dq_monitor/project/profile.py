@@ -1,26 +1,29 @@
 """Reads a target from profiles.yml. It may hold secrets, so unlike the project it is never cached."""
 
-import os
-from contextlib import suppress
+from contextlib import chdir, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-from jinja2 import TemplateError
-from jinja2.sandbox import SandboxedEnvironment
+from zoneinfo import ZoneInfo
 
 from dq_monitor.errors import ConfigError, suggest
+from dq_monitor.project import dbt_internals
 from dq_monitor.project.google_login import google_credentials
-from dq_monitor.project.location import PROFILES_FILE, Location, from_environment
+from dq_monitor.project.location import PROFILES_FILE, Location, from_environment, read_variables
 from dq_monitor.settings import read_yaml
-from dq_monitor.warehouse import Target
+from dq_monitor.warehouse import Target, duck
+
+_PLAIN_KEYS = {
+    *("type", "path", "folder", "database", "schema", "threads", "settings", "config_options"),
+    *("keep_open", "external_root"),
+}
 
 
 def read_target(location: Location, name: str | None) -> Target:
     profile = _read_profile(location)
-    name = name or from_environment("TARGET") or _rendered(profile.get("target", "default"))
-    output = _rendered(_entry(profile.get("outputs"), name, "target"))
+    name = name or from_environment("TARGET") or _rendered(profile.get("target", "default"), location)
+    output = _rendered(_entry(profile.get("outputs"), name, "target"), location)
     if output.get("type") != "duckdb":
         target = Target(
             name, str(output.get("type")), output.get("database") or output.get("project"), output
@@ -33,13 +36,34 @@ def read_target(location: Location, name: str | None) -> Target:
     return Target(name, "duckdb", output.get("database") or path.name.lstrip(".").split(".")[0], connection)
 
 
+def connect_through_dbt(target: Target, *, is_shared: bool) -> Any:
+    """A handle on a DuckDB target with all that its profile sets up. None if a plain connection will do."""
+    if not is_shared and _PLAIN_KEYS.issuperset(key for key, value in target.connection.items() if value):
+        return None
+    with chdir(target.connection["folder"]):
+        return dbt_internals.duckdb_handle(target.connection)
+
+
+def session_zone(target: Target) -> ZoneInfo:
+    """That in which dbt's queries run: the profile's, or else on DuckDB the machine's."""
+    if target.engine != "duckdb":
+        return ZoneInfo("UTC")
+    settings = {
+        **(target.connection.get("config_options") or {}),
+        **(target.connection.get("settings") or {}),
+    }
+    return duck.time_zone(
+        next((str(value) for name, value in settings.items() if name.lower() == "timezone"), None)
+    )
+
+
 def list_targets(location: Location) -> tuple[str, list[str]]:
     """The profile's default, and all of them."""
     profile = _read_profile(location)
     default = ""
     # It may name a variable that nobody sets who gives --target.
     with suppress(ConfigError):
-        default = str(_rendered(profile.get("target", "default")))
+        default = str(_rendered(profile.get("target", "default"), location))
     return default, list(map(str, profile["outputs"]))
 
 
@@ -50,7 +74,9 @@ def first_target_on(engine: str, location: Location) -> str | None:
 
 
 def _read_profile(location: Location) -> dict[str, Any]:
-    return _entry(read_yaml(location.profiles_dir / PROFILES_FILE), _rendered(location.profile), "profile")
+    return _entry(
+        read_yaml(location.profiles_dir / PROFILES_FILE), _rendered(location.profile, location), "profile"
+    )
 
 
 def _entry(entries: object, name: str, kind: str) -> dict[str, Any]:
@@ -62,24 +88,14 @@ def _entry(entries: object, name: str, kind: str) -> dict[str, Any]:
     return valid[name]
 
 
-def _rendered(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _rendered(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_rendered(item) for item in value]
-    if not isinstance(value, str) or "{" not in value:
+def _rendered(value: Any, location: Location) -> Any:
+    variables = read_variables(location.variables)
+    if "{{" not in repr(value) and "{%" not in repr(value):
         return value
-    jinja = SandboxedEnvironment()
-    # The engine takes each setting as text.
-    jinja.filters |= dict.fromkeys(("as_bool", "as_native", "as_number", "as_text"), str)
     try:
-        return jinja.from_string(value).render(env_var=_env_var, var=lambda name, default="": default)
-    except TemplateError as error:
-        raise ConfigError(f"{PROFILES_FILE}: {error}") from None
-
-
-def _env_var(var: str, default: str | None = None) -> str:
-    value = os.environ.get(var, default)
-    if value is None:
-        raise ConfigError(f"{PROFILES_FILE} needs the environment variable {var}. Set it.")
-    return value
+        # The renderer has rules for some keys, so a mapping goes as it is.
+        if isinstance(value, dict):
+            return dbt_internals.rendered_profile(value, variables)
+        return dbt_internals.rendered_profile({"name": value}, variables)["name"]
+    except Exception as error:  # Jinja can raise anything.
+        raise ConfigError(f"{PROFILES_FILE}: {' '.join(str(getattr(error, 'msg', error)).split())}") from None

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from dq_monitor.disclosure import Evidence, error_text, evidence_for, reads_sensitive
 from dq_monitor.errors import Fault, TransientFault
@@ -16,6 +18,7 @@ from dq_monitor.rules.known import has_jinja, is_known, known_shape
 from dq_monitor.rules.lifting import EPHEMERAL, lift
 from dq_monitor.rules.monitors import MonitorReader
 from dq_monitor.rules.rejects import rejects_shape
+from dq_monitor.rules.rendered_table import RenderedTable
 from dq_monitor.rules.shapes import Assertion, Broken, Rule, Shape
 from dq_monitor.rules.subject import NeedsDbt, Subject, words_in
 from dq_monitor.warehouse import QueryError, Relation, Warehouse
@@ -53,7 +56,7 @@ class _Reader:
 
     def read_all(self, tests: list[DataTest]) -> list[Rule]:
         ephemeral = {p for test in tests for p in test.parents if not self._project.tables[p].relation}
-        unknown = [t.id for t in tests if t.is_known_to_dbt and (not is_known(t) or has_jinja(t))]
+        unknown = [t.id for t in tests if t.is_known_to_dbt and (not is_known(t) or _needs_rendering(t))]
         self._compile([*ephemeral, *unknown])
         rules = {test.id: self._read(test) for test in tests}
         # Only a test's arguments and columns show that it needs dbt after all.
@@ -84,7 +87,7 @@ class _Reader:
     def _rule(self, test: DataTest) -> Rule:
         if test.has_missing_table:
             self._sql(test, None)
-        subject = self._subject(test.table).narrowed(test.where) if test.table else None
+        subject = self._tested(test)
         if subject and test.is_about_a_load:
             rejected = rejects_shape(test, self._project, self._warehouse)
             return self._with_own_sql(Rule(self._definitions[test.id], rejected, subject.relation))
@@ -109,24 +112,65 @@ class _Reader:
         evidence = evidence_of(test, subject, shape)
         return replace(rule, evidence=evidence, scope=scope_of(test, subject, shape, evidence))
 
+    def _tested(self, test: DataTest) -> Subject | None:
+        if not test.table:
+            return None
+        if not test.has_own_tables:
+            return self._subject(test.table).narrowed(test.where)
+        if test.kind:
+            return self._as_rendered(test.table, self._arguments(test).get("model"))
+        # Its SQL may read another table than the declared one, which need not even exist.
+        with suppress(_NoTable):
+            return self._subject(test.table)
+        return None
+
+    def _as_rendered(self, table: Table, rendered: object) -> Subject | None:
+        """None if only the test's whole SQL can tell its rows."""
+        dialect = self._warehouse.dialect
+        if not isinstance(rendered, str):
+            return None
+        found = RenderedTable.read(rendered, dialect)
+        if table.relation:
+            table = replace(table, relation=found.relation(table.relation, dialect))
+        elif found.sql != f"__dbt__cte__{table.name}":
+            return None
+        return self._subject(table).narrowed(found.filter)
+
+    def _arguments(self, test: DataTest) -> Mapping[str, Any]:
+        """Empty if they cannot be rendered."""
+        return (
+            (self._compiled[test.id].arguments or {})
+            if _needs_rendering(test)
+            else {"model": None, **test.arguments}
+        )
+
     def _shape(self, test: DataTest, subject: Subject | None) -> tuple[Shape, str | None]:
         if subject and test.monitor:
             other = self._subject(test.table_arguments["to"]) if test.table_arguments else None
             return self._monitors.shape(test, subject, other), subject.filter
         reason = None
-        if subject and is_known(test):
-            arguments = self._compiled[test.id].arguments if has_jinja(test) else test.arguments
-            tables = {key: self._subject(table) for key, table in test.table_arguments.items()}
+        if subject and is_known(test) and (arguments := dict(self._arguments(test))):
+            for key, table in test.table_arguments.items():
+                arguments[key] = (
+                    self._as_rendered(table, arguments[key]) if test.has_own_tables else self._subject(table)
+                )
             try:
-                if arguments is not None:
-                    return known_shape(
-                        test, subject, {k: v for k, v in {**arguments, **tables}.items() if k != "model"}
-                    )
+                if all(arguments[key] for key in test.table_arguments):
+                    return known_shape(test, subject, {k: v for k, v in arguments.items() if k != "model"})
             except NeedsDbt as needed:
                 reason = str(needed)
         sql = self._sql(test, reason)
-        lifted = subject and lift(sql, subject, bool(test.where), self._columns_of)
+        lifted = subject and lift(
+            self._with_dbts_filter(test, sql), subject, bool(subject.filter), self._columns_of
+        )
         return lifted or Assertion(sql), subject.filter if subject else None
+
+    def _with_dbts_filter(self, test: DataTest, sql: str) -> str:
+        """In the form in which it can be told from the test's own conditions."""
+        rendered = self._arguments(test).get("model") if test.has_own_tables and test.kind else None
+        found = RenderedTable.read(rendered or "", self._warehouse.dialect)
+        plain = f"(select * from {found.sql} where {found.filter}) dbt_subquery"
+        return sql.replace(rendered.strip(), plain) if rendered and found.filter else sql
 
     def _sql(self, test: DataTest, reason: str | None) -> str:
         """`reason` is what keeps us from reading a known test ourselves."""
@@ -145,7 +189,10 @@ class _Reader:
 
     def _as_assertion(self, test: DataTest, rule: Rule, shape: Assertion) -> Rule:
         dialect, tables = self._warehouse.dialect, {one: self._project.tables[one] for one in test.parents}
-        columns = [name for table in tables.values() for name in self._subject(table).types]
+        columns: list[str] = []
+        for table in tables.values():
+            with suppress(*[_NoTable] * test.has_own_tables):
+                columns += self._subject(table).types
         words, marks = words_in(shape.sql, dialect), {}
         # SQL may also name a table without ref().
         for word in words:
@@ -177,7 +224,17 @@ class _Reader:
             is_ours = table in [*self._project.ingested_tables, *self._project.staged_tables]
             command = "dq run --to stage" if is_ours else "dbt build"
             command = "dq run" if table in self._project.released_tables else command
-            raise Fault(f"{relation} does not exist. Load or build it first, as `{command}` does.") from None
+            raise _NoTable(
+                f"{relation} does not exist. Load or build it first, as `{command}` does."
+            ) from None
+
+
+def _needs_rendering(test: DataTest) -> bool:
+    return test.has_own_tables or has_jinja(test)
+
+
+class _NoTable(Fault):
+    pass
 
 
 class _NotCompiled(Exception):

@@ -9,7 +9,7 @@ from functools import partial
 from dq_monitor.rules.shapes import Broken, RowShape, Rule
 from dq_monitor.scan.context import Scan, Store
 from dq_monitor.scan.table_scan import TableScan
-from dq_monitor.scan.verdict import Outcome, in_error
+from dq_monitor.scan.verdict import Outcome, after_query_error, in_error
 from dq_monitor.scan.whole_table import scan_whole, whole_statements
 from dq_monitor.warehouse import QueryError
 
@@ -65,4 +65,4 @@ def _evaluate(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
     try:
         return [scan_whole(scan, first)]
     except QueryError as error:
-        return [in_error(first, first.error_text(error))]
+        return [after_query_error(first, error)]

@@ -12,7 +12,7 @@ from dq_monitor.scan.context import Scan
 from dq_monitor.scan.judging import Judging
 from dq_monitor.scan.row_pass import RowPass, row_statements, scan_rows
 from dq_monitor.scan.scope import scope_conditions
-from dq_monitor.scan.verdict import CleanRows, Outcome, in_error
+from dq_monitor.scan.verdict import CleanRows, Outcome, after_query_error
 from dq_monitor.warehouse import QueryError, Refusal
 
 
@@ -56,7 +56,7 @@ class TableScan:
             return [scan_rows(self._judging(rules), scratches)]
         except QueryError as error:
             if len(rules) == 1 or isinstance(error, Refusal):
-                return [RowPass([in_error(rule, rule.error_text(error)) for rule in rules])]
+                return [RowPass([after_query_error(rule, error) for rule in rules])]
         middle = len(rules) // 2
         return [*self._passes(rules[:middle], scratches), *self._passes(rules[middle:], scratches)]
 

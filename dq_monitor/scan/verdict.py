@@ -8,6 +8,7 @@ from dq_monitor.history import Result, SegmentResult
 from dq_monitor.project import Tolerance
 from dq_monitor.rules.shapes import Rule
 from dq_monitor.scan.context import Scan
+from dq_monitor.warehouse import QueryError, Refusal
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Outcome:
     segments: tuple[SegmentResult, ...] = ()
     # For a row rule, its table's.
     clean_rows: CleanRows | None = None
+    # By dbt's tolerance, whatever our own threshold says.
+    passes_in_dbt: bool = True
+    has_query_error: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,16 @@ class DbtVerdict:
 
 def in_error(rule: Rule, message: str, **causes: Any) -> Outcome:
     return Outcome(Result(rule.key, "error", message=message, **causes), is_fatal=True)
+
+
+def after_query_error(rule: Rule, error: QueryError) -> Outcome:
+    return replace(in_error(rule, rule.error_text(error)), has_query_error=not isinstance(error, Refusal))
+
+
+def without_rows(scan: Scan, rule: Rule, counts: Result) -> Outcome:
+    """Nothing was there to judge. A tolerance such as `error_if: "< 1"` fails all the same."""
+    dbt = dbt_verdict(scan, rule, 0)
+    return Outcome(counts) if dbt.passes else scored(rule, counts, Fraction(0), dbt)
 
 
 def dbt_verdict(scan: Scan, rule: Rule, returned_rows: int) -> DbtVerdict:
@@ -73,4 +87,8 @@ def scored(rule: Rule, counts: Result, score: Fraction, dbt: DbtVerdict) -> Outc
         # As fractions, so that 98 of 100 reaches 0.98.
         passes = score >= Fraction(str(threshold))
         is_fatal = not passes and rule.definition.severity == "error"
-    return Outcome(replace(counts, status="pass" if passes else "fail", score=float(score)), is_fatal)
+    return Outcome(
+        replace(counts, status="pass" if passes else "fail", score=float(score)),
+        is_fatal,
+        passes_in_dbt=dbt.passes,
+    )

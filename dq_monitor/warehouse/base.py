@@ -25,7 +25,7 @@ class Target:
     database: str
     # May hold secrets.
     connection: Mapping[str, Any] = field(repr=False)
-    # Gives the credentials, for an engine that needs some.
+    # Gives the credentials, or a connection that dbt has set up, for a target that needs that.
     sign_in: Callable[[], Any] = field(default=lambda: None, repr=False, compare=False)
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -51,6 +52,9 @@ class DuckDbWarehouse(Warehouse, Bench):
         self._time_zone = time_zone
         self._read_only = read_only
         self._connection: duckdb.DuckDBPyConnection | None = None
+        # dbt's, if the connection is. That one can always write.
+        self._handle: Any = None
+        self._sign_in = target.sign_in
         self._scratch_numbers = count()
 
     def spelling(self, schema: str) -> str:
@@ -75,7 +79,10 @@ class DuckDbWarehouse(Warehouse, Bench):
 
     def stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
         with _translated_errors():
-            result = self._connect().execute(sql)
+            connection = self._connect()
+            if self._read_only and self._handle and not _only_reads(sql):
+                raise ConfigError("Only a query can be run here, and nothing that writes.")
+            result = connection.execute(sql)
 
         def batches() -> Iterator[Row]:
             with _translated_errors():
@@ -188,8 +195,8 @@ class DuckDbWarehouse(Warehouse, Bench):
 
     def close(self) -> None:
         if self._connection:
-            self._connection.close()
-            self._connection = None
+            (self._handle or self._connection).close()
+            self._connection = self._handle = None
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         if self._connection is None:
@@ -200,30 +207,17 @@ class DuckDbWarehouse(Warehouse, Bench):
                 self.close()
                 # Its text may quote a setting, which may be a secret.
                 kind = str(error).partition(":")[0]
-                raise ConfigError(
-                    f"DuckDB refuses the target's settings, extensions or attach: {kind}."
-                ) from None
+                raise ConfigError(f"DuckDB refuses the target's settings: {kind}.") from None
         return self._connection
 
     def _set_up_statements(self) -> Iterator[str]:
         """What the profile asks of dbt's own connection."""
         quote, literal, profile = self.dialect.quote, self.dialect.literal, self._profile
         folder = Path(profile.get("folder", "."))
-        for extension in profile.get("extensions") or []:
-            yield f"load {literal(extension if isinstance(extension, str) else extension['name'])}"
         yield from self._modest_memory_limit()
-        ours = {"TimeZone": self._time_zone, "file_search_path": folder, "enable_progress_bar": False}
-        for name, value in {**(profile.get("settings") or {}), **ours}.items():
+        defaults = {"TimeZone": self._time_zone, "file_search_path": folder, "enable_progress_bar": False}
+        for name, value in {**defaults, **(profile.get("settings") or {})}.items():
             yield f"set {quote(name)} = {literal(str(value))}"
-        for other in profile.get("attach") or []:
-            path = str(folder / other["path"]) if (folder / other["path"]).exists() else other["path"]
-            alias = f"as {quote(other['alias'])}" if other.get("alias") else ""
-            options = [f"type {quote(other['type'])}"] if other.get("type") else []
-            # Nothing is written to another database, unless it is the target's own.
-            if (other.get("alias") or Path(path).stem) != self.database:
-                options.append("read_only")
-            listed = f"({', '.join(options)})" if options else ""
-            yield f"attach if not exists {literal(path)} {alias} {listed}"
 
     def _modest_memory_limit(self) -> Iterator[str]:
         """DuckDB would take most of the machine before it spills to disk. The profile's own limit wins."""
@@ -242,11 +236,13 @@ class DuckDbWarehouse(Warehouse, Bench):
         try:
             if self._path != ":memory:":
                 Path(self._path).parent.mkdir(parents=True, exist_ok=True)
-            return duckdb.connect(self._path, read_only=self._read_only, config=config)
-        except (duckdb.Error, OSError) as error:
-            if "lock" in str(error).replace(self._path, "") or isinstance(error, duckdb.ConnectionException):
-                raise held_open(self._path, str(error)) from None
-            raise Fault(f"Cannot open {self._path}: {error}") from None
+            if not (handle := self._sign_in()):
+                return duckdb.connect(self._path, read_only=self._read_only, config=config)
+        except Exception as error:  # A plugin can raise anything.
+            raise refused_connection(self._path, error) from None
+        self._handle = handle
+        connection: duckdb.DuckDBPyConnection = handle.cursor()
+        return connection
 
     def _create_schema(self, relation: Relation) -> None:
         quote = self.dialect.quote
@@ -254,6 +250,34 @@ class DuckDbWarehouse(Warehouse, Bench):
 
     def _marking(self, relation: Relation, kind: str = "table") -> str:
         return f"comment on {kind} {self.dialect.table(relation)} is {self.dialect.literal(MARK)}"
+
+
+def time_zone(written: str | None) -> ZoneInfo:
+    """As DuckDB reads a zone's name, or else the machine's."""
+    try:
+        with duckdb.connect() as connection:
+            if written:
+                connection.execute(f"set TimeZone = {DuckDbDialect().literal(written)}")
+            return ZoneInfo(connection.execute("select current_setting('TimeZone')").fetchall()[0][0])
+    except (duckdb.Error, KeyError, ValueError):
+        raise ConfigError(
+            f"The time zone {written or 'of this machine'} is unknown. Set time_zone in dq.yml."
+        ) from None
+
+
+def _only_reads(sql: str) -> bool:
+    kinds = {one.type for one in duckdb.extract_statements(sql.removeprefix("explain (format json)"))}
+    return kinds == {duckdb.StatementType.SELECT}
+
+
+def refused_connection(path: str, error: Exception) -> Fault:
+    text = str(error)
+    if "lock" in text.replace(path, "") or isinstance(error, duckdb.ConnectionException):
+        return held_open(path, text)
+    if isinstance(error, OSError) or path in text:
+        return Fault(f"Cannot open {path}: {text}")
+    # Its text may quote a setting, which may be a secret.
+    return Fault(f"DuckDB refuses the target's connection ({type(error).__name__}). `dbt debug` shows why.")
 
 
 def held_open(path: str, refusal: str) -> TransientFault:

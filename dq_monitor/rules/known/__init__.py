@@ -37,7 +37,10 @@ def known_shape(test: DataTest, subject: Subject, arguments: Mapping[str, Any]) 
         inspect.signature(builder).bind(subject, **arguments)
     except TypeError as error:
         raise NeedsDbt(str(error).removeprefix("got ")) from None
-    shape = builder(subject, **arguments)
+    try:
+        shape = builder(subject, **arguments)
+    except (TypeError, ValueError, AttributeError, LookupError):
+        raise NeedsDbt("an argument of the wrong kind, such as a mapping for a list") from None
     # Only an argument with a bracket can call a function, which spares most rules the parsing.
     if isinstance(shape, RowCondition) and any("(" in str(value) for value in arguments.values()):
         shape = by_its_reach(shape, subject)

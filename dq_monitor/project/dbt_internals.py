@@ -1,0 +1,114 @@
+"""All that dq takes from dbt beyond its commands and its manifest. dbt promises to keep none of it.
+
+Each function imports what it needs, since importing dbt takes seconds.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+
+def flag_variables() -> set[str]:
+    """The environment variables that stand for dbt's options."""
+    from dbt.cli.main import cli
+
+    options = [option for command in cli.commands.values() for option in command.params]
+    listed = [[o.envvar] if isinstance(o.envvar, str) else o.envvar or [] for o in options]
+    return {name for names in listed for name in names}
+
+
+def adapter(engine: str) -> Any:
+    """That of the last command. Its `config` has the project's and the profile's settings."""
+    from dbt.adapters.factory import get_adapter_by_type
+
+    return get_adapter_by_type(engine)
+
+
+def folder_settings(section: Mapping[str, Any], fqn: list[str]) -> Iterator[dict[str, Any]]:
+    """Those of a section of dbt_project.yml that apply to a node, the outermost first."""
+    from dbt.utils import fqn_search
+
+    return iter(fqn_search(dict(section), fqn))
+
+
+def default_test_name(kind: str, subject: str, arguments: dict[str, Any]) -> str:
+    from dbt.parser.generic_test_builders import synthesize_generic_test_names
+
+    return str(synthesize_generic_test_names(kind, subject, arguments)[1])
+
+
+def rendered_arguments(node: Any, manifest: Any, config: Any) -> dict[str, Any]:
+    """A generic test's. Unlike compiling, it works even if the test's macro is missing."""
+    from dbt.clients.jinja import GENERIC_TEST_KWARGS_NAME
+    from dbt.compilation import Compiler
+
+    return dict(Compiler(config)._create_node_context(node, manifest, {}).get(GENERIC_TEST_KWARGS_NAME, {}))
+
+
+def compiled_sql(node: Any, manifest: Any, config: Any) -> str:
+    """`dbt compile` would stop at the first node that is broken."""
+    from dbt.compilation import Compiler
+
+    return str(Compiler(config).compile_node(node, manifest, write=False).compiled_code)
+
+
+def rendered_sql(node: Any, manifest: Any, config: Any, context: dict[str, Any]) -> str:
+    """Without the ephemeral models that it reads."""
+    from dbt.compilation import Compiler
+
+    return str(Compiler(config)._compile_code(node, manifest, context).compiled_code)
+
+
+def is_from_jinja(error: Exception) -> bool:
+    from dbt_common.exceptions import CompilationError
+
+    return isinstance(error, CompilationError)
+
+
+def rendered_profile(part: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+    from dbt.config.renderer import ProfileRenderer
+    from dbt_common.context import set_invocation_context
+
+    set_invocation_context(os.environ)
+    return dict(ProfileRenderer(variables).render_data(part))
+
+
+def google_credentials(output: Mapping[str, Any]) -> Any:
+    from dbt.adapters.bigquery.credentials import BigQueryCredentials, create_google_credentials
+
+    return create_google_credentials(
+        BigQueryCredentials.from_dict(BigQueryCredentials.translate_aliases(dict(output)))
+    )
+
+
+def duckdb_handle(output: Mapping[str, Any]) -> Any:
+    """On the database that dbt has open, or else on one of its own. It has `cursor()` and `close()`."""
+    from dbt.adapters.duckdb import environments
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.adapters.duckdb.credentials import DuckDBCredentials
+
+    if shared := DuckDBConnectionManager._ENV:
+        return shared.handle()
+    credentials = DuckDBCredentials.from_dict({"schema": "main", **output, "keep_open": False})
+    return environments.create(credentials).handle()
+
+
+@contextmanager
+def duckdb_held_open(engine: str) -> Iterator[None]:
+    """What is attached or defined in memory then outlasts dbt's next commands."""
+    from dbt.adapters.duckdb import environments
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+
+    DuckDBConnectionManager._ENV = environments.create(adapter(engine).config.credentials)
+    handle = DuckDBConnectionManager._ENV.handle()
+    try:
+        yield
+    finally:
+        handle.close()
+
+
+def close_duckdb() -> None:
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+
+    DuckDBConnectionManager.close_all_connections()
