@@ -1,0 +1,133 @@
+"""On random projects that change what their tests mean, dq's verdicts are those of `dbt test`."""
+
+import json
+import random
+
+import pytest
+from sandbox import Sandbox
+
+ROWS = """
+    select * from (values {}) as t(id, kind, amount, is_deleted, seen_at)"""
+SWITCHED_TABLE = """{% macro NAME() %}
+    {% set declared = builtins.NAME(*varargs, **kwargs) %}
+    {{ return(declared.replace_path(identifier=declared.identifier ~ '_now') if declared.identifier in ('a', 'raw') else declared) }}
+{% endmacro %}"""
+WHERE_MACROS = [
+    "{{ return('(select * from ' ~ relation ~ ' where not is_deleted and (' ~ (config.get('where') or 'true') ~ ')) as live') }}",
+    "{{ return('(select * from ' ~ relation ~ ' order by id desc, amount, kind limit 2) as last_rows') }}",
+    "{{ return(relation) }}",
+]
+# By the feature's name: each is a macro that a project may have.
+MACROS = {
+    "source": [SWITCHED_TABLE.replace("NAME", "source")],
+    "ref": [SWITCHED_TABLE.replace("NAME", "ref")],
+    "where": [
+        f"{{% macro {prefix}get_where_subquery(relation) %}}{body}{{% endmacro %}}"
+        for prefix in ("", "default__")
+        for body in WHERE_MACROS
+    ],
+    "shadow": [
+        "{% test not_null(model, column_name) %} select * from {{ model }} where {{ column_name }}::text = 'b' {% endtest %}",
+        "{% macro duckdb__test_unique(model, column_name) %} select * from {{ model }} where is_deleted {% endmacro %}",
+    ],
+    "verdict": [
+        "{% macro get_test_sql(main_sql, fail_calc, warn_if, error_if, limit) %} select count(*) as failures, "
+        "false as should_warn, count(*) != 1 as should_error from ({{ main_sql }}) {% endmacro %}",
+        "{% materialization test, default %}{% call statement('main', fetch_result=True) %} select count(*) as failures, "
+        "false as should_warn, count(*) > 1 as should_error from ({{ sql }}) {% endcall %}"
+        "{{ return({'relations': []}) }}{% endmaterialization %}",
+    ],
+}
+OWN_TESTS = """
+{% test is_small(model, column_name) %} select * from {{ model }} where {{ column_name }} > {{ var('most') }} {% endtest %}
+{% test is_even(model, column_name) %} select * from {{ model }} where not helpers.is_even({{ column_name }}) {% endtest %}
+{% test has_rows(model, at_least) %}
+    {% set is_short = execute and flags.WHICH == 'test' and run_query('select count(*) from ' ~ model)[0][0] < at_least %}
+    select 1 as one where {{ is_short }}
+{% endtest %}
+{% test by_a_temporary_table(model) %}
+    {% if execute %}{% do run_query('create or replace temp table found as from ' ~ model ~ ' where amount > 6') %}{% endif %}
+    select * from found
+{% endtest %}"""
+VENDORED = "{% test accepted_range(model, column_name, max_value) %} select * from {{ model }} where {{ column_name }} < {{ max_value }} {% endtest %}"
+CONFIGS = [
+    {},
+    {},
+    {"where": "amount <= {{ var('most') }}"},
+    {"where": "cast(seen_at as date) = date '2026-03-02'"},
+    {"where": "id < 0", "error_if": "< 1"},
+    {"severity": "warn"},
+    {"warn_if": "> 1", "error_if": "> 2"},
+    {"limit": 1, "error_if": "> 1", "warn_if": "> 1"},
+]
+
+
+def random_rows(chance):
+    def row():
+        kind, hour = chance.choice(["'a'", "'b'", "null"]), chance.choice([2, 12, 22])
+        deleted = chance.random() < 0.3
+        return f"({chance.randint(1, 9)}, {kind}::text, {chance.randint(1, 8)}, {deleted}, timestamptz '2026-03-01 {hour}:00:00+00')"
+
+    return ROWS.format(", ".join(row() for _ in range(chance.randint(2, 5))))
+
+
+def random_tests(chance, table):
+    kinds = [
+        ("not_null", {"column_name": "kind"}),
+        ("unique", {"column_name": "id"}),
+        ("accepted_values", {"column_name": "kind", "values": ["a"]}),
+        ("relationships", {"column_name": "id", "to": "ref('a')", "field": "id"}),
+        ("relationships", {"column_name": "id", "to": "source('main', 'raw')", "field": "amount"}),
+        ("dbt_utils.accepted_range", {"column_name": "amount", "max_value": 4}),
+        ("is_small", {"column_name": "amount"}),
+        ("is_even", {"column_name": "amount"}),
+        ("has_rows", {"at_least": 4}),
+        ("by_a_temporary_table", {}),
+    ]
+    return [
+        {kind: {"name": f"{table}_{number}", "arguments": arguments, "config": chance.choice(CONFIGS)}}
+        for number, (kind, arguments) in enumerate(chance.sample(kinds, 7))
+    ]
+
+
+def random_project(folder, seed):
+    """Gives it with the options for both commands."""
+    chance, project = random.Random(seed), Sandbox(folder)
+    hooks = ["attach ':memory:' as helpers", "create macro helpers.is_even(n) as n % 2 = 0"]
+    project.write("dbt_project.yml", {"name": "shop", "profile": "shop", "on-run-start": hooks})
+    zone = {"TimeZone": chance.choice(["UTC", "Asia/Tokyo", "{{ 'America/Lima' if 'false' | as_bool else 'Pacific/Auckland' }}"])}
+    output = {"type": "duckdb", "path": "output/dq.duckdb", "settings": zone}
+    project.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": output}}})
+    project.write("dbt_packages/dbt_utils/dbt_project.yml", {"name": "dbt_utils"})
+    project.write("dbt_packages/dbt_utils/macros/range.sql", VENDORED)
+    project.write("macros/own.sql", OWN_TESTS)
+    # Each comes up in turn, and any may join it.
+    for name in {list(MACROS)[seed % len(MACROS)], *chance.sample(list(MACROS), chance.randint(0, 2))}:
+        project.write(f"macros/{name}.sql", random.Random(f"{seed}{name}").choice(MACROS[name]))
+    for name in ("raw", "raw_now", "a", "a_now"):
+        project.sql(f"create table {name} as {random_rows(chance)}")
+    project.write("models/a.sql", "select 1")
+    project.write("models/b.sql", "{{ config(materialized='ephemeral') }}" + random_rows(chance))
+    project.write("tests/own_sql.sql", "select * from {{ ref('a') }} where amount > {{ var('most') }}")
+    source = {"name": "main", "tables": [{"name": "raw", "data_tests": random_tests(chance, "raw")}]}
+    models = [{"name": name, "data_tests": random_tests(chance, name)} for name in "ab"]
+    project.write("models/schema.yml", json.dumps({"sources": [source], "models": models}))
+    project.write("selectors.yml", {"selectors": [{"name": "some", "definition": "a", "default": chance.random() < 0.2}]})
+    selection = chance.choice([[], [], [], ["--exclude", "b"], ["--selector", "some"], ["--select", "raw_* b_?"]])
+    return project, ["--vars", f"{{most: {chance.randint(3, 7)}}}", *selection]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_verdicts_are_those_of_dbt_test(tmp_path, seed):
+    project, options = random_project(tmp_path / "shop", seed)
+    ran = project.dbt("test", *options)
+    assert "Done." in ran.stdout, ran.stdout
+    theirs = {name: one["status"] for name, one in project.dbt_results().items() if "on-run" not in name}
+    checked = project.dq("check", "--json", *options)
+    assert checked.out, checked.err
+    ours = {name: rule["status"].replace("no_data", "pass") for name, rule in checked.rules.items()}
+    assert ours == {name: status.replace("warn", "fail") for name, status in theirs.items()}
+    assert checked.code == ran.returncode
+    if "--select" not in options:
+        stored = project.dq("run", "--json", "--to", "scan", *options).rules
+        assert {name: rule["status"].replace("no_data", "pass") for name, rule in stored.items()} == ours
