@@ -27,6 +27,10 @@ MASK = "***"
 WITHHELD = "Its text is withheld, since it may quote a sensitive value."
 
 
+class WouldDisclose(Fault):
+    """A rule would show a sensitive column's values."""
+
+
 class Shown(StrEnum):
     CLEAR = "clear"
     MASKED = "masked"
@@ -165,7 +169,7 @@ def refuse_sensitive(table: Table, columns: Iterable[str], consequence: str) -> 
     """For values that are of no use when masked, such as a segment's."""
     for name in columns:
         if table.why_sensitive(name):
-            raise Fault(f"{name} is sensitive, {consequence}.")
+            raise WouldDisclose(f"{name} is sensitive, {consequence}.")
 
 
 def readable_rejects(table: Table, project: Project) -> list[str] | None:

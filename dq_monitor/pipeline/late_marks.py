@@ -22,6 +22,9 @@ from dq_monitor.rules.shapes import Broken, Rule, Series
 from dq_monitor.standardize import mask_helper_tables
 from dq_monitor.warehouse import QueryError
 
+# Tells a project that had no marks from a history of the first format, which did not record them.
+_RECORDED = Mark("", "")
+
 
 def has_masking_to_do(job: Job) -> bool:
     if not job.warehouse.ownership([job.history.relations[Mark]]):
@@ -38,7 +41,10 @@ def mask_history(job: Job) -> None:
         for table in job.project.tables.values():
             if table.standardizes:
                 mask_helper_tables(table, job.project, job.history)
-        _LateMarks(job, subjects).apply()
+        late_marks = _LateMarks(job, subjects, are_known_to_be_late=bool(honoured))
+        late_marks.apply()
+        if late_marks.awaits_a_table:
+            return
     job.history.remove(Mark, "true")
     job.history.add(list(marks))
 
@@ -48,6 +54,7 @@ def _marks(job: Job) -> set[Mark]:
     standardized = {table.name: table.id for table in project.tables.values() if table.standardizes}
     hidden = job.history.masked_columns() if standardized else []
     return {
+        _RECORDED,
         *(
             Mark(table.id, column, is_lifted=not why)
             for table in project.tables.values()
@@ -59,11 +66,16 @@ def _marks(job: Job) -> set[Mark]:
 
 
 def _newly_marked(marks: set[Mark], honoured: set[Mark]) -> set[str]:
-    return {mark.subject_id for mark in marks ^ honoured if mark.is_lifted == (mark in honoured)}
+    return {
+        mark.subject_id for mark in (marks ^ honoured) - {_RECORDED} if mark.is_lifted == (mark in honoured)
+    }
 
 
 class _LateMarks:
-    def __init__(self, job: Job, subject_ids: set[str]) -> None:
+    def __init__(self, job: Job, subject_ids: set[str], *, are_known_to_be_late: bool) -> None:
+        # Set if the next run must look again, because a table is not built.
+        self.awaits_a_table = False
+        self._are_late = are_known_to_be_late
         self._job, self._masking = job, Masking(job.history, job.run.run_date)
         project = job.project
         tests = with_masked_columns(project, job.history, project.tests)
@@ -100,7 +112,7 @@ class _LateMarks:
         trusted -= {key for key, _ in series}
         masking.mask_rows(masking.layouts(keys - trusted), self._protect)
         masking.mask_segments(keys, lambda key, names: any(self._hides(key, name) for name in names))
-        masking.remove_series([one for one in series if self._table_of(one[0])])
+        masking.remove_series([one for one in series if self._doubts(one[0])])
         if masking.has_changed:
             job.notes.append("Columns that have become sensitive are now masked in the earlier runs too.")
 
@@ -136,7 +148,16 @@ class _LateMarks:
         if not table:
             return any(one.marks.get(letters_of(column)) for one in self._tables.values())
         # A column that its table does not have, or no longer has, may have been made of any.
-        return bool(table.why_sensitive(column)) or column.lower() not in self._columns(table.id)
+        return bool(table.why_sensitive(column)) or (
+            self._doubts(key) and column.lower() not in self._columns(table.id)
+        )
+
+    def _doubts(self, key: str) -> bool:
+        """Whether to mask what cannot be shown to be harmless. An upgrade or a missing table is no reason to."""
+        shape, table = self._rules[key].shape if key in self._rules else None, self._table_of(key)
+        if isinstance(shape, Broken) and shape.would_disclose:
+            return True
+        return bool(self._are_late and table and self._columns(table.id))
 
     def _table_of(self, key: str) -> Table | None:
         if (test := self._tests.get(key)) and test.table:
@@ -152,8 +173,12 @@ class _LateMarks:
         return None
 
     def _read_columns(self, table_id: str) -> set[str]:
-        table = self._job.project.tables[table_id]
-        with suppress(QueryError):
-            if table.relation:
-                return set(map(str.lower, self._job.warehouse.columns(table.relation)))
-        return set(map(str.lower, table.columns))
+        """Empty if they are unknown."""
+        read = (rule.relation for rule in self._rules.values() if rule.definition.table_id == table_id)
+        if not (relation := self._job.project.tables[table_id].relation or next(filter(None, read), None)):
+            return set()
+        try:
+            return set(map(str.lower, self._job.warehouse.columns(relation)))
+        except QueryError:
+            self.awaits_a_table = True
+            return set()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-from dq_monitor.disclosure import Evidence, error_text, evidence_for, reads_sensitive
+from dq_monitor.disclosure import Evidence, WouldDisclose, error_text, evidence_for, reads_sensitive
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import History, RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
@@ -73,6 +73,8 @@ class _Reader:
             return None
         except TransientFault:
             raise
+        except WouldDisclose as refusal:
+            return Rule(self._definitions[test.id], Broken(str(refusal), would_disclose=True))
         except Fault as fault:
             return Rule(
                 self._definitions[test.id], Broken(error_text(fault, is_sensitive=self._is_sensitive(test)))

@@ -117,6 +117,8 @@ class Broken:
     # As in a result.
     cause: str | None = None
     domain_cause: str | None = None
+    # Whether it was refused because it would show a sensitive column's values.
+    would_disclose: bool = False
 
 
 RowShape = RowCondition | Uniqueness | Reference

@@ -149,3 +149,12 @@ def test_on_bigquery_too(empty, emulator):
     assert "Bonn" in str(stored) and "SECRET" not in str(stored)
     lives = emulator.sql("select life from DM.FACT_row_life where date_key = 20260308 order by life")
     assert [life for (life,) in lives] == ["fixed", "gone", "new", "persisting", "persisting"]
+
+
+def test_a_table_that_is_not_built_costs_no_harmless_value_and_is_looked_at_later(project):
+    project.sql("drop view staff")
+    declare(project, ["gbdat"], "select pernr, city, dept", show=["city"])
+    project.run("--date", "2026-03-08", "--from", "export")
+    assert "Ulm" in {row["city"] for row in first_file(project)}
+    project.run("--date", "2026-03-08", "--from", "stage")
+    assert "Ulm" in {row["city"] for row in first_file(project)} and holding(project, "SECRETA") == []
