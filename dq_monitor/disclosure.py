@@ -27,10 +27,6 @@ MASK = "***"
 WITHHELD = "Its text is withheld, since it may quote a sensitive value."
 
 
-class WouldDisclose(Fault):
-    """A rule would show a sensitive column's values."""
-
-
 class Shown(StrEnum):
     CLEAR = "clear"
     MASKED = "masked"
@@ -59,17 +55,27 @@ class Evidence:
     def among(self, names: Iterable[str], table_name: str, *, needs_no_others: bool = False) -> Self:
         """Chooses from the columns of a table, or of a query's result."""
         spelt = {name.lower(): name for name in names}
+        # A query's lineage knows its columns only by their letters.
+        found = {letters_of(name): name for name in spelt.values()} | spelt
         wanted = [name.lower() for name in (*self.key, *self.named, *self.tested)]
-        needed = dict.fromkeys(spelt[name] for name in wanted if name in spelt)
-        if needs_no_others:
+        needed = dict.fromkeys(found[name] for name in wanted if name in found)
+        if needs_no_others and not self.is_key_personal:
             return replace(self, columns=tuple(needed))
         others = [
             name for name in spelt.values() if name not in needed and letters_of(name) not in self.harmless
         ]
         among_people = personal.is_about_people(table_name, spelt.values())
         absent = {name: why for name in others if (why := self._why_absent(name, among_people))}
+        chosen = {*map(letters_of, (*self.named, *self.tested)), *self.harmless}
+        unchosen = {
+            letters_of(name): personal.why_name_is_personal(name) for name in self.key if self.is_key_personal
+        }
         return replace(
             self,
+            marks={
+                **self.marks,
+                **{name: why for name, why in unchosen.items() if why and name not in chosen},
+            },
             columns=tuple(name for name in spelt.values() if name not in absent),
             optional=frozenset(name for name in others if name not in absent and not self.hides(name)),
             why_absent=absent,
@@ -168,8 +174,8 @@ def revealing_parts(measure: str, dialect: Dialect) -> list[str]:
 def refuse_sensitive(table: Table, columns: Iterable[str], consequence: str) -> None:
     """For values that are of no use when masked, such as a segment's."""
     for name in columns:
-        if table.why_sensitive(name):
-            raise WouldDisclose(f"{name} is sensitive, {consequence}.")
+        if why := table.why_sensitive(name):
+            raise Fault(f"{name} is sensitive, {consequence}. That is because {why}.")
 
 
 def readable_rejects(table: Table, project: Project) -> list[str] | None:

@@ -23,6 +23,7 @@ class Disclosure(NamedTuple):
     owner: str
     hidden_because: str
     kept_as: str = ""
+    rules: str = ""
 
 
 # A column, what it is kept as, how it is shown, and why not in the clear.
@@ -32,7 +33,7 @@ _MAY_HOLD = "it may hold a sensitive value"
 
 def list_disclosures(project: Project) -> tuple[list[Disclosure], list[str]]:
     """With a line for each rule that cannot be read, and so is left out."""
-    reasons: dict[Disclosure, set[str]] = defaultdict(set)
+    reasons: dict[Disclosure, list[tuple[str, str]]] = defaultdict(list)
     unread = []
     with reading_rules(project, None) as (scan, tests, rules):
         for test, rule in zip(tests, rules, strict=True):
@@ -43,8 +44,13 @@ def list_disclosures(project: Project) -> tuple[list[Disclosure], list[str]]:
                 continue
             table, domain, owner = rule.definition.table_name, rule.definition.domain, rule.definition.owner
             for column, role, shown, why in kept:
-                reasons[Disclosure(table or "", column, shown, domain, owner or "", why)].add(role)
-    return sorted(one._replace(kept_as="; ".join(sorted(reasons[one]))) for one in reasons), unread
+                reasons[Disclosure(table or "", column, shown, domain, owner or "", why)].append(
+                    (role, test.name)
+                )
+    return sorted(
+        Disclosure(*one[:-2], *("; ".join(sorted(set(texts))) for texts in zip(*uses, strict=True)))
+        for one, uses in reasons.items()
+    ), unread
 
 
 def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) -> Iterator[_Kept]:

@@ -138,7 +138,7 @@ class Masking:
             self._history.remove(Metric, self._among("rule_key || declaration", map("".join, series)))
 
     def withhold_errors(
-        self, rule_keys: Collection[str], table_ids: Collection[str], before: datetime
+        self, rule_keys: Collection[str], spared_table_ids: Collection[str], before: datetime
     ) -> None:
         """Only the word tells a stored error of an engine from our own messages, which quote no value."""
         literal = self._dialect.literal
@@ -148,7 +148,7 @@ class Masking:
         )
         places = {
             Result: (self._among("rule_key", rule_keys), ["message", "cause", "domain_cause"]),
-            Load: (self._among("table_id", table_ids), ["error"]),
+            Load: (f"not ({self._among('table_id', spared_table_ids)})", ["error"]),
             Attempt: ("true", ["message"]),
         }
         for kind, (is_concerned, names) in places.items():

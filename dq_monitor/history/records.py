@@ -360,6 +360,20 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Lineage:
+    """What a table's or a rule's columns were made of at some time when their values were stored."""
+
+    subject_id: str
+    # A ColumnSources, as JSON.
+    sources: str
+    # None for a rule.
+    table_name: str | None = None
+    # Of a silver or gold table: which it is, and its database, schema and name as JSON.
+    layer: str | None = None
+    place: str | None = None
+
+
+@dataclass(frozen=True)
 class OutdatedFiles:
     """Those of this date and all later ones may hold values that have been masked since."""
 
@@ -426,6 +440,7 @@ TABLE_NAMES: dict[type, str] = {
     Waiver: "waivers",
     Salt: "salts",
     Mark: "marks",
+    Lineage: "lineages",
     OutdatedFiles: "outdated_files",
     FailingRow: "failing_rows",
     Departure: "departures",

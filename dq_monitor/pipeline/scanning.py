@@ -22,6 +22,7 @@ from dq_monitor.pipeline.delegating import delegate
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.late_marks import mask_history
 from dq_monitor.pipeline.missing_data import HELD_BACK, IN_DOUBT, Gap, failure_gaps, unless_data_is_missing
+from dq_monitor.pipeline.stored_lineage import record_lineage
 from dq_monitor.pipeline.table_checks import TableChecks, check_tables
 from dq_monitor.pipeline.table_results import table_results
 from dq_monitor.project import DataTest
@@ -53,6 +54,15 @@ def scan_tests(
     results = [(test, outcome.result) for test, outcome in zip(tests, outcomes, strict=True)]
     _record(job, attempt, dates, [*results, *_worth_storing(job, dates, checks, standing)], standing)
     scanned = {rule.key: (rule, outcome) for rule, outcome in zip(rules, outcomes, strict=True)}
+    # The others have stored no value.
+    with_values = (
+        (test, rule)
+        for test, rule, outcome in zip(tests, rules, outcomes, strict=True)
+        if outcome.result.rows_stored
+        or outcome.segments
+        or (test.monitor and outcome.result.status != "error")
+    )
+    record_lineage(job, with_values)
     attempt.add(list(table_results(job, attempt, dates, scanned, standing)))
     attempt.add([segment for outcome in outcomes for segment in outcome.segments])
     attempt.add(checks.believed)

@@ -9,6 +9,7 @@ from dq_monitor.history import results_on
 from dq_monitor.history.run_state import steps_between
 from dq_monitor.logs import Log
 from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.late_marks import has_masking_to_do
 from dq_monitor.pipeline.report import RunReport, describe_rule
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.pipeline.steps import STEPS
@@ -66,6 +67,9 @@ def _attempt(job: Job, step: str) -> list[str]:
 def _add_findings(job: Job, report: RunReport) -> None:
     """Only steps that are up to date are reported on."""
     current = {step for step in STEPS if report.steps.get(step) not in ("failed", "stale")}
+    if "export" not in current and job.history.scanned_dates(with_grains=True) and has_masking_to_do(job):
+        command = run_command(from_="export", **job.project.options)
+        report.notes.append(f"Earlier files may still show what has become sensitive. To mask it: {command}")
     if "scan" in current:
         selected = None
         if job.is_narrowed:

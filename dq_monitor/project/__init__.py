@@ -11,12 +11,14 @@ from urllib.parse import urljoin
 
 from dq_monitor.errors import ConfigError, Fault, UsageError
 from dq_monitor.project import cache
+from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.declarations import Meta, Window
 from dq_monitor.project.default_checks import default_checks
 from dq_monitor.project.extracts import Extract
 from dq_monitor.project.google_login import google_credentials
+from dq_monitor.project.inheritance import upstream_of
 from dq_monitor.project.location import locate
-from dq_monitor.project.marks import with_marks
+from dq_monitor.project.marks import sources_of_table, with_marks
 from dq_monitor.project.monitors import Grain, Monitor
 from dq_monitor.project.nodes import Compiled, DataTest, Table, Tolerance
 from dq_monitor.project.output import reports_dir
@@ -232,14 +234,18 @@ class Project:
         return [table for table in self.released_tables if table.id in selected]
 
     def lineage(self, table_ids: Iterable[str]) -> list[Table]:
-        """The tables themselves and all that they are made from, nearest first."""
-        found: dict[str, Table] = {}
-        queue = list(table_ids)
-        for table_id in queue:
-            if table_id in self.tables and table_id not in found:
-                found[table_id] = self.tables[table_id]
-                queue.extend(found[table_id].parents)
-        return list(found.values())
+        return upstream_of(table_ids, self.tables)
+
+    def column_sources(self, table_ids: Iterable[str]) -> dict[str, ColumnSources]:
+        """Of those that are made from others. Parsing traces only the models that a mark may reach."""
+        tables, known = (
+            [self.tables[one] for one in table_ids if self.tables[one].parents],
+            self._parsed.sources,
+        )
+        if missing := [t.id for t in tables if not (t.column_sources or t.standardizes or t.id in known)]:
+            known |= self._dbt.trace(self.tables, missing)
+            cache.save(self._cache_path, self._parsed)
+        return {table.id: known.get(table.id) or sources_of_table(table) for table in tables}
 
     def compile(self, node_ids: Iterable[str]) -> dict[str, Compiled]:
         known = self._parsed.compiled

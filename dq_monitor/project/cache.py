@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.nodes import Compiled, DataTest, Table
 
 _READ_BY_DBT = (".sql", ".yml", ".yaml", ".csv", ".md", ".py", ".jinja", ".j2", ".jinja2")
@@ -54,6 +55,7 @@ class Parsed:
     # None if a file changed while dbt was reading.
     fingerprint: str | None = None
     selections: dict[str, set[str]] = field(default_factory=dict)
+    sources: dict[str, ColumnSources] = field(default_factory=dict)
     compiled: dict[str, Compiled] = field(default_factory=dict)
 
 

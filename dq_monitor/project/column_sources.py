@@ -1,5 +1,6 @@
 """Which columns of which tables the columns of a query are made from."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -33,6 +34,23 @@ class ColumnSources:
     @classmethod
     def unknown(cls, table_ids: tuple[str, ...]) -> Self:
         return cls(untraced=frozenset(Origin(table_id, ANY) for table_id in table_ids))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        def origins(pairs: list[list[str]]) -> Origins:
+            return frozenset(Origin(*pair) for pair in pairs)
+
+        listed, passed_on, untraced = json.loads(text)
+        return cls(
+            tuple((name, origins(pairs)) for name, pairs in listed), frozenset(passed_on), origins(untraced)
+        )
+
+    def as_json(self) -> str:
+        return json.dumps([self.listed, self.passed_on, self.untraced], default=sorted)
+
+    @property
+    def table_ids(self) -> set[str]:
+        return {origin.table_id for origin in self.everything}
 
     @property
     def everything(self) -> Origins:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -14,10 +14,12 @@ from dbt.cli.main import cli, dbtRunner
 
 from dq_monitor.errors import ConfigError, DqError, Fault
 from dq_monitor.project.cache import Inputs, Parsed
+from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.compiler import NodeCompiler
+from dq_monitor.project.lineage import trace_models
 from dq_monitor.project.location import PROFILES_FILE, PROJECT_FILE, Location
 from dq_monitor.project.manifest import ManifestReader
-from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled
+from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled, Table
 from dq_monitor.warehouse import Target
 from dq_monitor.warehouse.duck import held_open
 
@@ -88,6 +90,9 @@ class Dbt:
     def compile(self, node_ids: Iterable[str], *, offline: bool = False) -> dict[str, Compiled]:
         with self._compiler(offline=offline) as compiler:
             return {node_id: compiler.compile(node_id) for node_id in node_ids}
+
+    def trace(self, tables: Mapping[str, Table], model_ids: list[str]) -> dict[str, ColumnSources]:
+        return trace_models(tables, self._render_models(model_ids), self._engine)
 
     def _render_models(self, node_ids: list[str]) -> dict[str, list[str | None]]:
         # Their tables may not exist yet, and a run may hold the database.

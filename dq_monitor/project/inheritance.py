@@ -1,7 +1,7 @@
 """What a table takes over from its neighbours in dbt's graph."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
@@ -32,16 +32,20 @@ def with_unlinked_parents(tables: Mapping[str, Table], written: Mapping[str, str
         for other in sensitive if named else ():
             table = linked[table_id]
             is_named = other.relation and other.relation.name.lower() in named
-            if is_named and other.id not in table.parents and not _is_made_of(other.id, table_id, linked):
+            if is_named and other.id not in table.parents and table not in upstream_of([other.id], linked):
                 linked[table_id] = replace(table, parents=(*table.parents, other.id))
     return {table_id: table for table_id, table in linked.items() if table is not tables[table_id]}
 
 
-def _is_made_of(table_id: str, other_id: str, tables: Mapping[str, Table]) -> bool:
-    found = [table_id]
-    for one in found:
-        found += [parent for parent in tables[one].parents if parent in tables and parent not in found]
-    return other_id in found
+def upstream_of(table_ids: Iterable[str], tables: Mapping[str, Table]) -> list[Table]:
+    """The tables themselves and all that they are made from, nearest first."""
+    found: dict[str, Table] = {}
+    queue = list(table_ids)
+    for table_id in queue:
+        if table_id in tables and table_id not in found:
+            found[table_id] = tables[table_id]
+            queue.extend(found[table_id].parents)
+    return list(found.values())
 
 
 def in_build_order(tables: Mapping[str, Table]) -> list[Table]:

@@ -17,6 +17,21 @@ _NOTHING: Origins = frozenset()
 _NO_COLUMNS = ColumnSources(is_complete=True)
 
 
+def trace_models(
+    tables: Mapping[str, Table], rendered: Mapping[str, list[str | None]], dialect: str
+) -> dict[str, ColumnSources]:
+    """`rendered` has each one's SQL for a first build, and for later ones if that differs."""
+    found = {}
+    for table_id, (first, *later) in rendered.items():
+        table = tables[table_id]
+        parents = [tables[parent] for parent in table.parents if parent in tables]
+        # An incremental model may read its own earlier rows.
+        traced = [trace_columns(sql, dialect, [*parents, table]) for sql in later]
+        traced += [trace_columns(None, dialect, parents)] if table.is_changed_by_hooks else []
+        found[table_id] = sum(traced, trace_columns(first, dialect, parents))
+    return found
+
+
 def trace_columns(sql: str | None, dialect: str, parents: Sequence[Table]) -> ColumnSources:
     unknown = ColumnSources.unknown(tuple(table.id for table in parents))
     try:

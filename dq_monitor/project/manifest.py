@@ -14,7 +14,7 @@ from dq_monitor.project.column_types import ColumnType, read_column_type
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.feeds import Feed
 from dq_monitor.project.inheritance import with_inheritance, with_unlinked_parents
-from dq_monitor.project.lineage import trace_columns
+from dq_monitor.project.lineage import trace_models
 from dq_monitor.project.load_tests import load_tests
 from dq_monitor.project.marks import may_inherit_marks, untraced_models, with_marks
 from dq_monitor.project.monitor_tests import monitor_tests
@@ -25,6 +25,7 @@ from dq_monitor.warehouse import Relation
 _TABLE_KINDS = ("source", "model", "seed", "snapshot")
 _TEST_SETTINGS = ("where", "severity", "warn_if", "error_if", "limit", "fail_calc", "meta", "tags", "enabled")
 _RULE_SEED = re.compile(r"seed\..*\.standardization_(rules|defaults)")
+_WRITES = re.compile(r"(?i)\b(update|(insert|merge)( into)?)\s+\{\{\s*this\b")
 _TABLE_CALL = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
 _ONLY_A_TABLE = re.compile(rf"\s*(\{{\{{)?\s*{_TABLE_CALL.pattern}\s*(\}}\}})?\s*")
 
@@ -53,7 +54,8 @@ class ManifestReader:
         self.tables = _traced(with_inheritance(tables), written, render, config.credentials.type)
         self.warnings += [
             f"{table.file}: {table.name} reads sensitive columns in a way that dq cannot follow, so its "
-            "columns are masked. Select them by name, or give the harmless ones `sensitive: false`."
+            "columns are masked. Select them by name, or mark the model `sensitive` and give its harmless "
+            "columns `sensitive: false`."
             for table in untraced_models(self.tables)
         ]
         self.tests = [self._test(node) for node in nodes if node.resource_type == "test"]
@@ -93,6 +95,8 @@ class ManifestReader:
             is_marked=not is_source and self._gets_mark(node.config),
             column_types=_column_types(node, meta, f"{file}: {node.name}") if meta.ingest else {},
             primary_key=tuple(map(_unquoted, primary_key(node, self._generic_tests[node.unique_id]))),
+            is_changed_by_hooks=not is_source
+            and any(_WRITES.search(hook.sql) for hook in node.config.post_hook),
             file=file,
             is_view=not is_source and node.config.materialized == "view",
             **(_standardization(node) if node.resource_type == "model" else {}),
@@ -191,13 +195,8 @@ def _traced(
 
 def _with_column_sources(tables: dict[str, Table], render: _Render, dialect: str) -> dict[str, Table]:
     ids = may_inherit_marks(tables)
-    for table_id, (first, *later) in (render(ids) if ids else {}).items():
-        table = tables[table_id]
-        parents = [tables[parent] for parent in table.parents if parent in tables]
-        # An incremental model may read its own earlier rows.
-        traced = (trace_columns(sql, dialect, [*parents, table]) for sql in later)
-        tables[table_id] = replace(table, column_sources=sum(traced, trace_columns(first, dialect, parents)))
-    return tables
+    traced = trace_models(tables, render(ids), dialect) if ids else {}
+    return tables | {key: replace(tables[key], column_sources=sources) for key, sources in traced.items()}
 
 
 def _read_column(column: Any, file: str, owner: str) -> Meta:
@@ -208,12 +207,20 @@ def _read_column(column: Any, file: str, owner: str) -> Meta:
 def _is_personal(column: Any) -> bool:
     """As projects declare it without dq."""
     has_policy_tags = column._extra.get("policy_tags") or column.config._extra.get("policy_tags")
-    return bool(has_policy_tags) or _says_personal({**column.meta, **column.config.meta})
+    return (
+        bool(has_policy_tags)
+        or "pii" in map(str.lower, [*column.tags, *column.config.tags])
+        or _says_personal({**column.meta, **column.config.meta})
+    )
 
 
 def _says_personal(meta: dict[str, Any] | None) -> bool:
     """Its value is often a kind, such as `email`."""
-    values = (str((meta or {}).get(key)).lower() for key in ("contains_pii", "pii"))
+    values = (
+        str(value).lower()
+        for key, value in (meta or {}).items()
+        if str(key).lower() in ("contains_pii", "pii")
+    )
     return any(value not in ("none", "false", "no", "0", "", "[]") for value in values)
 
 

@@ -48,8 +48,8 @@ def marks_of_results(
     """Those of what a test's own SQL returns. It reads `tables`, and `columns` are those of its parents."""
     marks, own = {table_id: dict(table.marks) for table_id, table in tables.items()}, f"{test.name} is marked"
     if test.table and test.column and test.meta.sensitive:
-        marks[test.table.id][letters_of(test.column)] = own
-    found = _inherited_marks(test.name, sources, marks)
+        marks[test.table.id][letters_of(test.column)] = test.table.why_sensitive(test.column) or own
+    found = inherited_marks(test.name, sources, marks)
     if test.meta.sensitive and not test.column:
         # It has no column of its own to hide, so all that it computes is hidden.
         return {name: why_sensitive(found, name) for name in map(letters_of, columns)} | {ANY: own}
@@ -62,9 +62,7 @@ def untraced_models(tables: Mapping[str, Table]) -> list[Table]:
     return [
         table
         for table in tables.values()
-        if not table.meta.sensitive and _why_any(_sources(table).untraced, marks)
-        # Whoever has lifted a mark there knows of it.
-        if all(declared_marks(table).values())
+        if not table.meta.sensitive and _why_any(sources_of_table(table).untraced, marks)
     ]
 
 
@@ -73,7 +71,7 @@ def _with_inherited(table: Table, marks: _Marks) -> dict[str, str]:
     before = dict(own)
     # In an incremental model, a value may move on to another column with each build.
     while True:
-        after = {**_inherited_marks(table.name, _sources(table), {**parents, table.id: before}), **own}
+        after = {**inherited_marks(table.name, sources_of_table(table), {**parents, table.id: before}), **own}
         if sum(map(bool, after.values())) == sum(map(bool, before.values())):
             return after
         before = after
@@ -94,13 +92,13 @@ def _inputs(table: Table) -> tuple[str, ...]:
     return (table.input_id,) if table.input_id else table.parents
 
 
-def _sources(table: Table) -> ColumnSources:
+def sources_of_table(table: Table) -> ColumnSources:
     return table.column_sources or ColumnSources(passed_on=frozenset(_inputs(table)))
 
 
 def _copied_from(table: Table, name: str) -> Iterator[Origin]:
     """The one column that it stands for, and its namesake in the table's only input."""
-    sources = _sources(table)
+    sources = sources_of_table(table)
     computed, others = sources.computed_from(name), [one for other, one in sources.listed if other != name]
     # One that the model also shows otherwise, as it does its key, is not it.
     if len(computed) == 1 and computed not in others and not sources.passed_on and not sources.untraced:
@@ -109,7 +107,7 @@ def _copied_from(table: Table, name: str) -> Iterator[Origin]:
         yield Origin(inputs[0], name)
 
 
-def _inherited_marks(query_name: str, sources: ColumnSources, marks: _Marks) -> dict[str, str]:
+def inherited_marks(query_name: str, sources: ColumnSources, marks: _Marks) -> dict[str, str]:
     """Those of a model's or a test's columns. `marks` has the tables that it reads."""
     parents = marks.values()
     names = [*(name for name, _ in sources.listed), *(name for parent in parents for name in parent), ANY]
@@ -130,7 +128,9 @@ def _why_any(origins: Origins, marks: _Marks) -> str:
     reasons = (
         why
         for table_id, name in sorted(origins)
-        for why in (marks[table_id].values() if name == ANY else [_why(marks[table_id], name)])
+        for why in (
+            marks.get(table_id, {}).values() if name == ANY else [_why(marks.get(table_id, {}), name)]
+        )
     )
     return next(filter(None, reasons), "")
 

@@ -41,6 +41,8 @@ class Table:
     column_types: Mapping[str, ColumnType] = field(default_factory=dict)
     # The key that dbt knows, which stands in for a row_key.
     primary_key: tuple[str, ...] = ()
+    # Whether a post-hook writes to it, which may bring any value into any column.
+    is_changed_by_hooks: bool = False
     is_view: bool = False
     # For a model that calls dq_silver or dq_gold: silver or gold, and the table that it reads.
     standardizes: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-from dq_monitor.disclosure import Evidence, WouldDisclose, error_text, evidence_for, reads_sensitive
+from dq_monitor.disclosure import Evidence, error_text, evidence_for, reads_sensitive
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import History, RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
@@ -73,8 +73,8 @@ class _Reader:
             return None
         except TransientFault:
             raise
-        except WouldDisclose as refusal:
-            return Rule(self._definitions[test.id], Broken(str(refusal), would_disclose=True))
+        except _NoTable as missing:
+            return Rule(self._definitions[test.id], Broken(str(missing), lacks_table=True))
         except Fault as fault:
             return Rule(
                 self._definitions[test.id], Broken(error_text(fault, is_sensitive=self._is_sensitive(test)))
@@ -148,17 +148,25 @@ class _Reader:
     def _as_assertion(self, test: DataTest, rule: Rule, shape: Assertion) -> Rule:
         dialect, tables = self._warehouse.dialect, {one: self._project.tables[one] for one in test.parents}
         columns = [name for table in tables.values() for name in self._subject(table).types]
-        words, marks = words_in(shape.sql, dialect), {}
         # SQL may also name a table without ref().
-        for word in words:
+        for word in words_in(shape.sql, dialect):
             tables |= {table.id: table for table in self._tables_by_name.get(word.lower(), [])}
+        sources, marks = trace_columns(shape.sql, dialect.name, list(tables.values())), {}
         if test.meta.sensitive or any(table.has_sensitive_columns for table in tables.values()):
-            sources = trace_columns(shape.sql, dialect.name, list(tables.values()))
             marks, rule = (
                 marks_of_results(test, sources, tables, columns),
                 replace(rule, reads_sensitive_table=True),
             )
-        evidence = replace(evidence_for(test, marks), named=(*test.meta.show, *words))
+        # What only a star brings along, nobody has asked for.
+        named = (
+            *test.meta.show,
+            *(name for name, _ in sources.listed),
+            *words_in(" ".join(map(str, test.arguments.values())).replace("'", " "), dialect),
+        )
+        rule, evidence = (
+            replace(rule, shape=replace(shape, sources=sources)),
+            replace(evidence_for(test, marks), named=named),
+        )
         # One empty table among several says nothing about the rest.
         relation = rule.relation if len(test.parents) == 1 or test.kind else None
         return replace(rule, relation=relation, evidence=evidence)
@@ -179,7 +187,13 @@ class _Reader:
             is_ours = table in [*self._project.ingested_tables, *self._project.staged_tables]
             command = "dq run --to stage" if is_ours else "dbt build"
             command = "dq run" if table in self._project.released_tables else command
-            raise Fault(f"{relation} does not exist. Load or build it first, as `{command}` does.") from None
+            raise _NoTable(
+                f"{relation} does not exist. Load or build it first, as `{command}` does."
+            ) from None
+
+
+class _NoTable(Fault):
+    pass
 
 
 class _NotCompiled(Exception):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from dq_monitor.disclosure import Evidence, error_text
 from dq_monitor.history import RuleDefinition
 from dq_monitor.project import Monitor, Tolerance, Window
+from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.warehouse import Relation
 
 # An assertion that is known to hold, and so need not be sent.
@@ -91,6 +92,8 @@ class Assertion:
     fail_calc: str | None = None
     # Set if we wrote the SQL: as `Table.marks`, for the columns that it returns.
     marks: Mapping[str, str] | None = None
+    # Set if the test's author wrote it.
+    sources: ColumnSources | None = None
     # A query for the number of rows that were judged. With it, the score is the share that passed.
     out_of: str | None = None
 
@@ -117,8 +120,7 @@ class Broken:
     # As in a result.
     cause: str | None = None
     domain_cause: str | None = None
-    # Whether it was refused because it would show a sensitive column's values.
-    would_disclose: bool = False
+    lacks_table: bool = False
 
 
 RowShape = RowCondition | Uniqueness | Reference

@@ -287,6 +287,7 @@ def test_the_list_of_disclosures_has_each_column_that_the_files_then_have(empty)
         "hr@example.com",
         "people.gbdat is marked",
         "shown",
+        "not_null_staff_city",
     ]
     assert {row["shown"] for row in listed if row["table"] == "people"} == {"masked"}
 
@@ -332,3 +333,23 @@ def test_a_table_that_a_model_names_without_ref_hands_its_marks_on(empty):
         [{"b": "***", "site": "Ulm", "dept": ""}],
         [{"a": "x", "dept": ""}],
     ]
+
+
+def test_a_post_hook_that_writes_to_its_model_may_bring_any_value(empty):
+    empty.sql("create table people as select 'SECRET' as gbdat")
+    source = {"name": "people", "columns": [{"name": "gbdat", "config": {"tags": ["PII"]}}]}
+    model = {
+        "name": "filled",
+        "columns": [{"name": "a", "data_tests": [{"accepted_values": {"arguments": {"values": ["x"]}}}]}],
+    }
+    model["config"] = {
+        "materialized": "table",
+        "post_hook": "update {{ this }} set a = gbdat from {{ source('main', 'people') }}",
+    }
+    empty.write(
+        "models/staging/hr/hr.yml",
+        json.dumps({"sources": [{"name": "main", "tables": [source]}], "models": [model]}),
+    )
+    empty.write("models/staging/hr/filled.sql", "select 'x' as a")
+    assert "filled reads sensitive columns in a way that dq cannot follow" in empty.run().err
+    assert "***" in all_that_left(empty) and "SECRET" not in all_that_left(empty)

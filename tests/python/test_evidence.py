@@ -69,7 +69,10 @@ def project(tmp_path_factory):
     project.write(
         "models/staging/hr/hr.yml", json.dumps(declared | {"sources": [{"name": "main", "tables": [source]}]})
     )
-    project.write("tests/dbt/own.sql", "select * from {{ ref('keyless') }} qualify count(site) over () > 1")
+    project.write(
+        "tests/dbt/own.sql",
+        "select a.*, b.last_name is null as n from {{ ref('keyless') }} a, {{ ref('shown') }} b",
+    )
     project.run(code=1)
     return project
 
@@ -88,7 +91,7 @@ def project(tmp_path_factory):
         ("partly", "id site dept"),
         ("outdated", "id site dept"),
         ("has_id", "id site dept"),
-        ("own", "id site dept"),
+        ("own", "id site dept n"),
     ],
 )
 def test_a_row_has_its_key_or_else_what_does_not_look_personal(project, rule, kept):
@@ -109,13 +112,13 @@ def test_rows_are_followed_by_the_key_that_dbt_knows(project):
     }
 
 
-def test_a_personal_key_that_nobody_chose_stays_out_of_dm(empty):
+def test_a_personal_key_that_nobody_chose_is_masked(empty):
     empty.write("models/staging/hr/logins.sql", ROWS)
     model = {"name": "logins", "columns": [{"name": "email", "data_tests": ["unique"]}, has_dept("logins")]}
     empty.write("models/staging/hr/hr.yml", json.dumps({"models": [model]}))
     empty.run("--to", "export")
-    assert empty.exported("logins")[0]["email"] == "SECRET1@example.com"
-    assert not [place for place in holding(empty, "SECRET") if place.startswith("DM.")]
+    assert empty.exported("logins")[0]["site"] == "Ulm"
+    assert empty.sql("select life from DM.FACT_row_life") == [("new",)] and holding(empty, "SECRET") == []
 
 
 def test_the_values_that_a_pivot_has_made_into_names_are_left_out(empty):

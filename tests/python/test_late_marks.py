@@ -67,7 +67,10 @@ def test_a_key_that_is_marked_late_gets_the_ids_of_later_scans_and_its_rows_live
     printed = run_week(project, date(2026, 3, 15), WEEKS[date(2026, 3, 8)])
 
     assert holding(project, "SECRET") == []
-    assert "now masked in the earlier runs too" in printed.err and "by their dq_row_id" in printed.err
+    assert (
+        "masked in the history: staff.born, staff.pernr." in printed.err
+        and "by their dq_row_id" in printed.err
+    )
     assert project.sql(LIVES) == [
         *before,
         (20260315, "persisting", 20260301, "Hof"),
@@ -82,7 +85,7 @@ def test_a_key_that_is_marked_late_gets_the_ids_of_later_scans_and_its_rows_live
         "Bonn": ("***", "", ""),
         "Hof": ("", "***", ""),
     }
-    assert "earlier runs" not in project.run("--date", "2026-03-15", "--from", "export").err
+    assert "masked" not in project.run("--date", "2026-03-15", "--from", "export").err
 
 
 @pytest.mark.parametrize("rewrites", [1, 2, 3, 4])
@@ -94,19 +97,44 @@ def test_the_next_run_finishes_a_masking_that_was_killed(project, rewrites):
     assert (holding(project, "SECRET"), project.sql(LIVES)) == ([], before)
 
 
-def test_a_column_that_leaves_its_view_as_it_is_marked_is_masked_all_the_same(project):
-    declare(project, ["gbdat"], "select pernr, city, dept", show=["city"])
-    project.run("--date", "2026-03-08", "--from", "stage")
-    assert {(row["pernr"], row["born"]) for row in first_file(project)} >= {("SECRET1", "***")}
-    assert holding(project, "SECRETA") == []
+@pytest.mark.parametrize(
+    "view",
+    [
+        "select pernr, city, dept",
+        "select pernr, 'ask HR' as born, city, dept",
+        "select {{ no_such_macro() }}",
+        None,
+    ],
+)
+def test_what_was_stored_decides_whatever_has_become_of_the_model(project, view):
+    before = project.sql("select life from DM.FACT_row_life order by all")
+    declare(project, ["gbdat"], view or "", show=["city"])
+    if not view:
+        (project.folder / "models/staging/hr/staff.sql").unlink()
+        project.edit("models/staging/hr/hr.yml", '"models": [{"name": "staff"', '"models": [{"name": "other"')
+        project.write("models/staging/hr/other.sql", "select 1 as pernr, 'x' as city, 'x' as dept")
+    project.run("--date", "2026-03-08", "--from", "export")
+    assert ("SECRET1", "***", "Ulm") in {
+        (row["pernr"], row["born"], row["city"]) for row in first_file(project)
+    }
+    assert (holding(project, "SECRETA"), project.sql("select life from DM.FACT_row_life order by all")) == (
+        [],
+        before,
+    )
 
 
-def test_a_slip_in_a_model_masks_nothing_for_good(project):
-    declare(project, ["gbdat"])
-    project.run("--date", "2026-03-08", "--from", "model")
-    declare(project, ["gbdat"], "select pernr, gbdat as born, city, dept, {{ no_such_macro() }}")
-    project.run("--date", "2026-03-08", "--from", "stage", code=1)
-    assert "Ulm" in str(project.sql("from DQ_HISTORY.failing_rows where run_date = '2026-03-01'"))
+def test_a_model_that_does_not_build_is_looked_at_again_and_its_errors_are_withheld(project):
+    cast = (
+        "{{ config(materialized='table') }} select cast(gbdat as int) as n from {{ source('raw', 'people') }}"
+    )
+    model = project.write("models/staging/hr/cast.sql", cast)
+    assert "SECRET" in project.run("--date", "2026-03-08", "--from", "stage", code=1).err
+    model.unlink()
+    declare(project, ["gbdat"], "select {{ no_such_macro() }}")
+    printed = project.run("--date", "2026-03-08", "--from", "stage", "--to", "scan", code=1)
+    assert "To mask it: dq run --from export" in printed.err
+    project.run("--from", "export")
+    assert holding(project, "SECRETA") == [] and "Ulm" in {row["city"] for row in first_file(project)}
 
 
 def test_an_edited_file_stays_and_is_named(project):
@@ -149,12 +177,3 @@ def test_on_bigquery_too(empty, emulator):
     assert "Bonn" in str(stored) and "SECRET" not in str(stored)
     lives = emulator.sql("select life from DM.FACT_row_life where date_key = 20260308 order by life")
     assert [life for (life,) in lives] == ["fixed", "gone", "new", "persisting", "persisting"]
-
-
-def test_a_table_that_is_not_built_costs_no_harmless_value_and_is_looked_at_later(project):
-    project.sql("drop view staff")
-    declare(project, ["gbdat"], "select pernr, city, dept", show=["city"])
-    project.run("--date", "2026-03-08", "--from", "export")
-    assert "Ulm" in {row["city"] for row in first_file(project)}
-    project.run("--date", "2026-03-08", "--from", "stage")
-    assert "Ulm" in {row["city"] for row in first_file(project)} and holding(project, "SECRETA") == []
