@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.nodes import Compiled, DataTest, Table
 
 _READ_BY_DBT = (".sql", ".yml", ".yaml", ".csv", ".md", ".py", ".jinja", ".j2", ".jinja2")
@@ -58,6 +59,7 @@ class Parsed:
     has_start_hooks: bool = False
     default_selector: str | None = None
     selections: dict[str, set[str]] = field(default_factory=dict)
+    sources: dict[str, ColumnSources] = field(default_factory=dict)
     compiled: dict[str, Compiled] = field(default_factory=dict)
 
 

@@ -76,6 +76,8 @@ class _Reader:
             return None
         except TransientFault:
             raise
+        except _NoTable as missing:
+            return Rule(self._definitions[test.id], Broken(str(missing), lacks_table=True))
         except Fault as fault:
             return Rule(
                 self._definitions[test.id], Broken(error_text(fault, is_sensitive=self._is_sensitive(test)))
@@ -193,17 +195,25 @@ class _Reader:
         for table in tables.values():
             with suppress(*[_NoTable] * test.has_own_tables):
                 columns += self._subject(table).types
-        words, marks = words_in(shape.sql, dialect), {}
         # SQL may also name a table without ref().
-        for word in words:
+        for word in words_in(shape.sql, dialect):
             tables |= {table.id: table for table in self._tables_by_name.get(word.lower(), [])}
+        sources, marks = trace_columns(shape.sql, dialect.name, list(tables.values())), {}
         if test.meta.sensitive or any(table.has_sensitive_columns for table in tables.values()):
-            sources = trace_columns(shape.sql, dialect.name, list(tables.values()))
             marks, rule = (
                 marks_of_results(test, sources, tables, columns),
                 replace(rule, reads_sensitive_table=True),
             )
-        evidence = replace(evidence_for(test, marks), named=(*test.meta.show, *words))
+        # What only a star brings along, nobody has asked for.
+        named = (
+            *test.meta.show,
+            *(name for name, _ in sources.listed),
+            *words_in(" ".join(map(str, test.arguments.values())).replace("'", " "), dialect),
+        )
+        rule, evidence = (
+            replace(rule, shape=replace(shape, sources=sources)),
+            replace(evidence_for(test, marks), named=named),
+        )
         # One empty table among several says nothing about the rest.
         relation = rule.relation if len(test.parents) == 1 or test.kind else None
         return replace(rule, relation=relation, evidence=evidence)

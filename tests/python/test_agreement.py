@@ -95,7 +95,11 @@ def random_project(folder, seed):
     chance, project = random.Random(seed), Sandbox(folder)
     hooks = ["attach ':memory:' as helpers", "create macro helpers.is_even(n) as n % 2 = 0"]
     project.write("dbt_project.yml", {"name": "shop", "profile": "shop", "on-run-start": hooks})
-    zone = {"TimeZone": chance.choice(["UTC", "Asia/Tokyo", "{{ 'America/Lima' if 'false' | as_bool else 'Pacific/Auckland' }}"])}
+    zone = {
+        "TimeZone": chance.choice(
+            ["UTC", "Asia/Tokyo", "{{ 'America/Lima' if 'false' | as_bool else 'Pacific/Auckland' }}"]
+        )
+    }
     output = {"type": "duckdb", "path": "output/dq.duckdb", "settings": zone}
     project.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": output}}})
     project.write("dbt_packages/dbt_utils/dbt_project.yml", {"name": "dbt_utils"})
@@ -112,8 +116,13 @@ def random_project(folder, seed):
     source = {"name": "main", "tables": [{"name": "raw", "data_tests": random_tests(chance, "raw")}]}
     models = [{"name": name, "data_tests": random_tests(chance, name)} for name in "ab"]
     project.write("models/schema.yml", json.dumps({"sources": [source], "models": models}))
-    project.write("selectors.yml", {"selectors": [{"name": "some", "definition": "a", "default": chance.random() < 0.2}]})
-    selection = chance.choice([[], [], [], ["--exclude", "b"], ["--selector", "some"], ["--select", "raw_* b_?"]])
+    project.write(
+        "selectors.yml",
+        {"selectors": [{"name": "some", "definition": "a", "default": chance.random() < 0.2}]},
+    )
+    selection = chance.choice(
+        [[], [], [], ["--exclude", "b"], ["--selector", "some"], ["--select", "raw_* b_?"]]
+    )
     return project, ["--vars", f"{{most: {chance.randint(3, 7)}}}", *selection]
 
 
