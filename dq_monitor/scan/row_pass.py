@@ -19,7 +19,7 @@ from dq_monitor.scan.failing_rows import FailingRows, ScratchColumns, keep
 from dq_monitor.scan.judging import Judging
 from dq_monitor.scan.scope import marked
 from dq_monitor.scan.shortcut import Shortcut, find_shortcut
-from dq_monitor.scan.verdict import Outcome, dbt_verdict, in_error, scored
+from dq_monitor.scan.verdict import Outcome, dbt_verdict, scored
 from dq_monitor.warehouse import QueryError
 
 MAX_SEGMENTS = 10_000
@@ -27,6 +27,10 @@ MAX_SEGMENTS = 10_000
 _PASSED, _SKIPPED, _FAILED = 1, 2, 3
 _RULES_PER_NUMBER = 31
 _LOW_BITS = int("01" * _RULES_PER_NUMBER, 2)
+
+
+class TooManySegments(Exception):
+    """It is raised before any failing row is stored, so the pass can be made again."""
 
 
 @dataclass
@@ -100,9 +104,6 @@ def _run(judging: Judging, shortcut: Shortcut | None, scratches: ExitStack) -> R
     scan, kept = judging.scan, _Kept.of(judging)
     source = f"from {scan.dialect.table(scratches.enter_context(scan.scratch(_pass_sql(judging, shortcut))))}"
     tallies = _tally(judging, source, shortcut)
-    if tallies is None:
-        message = f"segment_by gives more than {MAX_SEGMENTS:,} segments."
-        return RowPass([in_error(rule, message) for rule in judging.rules])
     outcomes, failing, is_unclean = [], [], []
     for position, rows in enumerate(kept.rows):
         outcome = _outcome(judging, position, {segment: row[position] for segment, row in tallies.items()})
@@ -122,8 +123,7 @@ def _run(judging: Judging, shortcut: Shortcut | None, scratches: ExitStack) -> R
     return RowPass(outcomes, f"select {_aliased(kept.marks) or 1} {source} where {' or '.join(is_unclean)}")
 
 
-def _tally(judging: Judging, source: str, shortcut: Shortcut | None) -> _Tallies | None:
-    """None if there are too many segments."""
+def _tally(judging: Judging, source: str, shortcut: Shortcut | None) -> _Tallies:
     positions, segments = range(len(judging.rules)), list(judging.segments())
     sums = [
         f"coalesce(sum(case when {_verdict_of(position)} {test} then dq_rows end), 0)"
@@ -135,7 +135,7 @@ def _tally(judging: Judging, source: str, shortcut: Shortcut | None) -> _Tallies
     judged = judging.scan.rows(f"select {', '.join([*segments, *sums])} {source}{grouping}{limit}")
     totals = judging.scan.rows(shortcut.totals_sql + limit) if shortcut else []
     if max(len(judged), len(totals)) > MAX_SEGMENTS:
-        return None
+        raise TooManySegments(f"segment_by gives more than {MAX_SEGMENTS:,} segments, so none are kept.")
 
     tallies: _Tallies = defaultdict(lambda: [_Tally() for _ in positions])
     for row in judged:

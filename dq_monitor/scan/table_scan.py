@@ -10,7 +10,7 @@ from dq_monitor.rules.shapes import RowCondition, Rule, Scope
 from dq_monitor.rules.subject import words_in
 from dq_monitor.scan.context import Scan
 from dq_monitor.scan.judging import Judging
-from dq_monitor.scan.row_pass import RowPass, row_statements, scan_rows
+from dq_monitor.scan.row_pass import RowPass, TooManySegments, row_statements, scan_rows
 from dq_monitor.scan.scope import scope_conditions
 from dq_monitor.scan.verdict import CleanRows, Outcome, in_error
 from dq_monitor.warehouse import QueryError, Refusal
@@ -57,6 +57,13 @@ class TableScan:
         except QueryError as error:
             if len(rules) == 1 or isinstance(error, Refusal):
                 return [RowPass([in_error(rule, rule.error_text(error)) for rule in rules])]
+        except TooManySegments as reason:
+            # A rule with a narrower filter may have few enough.
+            if len({rule.filter for rule in rules}) == 1:
+                unsplit = self._passes([replace(rule, scope=_extent(rule)) for rule in rules], scratches)
+                return [
+                    replace(one, outcomes=[_noted(o, str(reason)) for o in one.outcomes]) for one in unsplit
+                ]
         middle = len(rules) // 2
         return [*self._passes(rules[:middle], scratches), *self._passes(rules[middle:], scratches)]
 
@@ -108,6 +115,11 @@ class TableScan:
         assert self._rules[0].relation
         source = self._scan.dialect.source(self._rules[0].relation, self._extents[extent])
         return int(self._scan.rows(f"select count(*) {source}")[0][0])
+
+
+def _noted(outcome: Outcome, note: str) -> Outcome:
+    message = " ".join(filter(None, (outcome.result.message, note)))
+    return replace(outcome, result=replace(outcome.result, message=message))
 
 
 def _extent(rule: Rule) -> Scope:

@@ -21,6 +21,7 @@ RULES = [
     rule("not_null", "by_system", V, where="id < 100", segment_by="system"),
     rule("not_null", "by_two", V, where="id < 8", segment_by=["system", "v"]),
     rule("not_null", "by_too_many", V, segment_by="id"),
+    rule("not_null", "by_few_of_them", V, where="id < 3", segment_by="id"),
     rule("not_null", "by_secret", V, segment_by="secret"),
     rule("not_null", "sampled", V, sample=10),
     rule("not_null", "sampled_and_clean", ID, sample=10),
@@ -83,10 +84,16 @@ def test_segments_add_up_to_the_rule(project):
     assert segments(project, "whole") == []
 
 
+def test_too_many_segments_cost_a_rule_only_its_segments(project):
+    rule = project.rules["by_too_many"]
+    assert counts(rule) == counts(project.rules["whole"]) and "more than 10,000 segments" in rule["message"]
+    assert len(project.exported("by_too_many")) == rule["rows_failed"]
+    assert (len(segments(project, "by_too_many")), len(segments(project, "by_few_of_them"))) == (0, 3)
+
+
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("by_too_many", "more than 10,000 segments"),
         ("by_secret", "sensitive"),
         ("windowed_by_text", "needs a date"),
     ],
