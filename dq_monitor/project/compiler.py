@@ -18,7 +18,7 @@ from dq_monitor.project.nodes import Compiled
 
 # With these, the same Jinja may give other SQL tomorrow.
 _VOLATILE = {
-    *("adapter", "execute", "run_query", "statement", "graph", "flags", "context", "render"),
+    *("adapter", "run_query", "statement", "graph", "flags", "context", "render"),
     *("modules", "run_started_at", "invocation_id", "invocation_args_dict", "env_var", "random"),
 }
 

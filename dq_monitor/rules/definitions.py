@@ -123,7 +123,7 @@ def _baselines(project: Project, keys: dict[str, str]) -> dict[str, str]:
 
     def claim(test: DataTest, table_id: str) -> str:
         scope = [test.where, test.meta.sample, test.meta.window]
-        return json.dumps([table_id, test.kind, test.arguments, *scope], sort_keys=True, default=str)
+        return _as_text([table_id, test.kind, test.arguments, *scope])
 
     def uncleaned(table: Table) -> Table:
         return uncleaned(project.tables[table.input_id]) if table.input_id else table
@@ -144,7 +144,7 @@ def _keys(tests: list[DataTest]) -> dict[str, str]:
     for test in tests:
         identity = identities[test.id]
         if uses[identity] > 1:
-            identity += json.dumps(test.arguments, sort_keys=True, default=str)
+            identity += _as_text(test.arguments)
         # The letter keeps a spreadsheet from reading a key as a number.
         key = test.meta.rule_key or "r" + hashlib.sha256(identity.encode()).hexdigest()[:16]
         if (first := owners.setdefault(key, test)) is not test:
@@ -153,6 +153,11 @@ def _keys(tests: list[DataTest]) -> dict[str, str]:
                 "Give one of them another name or rule_key."
             )
     return {test.id: key for key, test in owners.items()}
+
+
+def _as_text(arguments: object) -> str:
+    # YAML may give a mapping a date for a key, which JSON cannot hold.
+    return json.dumps(arguments, sort_keys=True, default=str, skipkeys=True)
 
 
 def _identity(test: DataTest) -> str:

@@ -2,6 +2,12 @@
    agrees in the `within` columns and meets `to_condition`. Only rows that meet `from_condition` are judged:
    unlike dbt's `where`, it can call dq_today(). #}
 {% test exists_in(model, column_name, to, field=none, within=[], from_condition=none, to_condition=none) %}
+    {% if not dq_arguments_fit(
+        column_name=column_name, to=to, field=column_name if field is none else field,
+        within=within, from_condition=from_condition, to_condition=to_condition
+    ) %}
+        {{ return('') }}
+    {% endif %}
     with tested as (select * from {{ model }})
 
     select * from tested

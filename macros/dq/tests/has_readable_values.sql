@@ -1,7 +1,10 @@
 {# For a raw extract: each of the text columns in `dates` and `numbers` must be empty or readable, since a
    staging view shows an unreadable value as NULL. #}
 {% test has_readable_values(model, dates=[], numbers=[]) %}
-    {% if not dates and not numbers %}
+    {% if not dq_arguments_fit(dates=dates, numbers=numbers) %}
+        {{ return('') }}
+    {% endif %}
+    {% if execute and not dates and not numbers %}
         {{ exceptions.raise_compiler_error('has_readable_values needs a list of columns in dates or numbers.') }}
     {% endif %}
 

@@ -1,5 +1,8 @@
 {# The value, spaces aside, must have an IBAN's form and the right check digits (ISO 13616). #}
 {% test is_iban(model, column_name) %}
+    {% if not dq_arguments_fit(column_name=column_name) %}
+        {{ return('') }}
+    {% endif %}
     {% set iban = "replace(" ~ column_name ~ ", ' ', '')" %}
     {% set form = '^[A-Z]{2}(0[2-9]|[1-8][0-9]|9[0-8])[A-Z0-9]{11,30}$' %}
     {% set rearranged = 'substr(' ~ iban ~ ', 5) || substr(' ~ iban ~ ', 1, 4)' %}

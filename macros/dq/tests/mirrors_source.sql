@@ -1,6 +1,9 @@
 {# A view must hold each combination of the text `columns` as often as `source_table` does. `columns` is a list,
    or maps the view's names to the source's. `source_condition` repeats the view's filter, if it has one. #}
 {% test mirrors_source(model, source_table, columns, source_condition=none) %}
+    {% if not dq_arguments_fit(source_table=source_table, columns=columns, source_condition=source_condition) %}
+        {{ return('') }}
+    {% endif %}
     {% set names = columns | list %}
 
     with both_sides as (

@@ -1,6 +1,9 @@
 {# Rows that agree in the `per` columns must share no day. Both dates belong to the period, as in SAP, and a
    period with no end is open. #}
 {% test periods_do_not_overlap(model, valid_from, valid_to, per) %}
+    {% if not dq_arguments_fit(valid_from=valid_from, valid_to=valid_to, per=per) %}
+        {{ return('') }}
+    {% endif %}
     {% set open_end = "date '9999-12-31'" %}
 
     with tested as (select * from {{ model }})

@@ -1,6 +1,9 @@
 {# The SQL expression `amount` must add up to zero in each group of the `per` columns. All rows of a group that
    does not balance fail. #}
 {% test sums_to_zero(model, amount, per, tolerance=0) %}
+    {% if not dq_arguments_fit(amount=amount, per=per, tolerance=tolerance) %}
+        {{ return('') }}
+    {% endif %}
     with tested as (select * from {{ model }})
 
     select * from tested
