@@ -35,8 +35,9 @@ def rule_title(rule: Fact) -> str:
     # dbt names a test that has no name after its kind, its table and all its arguments.
     if table and re.search(rf"{re.escape(kind.rpartition('.')[2])}_(.+_)?{re.escape(table)}_", name):
         claim = _words(re.sub(r"^.*\.(expect_(column_|table_)?)?", "", kind))
-        subject = _sentence(column) if column else table_title(table)
-        return f"{subject} {_CLAIMS[kind]}" if kind in _CLAIMS else f"{subject}: {claim}"
+        if column:
+            claim = f"{_sentence(column)} {_CLAIMS.get(kind, f'({claim})')}"
+        return f"{table_title(table)}: {claim}"
     # The rules that nobody has to write start with the source's name.
     if table and kind.startswith(("dq.is_", "dq.keeps_")):
         return f"{table_title(table)} {_words(kind.removeprefix('dq.'))}"

@@ -602,13 +602,13 @@ def test_a_link_is_relative_or_of_a_harmless_scheme(tmp_path, url, expected):
     ("name", "kind", "column", "title"),
     [
         ("iban_fits_gl_account", "is_iban", "iban", "IBAN fits GL account"),
-        ("not_null_stg_shop__orders_order_id", "not_null", "order_id", "Order ID is filled in"),
+        ("not_null_stg_shop__orders_order_id", "not_null", "order_id", "Orders: Order ID is filled in"),
         ("unique_numbers", "unique", "number", "Unique numbers"),
         (
             "dbt_utils_accepted_range_stg_shop__orders_total__0",
             "dbt_utils.accepted_range",
             "total",
-            "Total: accepted range",
+            "Orders: Total (accepted range)",
         ),
         ("shop_stg_shop__orders_is_readable", "dq.is_readable", None, "Orders is readable"),
     ],

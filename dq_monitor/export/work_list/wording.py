@@ -61,7 +61,8 @@ def what_is_wrong(rule: RuleDefinition, test: DataTest | None) -> str:
     else:
         # A name that dbt made up is no sentence.
         is_named = kind == "singular" or not test or test.has_explicit_name
-        fault = f"Fails the rule “{(rule.rule_name if is_named else kind).replace('_', ' ')}”."
+        place = "" if is_named else f" on {'.'.join(filter(None, (rule.table_name, column)))}"
+        fault = f"Fails the rule “{(rule.rule_name if is_named else kind).replace('_', ' ')}”{place}."
     return " ".join([fault, *rule.description.split()])
 
 
