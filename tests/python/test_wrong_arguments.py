@@ -27,9 +27,7 @@ def test_each_argument_is_checked(empty):
     tests, named = [{kind: {"name": kind, "arguments": right}} for kind, right in RIGHT.items()], {}
     for kind, right in RIGHT.items():
         for key, value in right.items():
-            # dbt itself refuses a column_name that is no text.
-            shapes = [] if key == "column_name" else [WRONG[len(named) % len(WRONG)]]
-            for wrong in [*shapes, *(["a"] if isinstance(value, list) else [])]:
+            for wrong in [WRONG[len(named) % len(WRONG)], *(["a"] if isinstance(value, list) else [])]:
                 named[name := f"{kind}_{len(named)}"] = key
                 tests.append({kind: {"name": name, "arguments": right | {key: wrong}}})
     tests.append({"exists_in": {"name": "missing", "arguments": {"column_name": "a"}}})

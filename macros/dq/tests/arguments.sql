@@ -25,7 +25,9 @@
         {{ return(none if fits and (names or name not in ('per', 'columns')) else 'a list of columns, as in [a, b]') }}
     {% elif name in ('to', 'source_table') %}
         {{ return(none if is_text or (value is mapping and value.render is defined) else "a table, as in ref('orders')") }}
-    {% elif name in ('days', 'tolerance') %}
+    {% elif name == 'days' %}
+        {{ return(none if (is_number and value is integer) or is_text else 'a whole number') }}
+    {% elif name == 'tolerance' %}
         {{ return(none if is_number or is_text else 'a number') }}
     {% elif name == 'pattern' %}
         {{ return(none if is_number or is_text else 'a pattern in quotes') }}
