@@ -1,0 +1,30 @@
+"""Tells how to make a table that does not exist yet."""
+
+import shlex
+
+from dq_monitor.project import Project, Table
+
+
+def how_to_build(project: Project, table: Table | None = None) -> str:
+    """Without a table, all of the project's."""
+    options = {f"--{key.replace('_', '-')}": str(value) for key, value in project.options.items() if value}
+    ours = [*project.ingested_tables, *project.staged_tables]
+    if table in project.released_tables or (ours and not table):
+        return f"Build it with {_command('dq run', options)}."
+    if table in ours:
+        return f"Build it with {_command('dq run --to stage', options)}."
+    # A relative path in a profile starts at the folder that dbt is run in.
+    options.pop("--project-dir", None)
+    if table and ours:
+        # The whole of such a project has gold tables, which only a run may release.
+        options["--select"] = f"+{table.full_name}"
+    # A failing test would make dbt skip the models below it.
+    build = f"{_command('dbt build --exclude-resource-type test', options)} in {project.folder}"
+    if table and table.kind == "source":
+        unless = "" if ours else f" If a seed or model makes it, run {build}."
+        return f"Load it, or correct its schema and identifier in {table.file}.{unless}"
+    return f"Build it with {build}."
+
+
+def _command(start: str, options: dict[str, str]) -> str:
+    return f"`{shlex.join([*start.split(), *(word for pair in options.items() for word in pair)])}`"
