@@ -12,6 +12,9 @@ from dq_monitor.project import Table
 
 
 def add_tests(project_dir: Path, table: Table, tests: list[dict[str, Any]]) -> Path:
+    if table.version:
+        # Tests under a version replace those that it takes from its model.
+        raise ConfigError(f"dq cannot add tests to {table.name}, which is one version of a model.")
     declared = project_dir / table.file
     path, section = declared.with_suffix(".yml"), f"{table.kind}s"
     listed = yaml.safe_dump(tests, sort_keys=False, allow_unicode=True, width=200)

@@ -149,9 +149,9 @@ class Project:
     def responsible_for(self, table: Table) -> tuple[str, str | None]:
         """Its domain and owner. A source often names neither, and then has those of its views."""
         views = self._views_by_origin.get(table.id, [])
-        domains, owners = {view.domain for view in views}, {view.meta.owner for view in views}
+        domains, owners = {view.domain for view in views}, {view.owner for view in views}
         is_named = table.meta.domain or table.domain in self._tested_domains or len(domains) != 1
-        owner = table.meta.owner or (owners.pop() if len(owners) == 1 else None)
+        owner = table.owner or (owners.pop() if len(owners) == 1 else None)
         return table.domain if is_named else domains.pop(), owner
 
     def origin_of(self, table: Table) -> Table:

@@ -18,7 +18,8 @@ def with_inheritance(tables: dict[str, Table]) -> dict[str, Table]:
         if table.input_id in tables:
             source = tables[table.input_id]
             meta, key = _handed_down(source).refined_by([table.meta]), table.primary_key or source.primary_key
-            tables[table.id] = replace(table, meta=meta, primary_key=key)
+            owner = table.default_owner or source.default_owner
+            tables[table.id] = replace(table, meta=meta, primary_key=key, default_owner=owner)
     return tables
 
 

@@ -9,10 +9,11 @@ from typing import Any
 from dbt.parser.generic_test_builders import synthesize_generic_test_names
 from dbt.utils import fqn_search
 
-from dq_monitor.errors import ConfigError, suggest
+from dq_monitor.errors import ConfigError, listed, suggest
 from dq_monitor.project.column_types import ColumnType, read_column_type
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.feeds import Feed
+from dq_monitor.project.freshness_tests import freshness_test
 from dq_monitor.project.inheritance import with_inheritance, with_unlinked_parents
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.load_tests import load_tests
@@ -20,13 +21,19 @@ from dq_monitor.project.marks import may_inherit_marks, untraced_models, with_ma
 from dq_monitor.project.monitor_tests import monitor_tests
 from dq_monitor.project.nodes import DataTest, Table, Tolerance
 from dq_monitor.project.primary_keys import primary_key
+from dq_monitor.project.references import (
+    is_latest,
+    is_only_a_table,
+    names_a_disabled_table,
+    table_named,
+    version_of,
+)
+from dq_monitor.project.responsibility import default_domain, default_owner, group_of, owner_in
 from dq_monitor.warehouse import Relation
 
 _TABLE_KINDS = ("source", "model", "seed", "snapshot")
 _TEST_SETTINGS = ("where", "severity", "warn_if", "error_if", "limit", "fail_calc", "meta", "tags", "enabled")
 _RULE_SEED = re.compile(r"seed\..*\.standardization_(rules|defaults)")
-_TABLE_CALL = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
-_ONLY_A_TABLE = re.compile(rf"\s*(\{{\{{)?\s*{_TABLE_CALL.pattern}\s*(\}}\}})?\s*")
 
 # Gives the SQL of models by their ids, as `NodeCompiler.render_model` does.
 _Render = Callable[[list[str]], Mapping[str, list[str | None]]]
@@ -41,6 +48,7 @@ class ManifestReader:
         self._own_macros = {m.name for m in manifest.macros.values() if m.package_name == config.project_name}
         nodes = [*manifest.sources.values(), *manifest.nodes.values()]
         self.warnings: list[str] = []
+        self._groups = {group.name: group for group in manifest.groups.values()}
         self._generic_tests = defaultdict(list)
         for node in nodes:
             if getattr(node, "test_metadata", None):
@@ -56,14 +64,43 @@ class ManifestReader:
             "columns are masked. Select them by name, or give the harmless ones `sensitive: false`."
             for table in untraced_models(self.tables)
         ]
-        self.tests = [self._test(node) for node in nodes if node.resource_type == "test"]
+        self.tests = [
+            self._test(node) for node in nodes if node.resource_type == "test" and self._is_a_rule(node)
+        ]
+        self.tests += self._freshness_tests()
         for node in nodes:
             if table := self.tables.get(node.unique_id):
                 self.tests += load_tests(table, _file_of(node)) if table.rejects else []
                 self.tests += monitor_tests(table, _file_of(node), self.tables)
 
+    def _is_a_rule(self, test: Any) -> bool:
+        """dbt skips a test whose table is disabled or unknown. An unknown one may be the user's typo."""
+        is_own = test.package_name == self._config.project_name
+        return bool(test.config.enabled or (is_own and not names_a_disabled_table(test, self._manifest)))
+
+    def _freshness_tests(self) -> list[DataTest]:
+        tests, unjudged = [], defaultdict(list)
+        is_overridden = any(
+            "collect_freshness" in macro.name and macro.package_name == self._config.project_name
+            for macro in self._manifest.macros.values()
+        )
+        for source in self._manifest.sources.values():
+            table = self.tables[source.unique_id]
+            if not (source.freshness and table.meta.scored):
+                continue
+            if is_overridden:
+                unjudged["the project has its own collect_freshness"].append(table.full_name)
+            elif source.loaded_at_field or source.loaded_at_query:
+                tests.append(freshness_test(source, table))
+            else:
+                unjudged["dq needs a `loaded_at_field` or a `loaded_at_query`"].append(table.full_name)
+        self.warnings += [
+            f"The freshness of {listed(names)} is not judged, since {why}." for why, names in unjudged.items()
+        ]
+        return tests
+
     def _table(self, node: Any) -> Table:
-        is_source = node.resource_type == "source"
+        is_source, version = node.resource_type == "source", version_of(node)
         file = _file_of(node)
         levels = list(self._folder_levels(getattr(self._config, f"{node.resource_type}s"), node))
         own = [node.source_meta, node.meta, node.config.meta] if is_source else [node.config.meta]
@@ -79,7 +116,7 @@ class ManifestReader:
         return Table(
             id=node.unique_id,
             kind=str(node.resource_type),
-            name=node.name,
+            name=f"{node.name}_v{version}" if version else node.name,
             full_name=node.unique_id.split(".", 2)[2],
             # A project's name is of a class of dbt's, which the cache could not read back.
             fqn=tuple(map(str, node.fqn)),
@@ -94,6 +131,10 @@ class ManifestReader:
             column_types=_column_types(node, meta, f"{file}: {node.name}") if meta.ingest else {},
             primary_key=tuple(map(_unquoted, primary_key(node, self._generic_tests[node.unique_id]))),
             file=file,
+            version=version,
+            is_latest=is_latest(node),
+            default_domain=default_domain(node, self._config.project_name),
+            default_owner=default_owner(node, self._groups),
             is_view=not is_source and node.config.materialized == "view",
             **(_standardization(node) if node.resource_type == "model" else {}),
         )
@@ -105,13 +146,13 @@ class ManifestReader:
         named = {
             key: table
             for key, value in arguments.items()
-            if (key == "model" or _ONLY_A_TABLE.fullmatch(str(value)))
-            and (table := _table_named(value, parents))
+            if (key == "model" or is_only_a_table(value))
+            and (table := table_named(value, parents, node.package_name))
         }
         if generic:
             table = self.tables.get(node.attached_node) or named.get("model")
         else:
-            table = _table_named(node.raw_code, parents) or next(iter(parents), None)
+            table = table_named(node.raw_code, parents, node.package_name) or next(iter(parents), None)
         column = arguments.get("column_name")
         column = _unquoted(column) if isinstance(column, str) else None
 
@@ -119,6 +160,7 @@ class ManifestReader:
         self._warn_of_stray_keys(node)
         inherited = table.column_meta(column) if table else Meta()
         meta = inherited.refined_by([*self._folder_levels(self._config.data_tests, node), own])
+        meta = self._with_responsibility(meta, node, table, column)
         if own.blocking and not meta.scored:
             raise ConfigError(
                 f"{node.original_file_path}: {node.name}: only a scored rule can be `blocking`."
@@ -152,6 +194,16 @@ class ManifestReader:
             tolerance=Tolerance(config.warn_if, config.error_if, config.fail_calc, config.limit),
             meta=meta,
         )
+
+    def _with_responsibility(self, meta: Meta, test: Any, table: Table | None, column: str | None) -> Meta:
+        """Where `meta.dq` is silent, the test's own settings come before its column's and its table's."""
+        owner = meta.owner or default_owner(test, self._groups)
+        if table and not owner:
+            columns = (self._manifest.nodes.get(table.id) or self._manifest.sources[table.id]).columns
+            tested = [one for name, one in columns.items() if _unquoted(name) == column]
+            owner = owner_in(*({**one.meta, **one.config.meta} for one in tested)) or table.default_owner
+        domain = meta.domain or (default_domain(test, self._config.project_name) if group_of(test) else None)
+        return meta.model_copy(update={"owner": owner, "domain": domain})
 
     def _warn_of_stray_keys(self, node: Any) -> None:
         """dbt takes any key under `config` and `meta`, so a misplaced one would silently do nothing."""
@@ -285,19 +337,6 @@ def _file_of(node: Any) -> str:
 
 def _unquoted(name: str) -> str:
     return name[1:-1] if re.fullmatch(r'"[^"]+"|`[^`]+`', name) else name
-
-
-def _table_named(text: object, candidates: list[Table]) -> Table | None:
-    """The table in the first ref() or source() of a text, if only one candidate fits."""
-    call = _TABLE_CALL.search(text) if isinstance(text, str) else None
-    if not call:
-        return None
-    words = re.findall(r"""['"]([^'"]*)['"]""", call[2])
-    if call[1] == "source":
-        fitting = [t for t in candidates if t.kind == "source" and t.full_name == ".".join(words)]
-    else:
-        fitting = [t for t in candidates if t.kind != "source" and t.name in words]
-    return fitting[0] if len(fitting) == 1 else None
 
 
 def _name_dbt_would_give(generic: Any, table: Table) -> str:

@@ -8,6 +8,7 @@ from dq_monitor.errors import ConfigError, suggest
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.monitors import Kind, Monitor
 from dq_monitor.project.nodes import DataTest, Table
+from dq_monitor.project.references import table_named
 
 # Each kind's dimension and description.
 _TEXTS: dict[Kind, tuple[str, str]] = {
@@ -41,7 +42,7 @@ def _completed(monitor: Monitor, table: Table) -> Monitor:
 
 
 def _test(monitor: Monitor, table: Table, file: str, tables: Mapping[str, Table]) -> DataTest:
-    words = [table.name, monitor.kind, monitor.column or monitor.measure, "by", monitor.period]
+    words = [table.dbt_name, monitor.kind, monitor.column or monitor.measure, "by", monitor.period]
     name = monitor.name or re.sub(r"[\W_]+", "_", " ".join(filter(None, words)))
     place = f"{file}: {name}"
     if monitor.kind == "arrival" and not monitor.time_column:
@@ -74,6 +75,8 @@ def _test(monitor: Monitor, table: Table, file: str, tables: Mapping[str, Table]
 
 def _other_table(monitor: Monitor, table: Table, tables: Mapping[str, Table], place: str) -> Table:
     if monitor.to:
+        if named := table_named(monitor.to, tables.values(), table.fqn[0]):
+            return named
         name = ".".join(re.findall(r"""['"]([^'"]+)['"]""", monitor.to)) or monitor.to
         found = [one for one in tables.values() if name in (one.name, one.full_name)]
         if len(found) != 1:

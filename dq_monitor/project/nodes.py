@@ -12,6 +12,7 @@ from dq_monitor.project.monitors import Monitor
 from dq_monitor.warehouse import Relation
 
 SOURCE_SYSTEM = "source_system"
+IS_FRESH = "dq.is_fresh"
 NEEDS_CONNECTION = "Its macro queries the warehouse, so it cannot be written offline."
 
 
@@ -21,8 +22,9 @@ class Table:
 
     id: str
     kind: str
+    # With its version, as in orders_v2.
     name: str
-    # With the source's name or the model's version, which tell equal names apart.
+    # As dbt selects it: with its source's name, as in sap.LFA1, or its version, as in orders.v2.
     full_name: str
     fqn: tuple[str, ...]
     # An ephemeral model has none.
@@ -47,13 +49,25 @@ class Table:
     input_id: str | None = None
     # Its YAML file, or its own file if it has none.
     file: str = ""
+    version: str | None = None
+    # Whether a ref() without a version means this one.
+    is_latest: bool = True
+    # What dbt's groups, packages, folders and `meta.owner` say. `meta.dq` overrules them.
+    default_domain: str = ""
+    default_owner: str | None = None
+
+    @property
+    def dbt_name(self) -> str:
+        """As in a ref(), and so the same for all of a model's versions."""
+        return self.name.removesuffix(f"_v{self.version}") if self.version else self.name
 
     @property
     def domain(self) -> str:
-        """As declared, or else a source's name, or a model's innermost folder, or the project's name."""
-        if self.meta.domain or self.kind == "source":
-            return self.meta.domain or self.fqn[-2]
-        return self.fqn[self.fqn.index(self.name, 1) - 1] if self.name in self.fqn[1:] else self.fqn[0]
+        return self.meta.domain or self.default_domain
+
+    @property
+    def owner(self) -> str | None:
+        return self.meta.owner or self.default_owner
 
     @property
     def rejects(self) -> Relation | None:
@@ -155,12 +169,12 @@ class DataTest:
 
     @property
     def is_known_to_dbt(self) -> bool:
-        """A monitor is not, nor is a rule about a load."""
+        """As a test. A monitor is not, nor is a rule about a load or a source's freshness."""
         return self.id.startswith("test.")
 
     @property
     def is_about_a_load(self) -> bool:
-        return not (self.is_known_to_dbt or self.monitor or self.is_default_check)
+        return not (self.is_known_to_dbt or self.monitor or self.is_default_check or self.kind == IS_FRESH)
 
     @classmethod
     def of_our_own(cls, kind: str, name: str, description: str, table: Table, file: str, meta: Meta) -> Self:
@@ -183,7 +197,7 @@ class DataTest:
             severity="warn",
             tolerance=Tolerance(),
             sets_fail_calc=False,
-            meta=meta,
+            meta=meta.refined_by([Meta(owner=meta.owner or table.default_owner)]),
         )
 
 

@@ -9,14 +9,17 @@ from dq_monitor.disclosure import Evidence, error_text, evidence_for, reads_sens
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import History, RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
+from dq_monitor.project.advice import how_to_build
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.marks import marks_of_results
+from dq_monitor.project.nodes import IS_FRESH
 from dq_monitor.rules.declared import evidence_of, scope_of
 from dq_monitor.rules.known import has_jinja, is_known, known_shape
 from dq_monitor.rules.lifting import EPHEMERAL, lift
 from dq_monitor.rules.monitors import MonitorReader
 from dq_monitor.rules.rejects import rejects_shape
 from dq_monitor.rules.shapes import Assertion, Broken, Rule, Shape
+from dq_monitor.rules.source_freshness import freshness_shape
 from dq_monitor.rules.subject import NeedsDbt, Subject, words_in
 from dq_monitor.warehouse import QueryError, Relation, Warehouse
 
@@ -113,6 +116,8 @@ class _Reader:
         if subject and test.monitor:
             other = self._subject(test.table_arguments["to"]) if test.table_arguments else None
             return self._monitors.shape(test, subject, other), subject.filter
+        if subject and test.kind == IS_FRESH:
+            return freshness_shape(test, subject, self._columns_of), subject.filter
         reason = None
         if subject and is_known(test):
             arguments = self._compiled[test.id].arguments if has_jinja(test) else test.arguments
@@ -172,12 +177,13 @@ class _Reader:
         try:
             return Subject(relation, self._columns_of(relation), self._warehouse.dialect)
         except QueryError:
-            if relation.query or self._warehouse.ownership([relation]):
-                raise
-            is_ours = table in [*self._project.ingested_tables, *self._project.staged_tables]
-            command = "dq run --to stage" if is_ours else "dbt build"
-            command = "dq run" if table in self._project.released_tables else command
-            raise Fault(f"{relation} does not exist. Load or build it first, as `{command}` does.") from None
+            # An ephemeral model is missing when a table that it reads is.
+            for one in [table] if table.relation else self._project.lineage(table.parents):
+                if one.relation and not one.relation.query and not self._warehouse.ownership([one.relation]):
+                    raise Fault(
+                        f"{one.relation} does not exist. {how_to_build(self._project, one)}"
+                    ) from None
+            raise
 
 
 class _NotCompiled(Exception):

@@ -70,6 +70,16 @@ class Freshness:
         return _by_label(self.group_by) | {self.name: self.moment}
 
 
+@dataclass(frozen=True, kw_only=True)
+class SourceFreshness(Freshness):
+    """As dbt judges a source: a day has 24 hours, and an age that fails may still be only a warning."""
+
+    # An amount and its unit.
+    fatal_age: tuple[int, str]
+    # Whether `moment` is a query, which holds whatever rows the table has.
+    is_a_query: bool
+
+
 def _by_label(groups: tuple[str, ...]) -> dict[str, str]:
     """A column or an expression goes by what its author wrote, without our quotes or brackets."""
     return {sql[1:-1].strip(): sql for sql in groups}

@@ -130,7 +130,7 @@ def _layer_paths(project: Project, domain: str, name: str) -> dict[str, Path]:
         layer: project.folder / "models" / layer / domain / f"{name}_{layer}.sql"
         for layer in ("silver", "gold")
     }
-    taken = {table.name.lower() for table in project.tables.values() if table.kind != "source"}
+    taken = {table.dbt_name.lower() for table in project.tables.values() if table.kind != "source"}
     for path in paths.values():
         if path.stem.lower() in taken and not path.exists():
             raise ConfigError(f"The project already has a table {path.stem}. Choose another with --name.")

@@ -1,23 +1,36 @@
 """Rules that hold or do not hold as a whole. Unless they say how many rows they judged, they score 1 or 0."""
 
 from dataclasses import replace
-from datetime import datetime, time
+from datetime import UTC, datetime, time
 from fractions import Fraction
 
 from dq_monitor.errors import plural
 from dq_monitor.history import Result
 from dq_monitor.rules.declared import evidence_of_results
-from dq_monitor.rules.shapes import NO_ROWS, Aggregate, Assertion, Freshness, Rule, SchemaCheck
+from dq_monitor.rules.shapes import (
+    NO_ROWS,
+    Aggregate,
+    Assertion,
+    Freshness,
+    Rule,
+    SchemaCheck,
+    SourceFreshness,
+)
 from dq_monitor.scan.clock import age, earlier
 from dq_monitor.scan.context import Scan
 from dq_monitor.scan.failing_rows import FailingRows, ScratchColumns, keep
 from dq_monitor.scan.verdict import Outcome, dbt_verdict, scored
+from dq_monitor.warehouse import Relation
+
+_ONE_ROW = Relation("", "", "dq_one_row", "select 1 as dq_one")
 
 
 def scan_whole(scan: Scan, rule: Rule) -> Outcome:
     match rule.shape:
         case Aggregate() as shape:
             return _scan_aggregate(scan, rule, shape)
+        case SourceFreshness() as freshness:
+            return _scan_source_freshness(scan, rule, freshness)
         case Freshness() as freshness:
             return _scan_aggregate(scan, *_as_aggregate(scan, rule, freshness))
         case Assertion() as assertion:
@@ -78,6 +91,15 @@ def _aggregate_sql(scan: Scan, rule: Rule, shape: Aggregate) -> str:
     return f"select {shown}, dq_fails from (\n{measured}\n) as measured"
 
 
+def _scan_source_freshness(scan: Scan, rule: Rule, shape: SourceFreshness) -> Outcome:
+    outcome = _scan_aggregate(scan, *_as_aggregate(scan, rule, shape))
+    if not outcome.is_fatal or shape.fatal_age == (shape.max_age, shape.unit):
+        return outcome
+    lenient = replace(shape, max_age=shape.fatal_age[0], unit=shape.fatal_age[1])
+    [(_, is_fatal)] = scan.rows(_aggregate_sql(scan, *_as_aggregate(scan, rule, lenient)))
+    return replace(outcome, is_fatal=is_fatal)
+
+
 def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggregate]:
     literal, moment = scan.dialect.literal, scan.dialect.as_instant(shape.moment)
     if shape.ignores_future:
@@ -85,6 +107,9 @@ def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggre
             rule, filter=" and ".join(filter(None, (rule.filter, f"{moment} <= {literal(scan.as_of)}")))
         )
     oldest = earlier(scan.as_of, shape.max_age, shape.unit)
+    if isinstance(shape, SourceFreshness):
+        oldest = earlier(scan.as_of.astimezone(UTC), shape.max_age, shape.unit)
+        rule = replace(rule, relation=_ONE_ROW) if shape.is_a_query else rule
     if shape.by_whole_days:
         oldest = datetime.combine(oldest.astimezone(scan.as_of.tzinfo), time.min, scan.as_of.tzinfo)
     holds = f"coalesce(max({moment}) >= {literal(oldest)}, false)"

@@ -14,7 +14,7 @@ def check_standardization(project: Project) -> list[str]:
         return []
     read_seed(project.folder, "standardization_defaults", ["rule", "layer", "column_type", "operations"])
     columns = ["rule", "layer", "table_name", "domain", "column_type", "column_pattern", "operations"]
-    names = {table.name.lower() for table in tables}
+    names = {table.dbt_name.lower() for table in tables}
     known = {
         "table_name": names | {re.sub("_(silver|gold)$", "", name) for name in names},
         "domain": {domain.lower() for domain in (*project.domains, *(table.domain for table in tables))},

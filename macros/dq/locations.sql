@@ -18,7 +18,8 @@
 
 {# The models in models/<layer>/<domain> go into that domain's own project. #}
 {% macro bigquery__dq_location(node) %}
-    {% if node.resource_type != 'model' or node.fqn | length < 4 or node.fqn[1] not in ('staging', 'silver', 'gold') %}
+    {% set least_length = 5 if node.version else 4 %}
+    {% if node.resource_type != 'model' or node.fqn | length < least_length or node.fqn[1] not in ('staging', 'silver', 'gold') %}
         {{ return(default__dq_location(node)) }}
     {% endif %}
     {% set domain = node.fqn[2] %}

@@ -59,6 +59,13 @@ def sandbox(tmp_path_factory):
     sandbox.write(
         "models/tolerant.yml",
         """
+        sources:
+          - name: aged
+            freshness: {warn_after: {count: 1, period: day}, error_after: {count: 2, period: day}}
+            tables:
+              - {name: by_instant, loaded_at_field: loaded, freshness: {filter: loaded is not null}}
+              - {name: by_local_time, loaded_at_field: datetime(loaded)}
+              - {name: by_query, loaded_at_query: "select max(loaded) from {{ this }}"}
         seeds:
           - name: domains
             data_tests:
@@ -127,6 +134,8 @@ def warehouse(project, compiled):
         if table.kind == "seed":
             header = (project.folder / f"seeds/{table.name}.csv").read_text(encoding="utf-8").splitlines()[0]
             warehouse.create(table.relation, dict.fromkeys(header.split(","), str))
+        elif table.full_name.startswith("aged."):
+            warehouse.create(table.relation, {"loaded": datetime})
         elif table.kind == "model":
             warehouse.define_view(table.relation, compiled[table_id]["compiled_code"])
     return warehouse
@@ -169,6 +178,7 @@ def test_the_scan_passes(project, warehouse):
         "stg_marketing__deliveries",
         "LIKP",
         "LFBK",
+        *("by_instant", "by_local_time", "by_query"),
     )
     tests = [test for test in project.tests if test.table and test.table.name in tables]
     rules, outcomes = scan_with_analyzer(project, warehouse, tests)

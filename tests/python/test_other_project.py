@@ -117,10 +117,10 @@ def test_every_kind_of_table_is_counted_by_rows(theirs):
         "on_seed": ("shop", "uniqueness", 2, 2, 0),
         "on_ephemeral": ("sales", "validity", 4, 2, 0),
         "on_snapshot": ("shop", "validity", 2, 1, 0),
-        "positive_sales_v1_amount": ("marts", "validity", 4, 2, 0),
-        "positive_sales_v2_amount": ("marts", "validity", 2, 0, 0),
-        "relationships_sales_v1_id": ("marts", "consistency", 2, 1, 0),
-        "relationships_sales_v2_id": ("marts", "consistency", 2, 1, 0),
+        "positive_sales_v1_amount": ("shop", "validity", 4, 2, 0),
+        "positive_sales_v2_amount": ("shop", "validity", 2, 0, 0),
+        "relationships_sales_v1_id": ("shop", "consistency", 2, 1, 0),
+        "relationships_sales_v2_id": ("shop", "consistency", 2, 1, 0),
     }
     assert checked.code == 1
 

@@ -61,14 +61,26 @@
     {{ api.Relation.create(target.database, 'DQ_SECRETS', 'hash_key') }}
 {%- endmacro %}
 
-{# As declared. Otherwise a silver or gold table has that of its input, and any other that of its folder. #}
+{# As declared. Otherwise a silver or gold table has that of its input, and any other its default. #}
 {% macro dq_domain_of(node) %}
     {% set declared = ((node.config.meta or {}).get('dq') or {}).get('domain') %}
     {% set macros = (node.depends_on or {}).get('macros', []) | join(' ') %}
     {% if declared or not modules.re.search('[.]dq_(silver|gold)( |$)', macros) %}
-        {{ return(declared or node.fqn[-2]) }}
+        {{ return(declared or dq_default_domain(node)) }}
     {% endif %}
     {% for id in node.depends_on.nodes if not modules.re.fullmatch('seed[.].*[.]standardization_(rules|defaults)', id) %}
         {{ return(dq_domain_of(graph.nodes.get(id) or graph.sources[id])) }}
     {% endfor %}
+{% endmacro %}
+
+{# Its group, its package, its source or its innermost folder: the first that is not a layer's name. dq itself
+   must come to the same, in project/responsibility.py. #}
+{% macro dq_default_domain(node) %}
+    {% set layer = '(?i)[0-9_]*(sources?|raw|landing|base|stg|stage|staging|int|intermediate|core|marts?|tmp|temp|bronze|silver|gold)' %}
+    {% set path = node.fqn[1:-1] if node.get('version') is none else node.fqn[1:-2] %}
+    {% set choices = [node.config.get('group'), node.fqn[0] if node.fqn[0] != project_name else none] + path[::-1] %}
+    {% for name in choices if name and not modules.re.fullmatch(layer, name) %}
+        {{ return(name) }}
+    {% endfor %}
+    {{ return(node.fqn[0]) }}
 {% endmacro %}
