@@ -9,11 +9,10 @@ from datetime import datetime
 
 from filelock import FileLock, Timeout
 
-from dq_monitor.errors import Busy, ConfigError, Fault, TransientFault
+from dq_monitor.errors import Busy, Fault, TransientFault
 from dq_monitor.files import check_writable, nearest_folder
 from dq_monitor.history import History
 from dq_monitor.project import Project
-from dq_monitor.project.advice import how_to_build
 from dq_monitor.warehouse import Holder, Warehouse
 
 # `dq status` holds the lock for a moment.
@@ -26,9 +25,6 @@ def reading(project: Project) -> Iterator[Warehouse]:
     """A run lets go of a DuckDB file between its steps, and would fail if a reader took it then."""
     with closing(project.open_warehouse(read_only=True)) as warehouse:
         if warehouse.file:
-            if not warehouse.file.exists():
-                nearest_folder(warehouse.file.parent)  # It refuses a file in the folder's place.
-                raise ConfigError(f"There is no database at {warehouse.file} yet. {how_to_build(project)}")
             with RunLock(project, warehouse).observed() as at_work:
                 if at_work:
                     raise Busy(f"A run is at work on the database ({at_work}). Wait for it to end.")

@@ -12,6 +12,7 @@ from dq_monitor.pipeline.missing_data import Gap, failure_gaps, unless_data_is_m
 from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.pipeline.scanning import evaluate, watcher_for
 from dq_monitor.project import DataTest, Project
+from dq_monitor.project.advice import refuse_missing_database
 from dq_monitor.rules import define_rules, read_rules, read_waivers, with_masked_columns
 from dq_monitor.rules.shapes import Broken, Rule, Series
 from dq_monitor.scan import Pass, Scan, Store, explain
@@ -97,5 +98,6 @@ def reading_rules(project: Project, select: str | None) -> Iterator[tuple[Scan, 
     # They change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
     with reading(project) as warehouse:
+        refuse_missing_database(project, warehouse.file)
         tests = with_masked_columns(project, History(warehouse), tests)
         yield Scan(warehouse, now), tests, read_rules(project, warehouse, tests, definitions)

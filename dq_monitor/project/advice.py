@@ -1,8 +1,17 @@
 """Tells how to make a table that does not exist yet."""
 
 import shlex
+from pathlib import Path
 
+from dq_monitor.errors import ConfigError
+from dq_monitor.files import nearest_folder
 from dq_monitor.project import Project, Table
+
+
+def refuse_missing_database(project: Project, file: Path | None) -> None:
+    if file and not file.exists():
+        nearest_folder(file.parent)  # It refuses a file in the folder's place.
+        raise ConfigError(f"There is no database at {file} yet. {how_to_build(project)}")
 
 
 def how_to_build(project: Project, table: Table | None = None) -> str:

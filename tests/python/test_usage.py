@@ -22,7 +22,7 @@ RULES = "models/staging/buying/buying.yml"
         (["run", "--profiles-dir", "nowhere"], "There is no profiles.yml"),
         (["run", "--frm", "scan"], "No such option"),
         (["check"], "Build it with `dq run --project-dir"),
-        (["query", "select 1"], "Build it with `dq run --project-dir"),
+        (["query", "select 1"], "Build it with `dq run`"),
         (["add", "absent.csv", "--domain", "hr"], "absent.csv does not exist"),
         (["add", "absent.csv", "--domain", "../up"], "Give --domain"),
     ],

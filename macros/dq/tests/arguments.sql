@@ -18,13 +18,13 @@
     {% set is_text = value is string and value | trim %}
     {% set is_number = value is number and value is not boolean %}
     {% if name in ('within', 'per', 'dates', 'numbers', 'columns') %}
-        {% set is_renaming = name == 'columns' and value is mapping and value.render is undefined %}
+        {% set is_renaming = name == 'columns' and value is mapping and value.is_cte is undefined %}
         {% set names = (value | list + value.values() | list) if is_renaming else value %}
         {% set is_list = names is defined and names is sequence and names is not string and names is not mapping %}
         {% set fits = is_list and names | select('string') | select | list == names | list %}
         {{ return(none if fits and (names or name not in ('per', 'columns')) else 'a list of columns, as in [a, b]') }}
     {% elif name in ('to', 'source_table') %}
-        {{ return(none if is_text or (value is mapping and value.render is defined) else "a table, as in ref('orders')") }}
+        {{ return(none if is_text or (value is mapping and value.is_cte is defined) else "a table, as in ref('orders')") }}
     {% elif name == 'days' %}
         {{ return(none if (is_number and value is integer) or is_text else 'a whole number') }}
     {% elif name == 'tolerance' %}
