@@ -16,7 +16,7 @@ RECORDED = Path(__file__).with_name("recorded_tests.yml")
 # With these, the same Jinja may give other SQL under another command, or on another day.
 _OF_COMMAND = {"flags", "invocation_args_dict", "selected_resources", "context", "render"}
 _OF_MOMENT = {"modules", "run_started_at", "invocation_id", "random"}
-_VOLATILE = {*_OF_COMMAND, *_OF_MOMENT, "adapter", "execute", "run_query", "statement", "graph", "env_var"}
+_VOLATILE = {*_OF_COMMAND, *_OF_MOMENT, "adapter", "run_query", "statement", "graph", "env_var"}
 _GIVING_TABLES = ("ref", "source", "get_where_subquery")
 _GIVING_VERDICTS = ("get_test_sql", "get_limit_subquery_sql", "statement")
 
