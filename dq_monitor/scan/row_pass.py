@@ -19,7 +19,7 @@ from dq_monitor.scan.failing_rows import FailingRows, ScratchColumns, keep
 from dq_monitor.scan.judging import Judging
 from dq_monitor.scan.scope import marked
 from dq_monitor.scan.shortcut import Shortcut, find_shortcut
-from dq_monitor.scan.verdict import Outcome, dbt_verdict, in_error, scored
+from dq_monitor.scan.verdict import Outcome, dbt_verdict, in_error, scored, without_rows
 from dq_monitor.warehouse import QueryError
 
 MAX_SEGMENTS = 10_000
@@ -174,8 +174,9 @@ def _outcome(judging: Judging, position: int, tallies: dict[str | None, _Tally])
     )
     evaluated, failed = sum(s.rows_evaluated for s in segments), sum(s.rows_failed for s in segments)
     counts = Result(rule.key, "no_data", evaluated, failed, sum(s.rows_skipped for s in segments))
-    outcome = Outcome(counts)
-    if evaluated:
+    if not evaluated:
+        outcome = without_rows(judging.scan, rule, counts)
+    else:
         dbt = dbt_verdict(judging.scan, rule, _rows_dbt_returns(judging.scan, rule, failed))
         outcome = scored(rule, counts, Fraction(evaluated - failed, evaluated), dbt)
     return replace(outcome, segments=segments if rule.scope.segment_by else ())

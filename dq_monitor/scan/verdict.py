@@ -65,6 +65,14 @@ def dbt_verdict(scan: Scan, rule: Rule, returned_rows: int) -> DbtVerdict:
     return DbtVerdict(int(failures or 0), bool(warns), bool(errors) and rule.definition.severity == "error")
 
 
+def without_rows(scan: Scan, rule: Rule, counts: Result) -> Outcome:
+    """There is nothing to judge, but a tolerance such as `= 0` fails a test that finds nothing."""
+    dbt = dbt_verdict(scan, rule, 0)
+    if dbt.passes or rule.definition.threshold is not None:
+        return Outcome(counts)
+    return scored(rule, counts, Fraction(0), dbt)
+
+
 def scored(rule: Rule, counts: Result, score: Fraction, dbt: DbtVerdict) -> Outcome:
     threshold = rule.definition.threshold
     if threshold is None:

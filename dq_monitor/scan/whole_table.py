@@ -11,7 +11,7 @@ from dq_monitor.rules.shapes import NO_ROWS, Aggregate, Assertion, Freshness, Ru
 from dq_monitor.scan.clock import age, earlier
 from dq_monitor.scan.context import Scan
 from dq_monitor.scan.failing_rows import FailingRows, ScratchColumns, keep
-from dq_monitor.scan.verdict import Outcome, dbt_verdict, scored
+from dq_monitor.scan.verdict import Outcome, dbt_verdict, scored, without_rows
 
 
 def scan_whole(scan: Scan, rule: Rule) -> Outcome:
@@ -48,7 +48,9 @@ def _scan_aggregate(scan: Scan, rule: Rule, shape: Aggregate) -> Outcome:
         if not judged:
             # With no rows there are no groups, and only the table as a whole can fail for that.
             is_empty = shape.group_by and shape.judges_empty and _is_empty(scan, rule)
-            return _scan_aggregate(scan, rule, replace(shape, group_by=())) if is_empty else _no_data(rule)
+            return (
+                _scan_aggregate(scan, rule, replace(shape, group_by=())) if is_empty else _no_data(scan, rule)
+            )
         seen = f"is {_worded(scan, value)}"
         if shape.group_by:
             seen = f"is wrong in {failed:,} of {judged:,} groups"
@@ -102,7 +104,7 @@ def _scan_assertion(scan: Scan, rule: Rule, shape: Assertion) -> Outcome:
     dialect = scan.dialect
     if shape.sql == NO_ROWS and shape.out_of:
         [(evaluated,)] = scan.rows(shape.out_of)
-        return _conclude(scan, FailingRows(rule, {}), None, evaluated) if evaluated else _no_data(rule)
+        return _conclude(scan, FailingRows(rule, {}), None, evaluated) if evaluated else _no_data(scan, rule)
     scratch, evidence = ScratchColumns(scan), evidence_of_results(rule, scan.warehouse)
     rows = scratch.rows_of(rule, evidence, {name: dialect.quote(name) for name in evidence.columns})
     outputs = ", ".join(f"{sql} as {alias}" for sql, alias in scratch.aliases.items()) or "1 as one"
@@ -112,7 +114,7 @@ def _scan_assertion(scan: Scan, rule: Rule, shape: Assertion) -> Outcome:
         source = f"from {dialect.table(returned)}"
         [(failed,)] = scan.rows(f"select count(*) {source}")
         if not failed and _is_empty(scan, rule):
-            return _no_data(rule)
+            return _no_data(scan, rule)
         evaluated = scan.rows(shape.out_of)[0][0] if shape.out_of else None
         return _conclude(scan, rows.found(failed, source), None, evaluated)
 
@@ -132,8 +134,8 @@ def _conclude(scan: Scan, rows: FailingRows, message: str | None, evaluated: int
     return scored(rule, rows.noted_in(counts, scan.store), score, dbt)
 
 
-def _no_data(rule: Rule) -> Outcome:
-    return Outcome(Result(rule.key, "no_data", rows_failed=0))
+def _no_data(scan: Scan, rule: Rule) -> Outcome:
+    return without_rows(scan, rule, Result(rule.key, "no_data", rows_failed=0))
 
 
 def _is_empty(scan: Scan, rule: Rule) -> bool:
