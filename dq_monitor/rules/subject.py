@@ -27,15 +27,16 @@ class Subject:
     types: Mapping[str, str]
     dialect: Dialect
     filter: str | None = None
+    # What it was last narrowed by, as written.
+    condition: object = None
 
     @property
     def source(self) -> str:
         return self.dialect.source(self.relation, self.filter)
 
     def narrowed(self, condition: object) -> Self:
-        if not condition:
-            return self
-        return replace(self, filter=" and ".join(filter(None, (self.filter, grouped(condition)))))
+        both = " and ".join(filter(None, (self.filter, grouped(condition) if condition else None)))
+        return replace(self, filter=both or None, condition=condition)
 
     def find(self, name: str) -> str | None:
         """A column's name as the table spells it."""

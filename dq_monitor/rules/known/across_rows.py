@@ -1,12 +1,18 @@
 """Tests that judge each row against other rows of its table."""
 
 from dq_monitor.errors import Fault
+from dq_monitor.rules.known.expressions import require_brackets
 from dq_monitor.rules.known.rows import ignored
 from dq_monitor.rules.shapes import RowCondition, Shape, Uniqueness
 from dq_monitor.rules.subject import Subject, grouped, time_unit
 
 
 def unique(table: Subject, column_name: str) -> Shape:
+    column = table.column(column_name)
+    return Uniqueness((column,), skips=f"{column} is null")
+
+
+def values_unique(table: Subject, column_name: str) -> Shape:
     return compound_unique(table, [column_name])
 
 
@@ -16,6 +22,7 @@ def compound_unique(
     quote_columns: bool = False,
     ignore_row_if: str = "all_values_are_missing",
 ) -> Shape:
+    require_brackets(table.condition, table)
     columns = table.columns(column_list, quote_columns)
     return Uniqueness(columns, skips=ignored(columns, ignore_row_if))
 

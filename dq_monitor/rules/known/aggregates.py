@@ -53,6 +53,22 @@ def median_between(
     return _between("median", measure, table, min_value, max_value, group_by, strictly)
 
 
+def share_distinct_between(
+    table: Subject,
+    column_name: str,
+    min_value: object = None,
+    max_value: object = None,
+    group_by: Columns = None,
+    strictly: bool = False,
+) -> Shape:
+    """As in the package, the share of no values is 1, and on DuckDB it is judged in single precision."""
+    column = table.column(column_name)
+    measure = f"coalesce(count(distinct {column}) / nullif(count({column}), 0), 1)"
+    judged = f"cast({measure} as float)" if table.dialect.name == "duckdb" else measure
+    shape = _between("share_distinct", judged, table, min_value, max_value, group_by, strictly)
+    return replace(shape, measure=measure, judges_empty=not group_by)
+
+
 def row_count_between(
     table: Subject,
     min_value: object = None,

@@ -55,7 +55,7 @@ _EXPECTATIONS: Builders = {
     "expect_column_pair_values_to_be_equal": rows.equal,
     "expect_column_pair_values_to_be_in_set": rows.pair_in_set,
     "expect_select_column_values_to_be_unique_within_record": rows.unique_within_record,
-    "expect_column_values_to_be_unique": across_rows.unique,
+    "expect_column_values_to_be_unique": across_rows.values_unique,
     "expect_compound_columns_to_be_unique": across_rows.compound_unique,
     "expect_column_values_to_be_increasing": partial(across_rows.monotonic, ">"),
     "expect_column_values_to_be_decreasing": partial(across_rows.monotonic, "<"),
@@ -69,9 +69,7 @@ _EXPECTATIONS: Builders = {
     "expect_column_unique_value_count_to_be_between": partial(
         aggregates.between, "distinct_count", "count(distinct {})"
     ),
-    "expect_column_proportion_of_unique_values_to_be_between": partial(
-        aggregates.between, "share_distinct", "coalesce(count(distinct {0}) / nullif(count({0}), 0), 1)"
-    ),
+    "expect_column_proportion_of_unique_values_to_be_between": aggregates.share_distinct_between,
     "expect_column_distinct_count_to_equal": partial(aggregates.distinct_count, "="),
     "expect_column_distinct_count_to_be_greater_than": partial(aggregates.distinct_count, ">"),
     "expect_column_distinct_count_to_be_less_than": partial(aggregates.distinct_count, "<"),

@@ -83,12 +83,19 @@ def equal_distinct_count(
 
 
 def row_counts(fails: str, table: Subject, compare_model: object, group_by_columns: Columns = None) -> Shape:
-    """As in dbt-utils, a group that only one table has does not fail, and an empty table has no group."""
+    """As in dbt-utils, a group that only one table has does not fail, and an empty table has no group.
+
+    With no group on either side, dbt has nothing to add up and ends in an error.
+    """
     sides = [
         (side, "count(*)", group_by_columns) for side in (table, other_table(compare_model, "compare_model"))
     ]
     differs = f"this_table {fails} other_table and least(this_table, other_table) > 0"
-    sql = f"select * from ({_side_by_side(*sides)}) as pairs where {differs}"
+    sql = (
+        f"select pairs.* from (select 1 as one) as anchor left join ({_side_by_side(*sides)}) as pairs "
+        f"on true where case when this_table > 0 or other_table > 0 then {differs} "
+        "else error('Both tables are empty, so there is nothing to compare.') end"
+    )
     return Assertion(sql, fail_calc="coalesce(sum(greatest(abs(this_table - other_table), 1)), 0)")
 
 
@@ -105,6 +112,8 @@ def equality(
     table: Subject, compare_model: object, compare_columns: Columns = None, exclude_columns: Columns = None
 ) -> Shape:
     other = other_table(compare_model, "compare_model")
+    if table.filter:
+        raise Fault("dbt-utils cannot run equality with a `where`. Compare a view of those rows.")
     if compare_columns and exclude_columns:
         raise Fault("Give compare_columns or exclude_columns, not both.")
     if not isinstance(exclude_columns or [], list):
@@ -144,16 +153,18 @@ def most_common_value(
     quote_values: bool = True,
     data_type: str = "decimal",
 ) -> Shape:
-    """As in the package, only the value in place `top_n` is judged."""
+    """As in the package, only the value in place `top_n` is judged. In a tie, that may be any of them."""
     value, listed = table.column(column_name), table.value_list(column_name, value_set, quote_values)
     if not quote_values:
         value, *listed = (f"cast({sql} as {data_type})" for sql in (value, *listed))
     values = ", ".join(listed)
     counted = f"select {value} as found, count(*) as row_count {table.source} group by 1"
-    ranked = (
-        f"select *, row_number() over (order by row_count desc, found) as place from ({counted}) as counted"
+    places = "rank() over (order by row_count desc) as place, count(*) over (order by row_count desc)"
+    ranked = f"select *, {places} as last_place from ({counted}) as counted"
+    return Assertion(
+        f"select found, row_count, place from ({ranked}) as ranked "
+        f"where {top_n} between place and last_place and found not in ({values}) order by found limit 1"
     )
-    return Assertion(f"select * from ({ranked}) as ranked where place = {top_n} and found not in ({values})")
 
 
 def within_deviations(

@@ -1,5 +1,6 @@
 """Where a test asks for a column, it takes any SQL, which may look beyond its own row."""
 
+import re
 from dataclasses import replace
 
 import sqlglot
@@ -7,7 +8,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from dq_monitor.rules.shapes import Aggregate, RowCondition, Shape
-from dq_monitor.rules.subject import Subject
+from dq_monitor.rules.subject import NeedsDbt, Subject
 
 
 def parts_of(sql: str, table: Subject) -> list[exp.Expr]:
@@ -17,6 +18,14 @@ def parts_of(sql: str, table: Subject) -> list[exp.Expr]:
     except SqlglotError:
         return []
     return list(parsed.walk(prune=lambda node: isinstance(node, exp.Query | exp.Window)))
+
+
+def require_brackets(condition: object, table: Subject) -> None:
+    """Some macros join a condition to their own with a bare `and`, which holds for one side of an `or`."""
+    if re.search(r"\bor\b", str(condition), re.IGNORECASE):
+        parts = parts_of(str(condition), table)
+        if not parts or isinstance(parts[0], exp.Or):
+            raise NeedsDbt("a condition with an `or` outside brackets")
 
 
 def by_its_reach(shape: RowCondition, table: Subject) -> Shape:

@@ -6,6 +6,7 @@ from typing import Any
 
 from dq_monitor.errors import Fault
 from dq_monitor.rules.known.bounds import within
+from dq_monitor.rules.known.expressions import require_brackets
 from dq_monitor.rules.shapes import Reference, RowCondition, Shape
 from dq_monitor.rules.subject import NeedsDbt, Subject, grouped
 
@@ -20,7 +21,7 @@ def is_null(table: Subject, column_name: str) -> Shape:
 
 def not_empty_string(table: Subject, column_name: str, trim_whitespace: bool = True) -> Shape:
     column = table.column(column_name)
-    return RowCondition(f"trim({column}) = ''" if trim_whitespace is True else f"{column} = ''")
+    return RowCondition(f"trim({column}) = ''" if trim_whitespace == 1 else f"{column} = ''")
 
 
 def accepted_values(
@@ -43,7 +44,11 @@ def distinct_in_set(table: Subject, column_name: str, value_set: object, quote_v
 
 
 def not_in_set(table: Subject, column_name: str, value_set: object, quote_values: bool = True) -> Shape:
-    values, column = table.values(column_name, value_set, quote_values), table.column(column_name)
+    listed = table.value_list(column_name, value_set, quote_values)
+    if len(set(listed)) < len(listed):
+        # The package counts a row once for each.
+        raise NeedsDbt("a value that is listed twice")
+    values, column = ", ".join(listed), table.column(column_name)
     return RowCondition(f"case when {column} is not null then ({column} in ({values})) is true end")
 
 
@@ -131,6 +136,7 @@ def unique_within_record(
     quote_columns: bool = False,
     ignore_row_if: str = "all_values_are_missing",
 ) -> Shape:
+    require_brackets(table.condition, table)
     columns = table.columns(column_list, quote_columns)
     texts = [table.dialect.as_text(column) for column in columns]
     # The package counts a row's distinct values, so a NULL beside them fails too.
@@ -160,6 +166,7 @@ def relationships_where(
     to_condition: str | None = None,
 ) -> Shape:
     """`from_condition` has been added to the rule's filter."""
+    require_brackets(from_condition, table)
     parent = other_table(to, "to").narrowed(to_condition)
     return Reference(table.column(column_name), f"select {parent.column(field)} as dq_key {parent.source}")
 

@@ -13,7 +13,7 @@ def column_exists(
 ) -> Shape:
     if not isinstance(column_index, int | None):
         raise Fault(f"column_index must be a whole number, not {column_index}.")
-    [wanted], actual = _folded([str(column_name).strip('"`')], transform), _folded(table.types, transform)
+    [wanted], actual = _folded([column_name], transform), _folded(table.types, transform)
     if wanted not in actual:
         return SchemaCheck((f"{wanted} is missing",))
     place = actual.index(wanted) + 1
