@@ -1,6 +1,8 @@
 """Cases for every test that dq reads from its name and arguments. What each expects follows from TABLES."""
 
-from dataclasses import dataclass
+import hashlib
+import json
+from dataclasses import dataclass, replace
 
 from sandbox import Sandbox
 
@@ -49,6 +51,9 @@ TABLES = {
             ('fresh', 2), ('fresh', 40), ('stale', 30), ('stale', -400), (null, 60), ('never', null)
         ) as t(feed, age)""",
 }
+for _name in ("items", "twins", "others", "spans", "steps", "loads"):
+    TABLES[f"{_name}_empty"] = f"from raw.{_name} limit 0"
+    TABLES[f"{_name}_null"] = f"select case when false then columns(*) end from raw.{_name} limit 2"
 ITEM_COLUMNS = ["id", "grp", "code", "n", "m", "word", "Order No", "share"]
 SETTINGS = ("where", "severity", "warn_if", "error_if", "limit")
 
@@ -59,8 +64,8 @@ class Case:
     table: str
     arguments: dict
     config: dict
-    # Status, and rows evaluated, failed and skipped.
-    expected: tuple
+    # Status, and rows evaluated, failed and skipped. One of the EDGES states none.
+    expected: tuple | None
     # Where dbt comes to another verdict: its status, and why.
     dbt: tuple[str, str] | None
     # Where dq turns to the package's own macro: what is expected once that is installed.
@@ -71,6 +76,17 @@ class Case:
     @property
     def package(self):
         return self.test.rpartition(".")[0] or "dbt"
+
+    @property
+    def digest(self):
+        """Of all that dbt's verdict depends on. Any table may be named in SQL, or be made of another."""
+        written = json.dumps([self.test, self.table, self.arguments, self.config, TABLES], sort_keys=True)
+        return hashlib.sha256(written.encode()).hexdigest()[:8]
+
+    def dbt_agrees(self, ours, theirs):
+        """Whether the statuses are the same, or differ just as the case says."""
+        ours, theirs = ours.replace("no_data", "pass"), theirs.replace("warn", "fail")
+        return ours != theirs == self.dbt[0] if self.dbt else ours == theirs
 
 
 def case(expected, column=None, *, on="items", dbt=None, with_package=None, stops_dbt=False, **written):
@@ -125,7 +141,9 @@ N_AND_M = {"column_A": "n", "column_B": "m"}
 EMPTY_FAILS = ("pass", "An empty table fails a freshness or minimum-count rule.")
 MISSING_COLUMN = ("pass", "A missing column is an error.")
 MISTAKE = ("pass", "An argument that is missing or misspelt is an error, where the package overlooks it.")
-BRACKETS = ("fail", "The package leaves a condition unbracketed, so its `or` undoes the test's own filter.")
+FUTURE = ("pass", "A date in the future is never recent, where an `or` lets it into the package's test.")
+QUOTED = ("pass", "The type of a quoted column is judged, where the package does not find the column.")
+NONE_FAILS = {"warn_if": "= 0", "error_if": "= 0"}
 
 # fmt: off
 DBT = {
@@ -142,6 +160,7 @@ DBT = {
         case(passes(8, 2), "code", limit=1, **up_to(1)),
         case(("no_data", 0, 0, 0), "id", on="vacant"),
         case(ERROR, "absent"),
+        case(fails(0, 0), "id", on="vacant", **NONE_FAILS),
     ],
     "unique": [
         case(passes(6, 0, 2), "n"),
@@ -150,6 +169,7 @@ DBT = {
         case(passes(3), "code", where="id in (2, 3, 4)"),
         case(passes(6, 5, 2), "code", **up_to(2)),
         case(fails(6, 5, 2), "code", **up_to(1)),
+        case(passes(1, 0, 2), "code", where="id > 6 or id = 1"),
     ],
     "accepted_values": [
         case(passes(6, 0, 2), "code", values=["DE", "FR", "XX"]),
@@ -201,12 +221,16 @@ UTILS = {
         case(passes(6, 0, 2), "code"),
         case(fails(7, 2, 1), "word"),
         case(fails(7, 1, 1), "word", trim_whitespace=False),
+        case(fails(7, 2, 1), "word", trim_whitespace=1),
     ],
     "relationships_where": [
         case(passes(3), "code", from_condition=A, **ISO),
         case(fails(6, 3, 2), "code", **ISO),
         case(fails(6, 5, 2), "code", to_condition=B, **ISO),
-        case(passes(3, 0, 1), "code", from_condition=f"{A} or id = 8", dbt=BRACKETS, **ISO),
+        # Without brackets, the `or` undoes the package's own filter, and a NULL fails.
+        case(ERROR, "code", from_condition=f"{A} or id = 8", with_package=broken(), **ISO),
+        case(passes(3, 0, 1), "code", from_condition=f"({A} or id = 8)", **ISO),
+        case(passes(3), "code", from_condition=A, to_condition=f"{A} or n is null", **ISO),
     ],
     "unique_combination_of_columns": [
         case(passes(8), combination_of_columns=["code", "n"]),
@@ -270,6 +294,10 @@ UTILS = {
         # The package does not compare with an empty table.
         case(NO_DATA, on="vacant", **OTHERS),
         case(HOLDS, compare_model=table("vacant")),
+        case(ERROR, on="vacant", compare_model=table("vacant")),
+        # Nor a group that one side lacks.
+        case(HOLDS, group_by_columns=["code"], where="id < 4", **TWINS),
+        case(HOLDS, on="twins", group_by_columns=["word"], compare_model=table("items")),
     ],
     "fewer_rows_than": [
         case(HOLDS, where=A, **OTHERS),
@@ -277,6 +305,7 @@ UTILS = {
         case(broken(), **OTHERS),
         case(broken(2), group_by_columns=GRP, where="id > 1", **OTHERS),
         case(HOLDS, compare_model=table("vacant")),
+        case(HOLDS, group_by_columns=GRP, where="id in (1, 7, 8)", **OTHERS),
     ],
     "cardinality_equality": [
         case(HOLDS, "code", to=table("twins"), field="code"),
@@ -288,8 +317,7 @@ UTILS = {
         case(broken(2), exclude_columns=["share"], **TWINS),
         case(broken(16), **TWINS),
         case(broken(), compare_columns=GRP, **OTHERS),
-        # The macro cannot take a `where`. Once installed it sets a fail_calc, for which dq needs its SQL.
-        case(HOLDS, compare_columns=GRP, where="id < 7", dbt=("error", "The package cannot filter its model."), **OTHERS),
+        case(ERROR, compare_columns=GRP, where="id < 7", **OTHERS),
         case(ERROR, **OTHERS),
         refused(compare_columns=["id"], exclude_columns=["id"], **TWINS),
         case(ERROR, exclude_columns=["word"], precision=2, with_package=HOLDS, **TWINS),
@@ -319,6 +347,7 @@ ROW_EXPECTATIONS = {
         case(passes(3), "code", value_set=["XX"], row_condition=A),
         case(fails(6, 3, 2), "code", value_set=["XX"]),
         case(fails(6, 1, 2), "n", value_set=[1, "null"], quote_values=False),
+        case(ERROR, "code", value_set=["XX", "XX"], with_package=broken(6), **up_to(3)),
     ],
     "expect_column_distinct_values_to_be_in_set": [
         case(passes(3), "code", value_set=["DE", "FR"], row_condition=A),
@@ -402,9 +431,12 @@ ROW_EXPECTATIONS = {
         case(fails(7, 4, 1), column_list=["n", "m"]),
         case(fails(5, 2, 3), column_list=["n", "m"], ignore_row_if="any_value_is_missing"),
         case(fails(8, 3), column_list=["id", "Order No"], quote_columns=True),
+        case(ERROR, column_list=["n", "m"], row_condition="id = 8 or id = 2", with_package=broken()),
     ],
     "expect_column_values_to_be_unique": [
         case(passes(2), "code", row_condition="id in (2, 3)"),
+        case(ERROR, "code", row_condition="id > 6 or id = 1", with_package=broken()),
+        case(passes(1, 0, 2), "code", where="id > 6 or id = 1"),
         case(fails(6, 5, 2), "code"),
     ],
     "expect_compound_columns_to_be_unique": [
@@ -413,7 +445,8 @@ ROW_EXPECTATIONS = {
         case(fails(7, 2, 1), column_list=["code", "m"]),
         case(fails(5, 2, 3), column_list=["code", "m"], ignore_row_if="any_value_is_missing"),
         case(fails(6, 2, 2), column_list=["grp", "Order No"], quote_columns=True),
-        case(passes(1, 0, 2), column_list=["grp", "code"], row_condition="id > 6 or id = 1", dbt=BRACKETS),
+        case(ERROR, column_list=["grp", "code"], row_condition="id > 6 or id = 1", with_package=broken()),
+        case(passes(1, 0, 2), column_list=["grp", "code"], row_condition="(id > 6 or id = 1)"),
         refused(column_list=["grp", "code"], ignore_row_if="never"),
     ],
     "expect_column_values_to_be_increasing": [
@@ -454,6 +487,7 @@ TABLE_EXPECTATIONS = {
     "expect_column_max_to_be_between": [
         *figure(3, A, 2, "n"),
         case(NO_DATA, "n", max_value=3, row_condition="id = 8"),
+        case(("fail", None, 0, None), "n", on="vacant", max_value=3, **NONE_FAILS),
     ],
     "expect_column_mean_to_be_between": figure(2, A, 2, "n"),
     "expect_column_sum_to_be_between": [
@@ -469,7 +503,10 @@ TABLE_EXPECTATIONS = {
     "expect_column_unique_value_count_to_be_between": figure(2, A, 2, "code"),
     "expect_column_proportion_of_unique_values_to_be_between": [
         *figure(0.5, "id < 3", 3, "m"),
-        case(HOLDS, "code", min_value=1, row_condition="id > 6"),
+        case(HOLDS, "code", min_value=1, max_value=1, row_condition="id > 6"),
+        case(broken(), "code", on="vacant", max_value=0.5),
+        # In single precision, this is a third.
+        case(broken(), "grp", min_value=0.33333333, strictly=True),
     ],
     "expect_table_row_count_to_be_between": [
         *figure(3, A, 1),
@@ -510,6 +547,7 @@ TABLE_EXPECTATIONS = {
         case(HOLDS, "loaded", **WEEK),
         case(broken(), "loaded", row_condition="feed = 'stale'", **WEEK),
         case(broken(), "loaded", row_condition="false", **WEEK),
+        case(broken(), "loaded", row_condition="false or feed = 'stale'", dbt=FUTURE, **WEEK),
         case(HOLDS, "loaded", on="loads", datepart="hour", interval="{{ var('hours', 96) }}"),
     ],
     "expect_grouped_row_values_to_have_recent_data": [
@@ -535,6 +573,8 @@ TABLE_EXPECTATIONS = {
         case(broken(), "code", value_set=["DE"], top_n=2, row_condition=A),
         case(HOLDS, "m", value_set=[1.2], top_n=1, quote_values=False, data_type="integer", row_condition=A),
         case(broken(), "m", value_set=[1.2], top_n=1, quote_values=False, row_condition=A),
+        case(HOLDS, "code", value_set=["DE", "FR"], top_n=2, row_condition="id in (2, 3)"),
+        case(broken(), "code", value_set=["XX"], top_n=1, row_condition="id in (2, 3)"),
     ],
     "expect_column_values_to_be_within_n_stdevs": [
         case(HOLDS, "n", group_by=GRP),
@@ -586,12 +626,15 @@ SCHEMA_EXPECTATIONS = {
         case(broken(), "code", column_index=2),
         case(broken(), "absent"),
         case(HOLDS, "code", on="vacant"),
+        # The package takes the quotes for part of the name.
+        case(broken(), '"Order No"'),
         case(ERROR, "CODE", transform="trim", with_package=broken()),
     ],
     "expect_column_values_to_be_of_type": [
         case(HOLDS, "n", column_type="integer"),
         case(broken(), "code", column_type="integer"),
         case(ERROR, "absent", column_type="integer", dbt=MISSING_COLUMN),
+        case(broken(), '"Order No"', column_type="varchar", dbt=QUOTED),
     ],
     "expect_column_values_to_be_in_type_list": [
         case(HOLDS, "share", column_type_list=["integer", "Double"]),
@@ -642,6 +685,43 @@ CASES = {
     for number, written in enumerate(cases, start=1)
 }
 
+# With groups, dbt passes these on an empty table: see EMPTY_FAILS.
+NEED_ROWS = (
+    "at_least_one",
+    "recency",
+    "recent_data",
+    "count_to_be_between",
+    "count_to_equal",
+    "count_to_be_greater_than",
+)
+
+
+def _edges():
+    """A plain case of each test, with and without groups, where either table or both are empty or all NULL."""
+    plain = {}
+    for name, one in CASES.items():
+        written = str(one.arguments)
+        is_special = one.config or one.dbt or one.expected == ERROR or one.table == "vacant"
+        is_of_rows = one.test.rpartition(".")[2] not in SCHEMA_EXPECTATIONS
+        if is_of_rows and not (is_special or "row_condition" in written or "(select" in written):
+            plain.setdefault((one.test, "group_by" in written), (name, one))
+    for (test, has_groups), (name, one) in plain.items():
+        for state in ("empty", "null"):
+            has_no_rows = state == "empty" or test.endswith("recent_data")
+            differs = EMPTY_FAILS if has_groups and has_no_rows and test.endswith(NEED_ROWS) else None
+            ours = replace(one, table=f"{one.table}_{state}", expected=None, dbt=differs)
+            yield f"{name}_{state}", ours
+            for key, value in one.arguments.items():
+                if str(value).startswith("source("):
+                    arguments = one.arguments | {key: value.replace("')", f"_{state}')")}
+                    yield f"{name}_other_{state}", replace(ours, table=one.table, arguments=arguments)
+                    yield f"{name}_both_{state}", replace(ours, arguments=arguments)
+
+
+# dbt's verdict is all that they are held to.
+EDGES = dict(_edges())
+RUN_BY_DBT = {name: one for name, one in (CASES | EDGES).items() if not one.stops_dbt}
+
 
 def build_project(folder, cases=CASES, packages=()):
     """Each case is a rule of its name. `packages` are the folders of the packages to install.
@@ -669,6 +749,19 @@ def build_project(folder, cases=CASES, packages=()):
     for package in packages:
         (folder / "dbt_packages" / package.name).symlink_to(package)
     return project
+
+
+def checked(project):
+    printed = project.dq("check", "--json")
+    assert printed.out, printed.err
+    return printed.rules
+
+
+def run_by_dbt(project):
+    """Each case's status and number of failures."""
+    ran = project.dbt("test", "--select", "source:*")
+    assert "Done." in ran.stdout, ran.stdout
+    return {name: (result["status"], result["failures"]) for name, result in project.dbt_results().items()}
 
 
 def _column(declared_table, name):

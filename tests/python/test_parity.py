@@ -1,83 +1,36 @@
 """dq gives the counts that the data calls for, and the verdict that `dbt test` gives.
 
-A package's tests are held against dbt only if it is in dbt_packages/, or in the folder that DQ_DBT_PACKAGES names.
+dbt runs the cases of its own tests here. For a package's, record_packages.py has recorded what it said.
 """
 
 import inspect
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
-from package_cases import CASES, build_project
-from sandbox import REPOSITORY, counts
+from package_cases import CASES, EDGES, RUN_BY_DBT, build_project, checked, run_by_dbt
+from record_packages import VERDICTS
+from sandbox import counts, read_csv
 
 from dq_monitor.rules.known.catalogue import BUILDERS, WITHOUT_ROW_CONDITION
 
-FOLDER = Path(os.environ.get("DQ_DBT_PACKAGES") or REPOSITORY / "dbt_packages").resolve()
-NEEDS = {"dbt": [], "dbt_utils": ["dbt_utils"], "dbt_expectations": ["dbt_expectations", "dbt_date"]}
-INSTALLED = {
-    package: [FOLDER / name for name in names]
-    for package, names in NEEDS.items()
-    if all((FOLDER / name / "dbt_project.yml").exists() for name in names)
-}
-PACKAGES = [folder for folders in INSTALLED.values() for folder in folders]
-RUNNABLE = {name: case for name, case in CASES.items() if case.package in INSTALLED and not case.stops_dbt}
-# What dbt counts matters where it fails a test that has no tolerance yet.
-COUNTED = [
-    name
-    for name, case in CASES.items()
-    if case.expected[0] == "fail" and not case.dbt and set(case.config) <= {"where"}
-]
-
-
-def where_installed(names):
-    reason = "{} is not installed. Run `dbt deps`, or set DQ_DBT_PACKAGES."
-    return [
-        pytest.param(
-            name, marks=pytest.mark.skipif(name not in RUNNABLE, reason=reason.format(CASES[name].package))
-        )
-        for name in names
-        if not CASES[name].stops_dbt
-    ]
-
-
-def checked(project):
-    printed = project.dq("check", "--json")
-    assert printed.out, printed.err
-    return printed.rules
+RECORDED = {row["case"]: row for row in read_csv(VERDICTS)}
+OF_DBT = {name: case for name, case in RUN_BY_DBT.items() if case.package == "dbt"}
 
 
 @pytest.fixture(scope="module")
 def without_packages(tmp_path_factory):
-    return checked(build_project(tmp_path_factory.mktemp("bare") / "project"))
+    return checked(build_project(tmp_path_factory.mktemp("bare") / "project", CASES | EDGES))
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    return build_project(tmp_path_factory.mktemp("installed") / "project", RUNNABLE, PACKAGES)
+def by_dbt(tmp_path_factory):
+    recorded = {name: (row["status"], row["failures"]) for name, row in RECORDED.items()}
+    return recorded | run_by_dbt(build_project(tmp_path_factory.mktemp("dbt") / "project", OF_DBT))
 
 
-@pytest.fixture(scope="module")
-def with_packages(installed):
-    return checked(installed)
-
-
-@pytest.fixture(scope="module")
-def by_dbt(installed):
-    ran = installed.dbt("test", "--select", "source:*")
-    assert "Done." in ran.stdout, ran.stdout
-    return installed.dbt_results()
-
-
-@pytest.fixture(scope="module")
-def held_to_dbts_count(tmp_path_factory, by_dbt):
-    """Each rule tolerates exactly the number of failures that dbt reported, and no other."""
-    cases = {}
-    for name in filter(RUNNABLE.get, COUNTED):
-        tolerance = dict.fromkeys(["warn_if", "error_if"], f"!= {by_dbt[name]['failures']}")
-        cases[name] = replace(CASES[name], config=CASES[name].config | tolerance)
-    return checked(build_project(tmp_path_factory.mktemp("tolerant") / "project", cases))
+def test_every_case_of_a_package_is_recorded_as_it_is_now():
+    digests = {name: case.digest for name, case in RUN_BY_DBT.items() if name not in OF_DBT}
+    assert {name: row["digest"] for name, row in RECORDED.items()} == digests, "Run record_packages.py."
 
 
 @pytest.mark.parametrize("test", BUILDERS)
@@ -98,25 +51,45 @@ def test_counts_need_no_package(without_packages, name):
         assert "dbt deps" in rule["message"]
 
 
-@pytest.mark.parametrize("name", where_installed(name for name in CASES if CASES[name].package != "dbt"))
-def test_installing_the_package_changes_no_count(with_packages, name):
-    rule, case = with_packages[name], CASES[name]
-    assert counts(rule) == (case.with_package or case.expected), rule["message"]
+@pytest.mark.parametrize("name", RUN_BY_DBT)
+def test_the_verdict_is_dbts(without_packages, by_dbt, name):
+    case, rule = RUN_BY_DBT[name], without_packages[name]
+    ours = case.with_package[0] if case.with_package else rule["status"]
+    assert case.dbt_agrees(ours, by_dbt[name][0]), (ours, by_dbt[name], rule["message"])
 
 
-@pytest.mark.parametrize("name", where_installed(CASES))
-def test_the_verdict_is_dbts(with_packages, by_dbt, name):
-    ours = with_packages[name]["status"].replace("no_data", "pass")
-    theirs = by_dbt[name]["status"].replace("warn", "fail")
-    status, reason = CASES[name].dbt or (ours, None)
-    assert theirs == status, by_dbt[name]["message"]
-    assert (ours != theirs) == bool(reason)
+def test_a_case_that_differs_from_dbt_is_no_pass(without_packages):
+    statuses = {name: without_packages[name]["status"] for name, case in RUN_BY_DBT.items() if case.dbt}
+    assert not {name for name, status in statuses.items() if status not in ("fail", "error")}
 
 
-@pytest.mark.parametrize("name", where_installed(COUNTED))
-def test_a_tolerance_is_of_what_dbt_counts(held_to_dbts_count, by_dbt, name):
-    expected = ("pass", *CASES[name].expected[1:])
-    assert counts(held_to_dbts_count[name]) == expected, f"dbt counts {by_dbt[name]['failures']}"
+def test_a_tolerance_is_of_what_dbt_counts(without_packages, by_dbt, tmp_path):
+    """Each rule that fails is given a tolerance of exactly the failures that dbt reported, and no other."""
+    cases = {
+        name: replace(
+            case, config=case.config | dict.fromkeys(["warn_if", "error_if"], f"!= {by_dbt[name][1]}")
+        )
+        for name, case in RUN_BY_DBT.items()
+        if without_packages[name]["status"] == "fail" and not case.dbt and set(case.config) <= {"where"}
+    }
+    rules = checked(build_project(tmp_path / "project", cases))
+    expected = {name: ("pass", *counts(without_packages[name])[1:]) for name in cases}
+    assert cases and {name: counts(rules[name]) for name in cases} == expected
+
+
+def test_every_value_of_a_tie_for_most_common_must_be_in_the_set(empty):
+    """The package judges any one of them, so this is not among the cases."""
+    empty.sql("create table codes as from (values ('DE'), ('FR')) as t(code)")
+    kind = "dbt_expectations.expect_column_most_common_value_to_be_in_set"
+    tests = [
+        {kind: {"name": code, "arguments": {"column_name": "code", "value_set": [code], "top_n": 1}}}
+        for code in ("DE", "FR")
+    ]
+    empty.write(
+        "models/codes.yml",
+        {"sources": [{"name": "main", "tables": [{"name": "codes", "data_tests": tests}]}]},
+    )
+    assert {name: rule["status"] for name, rule in checked(empty).items()} == {"DE": "fail", "FR": "fail"}
 
 
 def test_recency_by_whole_days_reaches_back_to_midnight(empty):

@@ -1,0 +1,87 @@
+"""Records what the real packages say of each case, and which of their releases dq may stand in for.
+
+    python tests/python/record_packages.py DBT_UTILS DBT_EXPECTATIONS DBT_DATE
+
+Each argument is a git clone of that package, with its tags. Keep them outside this repository.
+"""
+
+import csv
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import yaml
+from package_cases import RUN_BY_DBT, build_project, checked, run_by_dbt
+from sandbox import REPOSITORY, counts
+
+VERDICTS = Path(__file__).with_name("package_verdicts.csv")
+RELEASES = REPOSITORY / "dq_monitor/project/recorded_packages.yml"
+# The first tag's verdicts are recorded. Another is listed only if it gives the same.
+TAGS = {"dbt_utils": ["1.4.1", "1.4.0", "1.3.3"], "dbt_expectations": ["0.10.9", "0.10.8"]}
+# dbt-expectations takes its clock from there.
+DATE_TAG = "0.21.0"
+
+
+def unpack(clone, tag, folder):
+    folder.mkdir(parents=True)
+    archive = folder.with_suffix(".zip")
+    subprocess.run(["git", "-C", clone, "archive", "--output", archive, tag], check=True)
+    shutil.unpack_archive(archive, folder)
+    return folder
+
+
+def digest_of(project, package):
+    macros = json.loads((project.folder / "target/manifest.json").read_text())["macros"].values()
+    texts = sorted("".join(m["macro_sql"].split()) for m in macros if m["package_name"] == package)
+    return hashlib.sha256("".join(texts).encode()).hexdigest()[:16]
+
+
+def faults_when_installed(project, cases, verdicts):
+    """Installing a package must change no count, but where dq turns to its macro."""
+    rules = checked(project)
+    for name, case in cases.items():
+        found, expected = counts(rules[name]), case.with_package or case.expected
+        if found != (expected or found) or not case.dbt_agrees(found[0], verdicts[name][0]):
+            yield f"{name}: dq gives {found}, the case expects {expected}, and dbt gives {verdicts[name]}"
+
+
+def record(clones, scratch):
+    date = unpack(clones["dbt_date"], DATE_TAG, scratch / "dbt_date")
+    rows, releases, newest = [], {package: {} for package in TAGS}, []
+    for package, tags in TAGS.items():
+        cases = {name: case for name, case in RUN_BY_DBT.items() if case.package == package}
+        for tag in tags:
+            folder = unpack(clones[package], tag, scratch / package / tag / package)
+            project = build_project(folder.with_name("project"), cases, [folder, date])
+            verdicts = run_by_dbt(project)
+            if tag == tags[0]:
+                recorded = verdicts
+                rows += [(name, case.digest, tag, *verdicts[name]) for name, case in cases.items()]
+                newest.append((project, cases, verdicts))
+            differing = [name for name in cases if verdicts[name] != recorded[name]]
+            print(package, tag, "differs in:" if differing else "agrees.", *differing)
+            if not differing:
+                releases[package].setdefault(digest_of(project, package), tag)
+
+    with VERDICTS.open("w", newline="") as file:
+        header = ("case", "digest", "version", "status", "failures")
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+    heading = (
+        "# Releases whose tests dq is held to, by a digest of their macros. record_packages.py writes this.\n"
+    )
+    RELEASES.write_text(heading + yaml.safe_dump(releases, sort_keys=False))
+    return [fault for each in newest for fault in faults_when_installed(*each)]
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    os.environ["DO_NOT_TRACK"] = "1"
+    with tempfile.TemporaryDirectory() as temporary:
+        faults = record(dict(zip([*TAGS, "dbt_date"], sys.argv[1:], strict=True)), Path(temporary))
+    sys.exit("\n".join(faults) or None)
