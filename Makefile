@@ -1,19 +1,29 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 EMULATOR := .tools/emulator/bin/crucible
+NEW_DBT := .tools/new-dbt
+# The tests that lean most on dbt, in tests/python. They run on the newest dbt too.
+DBT_TESTS := test_parity.py test_other_project.py test_cache.py test_lifting.py test_packages.py
 BIN := .venv/bin
 # --inexact keeps what another target installed. Compiled bytecode makes dbt start much sooner.
 SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTHON)
 
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test lint bench install install-dev
+.PHONY: demo test test-new-dbt lint bench install install-dev
 
 demo: install
 	$(BIN)/dq demo
 
 test: install-dev $(EMULATOR)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+test-new-dbt: $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(NEW_DBT)
+	@# Without --no-config, pyproject.toml would hold dbt to the lock's version.
+	$(UV) pip install --quiet --no-config --compile-bytecode --python $(NEW_DBT)/bin/python \
+		--override .ci/new-dbt.txt --editable . pytest pytest-xdist
+	$(NEW_DBT)/bin/pytest --numprocesses 2 --dist loadfile $(addprefix tests/python/,$(DBT_TESTS))
 
 lint: install-dev
 	$(BIN)/ruff check .

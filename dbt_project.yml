@@ -1,6 +1,6 @@
 name: dq_monitor
 profile: dq_monitor
-require-dbt-version: [">=1.11.0", "<1.12.0"]
+require-dbt-version: [">=1.11.0", "<1.13.0"]
 
 test-paths: [tests/dbt]
 clean-targets: [target]

@@ -32,6 +32,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - name: Install dbt-expectations, for the parity test
-        run: make install && .venv/bin/dbt deps
-      - run: .ci/run
+      - uses: hashicorp/setup-terraform@v3
+        with:
+          terraform_wrapper: false
+      - name: make test, make test-new-dbt and make lint
+        run: .ci/run
