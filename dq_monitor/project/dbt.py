@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,7 +33,6 @@ _ROOT_FILES = (
     "vars.yml",
     "catalogs.yml",
     ".dbtignore",
-    ".env",
 )
 _QUIET = (
     "--log-level=none",
@@ -69,7 +69,11 @@ class Dbt:
     def parse(self) -> Self:
         """Once for all that follows. Only a build can do without."""
         with self._session():
-            self._manifest = self._invoke(["parse"], ConfigError)
+            # From 1.12 on, dbt's own cache misses an edit that changes only spaces, as in 'a  b'.
+            is_cache_sound = version("dbt-core").startswith("1.11.")
+            self._manifest = self._invoke(
+                ["parse", *([] if is_cache_sound else ["--no-partial-parse"])], ConfigError
+            )
             self._config = dbt_internals.adapter(self._engine).config
             # dbt's parse cache remembers where each seed lay, also when the project is copied or moved.
             homes = {name: one.project_root for name, one in self._config.load_dependencies().items()}
@@ -220,7 +224,10 @@ class Dbt:
         root = self._location.project_dir
         config = self._config
         paths = {root / name for name in (*_ROOT_FILES, config.packages_install_path)}
-        paths.add(self._location.profiles_dir / PROFILES_FILE)
+        paths |= {
+            self._location.profiles_dir / PROFILES_FILE,
+            *(one / ".env" for one in (root, *root.parents)),
+        }
         folders = set()
         for project in config.load_dependencies().values():
             if project.project_name not in ("dbt", f"dbt_{self._engine}"):

@@ -67,8 +67,7 @@ class Macros:
                 # From elsewhere, only a dispatched version takes the place of a package's macro.
                 is_dispatched = "__" in macro.name or namespace in ("", "dbt")
                 if macro.package_name not in self._built_in and (
-                    macro.package_name in (namespace, "dbt_date")
-                    or (is_dispatched and self._counts(macro, package))
+                    macro.package_name == namespace or (is_dispatched and self._counts(macro, package))
                 ):
                     found.append("".join(macro.macro_sql.split()))
                     names += sorted({n.rpartition("__")[2] for n in _names_in(macro.macro_sql)} - set(names))

@@ -175,6 +175,11 @@ class ManifestReader:
         is_overridden = kind is not None and not self._macros.is_as_recorded(kind, package)
         # One whose package is not installed is judged by its name and arguments alone.
         can_run = None not in node.depends_on.macros
+        sources = (
+            self._manifest.sources[one] for one in node.depends_on_nodes if one in self._manifest.sources
+        )
+        # A plugin of dbt-duckdb loads its source only when dbt runs a test on it.
+        has_set_up = config.get("sql_header") or any("plugin" in _settings_of(source) for source in sources)
         arguments.pop("model", None)
         return DataTest(
             id=node.unique_id,
@@ -199,7 +204,7 @@ class ManifestReader:
             meta=meta,
             has_own_tables=self._macros.overrides_tables(package),
             needs_dbt=can_run
-            and (bool(config.get("sql_header")) or self._macros.only_dbt_can_judge(code_of(node), package)),
+            and (bool(has_set_up) or self._macros.only_dbt_can_judge(code_of(node), package)),
         )
 
     def _with_responsibility(self, meta: Meta, test: Any, table: Table | None, column: str | None) -> Meta:
@@ -311,18 +316,18 @@ def _relation(node: Any) -> Relation | None:
     if not node.relation_name:
         return None
     # dbt-duckdb lets a source be a file, or a function that reads one.
-    is_file = node.resource_type == "source" and "external_location" in {
-        **node.source_meta,
-        **node.meta,
-        **node.config.meta,
-        **node.config._extra,
-    }
+    is_file = node.resource_type == "source" and "external_location" in _settings_of(node)
     return Relation(
         node.database,
         node.schema,
         node.identifier,
         f"select * from {node.relation_name}" if is_file else None,
     )
+
+
+def _settings_of(source: Any) -> dict[str, Any]:
+    """As dbt-duckdb reads them."""
+    return {**source.source_meta, **source.meta, **source.config.meta, **source.config._extra}
 
 
 def _read_meta(meta: dict[str, Any] | None, file: str, owner: str) -> Meta:
