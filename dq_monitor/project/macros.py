@@ -96,7 +96,7 @@ class Macros:
 
 
 def code_of(node: Any) -> list[str]:
-    """With the arguments of a generic test, which dbt renders too."""
+    """Its own, and then the arguments of a generic test, which dbt renders too."""
     return [node.raw_code, *_texts(getattr(getattr(node, "test_metadata", None), "kwargs", {}))]
 
 

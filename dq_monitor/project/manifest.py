@@ -173,6 +173,8 @@ class ManifestReader:
         kind = ".".join(filter(None, (generic.namespace, generic.name))) if generic else None
         package = str(node.package_name)
         is_overridden = kind is not None and not self._macros.is_as_recorded(kind, package)
+        # What a recorded test's own macros do is known, which leaves its arguments.
+        code = code_of(node)[1:] if kind and not is_overridden else code_of(node)
         # One whose package is not installed is judged by its name and arguments alone.
         can_run = None not in node.depends_on.macros
         sources = (
@@ -203,8 +205,7 @@ class ManifestReader:
             tolerance=Tolerance(config.warn_if, config.error_if, config.fail_calc, config.limit),
             meta=meta,
             has_own_tables=self._macros.overrides_tables(package),
-            needs_dbt=can_run
-            and (bool(has_set_up) or self._macros.only_dbt_can_judge(code_of(node), package)),
+            needs_dbt=can_run and (bool(has_set_up) or self._macros.only_dbt_can_judge(code, package)),
         )
 
     def _with_responsibility(self, meta: Meta, test: Any, table: Table | None, column: str | None) -> Meta:

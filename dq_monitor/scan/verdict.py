@@ -59,7 +59,9 @@ def after_query_error(rule: Rule, error: QueryError) -> Outcome:
 def without_rows(scan: Scan, rule: Rule, counts: Result) -> Outcome:
     """Nothing was there to judge. A tolerance such as `error_if: "< 1"` fails all the same."""
     dbt = dbt_verdict(scan, rule, 0)
-    return Outcome(counts) if dbt.passes else scored(rule, counts, Fraction(0), dbt)
+    if dbt.passes or rule.definition.threshold is not None:
+        return Outcome(counts, passes_in_dbt=dbt.passes)
+    return scored(rule, counts, Fraction(0), dbt)
 
 
 def dbt_verdict(scan: Scan, rule: Rule, returned_rows: int) -> DbtVerdict:
@@ -77,14 +79,6 @@ def dbt_verdict(scan: Scan, rule: Rule, returned_rows: int) -> DbtVerdict:
             f"select {count}, {count} {tolerance.warn_if}, {count} {tolerance.error_if}{source}"
         )
     return DbtVerdict(int(failures or 0), bool(warns), bool(errors) and rule.definition.severity == "error")
-
-
-def without_rows(scan: Scan, rule: Rule, counts: Result) -> Outcome:
-    """There is nothing to judge, but a tolerance such as `= 0` fails a test that finds nothing."""
-    dbt = dbt_verdict(scan, rule, 0)
-    if dbt.passes or rule.definition.threshold is not None:
-        return Outcome(counts)
-    return scored(rule, counts, Fraction(0), dbt)
 
 
 def scored(rule: Rule, counts: Result, score: Fraction, dbt: DbtVerdict) -> Outcome:

@@ -24,7 +24,7 @@ from dq_monitor.project.macros import RECORDED, Macros
 VERDICTS = Path(__file__).with_name("package_verdicts.csv")
 # The first tag's verdicts are recorded. Another's test is listed only if it gives the same.
 TAGS = {
-    "dbt_utils": ["1.4.1", "1.4.0", "1.3.3", "1.3.1", "1.3.0", "1.2.0", "1.1.1"],
+    "dbt_utils": ["1.4.1", "1.4.0", "1.3.3", "1.3.1", "1.3.0", "1.2.0"],
     "dbt_expectations": ["0.10.9", "0.10.8", "0.10.4"],
 }
 # dbt-expectations takes its clock from there.

@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from sandbox import Sandbox
+from sandbox import Sandbox, counts
 
 ROWS = """
     select * from (values {}) as t(id, kind, amount, is_deleted, seen_at)"""
@@ -140,3 +140,107 @@ def test_the_verdicts_are_those_of_dbt_test(tmp_path, seed):
     if "--select" not in options:
         stored = project.dq("run", "--json", "--to", "scan", *options).rules
         assert {name: rule["status"].replace("no_data", "pass") for name, rule in stored.items()} == ours
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """A dbt project that knows nothing of dq, with a table of two rows."""
+    project = Sandbox(tmp_path / "plain")
+    project.write("dbt_project.yml", {"name": "shop", "profile": "shop"})
+    connect(project)
+    project.sql("create table raw as from (values (1, current_date), (null, current_date - 5)) as t(id, day)")
+    return project
+
+
+def connect(project, **keys):
+    output = {"type": "duckdb", "path": "output/dq.duckdb", **keys}
+    project.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": output}}})
+
+
+def declare(project, *tests, **keys):
+    table = {"name": "raw", "data_tests": list(tests), **keys}
+    project.write("models/schema.yml", json.dumps({"sources": [{"name": "main", "tables": [table]}]}))
+
+
+def has_id(where=None):
+    return {"not_null": {"name": "has_id", "arguments": {"column_name": "id"}, "config": {"where": where}}}
+
+
+def test_the_profiles_whole_connection_is_used_and_a_query_still_cannot_write(plain):
+    plain.write(
+        "plugins/halving.py",
+        """
+        from dbt.adapters.duckdb.plugins import BasePlugin
+
+        class Plugin(BasePlugin):
+            def configure_connection(self, connection):
+                connection.execute("attach ':memory:' as own; create macro own.half(n) as n / 2")
+        """,
+    )
+    connect(
+        plain,
+        module_paths=["plugins"],
+        plugins=[{"module": "halving"}],
+        secrets=[{"type": "http", "name": "portal", "bearer_token": "S3CRET"}],
+        settings={"preserve_insertion_order": "{{ env_var('KEEPS_ORDER', 'False') | as_bool }}"},
+        keep_open="{{ env_var('KEEPS_OPEN', 'False') | as_bool }}",
+    )
+    declare(plain, has_id("own.half(4) = 2 and exists (from duckdb_secrets())"))
+    assert counts(plain.dq("check", "--json").rules["has_id"]) == ("fail", 2, 1, 0)
+    assert plain.dq("query", "select own.half(count(*)) as n from raw").out.split() == ["n", "1.0"]
+    assert "nothing that writes" in plain.dq("query", "select 1; drop table raw").refusal()
+
+
+def test_a_setting_that_reads_the_clock_is_never_taken_from_the_cache(plain):
+    declare(plain, has_id("'{{ modules.datetime.datetime.now() }}' != ''"))
+    assert len({plain.dq("check", "--explain", "--json").json["passes"][0]["sql"] for _ in range(2)}) == 2
+
+
+def test_other_variables_and_an_edit_of_spaces_alone_are_noticed(plain):
+    def status(*options):
+        return plain.dq("check", "--json", *options).rules["has_id"]["status"]
+
+    declare(plain, has_id("length('a b') = {{ var('size', 3) }}"))
+    assert (status(), status("--vars", "size: 4"), status()) == ("fail", "no_data", "fail")
+    plain.edit("models/schema.yml", "a b", "a  b")
+    assert status() == "no_data"
+    assert "YAML mapping" in plain.dq("check", "--vars", "size=4").refusal()
+
+
+def test_hooks_run_once_and_one_that_fails_is_a_fault(plain):
+    plain.sql("create table calls (hook text)")
+    hooks = {"on-run-start": ["insert into calls values ('{{ flags.WHICH }}')", "select * from absent"]}
+    hooks["on-run-end"] = ["insert into calls values ('end')"]
+    plain.write("dbt_project.yml", {"name": "shop", "profile": "shop", **hooks})
+    declare(plain, has_id("id > 0"))
+    checked = plain.dq("check", "--json")
+    assert (checked.code, checked.rules["has_id"]["status"]) == (1, "pass")
+    assert "An on-run-start hook failed" in checked.err and plain.sql("from calls") == [("test",)]
+
+
+def test_monitors_are_selected_and_excluded_by_wildcards_and_a_resume_keeps_the_selection(plain):
+    monitors = [{"kind": "volume", "name": f"rows_by_{grain}", "grain": grain} for grain in ("day", "week")]
+    declare(plain, has_id(), config={"meta": {"dq": {"monitors": monitors}}})
+
+    def selected(*options):
+        return sorted(plain.dq("check", "--json", *options).rules)
+
+    assert selected("--select", "rows_*") == ["rows_by_day", "rows_by_week"]
+    assert selected("--exclude", "*_week") == ["has_id", "rows_by_day"]
+    assert selected("--select", "source:main", "--exclude", "has_id", "--exclude", "*day") == ["rows_by_week"]
+    plain.run("--exclude", "rows_*", "--to", "model")
+    assert sorted(plain.run("--resume").rules) == ["has_id"]
+
+
+def test_an_argument_of_the_wrong_kind_is_a_message(plain):
+    arguments = {"column_name": "id", "value_set": [1], "top_n": {"a": 1}}
+    declare(
+        plain,
+        {
+            "dbt_expectations.expect_column_most_common_value_to_be_in_set": {
+                "name": "odd",
+                "arguments": arguments,
+            }
+        },
+    )
+    assert plain.dq("check", "--json").rules["odd"]["status"] == "error"
