@@ -5,7 +5,7 @@ stored, so files, pages and alerts cannot show more. Logs and other domains get 
 reaches them through `error_text`. Which columns are sensitive is worked out in `project/marks.py`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -43,7 +43,10 @@ class Evidence:
     tested: tuple[str, ...] = ()
     # Those that `show` or the test's own SQL asks for.
     named: tuple[str, ...] = ()
-    is_key_personal: bool = False
+    # Why each column of a key that nobody chose looks personal, by its letters_of.
+    personal_key: Mapping[str, str] = field(default_factory=dict)
+    # Set if a table that the rule reads is about people, whatever its own is.
+    among_people: bool = False
     # The letters_of those that have `sensitive: false`, however personal they look.
     harmless: frozenset[str] = frozenset()
     # The rest is set by `among`.
@@ -59,22 +62,19 @@ class Evidence:
         found = {letters_of(name): name for name in spelt.values()} | spelt
         wanted = [name.lower() for name in (*self.key, *self.named, *self.tested)]
         needed = dict.fromkeys(found[name] for name in wanted if name in found)
-        if needs_no_others and not self.is_key_personal:
+        if needs_no_others and not self.personal_key:
             return replace(self, columns=tuple(needed))
         others = [
             name for name in spelt.values() if name not in needed and letters_of(name) not in self.harmless
         ]
-        among_people = personal.is_about_people(table_name, spelt.values())
+        among_people = self.among_people or personal.is_about_people(table_name, spelt.values())
         absent = {name: why for name in others if (why := self._why_absent(name, among_people))}
         chosen = {*map(letters_of, (*self.named, *self.tested)), *self.harmless}
-        unchosen = {
-            letters_of(name): personal.why_name_is_personal(name) for name in self.key if self.is_key_personal
-        }
         return replace(
             self,
             marks={
                 **self.marks,
-                **{name: why for name, why in unchosen.items() if why and name not in chosen},
+                **{name: why for name, why in self.personal_key.items() if name not in chosen},
             },
             columns=tuple(name for name in spelt.values() if name not in absent),
             optional=frozenset(name for name in others if name not in absent and not self.hides(name)),
@@ -100,7 +100,7 @@ class Evidence:
     @property
     def hashes_key(self) -> bool:
         """Whether a row's id is a hash. Unlike its values, that is in DM, which all domains read."""
-        return self.is_key_personal or self.hides(*self.key)
+        return bool(self.personal_key) or self.hides(*self.key)
 
     def protected(self, values: Mapping[str, str], dialect: Dialect) -> dict[str, str]:
         """Each column's SQL, masked where it must be."""
@@ -136,14 +136,19 @@ def marks_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str]:
     return marks
 
 
-def evidence_for(test: DataTest, marks: Mapping[str, str]) -> Evidence:
-    """Before the columns are chosen."""
+def evidence_for(test: DataTest, marks: Mapping[str, str], by_values: Collection[str] = ()) -> Evidence:
+    """Before the columns are chosen. `by_values` are the columns of its key whose values look personal."""
+    reasons = {
+        name: "its values look personal" if name in by_values else personal.why_name_is_personal(name)
+        for name in test.row_key
+    }
     declared = declared_marks(test.table) if test.table else {}
     return Evidence(
         marks,
         test.row_key,
-        # Nobody chose it, and it may be an email address that is tested as unique.
-        is_key_personal=not test.meta.row_key and any(map(personal.why_name_is_personal, test.row_key)),
+        personal_key={
+            letters_of(name): why for name, why in reasons.items() if why and not test.meta.row_key
+        },
         harmless=frozenset(name for name, why in declared.items() if not why),
     )
 

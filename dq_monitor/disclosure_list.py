@@ -9,7 +9,7 @@ from dq_monitor.errors import Fault
 from dq_monitor.pipeline.check import reading_rules
 from dq_monitor.project import DataTest, Project, Table
 from dq_monitor.project.column_sources import letters_of
-from dq_monitor.rules.declared import evidence_of_results
+from dq_monitor.rules.evidence import evidence_of_results
 from dq_monitor.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule, Shape
 from dq_monitor.rules.subject import Subject
 from dq_monitor.warehouse import Warehouse
@@ -35,7 +35,7 @@ def list_disclosures(project: Project) -> tuple[list[Disclosure], list[str]]:
     """With a line for each rule that cannot be read, and so is left out."""
     reasons: dict[Disclosure, list[tuple[str, str]]] = defaultdict(list)
     unread = []
-    with reading_rules(project, None) as (scan, tests, rules):
+    with reading_rules(project, None, reads_values=True) as (scan, tests, rules):
         for test, rule in zip(tests, rules, strict=True):
             try:
                 kept = list(_kept(project, scan.warehouse, test, rule))

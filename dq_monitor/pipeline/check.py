@@ -98,16 +98,18 @@ def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
 
 
 @contextmanager
-def reading_rules(project: Project, select: str | None) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
+def reading_rules(
+    project: Project, select: str | None, *, reads_values: bool = False
+) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
     """It runs no hook and no test."""
     with _reading(project, select) as (scan, tests, read):
-        yield scan, tests, read()
+        yield scan, tests, read(to_store=reads_values)
 
 
 @contextmanager
 def _reading(
     project: Project, select: str | None
-) -> Iterator[tuple[Scan, list[DataTest], Callable[[], list[Rule]]]]:
+) -> Iterator[tuple[Scan, list[DataTest], Callable[..., list[Rule]]]]:
     now, project.uses_default_selector = datetime.now(project.settings.time_zone), select is None
     definitions, tests = define_rules(project), project.select_tests(select)
     # They change no count, but a mistake in them would stop the next run.

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from dq_monitor.disclosure import error_text, reads_sensitive
 from dq_monitor.history import Result
-from dq_monitor.project import DataTest, Project
+from dq_monitor.project import DataTest, Project, Tolerance
 from dq_monitor.project.nodes import TestRun
 from dq_monitor.rules.shapes import Broken, Rule
 from dq_monitor.scan import Outcome, Scan
@@ -77,7 +77,9 @@ def _with_verdict(scan: Scan, rule: Rule, ours: Outcome, run: TestRun) -> Outcom
     if ours.result.status != "error" and ours.passes_in_dbt == passes:
         return ours if rule.definition.threshold is not None else replace(ours, is_fatal=run.status == "fail")
     status = "pass" if passes else "fail"
-    result = Result(rule.key, status, rows_failed=run.failures, score=float(passes), message=_BY_DBT)
+    # With a fail_calc, dbt's number may be any figure, and even a sensitive one.
+    failures = run.failures if rule.tolerance.fail_calc == Tolerance.fail_calc else int(not passes)
+    result = Result(rule.key, status, rows_failed=failures, score=float(passes), message=_BY_DBT)
     return Outcome(result, is_fatal=run.status == "fail")
 
 

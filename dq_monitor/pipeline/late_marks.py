@@ -34,13 +34,17 @@ def mask_history(job: Job) -> None:
     marks, honoured = _marks(job), set(job.history.read(Mark))
     if marks == honoured:
         return
-    if subjects := _newly_marked(marks, honoured):
+    if new := _newly_marked(marks, honoured):
         for table in job.project.tables.values():
             if table.standardizes:
                 mask_helper_tables(table, job.project, job.history)
-        late_marks = _LateMarks(job, subjects)
+        late_marks = _LateMarks(job, new)
         late_marks.apply()
         if late_marks.awaits_a_table:
+            note = (
+                "Earlier rows of a table that is not built are masked once it is, and are clear until then."
+            )
+            job.notes += [] if note in job.notes else [note]
             return
     job.history.remove(Mark, "true")
     job.history.add(list(marks))
@@ -65,12 +69,13 @@ def _hidden_by_standardization(job: Job) -> list[Mark]:
     return [Mark(ids[name], column) for name, column in hidden if name in ids]
 
 
-def _newly_marked(marks: set[Mark], honoured: set[Mark]) -> set[str]:
-    return {mark.subject_id for mark in marks ^ honoured if mark.is_lifted == (mark in honoured)}
+def _newly_marked(marks: set[Mark], honoured: set[Mark]) -> set[Mark]:
+    return {mark for mark in marks ^ honoured if mark.is_lifted == (mark in honoured)}
 
 
 class _LateMarks:
-    def __init__(self, job: Job, subject_ids: set[str]) -> None:
+    def __init__(self, job: Job, marks: set[Mark]) -> None:
+        self._new, subject_ids = marks, {mark.subject_id for mark in marks}
         # Set if the next run must look again, because a table is not built.
         self.awaits_a_table = False
         self._job, self._masking, project = job, Masking(job.history, job.run.run_date), job.project
@@ -97,7 +102,6 @@ class _LateMarks:
         }
         self._definitions = self._stored_definitions(subject_ids)
         self._marks: dict[str, Mapping[str, str]] = {}
-        self._masked: set[str] = set()
 
     def apply(self) -> None:
         job, masking, keys = self._job, self._masking, self._definitions.keys()
@@ -122,9 +126,12 @@ class _LateMarks:
         masking.remove_series(series)
         if masking.has_changed:
             monitors = sorted({self._definitions[key].rule_name for key, _ in series})
-            columns = f": {listed(sorted(self._masked))}" if self._masked else ""
+            names = {t.id: t.name for t in self._tables.values()} | {
+                t.id: t.name for t in self._tests.values()
+            }
+            columns = listed(sorted(f"{names.get(m.subject_id)}.{m.column_name}" for m in self._new))
             deleted = f" The stored periods of {listed(monitors)} are deleted." if monitors else ""
-            job.notes.append(f"What has become sensitive is now masked in the history{columns}.{deleted}")
+            job.notes.append(f"Now masked in the history: {columns}, and what was made of that.{deleted}")
 
     def _stored_definitions(self, subject_ids: set[str]) -> dict[str, RuleDefinition]:
         """The last of each rule that is concerned, or whose table is unknown and so may be."""
@@ -196,9 +203,7 @@ class _LateMarks:
             and "raw_text" in stored
         ):
             return protected_rejects(table, self._job.project, stored, dialect)
-        evidence = Evidence(self._marks[key])
-        self._masked |= {f"{rule.table_name}.{name}" for name in stored if evidence.hides(name)}
-        return evidence.protected(stored, dialect)
+        return Evidence(self._marks[key]).protected(stored, dialect)
 
     def _table_of(self, rule: RuleDefinition) -> Table | None:
         if rule.table_id:

@@ -49,7 +49,9 @@ def scan_tests(
     gaps = {table_id: Gap(IN_DOUBT, why) for table_id, why in checks.doubts.items()}
     gaps |= failure_gaps(project, dates.failures) | dict.fromkeys(held, Gap(HELD_BACK))
     with as_under_dbt_test(project, job.warehouse, tests) as by_dbt:
-        read = zip(tests, read_rules(project, job.warehouse, tests, job.definitions), strict=True)
+        read = zip(
+            tests, read_rules(project, job.warehouse, tests, job.definitions, to_store=True), strict=True
+        )
         rules = [unless_data_is_missing(project, test, rule, gaps) for test, rule in read]
         outcomes, faults = _evaluate_and_keep_rows(job, attempt, dates, tests, rules, by_dbt)
 

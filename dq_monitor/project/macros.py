@@ -30,7 +30,14 @@ class Macros:
             # Each dispatched version goes under the name by which it is called.
             self._by_name[macro.name.rpartition("__")[2]].append(macro)
         self._built_in = {"dbt", f"dbt_{self._engine}"}
-        self.digest_of_test = cache(self._digest_of_test)
+        self.digest_of_test, self.with_macros = cache(self._digest_of_test), cache(self._with_macros)
+
+    def _with_macros(self, *codes: str) -> list[str]:
+        """With the code of all macros that they may call, but for dbt's own."""
+        called = (
+            m for name in self._reached(codes, with_built_in=False) for m in self._by_name.get(name, [])
+        )
+        return [*codes, *(macro.macro_sql for macro in called if macro.package_name not in self._built_in)]
 
     def is_volatile(self, codes: Iterable[str]) -> bool:
         codes = list(codes)

@@ -1,21 +1,19 @@
 """Gives each test its shape, with what dbt and the warehouse know."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from dq_monitor.disclosure import Evidence, error_text, evidence_for, reads_sensitive
+from dq_monitor.disclosure import error_text, reads_sensitive
 from dq_monitor.errors import Fault, TransientFault
 from dq_monitor.history import History, RuleDefinition
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
 from dq_monitor.project.advice import how_to_build
-from dq_monitor.project.lineage import trace_columns
-from dq_monitor.project.marks import marks_of_results
 from dq_monitor.project.nodes import IS_FRESH
-from dq_monitor.rules.declared import evidence_of, scope_of
+from dq_monitor.rules.declared import scope_of
+from dq_monitor.rules.evidence import EvidenceReader
 from dq_monitor.rules.known import has_jinja, is_known, known_shape
 from dq_monitor.rules.lifting import EPHEMERAL, lift
 from dq_monitor.rules.monitors import MonitorReader
@@ -23,15 +21,23 @@ from dq_monitor.rules.rejects import rejects_shape
 from dq_monitor.rules.rendered_table import RenderedTable
 from dq_monitor.rules.shapes import Assertion, Broken, Rule, Shape
 from dq_monitor.rules.source_freshness import freshness_shape
-from dq_monitor.rules.subject import NeedsDbt, Subject, words_in
+from dq_monitor.rules.subject import NeedsDbt, Subject
 from dq_monitor.warehouse import QueryError, Relation, Warehouse
 
 
 def read_rules(
-    project: Project, warehouse: Warehouse, tests: list[DataTest], definitions: Mapping[str, RuleDefinition]
+    project: Project,
+    warehouse: Warehouse,
+    tests: list[DataTest],
+    definitions: Mapping[str, RuleDefinition],
+    *,
+    to_store: bool = False,
 ) -> list[Rule]:
-    """One rule for each test, in their order. One that cannot be read is Broken."""
-    return _Reader(project, warehouse, definitions).read_all(tests)
+    """One rule for each test, in their order. One that cannot be read is Broken.
+
+    Only for rules whose rows are `to_store` does it read any values.
+    """
+    return _Reader(project, warehouse, definitions, to_store).read_all(tests)
 
 
 def with_masked_columns(project: Project, history: History, tests: list[DataTest]) -> list[DataTest]:
@@ -44,18 +50,19 @@ def with_masked_columns(project: Project, history: History, tests: list[DataTest
 
 class _Reader:
     def __init__(
-        self, project: Project, warehouse: Warehouse, definitions: Mapping[str, RuleDefinition]
+        self,
+        project: Project,
+        warehouse: Warehouse,
+        definitions: Mapping[str, RuleDefinition],
+        to_store: bool,
     ) -> None:
+        self._evidence = EvidenceReader(project, warehouse, reads_values=to_store)
         self._project = project
         self._warehouse = warehouse
         self._definitions = definitions
         self._columns_of = cache(warehouse.columns)
         self._monitors = MonitorReader(warehouse, project.settings.time_zone.key)
         self._compiled: dict[str, Compiled] = {}
-        self._tables_by_name: dict[str, list[Table]] = defaultdict(list)
-        for table in project.tables.values():
-            if table.relation:
-                self._tables_by_name[table.relation.name.lower()].append(table)
 
     def read_all(self, tests: list[DataTest]) -> list[Rule]:
         ephemeral = {p for test in tests for p in test.parents if not self._project.tables[p].relation}
@@ -95,7 +102,12 @@ class _Reader:
         subject = self._tested(test)
         if subject and test.is_about_a_load:
             rejected = rejects_shape(test, self._project, self._warehouse)
-            return self._with_own_sql(Rule(self._definitions[test.id], rejected, subject.relation))
+            return Rule(
+                self._definitions[test.id],
+                rejected,
+                subject.relation,
+                evidence=self._evidence.of_our_sql(rejected),
+            )
         shape, condition = self._shape(test, subject)
         rule = Rule(
             self._definitions[test.id],
@@ -111,10 +123,20 @@ class _Reader:
             )
         elif test.tolerance.fail_calc != Tolerance.fail_calc:
             rule = replace(rule, test_sql=self._sql(test, "its fail_calc"))
+        if isinstance(shape, Assertion) and shape.marks is not None:
+            return replace(rule, evidence=self._evidence.of_our_sql(shape))
         if isinstance(shape, Assertion):
-            return self._as_assertion(test, rule, shape) if shape.marks is None else self._with_own_sql(rule)
+            sources, evidence = self._evidence.of_own_sql(test, shape, subject, self._parents(test))
+            return replace(
+                rule,
+                shape=replace(shape, sources=sources),
+                # One empty table among several says nothing about the rest.
+                relation=rule.relation if len(test.parents) == 1 or test.kind else None,
+                evidence=evidence,
+                reads_sensitive_table=rule.reads_sensitive_table or bool(evidence.marks),
+            )
         assert subject, "Any other shape is made from a table."
-        evidence = evidence_of(test, subject, shape)
+        evidence = self._evidence.of_table(test, subject, shape)
         return replace(rule, evidence=evidence, scope=scope_of(test, subject, shape, evidence))
 
     def _tested(self, test: DataTest) -> Subject | None:
@@ -189,39 +211,15 @@ class _Reader:
             raise QueryError(worded, may_quote_data=compiled.may_quote_data)
         return compiled.sql
 
-    def _with_own_sql(self, rule: Rule) -> Rule:
-        assert isinstance(rule.shape, Assertion)
-        named = tuple(words_in(rule.shape.sql, self._warehouse.dialect))
-        return replace(rule, evidence=Evidence(rule.shape.marks or {}, named=named))
-
-    def _as_assertion(self, test: DataTest, rule: Rule, shape: Assertion) -> Rule:
-        dialect, tables = self._warehouse.dialect, {one: self._project.tables[one] for one in test.parents}
-        columns: list[str] = []
-        for table in tables.values():
-            with suppress(*[_NoTable] * test.has_own_tables):
-                columns += self._subject(table).types
-        # SQL may also name a table without ref().
-        for word in words_in(shape.sql, dialect):
-            tables |= {table.id: table for table in self._tables_by_name.get(word.lower(), [])}
-        sources, marks = trace_columns(shape.sql, dialect.name, list(tables.values())), {}
-        if test.meta.sensitive or any(table.has_sensitive_columns for table in tables.values()):
-            marks, rule = (
-                marks_of_results(test, sources, tables, columns),
-                replace(rule, reads_sensitive_table=True),
-            )
-        # What only a star brings along, nobody has asked for.
-        named = (
-            *test.meta.show,
-            *(name for name, _ in sources.listed),
-            *words_in(" ".join(map(str, test.arguments.values())).replace("'", " "), dialect),
-        )
-        rule, evidence = (
-            replace(rule, shape=replace(shape, sources=sources)),
-            replace(evidence_for(test, marks), named=named),
-        )
-        # One empty table among several says nothing about the rest.
-        relation = rule.relation if len(test.parents) == 1 or test.kind else None
-        return replace(rule, relation=relation, evidence=evidence)
+    def _parents(self, test: DataTest) -> dict[str, Subject]:
+        found = {}
+        for table_id in test.parents:
+            try:
+                found[table_id] = self._subject(self._project.tables[table_id])
+            except _NoTable:
+                if not test.has_own_tables:
+                    raise
+        return found
 
     def _subject(self, table: Table) -> Subject:
         relation = table.relation

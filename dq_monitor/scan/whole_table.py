@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from dq_monitor.errors import plural
 from dq_monitor.history import Result
-from dq_monitor.rules.declared import evidence_of_results
+from dq_monitor.rules.evidence import evidence_of_results
 from dq_monitor.rules.shapes import (
     NO_ROWS,
     Aggregate,

@@ -335,7 +335,9 @@ def test_a_table_that_a_model_names_without_ref_hands_its_marks_on(empty):
     ]
 
 
-def test_a_post_hook_that_writes_to_its_model_may_bring_any_value(empty):
+@pytest.mark.parametrize("start", ["update {{ this }}", "{{ change(this) }}"])
+def test_a_post_hook_that_writes_to_its_model_may_bring_any_value(empty, start):
+    empty.write("macros/change.sql", "{% macro change(table) %} update {{ table }} {% endmacro %}")
     empty.sql("create table people as select 'SECRET' as gbdat")
     source = {"name": "people", "columns": [{"name": "gbdat", "config": {"tags": ["PII"]}}]}
     model = {
@@ -344,7 +346,7 @@ def test_a_post_hook_that_writes_to_its_model_may_bring_any_value(empty):
     }
     model["config"] = {
         "materialized": "table",
-        "post_hook": "update {{ this }} set a = gbdat from {{ source('main', 'people') }}",
+        "post_hook": start + " set a = gbdat from {{ source('main', 'people') }}",
     }
     empty.write(
         "models/staging/hr/hr.yml",

@@ -112,9 +112,10 @@ def test_rows_are_followed_by_the_key_that_dbt_knows(project):
     }
 
 
-def test_a_personal_key_that_nobody_chose_is_masked(empty):
-    empty.write("models/staging/hr/logins.sql", ROWS)
-    model = {"name": "logins", "columns": [{"name": "email", "data_tests": ["unique"]}, has_dept("logins")]}
+@pytest.mark.parametrize("key", ["email", "handle"])
+def test_a_personal_key_that_nobody_chose_is_masked(empty, key):
+    empty.write("models/staging/hr/logins.sql", ROWS.replace("email", key))
+    model = {"name": "logins", "columns": [{"name": key, "data_tests": ["unique"]}, has_dept("logins")]}
     empty.write("models/staging/hr/hr.yml", json.dumps({"models": [model]}))
     empty.run("--to", "export")
     assert empty.exported("logins")[0]["site"] == "Ulm"
@@ -131,3 +132,13 @@ def test_the_values_that_a_pivot_has_made_into_names_are_left_out(empty):
     empty.write("models/staging/hr/wide.sql", "{{ config(materialized='table') }}" + pivot)
     empty.run()
     assert empty.exported("wide") and holding(empty, "SECRET") == []
+
+
+def test_a_name_is_a_persons_if_any_table_of_the_query_is_about_people(empty):
+    empty.write("models/staging/hr/vendors.sql", "select 1 as lifnr")
+    empty.write("models/staging/hr/employees.sql", "select 1 as number, 'SECRET' as name")
+    empty.write(
+        "tests/dbt/own.sql", "select lifnr, e.* from {{ ref('vendors') }}, {{ ref('employees') }} as e"
+    )
+    empty.run("--to", "export")
+    assert empty.exported("own") == [{"lifnr": "1", "number": "1"}]

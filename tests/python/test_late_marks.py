@@ -68,7 +68,7 @@ def test_a_key_that_is_marked_late_gets_the_ids_of_later_scans_and_its_rows_live
 
     assert holding(project, "SECRET") == []
     assert (
-        "masked in the history: staff.born, staff.pernr." in printed.err
+        "masked in the history: people.gbdat, people.pernr, and" in printed.err
         and "by their dq_row_id" in printed.err
     )
     assert project.sql(LIVES) == [
