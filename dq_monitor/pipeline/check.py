@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from dq_monitor.errors import plural
 from dq_monitor.history import History
 from dq_monitor.lock import reading
 from dq_monitor.pipeline.dbt_verdicts import as_under_dbt_test
@@ -15,6 +16,7 @@ from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.pipeline.scanning import evaluate, watcher_for
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.advice import refuse_missing_database
+from dq_monitor.project.location import fails_on_warnings
 from dq_monitor.rules import define_rules, read_rules, read_waivers, with_masked_columns
 from dq_monitor.rules.shapes import Broken, Rule, Series
 from dq_monitor.scan import Pass, Scan, Store, explain
@@ -48,6 +50,17 @@ def check_project(project: Project, select: str | None) -> CheckReport:
     described = [
         describe_rule(rule.definition, outcome.result) for rule, outcome in zip(rules, outcomes, strict=True)
     ]
+    if fails_on_warnings(project.folder):
+        judged = zip(tests, outcomes, strict=True)
+        outcomes = [
+            replace(o, is_fatal=True)
+            if t.is_known_to_dbt and o.result.status == "fail" and not o.passes_in_dbt
+            else o
+            for t, o in judged
+        ]
+    if project.unit_test_count and select is None:
+        unit_tests = plural(project.unit_test_count, "unit test")
+        notes.append(f"dq does not run the project's {unit_tests}. `dbt test --select test_type:unit` does.")
     return CheckReport(
         sorted(described, key=lambda rule: (rule["domain"], rule["table"] or "", rule["name"])),
         passes=not by_dbt.faults and not any(outcome.is_fatal for outcome in outcomes),

@@ -80,7 +80,7 @@ def _with_verdict(scan: Scan, rule: Rule, ours: Outcome, run: TestRun) -> Outcom
     # With a fail_calc, dbt's number may be any figure, and even a sensitive one.
     failures = run.failures if rule.tolerance.fail_calc == Tolerance.fail_calc else int(not passes)
     result = Result(rule.key, status, rows_failed=failures, score=float(passes), message=_BY_DBT)
-    return Outcome(result, is_fatal=run.status == "fail")
+    return Outcome(result, is_fatal=run.status == "fail", passes_in_dbt=passes)
 
 
 def _error(message: str) -> QueryError:

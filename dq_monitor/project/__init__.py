@@ -165,6 +165,14 @@ class Project:
         return tests
 
     @property
+    def unit_test_count(self) -> int:
+        return self._parsed.unit_test_count
+
+    @property
+    def default_selector(self) -> str | None:
+        return self._parsed.default_selector
+
+    @property
     def has_start_hooks(self) -> bool:
         return self._parsed.has_start_hooks
 

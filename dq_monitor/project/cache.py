@@ -57,6 +57,7 @@ class Parsed:
     # False if the same files may be parsed otherwise tomorrow.
     is_stable: bool = True
     has_start_hooks: bool = False
+    unit_test_count: int = 0
     default_selector: str | None = None
     selections: dict[str, set[str]] = field(default_factory=dict)
     sources: dict[str, ColumnSources] = field(default_factory=dict)

@@ -17,7 +17,7 @@ from dq_monitor.project.cache import Inputs, Parsed
 from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.compiler import NodeCompiler, fresh_copy
 from dq_monitor.project.lineage import trace_models
-from dq_monitor.project.location import PROFILES_FILE, PROJECT_FILE, Location
+from dq_monitor.project.location import PROFILES_FILE, PROJECT_FILE, Location, from_environment
 from dq_monitor.project.macros import Macros
 from dq_monitor.project.manifest import ManifestReader
 from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled, Table, TestRun
@@ -86,6 +86,7 @@ class Dbt:
         nodes = ManifestReader(self._manifest, self._config, self._render_models)
         parsed = Parsed(nodes.tables, nodes.tests, nodes.warnings, self._inputs())
         parsed.has_start_hooks = any(map(_is_start_hook, self._manifest.nodes.values()))
+        parsed.unit_test_count = len(self._manifest.unit_tests)
         parsed.default_selector = self._config.get_default_selector_name()
         parsed.is_stable = not self._has_settings_of_the_moment(parsed.inputs)
         if not parsed.is_stable:
@@ -95,8 +96,10 @@ class Dbt:
 
     def select(self, selection: str) -> set[str]:
         """The ids of the nodes that a selection in dbt's syntax names."""
+        indirect = from_environment("INDIRECT_SELECTION")
         with self._session():
             options = [word for name, value in options_of(selection).items() for word in (f"--{name}", value)]
+            options += [f"--indirect-selection={indirect}"] if indirect else []
             lines = self._invoke(["ls", *options, "--output=json", "--output-keys=unique_id"], ConfigError)
         return {json.loads(line)["unique_id"] for line in lines}
 
@@ -235,6 +238,7 @@ class Dbt:
                 paths.add(home / PROJECT_FILE)
                 folders |= {home / part for part in (*project.all_source_paths, *project.docs_paths)}
         variables = {*self._manifest.env_vars, *config.project_env_vars, *config.profile_env_vars}
+        variables |= {"DBT_INDIRECT_SELECTION", "DBT_ENGINE_INDIRECT_SELECTION"}
         return Inputs(*(tuple(sorted(map(str, found))) for found in (paths, folders, variables)))
 
     def _invoke(self, command: Sequence[str], failure: type[DqError]) -> Any:

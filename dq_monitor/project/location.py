@@ -68,3 +68,25 @@ def read_project_file(project_dir: Path) -> dict[str, Any]:
 
 def from_environment(option: str) -> str | None:
     return os.environ.get(f"DBT_ENGINE_{option}") or os.environ.get(f"DBT_{option}")
+
+
+def fails_on_warnings(project_dir: Path) -> bool:
+    """Whether dbt's warn_error, or its warn_error_options, make a test's warning a failure."""
+    flags = read_project_file(project_dir).get("flags") or {}
+    if str(from_environment("WARN_ERROR") or flags.get("warn_error")).lower() in (
+        "true",
+        "1",
+        "yes",
+        "on",
+        "t",
+        "y",
+    ):
+        return True
+    options = read_variables(from_environment("WARN_ERROR_OPTIONS")) or flags.get("warn_error_options") or {}
+
+    def has_it(*keys: str) -> bool:
+        return any(
+            options.get(key) in ("all", "*") or "LogTestResult" in (options.get(key) or ()) for key in keys
+        )
+
+    return has_it("error", "include") and not has_it("warn", "exclude", "silence")

@@ -216,6 +216,9 @@ class DuckDbWarehouse(Warehouse, Bench):
         folder = Path(profile.get("folder", "."))
         yield from self._modest_memory_limit()
         defaults = {"TimeZone": self._time_zone, "file_search_path": folder, "enable_progress_bar": False}
+        if self._handle and self.rows("select current_setting('TimeZone')") != [(time_zone(None).key,)]:
+            # A hook or a plugin has set it.
+            del defaults["TimeZone"]
         for name, value in {**defaults, **(profile.get("settings") or {})}.items():
             yield f"set {quote(name)} = {literal(str(value))}"
 

@@ -95,7 +95,7 @@ select
     case when by_rules.rules_missing = 0 then by_rules.health end as health,
     by_rules.health_change,
     case
-        when by_rules.rules_missing = 0 then by_rules.rules_passed / nullif(by_rules.rules_scored, 0)
+        when by_rules.rules_missing = 0 then 1e0 * by_rules.rules_passed / nullif(by_rules.rules_scored, 0)
     end as share_passed,
     by_rules.rules_passed,
     by_rules.rules_scored,

@@ -17,7 +17,7 @@ select
     segments.rows_evaluated,
     segments.rows_failed,
     segments.rows_skipped,
-    (segments.rows_evaluated - segments.rows_failed) / nullif(segments.rows_evaluated, 0) as score,
+    1e0 * (segments.rows_evaluated - segments.rows_failed) / nullif(segments.rows_evaluated, 0) as score,
     facts.sample_percent
 from facts
 inner join segments on facts.attempt_id = segments.attempt_id and facts.quality_rule_key = segments.rule_key

@@ -49,7 +49,7 @@ select
     tables.layer,
     standing.rows_total,
     standing.rows_clean,
-    standing.rows_clean / nullif(standing.rows_total, 0) as share_clean,
+    1e0 * standing.rows_clean / nullif(standing.rows_total, 0) as share_clean,
     standing.is_sampled,
     standing.data_date,
     standing.date_key as result_date_key,

@@ -244,3 +244,24 @@ def test_an_argument_of_the_wrong_kind_is_a_message(plain):
         },
     )
     assert plain.dq("check", "--json").rules["odd"]["status"] == "error"
+
+
+def test_flags_and_what_a_hook_sets_count_as_in_dbt(plain, monkeypatch):
+    plain.write(
+        "dbt_project.yml",
+        {"name": "shop", "profile": "shop", "on-run-start": "set global TimeZone = 'Asia/Tokyo'"},
+    )
+    connect(plain, settings={"integer_division": True})
+    on_the_day = has_id("cast(timestamptz '2026-03-01 20:00+00' as date) = '2026-03-02'")
+    on_the_day["not_null"]["config"]["severity"] = "warn"
+    half = {"name": "is_half_full", "arguments": {"column_name": "id", "at_least": 0.4}}
+    declare(plain, on_the_day, {"dbt_utils.not_null_proportion": half})
+    checked = plain.dq("check", "--json")
+    assert {name: rule["status"] for name, rule in checked.rules.items()} == {
+        "has_id": "fail",
+        "is_half_full": "pass",
+    }
+    monkeypatch.setenv("DBT_WARN_ERROR", "true")
+    assert (checked.code, plain.dq("check").code) == (0, 1)
+    plain.run("--to", "model")
+    assert plain.sql("select share_clean from DM.FACT_table_health") == [(0.5,)]

@@ -26,6 +26,12 @@ def has_jinja(test: DataTest) -> bool:
 def known_shape(test: DataTest, subject: Subject, arguments: Mapping[str, Any]) -> tuple[Shape, str | None]:
     """The test's shape and its filter. No argument is ignored: one that we do not know raises NeedsDbt."""
     kind, arguments = _kind(test), dict(arguments)
+    column = str(arguments.get("column_name"))
+    # The macros paste it in bare, so that `a or b` becomes `a or b is null`.
+    if not subject.find(column) and re.search(
+        r"(?i)\b(or|and|not)\b", re.sub(r"""(?s)\(.*\)|"[^"]*"|\bcase\b.*\bend\b""", "", column)
+    ):
+        raise NeedsDbt("a condition in place of its column")
     builder = BUILDERS[kind]
     parameters = inspect.signature(builder).parameters
     takes_condition = kind.startswith("dbt_expectations.") and kind not in WITHOUT_ROW_CONDITION

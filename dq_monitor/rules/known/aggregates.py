@@ -63,7 +63,7 @@ def share_distinct_between(
 ) -> Shape:
     """As in the package, the share of no values is 1, and on DuckDB it is judged in single precision."""
     column = table.column(column_name)
-    measure = f"coalesce(count(distinct {column}) / nullif(count({column}), 0), 1)"
+    measure = f"coalesce(1e0 * count(distinct {column}) / nullif(count({column}), 0), 1)"
     judged = f"cast({measure} as float)" if table.dialect.name == "duckdb" else measure
     shape = _between("share_distinct", judged, table, min_value, max_value, group_by, strictly)
     return replace(shape, measure=measure, judges_empty=not group_by)
@@ -104,7 +104,7 @@ def not_constant(table: Subject, column_name: str, group_by_columns: Columns = N
 def not_null_proportion(
     table: Subject, column_name: str, at_least: object, at_most: object = 1, group_by_columns: Columns = None
 ) -> Shape:
-    measure = f"count({table.column(column_name)}) / nullif(count(*), 0)"
+    measure = f"1e0 * count({table.column(column_name)}) / nullif(count(*), 0)"
     return _between("share_filled", measure, table, at_least, at_most, group_by_columns, strictly=False)
 
 

@@ -31,7 +31,7 @@ def equal_expression(
     )
     gap = "abs(coalesce(this_table, 0) - coalesce(other_table, 0))"
     too_wide = (
-        f"{gap} / nullif(this_table, 0) > {tolerance_percent}"
+        f"1e0 * {gap} / nullif(this_table, 0) > {tolerance_percent}"
         if tolerance_percent
         else f"{gap} > {tolerance}"
     )
