@@ -32,11 +32,12 @@ from dq_monitor.project.profile import (
     list_targets,
     read_target,
     session_zone,
+    written_zone,
 )
 from dq_monitor.project.seeds import read_labels
 from dq_monitor.project.selection import options_of
 from dq_monitor.project.template import write_dm_project
-from dq_monitor.settings import read_settings
+from dq_monitor.settings import SETTINGS_FILE, read_settings
 from dq_monitor.warehouse import Warehouse, open_warehouse
 
 if TYPE_CHECKING:
@@ -80,7 +81,8 @@ class Project:
             "vars": variables,
         }
         self.settings = read_settings(self.folder, self.target.name)
-        if "time_zone" not in self.settings.model_fields_set:
+        follows_dbt = written_zone(self.target) or not (self.folder / SETTINGS_FILE).exists()
+        if follows_dbt and "time_zone" not in self.settings.model_fields_set:
             self.settings = self.settings.model_copy(update={"time_zone": session_zone(self.target)})
         # `dbt test` leaves it aside when it is given a selection.
         self.uses_default_selector = True

@@ -46,14 +46,13 @@ def connect_through_dbt(target: Target, *, is_shared: bool) -> Any:
 
 def session_zone(target: Target) -> ZoneInfo:
     """That in which dbt's queries run: the profile's, or else on DuckDB the machine's."""
-    if target.engine != "duckdb":
-        return ZoneInfo("UTC")
-    settings = {
-        **(target.connection.get("config_options") or {}),
-        **(target.connection.get("settings") or {}),
-    }
-    return duck.time_zone(
-        next((str(value) for name, value in settings.items() if name.lower() == "timezone"), None)
+    return duck.time_zone(written_zone(target)) if target.engine == "duckdb" else ZoneInfo("UTC")
+
+
+def written_zone(target: Target) -> str | None:
+    parts = (target.connection.get(key) or {} for key in ("settings", "config_options"))
+    return next(
+        (str(value) for part in parts for name, value in part.items() if name.lower() == "timezone"), None
     )
 
 

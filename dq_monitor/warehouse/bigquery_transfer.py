@@ -46,10 +46,13 @@ class LocalBench(Bench):
         time_zone: ZoneInfo,
         load: Callable[[Relation, list[SchemaField], IO[bytes]], None],
     ) -> None:
-        # Under the project's name, a table has the same name here as there.
-        attached = {"path": str(folder / "drafts.duckdb"), "alias": database}
-        profile = {"path": str(folder / "dq_bench.duckdb"), "attach": [attached]}
+        profile = {"path": str(folder / "dq_bench.duckdb")}
         self.duckdb = DuckDbWarehouse(Target("bench", "duckdb", database, profile), time_zone)
+        # Under the project's name, a table has the same name here as there.
+        dialect = self.duckdb.dialect
+        self.duckdb.execute(
+            f"attach {dialect.literal(str(folder / 'drafts.duckdb'))} as {dialect.quote(database)}"
+        )
         self._warehouse, self._folder, self._load = warehouse, folder, load
 
     def borrow(self, relation: Relation, like: Relation) -> None:
