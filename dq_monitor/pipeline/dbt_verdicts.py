@@ -52,10 +52,7 @@ def as_under_dbt_test(
     warehouse.close()
     with project.testing(ids) as (runs, errors):
         is_sensitive = reads_sensitive(project, list(project.tables))
-        texts = (
-            error_text(_error(f"An on-run-start hook failed: {one}"), is_sensitive=is_sensitive)
-            for one in errors
-        )
+        texts = (error_text(_error(f"A hook failed: {one}"), is_sensitive=is_sensitive) for one in errors)
         try:
             yield DbtVerdicts(project, runs, list(texts))
         finally:

@@ -18,10 +18,10 @@ from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.compiler import NodeCompiler, fresh_copy
 from dq_monitor.project.lineage import trace_models
 from dq_monitor.project.location import PROFILES_FILE, PROJECT_FILE, Location, from_environment
-from dq_monitor.project.macros import Macros
 from dq_monitor.project.manifest import ManifestReader
 from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled, Table, TestRun
 from dq_monitor.project.selection import options_of
+from dq_monitor.project.volatility import has_settings_of_the_moment
 from dq_monitor.warehouse import Target
 from dq_monitor.warehouse.duck import held_open, refused_connection
 
@@ -88,7 +88,7 @@ class Dbt:
         parsed.has_start_hooks = any(map(_is_start_hook, self._manifest.nodes.values()))
         parsed.unit_test_count = len(self._manifest.unit_tests)
         parsed.default_selector = self._config.get_default_selector_name()
-        parsed.is_stable = not self._has_settings_of_the_moment(parsed.inputs)
+        parsed.is_stable = not has_settings_of_the_moment(self._manifest, self._config, parsed.inputs)
         if not parsed.is_stable:
             # dbt's own cache would keep today's too.
             (self._work_dir / "partial_parse.msgpack").unlink(missing_ok=True)
@@ -121,6 +121,14 @@ class Dbt:
         chosen = {
             key: fresh_copy(node) for key, node in nodes.items() if key in test_ids or _is_start_hook(node)
         }
+        if test_ids:
+            # A package such as Elementary keeps its tests' baselines there, and drops their scratch tables.
+            own = self._config.project_name
+            chosen |= {
+                key: fresh_copy(n)
+                for key, n in nodes.items()
+                if n.resource_type == "operation" and n.package_name != own
+            }
         # dbt runs no hook unless it has a test to run.
         idle = (
             fresh_copy(next(n for n in nodes.values() if n.resource_type == "test" and n.config.enabled))
@@ -140,7 +148,7 @@ class Dbt:
             errors = [
                 run.message or ""
                 for key, run in runs.items()
-                if _is_start_hook(nodes[key]) and run.status == "error"
+                if nodes[key].resource_type == "operation" and run.status == "error"
             ]
             yield {key: runs[key] for key in test_ids if key in runs}, errors
 
@@ -209,19 +217,6 @@ class Dbt:
                     connection = adapter.connections.get_thread_connection()
                     connection.handle, connection.state = _NoConnection(), "open"
                 yield compiler
-
-    def _has_settings_of_the_moment(self, inputs: Inputs) -> bool:
-        """Such as a `where` with today's date, which dbt renders as it parses."""
-        macros, paths = Macros(self._manifest, self._config), (Path(file) for file, _ in inputs.files())
-        settings = [path.read_text("utf-8", "replace") for path in paths if path.suffix in (".yml", ".yaml")]
-        settings += [
-            call
-            for node in self._manifest.nodes.values()
-            for call in re.findall(r"(?s){{\s*config\(.*?\)\s*}}", node.raw_code)
-        ]
-        return macros.reads_the_clock(
-            part for text in settings for part in re.findall(r"(?s){{.*?}}|{%.*?%}", text)
-        )
 
     def _inputs(self) -> Inputs:
         root = self._location.project_dir

@@ -15,8 +15,9 @@ from jinja2 import Environment, TemplateSyntaxError
 RECORDED = Path(__file__).with_name("recorded_tests.yml")
 # With these, the same Jinja may give other SQL under another command, or on another day.
 _OF_COMMAND = {"flags", "invocation_args_dict", "selected_resources", "context", "render"}
-_OF_MOMENT = {"modules", "run_started_at", "invocation_id", "random"}
+_OF_MOMENT = {"datetime", "run_started_at", "invocation_id", "random"}
 _VOLATILE = {*_OF_COMMAND, *_OF_MOMENT, "adapter", "run_query", "statement", "graph", "env_var"}
+_ANY_VARIABLE = "var "
 _GIVING_TABLES = ("ref", "source", "get_where_subquery")
 _GIVING_VERDICTS = ("get_test_sql", "get_limit_subquery_sql", "statement")
 
@@ -29,6 +30,17 @@ class Macros:
         for macro in manifest.macros.values():
             # Each dispatched version goes under the name by which it is called.
             self._by_name[macro.name.rpartition("__")[2]].append(macro)
+        # A variable's value may be Jinja too, which dbt renders where it is used.
+        self._variables: dict[str, list[str]] = defaultdict(list)
+        for scope in (
+            config.cli_vars,
+            *(project.vars.to_dict() for project in config.load_dependencies().values()),
+        ):
+            for name, value in scope.items():
+                for key, item in [(name, value), *(value.items() if isinstance(value, dict) else ())]:
+                    if isinstance(item, str) and "{" in item:
+                        self._variables[f"var {key}"].append(item)
+                        self._variables[_ANY_VARIABLE].append(item)
         self._built_in = {"dbt", f"dbt_{self._engine}"}
         self.digest_of_test, self.with_macros = cache(self._digest_of_test), cache(self._with_macros)
 
@@ -94,11 +106,12 @@ class Macros:
         pending = [name for code in codes for name in _names_in(code)]
         seen = set(pending)
         for name in pending:
-            for macro in self._by_name.get(name.rpartition("__")[2], []):
-                if with_built_in or macro.package_name not in self._built_in:
-                    new = _names_in(macro.macro_sql) - seen
-                    seen |= new
-                    pending += new
+            called = self._by_name.get(name.rpartition("__")[2], [])
+            macros = (m.macro_sql for m in called if with_built_in or m.package_name not in self._built_in)
+            for code in (*macros, *self._variables.get(name, ())):
+                new = _names_in(code) - seen
+                seen |= new
+                pending += new
         return seen
 
 
@@ -122,7 +135,7 @@ def _recorded() -> dict[str, list[str]]:
 
 @cache
 def _names_in(code: str) -> set[str]:
-    """Those that Jinja looks up, and those that are dispatched."""
+    """Those that Jinja looks up, those that are dispatched, and its variables as `var NAME`."""
     try:
         names = [value for _, kind, value in Environment().lex(code) if kind == "name"]
     except TemplateSyntaxError:
@@ -131,4 +144,5 @@ def _names_in(code: str) -> set[str]:
     looked_up = {
         name for name, after in pairs if name != "adapter" or after not in ("dispatch", "quote", "type")
     }
-    return looked_up | set(re.findall(r"dispatch\(\s*(?:macro_name\s*=\s*)?['\"](\w+)", code))
+    variables = {f"var {name}" for name in re.findall(r"""\bvar\s*\(\s*(?:['"]([^'"]*)['"]\s*[,)])?""", code)}
+    return looked_up | variables | set(re.findall(r"dispatch\(\s*(?:macro_name\s*=\s*)?['\"](\w+)", code))

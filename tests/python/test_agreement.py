@@ -6,6 +6,8 @@ import random
 import pytest
 from sandbox import Sandbox, counts
 
+from dq_monitor.project import Project
+
 ROWS = """
     select * from (values {}) as t(id, kind, amount, is_deleted, seen_at)"""
 SWITCHED_TABLE = """{% macro NAME() %}
@@ -191,9 +193,39 @@ def test_the_profiles_whole_connection_is_used_and_a_query_still_cannot_write(pl
     assert "nothing that writes" in plain.dq("query", "select 1; drop table raw").refusal()
 
 
-def test_a_setting_that_reads_the_clock_is_never_taken_from_the_cache(plain):
-    declare(plain, has_id("'{{ modules.datetime.datetime.now() }}' != ''"))
-    assert len({plain.dq("check", "--explain", "--json").json["passes"][0]["sql"] for _ in range(2)}) == 2
+NOW = "{{ modules.datetime.datetime.now() }}"
+
+
+@pytest.mark.parametrize(
+    ("where", "sql"),
+    [
+        (f"'{NOW}' != ''", "select 1"),
+        (None, "select '{{ var(\"moment\") }}'"),
+        (
+            None,
+            '{% set now = modules.datetime.datetime.now() %}{{ config(fail_calc="\'" ~ now ~ "\'") }} select 1',
+        ),
+    ],
+)
+def test_what_reads_the_clock_is_never_taken_from_the_cache(plain, where, sql):
+    plain.write("dbt_project.yml", {"name": "shop", "profile": "shop", "vars": {"moment": NOW}})
+    declare(plain, has_id(where))
+    plain.write("tests/own.sql", sql)
+
+    def read():
+        project = Project(plain.folder)
+        return str([(t.where, t.tolerance, project.compile([t.id])) for t in project.tests])
+
+    assert read() != read()
+
+
+def test_a_hook_that_reads_the_clock_does_not_cost_the_cache(plain):
+    plain.write("dbt_project.yml", {"name": "shop", "profile": "shop", "on-run-end": f"select '{NOW}'"})
+    plain.write("models/a.sql", f"{{{{ config(post_hook=\"select '{NOW}'\") }}}} select '{NOW}' as a")
+    declare(plain, has_id())
+    plain.dq("check")
+    project = Project(plain.folder)
+    assert project.tests and "_dbt" not in vars(project)
 
 
 def test_other_variables_and_an_edit_of_spaces_alone_are_noticed(plain):
@@ -215,7 +247,7 @@ def test_hooks_run_once_and_one_that_fails_is_a_fault(plain):
     declare(plain, has_id("id > 0"))
     checked = plain.dq("check", "--json")
     assert (checked.code, checked.rules["has_id"]["status"]) == (1, "pass")
-    assert "An on-run-start hook failed" in checked.err and plain.sql("from calls") == [("test",)]
+    assert "A hook failed" in checked.err and plain.sql("from calls") == [("test",)]
 
 
 def test_monitors_are_selected_and_excluded_by_wildcards_and_a_resume_keeps_the_selection(plain):
