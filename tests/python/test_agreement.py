@@ -80,6 +80,7 @@ def random_tests(chance, table):
         ("accepted_values", {"column_name": "kind", "values": ["a"]}),
         ("relationships", {"column_name": "id", "to": "ref('a')", "field": "id"}),
         ("relationships", {"column_name": "id", "to": "source('main', 'raw')", "field": "amount"}),
+        ("relationships", {"column_name": "id", "to": f"ref('c', v={chance.randint(1, 2)})", "field": "id"}),
         ("dbt_utils.accepted_range", {"column_name": "amount", "max_value": 4}),
         ("is_small", {"column_name": "amount"}),
         ("is_even", {"column_name": "amount"}),
@@ -110,13 +111,18 @@ def random_project(folder, seed):
     # Each comes up in turn, and any may join it.
     for name in {list(MACROS)[seed % len(MACROS)], *chance.sample(list(MACROS), chance.randint(0, 2))}:
         project.write(f"macros/{name}.sql", random.Random(f"{seed}{name}").choice(MACROS[name]))
-    for name in ("raw", "raw_now", "a", "a_now"):
+    for name in ("raw", "raw_now", "a", "a_now", "c_v1", "c_v2"):
         project.sql(f"create table {name} as {random_rows(chance)}")
-    project.write("models/a.sql", "select 1")
+    for name in ("a", "c_v1", "c_v2"):
+        project.write(f"models/{name}.sql", "select 1")
     project.write("models/b.sql", "{{ config(materialized='ephemeral') }}" + random_rows(chance))
     project.write("tests/own_sql.sql", "select * from {{ ref('a') }} where amount > {{ var('most') }}")
     source = {"name": "main", "tables": [{"name": "raw", "data_tests": random_tests(chance, "raw")}]}
     models = [{"name": name, "data_tests": random_tests(chance, name)} for name in "ab"]
+    versions = [{"v": 1, "config": {"enabled": chance.random() < 0.5}}, {"v": 2}]
+    for version in versions:
+        version["data_tests"] = random_tests(chance, f"c{version['v']}")[:2]
+    models.append({"name": "c", "versions": versions})
     project.write("models/schema.yml", json.dumps({"sources": [source], "models": models}))
     project.write(
         "selectors.yml",
