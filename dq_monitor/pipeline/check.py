@@ -51,6 +51,7 @@ def check_project(project: Project, select: str | None) -> CheckReport:
         describe_rule(rule.definition, outcome.result) for rule, outcome in zip(rules, outcomes, strict=True)
     ]
     if fails_on_warnings(project.folder):
+        notes.append("By dbt's warn_error, a test that only warns counts as failed.")
         judged = zip(tests, outcomes, strict=True)
         outcomes = [
             replace(o, is_fatal=True)

@@ -315,9 +315,8 @@ class Project:
     def testing(self, test_ids: list[str]) -> Iterator[tuple[dict[str, TestRun], list[str]]]:
         """As `Dbt.testing`. Within it, those tests compile to what dbt ran, and the warehouse is dbt's."""
         with self._dbt.testing(test_ids) as (runs, errors):
-            compiled = self.compile(test_ids)
             self._is_testing = True
-            self._as_run = {key: replace(compiled[key], sql=run.sql) for key, run in runs.items() if run.sql}
+            self._as_run = self._dbt.as_compiled({key: run.sql for key, run in runs.items() if run.sql})
             try:
                 yield runs, errors
             finally:

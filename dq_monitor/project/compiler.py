@@ -14,13 +14,14 @@ class NodeCompiler:
     def __init__(self, manifest: Any, config: Any) -> None:
         self._manifest, self._config, self._macros = manifest, config, Macros(manifest, config)
 
-    def compile(self, node_id: str) -> Compiled:
+    def compile(self, node_id: str, sql: str | None = None) -> Compiled:
+        """If its `sql` is known, only its arguments are rendered."""
         node = fresh_copy(self._manifest.nodes[node_id])
         code, may_quote_data = code_of(node), False
-        sql = problem = arguments = None
+        problem = arguments = None
         try:
             arguments = _plain(dbt_internals.rendered_arguments(node, self._manifest, self._config))
-            sql = dbt_internals.compiled_sql(node, self._manifest, self._config)
+            sql = sql or dbt_internals.compiled_sql(node, self._manifest, self._config)
         except Exception as error:  # A macro can raise anything.
             problem = " ".join(str(getattr(error, "msg", error)).split())
             may_quote_data = not dbt_internals.is_from_jinja(error)

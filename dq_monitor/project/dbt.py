@@ -197,6 +197,11 @@ class Dbt:
         with self._compiler(offline=offline) as compiler:
             return {node_id: compiler.compile(node_id) for node_id in node_ids}
 
+    def as_compiled(self, sqls: Mapping[str, str]) -> dict[str, Compiled]:
+        """Of tests that dbt has run, with their SQL."""
+        with self._compiler(offline=False) as compiler:
+            return {test_id: compiler.compile(test_id, sql) for test_id, sql in sqls.items()}
+
     def trace(self, tables: Mapping[str, Table], model_ids: list[str]) -> dict[str, ColumnSources]:
         return trace_models(tables, self._render_models(model_ids), self._engine)
 

@@ -225,6 +225,30 @@ def test_what_reads_the_clock_is_never_taken_from_the_cache(plain, where, sql):
     assert read() != read()
 
 
+@pytest.mark.parametrize(
+    ("macro", "sql"),
+    [
+        ("", "{% if run_started_at.year > 2000 %}{{ config(severity='warn') }}{% endif %}"),
+        (
+            "{% macro on() %}{{ return(run_started_at.year < 2000) }}{% endmacro %}",
+            "{{ config(enabled=on()) }}",
+        ),
+        ("{% macro lax() %}{{ config(limit=run_started_at.year) }}{% endmacro %}", "{{ lax() }}"),
+        (
+            "{% macro generate_alias_name(name, node) %}{{ node.name ~ run_started_at.year }}{% endmacro %}",
+            "",
+        ),
+    ],
+)
+def test_a_project_that_the_clock_configures_in_any_way_is_parsed_anew(plain, macro, sql):
+    plain.write("macros/own.sql", macro)
+    plain.write("tests/own.sql", f"{sql} select 1")
+    declare(plain, has_id())
+    assert Project(plain.folder).tests
+    again = Project(plain.folder)
+    assert again.tests and "_dbt" in vars(again)
+
+
 def test_a_hook_that_reads_the_clock_does_not_cost_the_cache(plain):
     plain.write("dbt_project.yml", {"name": "shop", "profile": "shop", "on-run-end": f"select '{NOW}'"})
     plain.write("models/a.sql", f"{{{{ config(post_hook=\"select '{NOW}'\") }}}} select '{NOW}' as a")
