@@ -105,6 +105,7 @@ def random_project(folder, seed):
     }
     output = {"type": "duckdb", "path": "output/dq.duckdb", "settings": zone}
     project.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": output}}})
+    project.write("packages.yml", {"packages": [{"local": "dbt_packages/dbt_utils"}]})
     project.write("dbt_packages/dbt_utils/dbt_project.yml", {"name": "dbt_utils"})
     project.write("dbt_packages/dbt_utils/macros/range.sql", VENDORED)
     project.write("macros/own.sql", OWN_TESTS)
