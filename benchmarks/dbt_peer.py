@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 from dbt_sources import sources
-from harness import BIN, ROOT, BenchmarkError, write_yaml
+from harness import BIN, BenchmarkError, write_yaml
 from measure import Cost, measure
 from workload import DUCKDB_CONFIG, RULES, TABLE
 
-_MACROS = (Path(__file__).with_name("dbt_peer_tests.sql"), ROOT / "macros/dq/tests/meets_condition.sql")
+_TESTS = Path(__file__).with_name("dbt_peer_tests.sql")
 
 
 def write_dbt_project(folder: Path, database: Path) -> None:
@@ -20,8 +20,7 @@ def write_dbt_project(folder: Path, database: Path) -> None:
     write_yaml(folder / "dbt_project.yml", {"name": "bench", "profile": "bench"})
     write_yaml(folder / "models" / "bench.yml", sources([TABLE], RULES, expect="expect_"))
     (folder / "macros").mkdir()
-    for macro in _MACROS:
-        shutil.copy(macro, folder / "macros")
+    shutil.copy(_TESTS, folder / "macros")
     shutil.copy(database, folder / "bench.duckdb")
 
 

@@ -26,3 +26,11 @@
     select max({{ column_name }}) as found from {{ model }}
     having found not between {{ min_value }} and {{ max_value }}
 {% endtest %}
+
+{# Each row must meet a SQL condition. dbt passes column_name when the test stands under a column. #}
+{% test meets_condition(model, condition, column_name=none) %}
+    select * from {{ model }}
+    where not (
+        {{ condition }}
+    )
+{% endtest %}
