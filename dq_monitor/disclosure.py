@@ -138,17 +138,16 @@ def marks_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str]:
 
 def evidence_for(test: DataTest, marks: Mapping[str, str], by_values: Collection[str] = ()) -> Evidence:
     """Before the columns are chosen. `by_values` are the columns of its key whose values look personal."""
+    unchosen_key = () if test.meta.row_key else test.row_key
     reasons = {
         name: "its values look personal" if name in by_values else personal.why_name_is_personal(name)
-        for name in test.row_key
+        for name in unchosen_key
     }
     declared = declared_marks(test.table) if test.table else {}
     return Evidence(
         marks,
         test.row_key,
-        personal_key={
-            letters_of(name): why for name, why in reasons.items() if why and not test.meta.row_key
-        },
+        personal_key={letters_of(name): why for name, why in reasons.items() if why},
         harmless=frozenset(name for name, why in declared.items() if not why),
     )
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import get_args, get_type_hints
+from typing import Self, get_args, get_type_hints
 
 FORMAT_VERSION = 2
 
@@ -213,13 +213,20 @@ class Result:
 
     @property
     def has_hashed_key(self) -> bool:
-        return (self.row_key or "").startswith("hash(")
+        return is_hashed_key(self.row_key)
+
+    def with_note(self, note: str) -> Self:
+        return replace(self, message=" ".join(filter(None, (self.message, note))))
 
 
 def row_key_of(columns: Sequence[str], *, is_hashed: bool) -> str | None:
     """As a result has it."""
     key = "|".join(columns)
     return f"hash({key})" if key and is_hashed else key or None
+
+
+def is_hashed_key(row_key: str | None) -> bool:
+    return (row_key or "").startswith("hash(")
 
 
 def key_columns(row_key: str | None) -> list[str]:

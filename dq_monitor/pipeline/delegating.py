@@ -61,8 +61,7 @@ class Delegation:
             f"{rule.definition.rule_name}: {difference} dq's counts are kept. "
             "If the table changed during the scan, run it again."
         )
-        message = " ".join(filter(None, (result.message, difference)))
-        return replace(outcome, result=replace(result, message=message))
+        return replace(outcome, result=result.with_note(difference))
 
 
 def delegate(job: Job, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Delegation:

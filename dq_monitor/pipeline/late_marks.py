@@ -107,9 +107,10 @@ class _LateMarks:
         job, masking, keys = self._job, self._masking, self._definitions.keys()
         masking.remove_unfinished_scans()
         self._drop_former_helper_tables()
-        failed = job.history.last_loads()[1].keys() - (job.project.tables.keys() - self._related)
+        unrelated = job.project.tables.keys() - self._related
+        failed = job.history.last_loads()[1].keys() - unrelated
         if keys or failed:
-            masking.withhold_errors(keys, job.project.tables.keys() - self._related, job.started_at)
+            masking.withhold_errors(keys, unrelated, job.started_at)
         if not keys:
             return
         self._trace_the_unrecorded()

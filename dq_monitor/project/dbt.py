@@ -117,9 +117,9 @@ class Dbt:
     @contextmanager
     def testing(self, test_ids: Sequence[str]) -> Iterator[tuple[dict[str, TestRun], list[str]]]:
         """Runs `dbt test` with its on-run-start hooks. Gives each test's run, and the hooks' errors."""
-        nodes = self._manifest.nodes
+        nodes, wanted = self._manifest.nodes, set(test_ids)
         chosen = {
-            key: fresh_copy(node) for key, node in nodes.items() if key in test_ids or _is_start_hook(node)
+            key: fresh_copy(node) for key, node in nodes.items() if key in wanted or _is_start_hook(node)
         }
         if test_ids:
             # A package such as Elementary keeps its tests' baselines there, and drops their scratch tables.
@@ -129,13 +129,11 @@ class Dbt:
                 for key, n in nodes.items()
                 if n.resource_type == "operation" and n.package_name != own
             }
-        # dbt runs no hook unless it has a test to run.
-        idle = (
-            fresh_copy(next(n for n in nodes.values() if n.resource_type == "test" and n.config.enabled))
-            if not test_ids
-            else None
-        )
-        if idle:
+        else:
+            # dbt runs no hook unless it has a test to run.
+            idle = fresh_copy(
+                next(n for n in nodes.values() if n.resource_type == "test" and n.config.enabled)
+            )
             idle.raw_code, idle.depends_on.nodes = "select 1 as one limit 0", []
             chosen[idle.unique_id] = idle
         with ExitStack() as stack:

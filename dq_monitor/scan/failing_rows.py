@@ -57,8 +57,7 @@ class FailingRows:
             return result
         stored, evidence = min(self.count, store.max_rows), self.rule.evidence
         if stored < self.count:
-            cut = f"Only {stored:,} of the {self.count:,} failing rows are kept."
-            result = replace(result, message=" ".join(filter(None, (result.message, cut))))
+            result = result.with_note(f"Only {stored:,} of the {self.count:,} failing rows are kept.")
         return replace(
             result,
             rows_stored=stored,

@@ -86,23 +86,25 @@ class _Kept:
 
 
 def scan_rows(judging: Judging, scratches: ExitStack) -> RowPass:
+    kept = _Kept.of(judging)
     # Only the plain pass may blame a rule for an error.
     with suppress(QueryError):
         if shortcut := find_shortcut(judging):
-            return _run(judging, shortcut, scratches)
-    return _run(judging, None, scratches)
+            return _run(judging, kept, shortcut, scratches)
+    return _run(judging, kept, None, scratches)
 
 
 def row_statements(judging: Judging) -> list[str]:
+    kept = _Kept.of(judging)
     with suppress(QueryError):
         if shortcut := find_shortcut(judging):
-            return [_pass_sql(judging, shortcut), shortcut.totals_sql]
-    return [_pass_sql(judging, None)]
+            return [_pass_sql(judging, kept, shortcut), shortcut.totals_sql]
+    return [_pass_sql(judging, kept, None)]
 
 
-def _run(judging: Judging, shortcut: Shortcut | None, scratches: ExitStack) -> RowPass:
-    scan, kept = judging.scan, _Kept.of(judging)
-    source = f"from {scan.dialect.table(scratches.enter_context(scan.scratch(_pass_sql(judging, shortcut))))}"
+def _run(judging: Judging, kept: _Kept, shortcut: Shortcut | None, scratches: ExitStack) -> RowPass:
+    scan, sql = judging.scan, _pass_sql(judging, kept, shortcut)
+    source = f"from {scan.dialect.table(scratches.enter_context(scan.scratch(sql)))}"
     tallies = _tally(judging, source, shortcut)
     outcomes, failing, is_unclean = [], [], []
     for position, rows in enumerate(kept.rows):
@@ -200,8 +202,8 @@ def _rows_dbt_returns(scan: Scan, rule: Rule, failed: int) -> int:
     return int(scan.rows(f"select count(*) from ({distinct}) as bad_values")[0][0])
 
 
-def _pass_sql(judging: Judging, shortcut: Shortcut | None) -> str:
-    dialect, values, segments = judging.scan.dialect, _Kept.of(judging), judging.segments()
+def _pass_sql(judging: Judging, values: _Kept, shortcut: Shortcut | None) -> str:
+    dialect, segments = judging.scan.dialect, judging.segments()
     terms = [
         f"{_verdict_sql(judging, position, shortcut.blanks[position] if shortcut else None)} "
         f"* {4 ** (position % _RULES_PER_NUMBER)}"

@@ -118,8 +118,7 @@ class TableScan:
 
 
 def _noted(outcome: Outcome, note: str) -> Outcome:
-    message = " ".join(filter(None, (outcome.result.message, note)))
-    return replace(outcome, result=replace(outcome.result, message=message))
+    return replace(outcome, result=outcome.result.with_note(note))
 
 
 def _extent(rule: Rule) -> Scope:

@@ -86,9 +86,7 @@ def scored(rule: Rule, counts: Result, score: Fraction, dbt: DbtVerdict) -> Outc
     if threshold is None:
         passes, is_fatal = dbt.passes, dbt.errors
         if not (passes or is_fatal) and rule.definition.severity == "error":
-            counts = replace(
-                counts, message=" ".join(filter(None, (counts.message, "By its error_if, dbt only warns.")))
-            )
+            counts = counts.with_note("By its error_if, dbt only warns.")
     else:
         # As fractions, so that 98 of 100 reaches 0.98.
         passes = score >= Fraction(str(threshold))

@@ -100,10 +100,8 @@ def _scan_source_freshness(scan: Scan, rule: Rule, shape: SourceFreshness) -> Ou
     lenient = replace(shape, max_age=shape.fatal_age[0], unit=shape.fatal_age[1])
     [(_, is_fatal)] = scan.rows(_aggregate_sql(scan, *_as_aggregate(scan, rule, lenient)))
     limit = plural(*shape.fatal_age)
-    message = (
-        f"{outcome.result.message} It is {'also' if is_fatal else 'not'} past its error_after, of {limit}."
-    )
-    return replace(outcome, result=replace(outcome.result, message=message), is_fatal=is_fatal)
+    note = f"It is {'also' if is_fatal else 'not'} past its error_after, of {limit}."
+    return replace(outcome, result=outcome.result.with_note(note), is_fatal=is_fatal)
 
 
 def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggregate]:

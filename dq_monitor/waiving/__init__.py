@@ -10,7 +10,7 @@ from dq_monitor.errors import ConfigError, plural
 from dq_monitor.export.csv_files import as_text
 from dq_monitor.export.work_list.wording import readable
 from dq_monitor.history import Waiver
-from dq_monitor.history.records import key_columns
+from dq_monitor.history.records import is_hashed_key, key_columns
 from dq_monitor.project import DataTest, Project
 from dq_monitor.rules import define_rules
 from dq_monitor.rules.waivers import WAIVERS_SEED, add_waivers, read_waivers
@@ -84,7 +84,7 @@ def _obstacle(mark: Mark, test: DataTest | None, today: date) -> str | None:
         return "Its rule has been removed or renamed, or belongs to another project."
     if [name.lower() for name in key_columns(row_key)] != [name.lower() for name in test.row_key]:
         return f"The row_key of {test.name} has changed since. Mark the row in a newer list."
-    if hashes_key(test) and not row_key.startswith("hash("):
+    if hashes_key(test) and not is_hashed_key(row_key):
         return (
             "Its key has become sensitive since, and must not be in the seed. Mark the row in a newer list."
         )

@@ -2,6 +2,11 @@
    agrees in the `within` columns and meets `to_condition`. Only rows that meet `from_condition` are judged:
    unlike dbt's `where`, it can call dq_today(). #}
 {% test exists_in(model, column_name, to, field=none, within=[], from_condition=none, to_condition=none) %}
+    {{ dq_rows_by_match(model, column_name, to, field, within, from_condition, to_condition, is_matched=false) }}
+{% endtest %}
+
+{# The judged rows that have such a row in `to`, or else those that lack one. #}
+{% macro dq_rows_by_match(model, column_name, to, field, within, from_condition, to_condition, is_matched) %}
     {% if not dq_arguments_fit(
         column_name=column_name, to=to, field=column_name if field is none else field,
         within=within, from_condition=from_condition, to_condition=to_condition
@@ -13,6 +18,6 @@
     select * from tested
     where case
         when {{ dq_has_key([column_name] + within) }} and ({{ from_condition or 'true' }})
-            then not {{ dq_has_match(column_name, to, field or column_name, within, to_condition) }}
+            then {{ '' if is_matched else 'not ' }}{{ dq_has_match(column_name, to, field or column_name, within, to_condition) }}
     end
-{% endtest %}
+{% endmacro %}
