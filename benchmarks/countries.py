@@ -11,7 +11,7 @@ from pathlib import Path
 from babel import Locale
 from harness import ROOT, markdown_table, positive, progress
 
-from dq_monitor.matching import Matcher, country_matcher
+from dq_monitor.cleaning.matching import Matcher, country_matcher
 
 # A value and its country, or None if it is not one.
 Labelled = tuple[str, str | None]

@@ -5,7 +5,7 @@ What this module exports is public. Every other module is internal.
 
 from typing import TYPE_CHECKING, Any
 
-from dq_monitor.errors import TransientFault
+from dq_monitor.common.errors import TransientFault
 
 if TYPE_CHECKING:
     from dq_monitor.pipeline import run

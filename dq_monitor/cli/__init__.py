@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from dq_monitor.cli import cleaning, dataplex, doctor, monitoring, projects, runs, waivers
-from dq_monitor.errors import ConfigError, DqError
+from dq_monitor.common.errors import ConfigError, DqError
 
 app = typer.Typer(
     help="Weekly data quality scores and failing records, from dbt tests.",

@@ -22,9 +22,9 @@ def trace(
     variables: Vars = None,
 ) -> None:
     """Show each column's standardization rule and what it changed, or one record in each layer."""
+    from dq_monitor.cleaning.trace import trace_table
+    from dq_monitor.cli.terminal.tables import print_trace
     from dq_monitor.project import Project
-    from dq_monitor.terminal.tables import print_trace
-    from dq_monitor.trace import trace_table
 
     print_trace(trace_table(Project(project_dir, profiles_dir, target, variables), table, record))
 
@@ -39,10 +39,10 @@ def match(
     variables: Vars = None,
 ) -> None:
     """Print how the values in a file's first column would be matched, as CSV."""
-    from dq_monitor.preview import match_file
+    from dq_monitor.authoring.match_preview import match_file
+    from dq_monitor.cleaning import Reference
+    from dq_monitor.cli.terminal import print_csv
     from dq_monitor.project.location import find_project_dir
-    from dq_monitor.standardize import Reference
-    from dq_monitor.terminal import print_csv
 
     matches = match_file(file, Reference(reference, find_project_dir(project_dir)))
     print_csv(["value", "match", "confidence"], matches)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dq_monitor.cli.options import ProfilesDir, ProjectDir, Target, Vars
-from dq_monitor.errors import plural
+from dq_monitor.common.errors import plural
 
 if TYPE_CHECKING:
-    from dq_monitor.dataplex import Layout
+    from dq_monitor.integrations.dataplex import Layout
     from dq_monitor.project import Project
 
 app = typer.Typer()
@@ -27,7 +27,7 @@ def spec(
     variables: Vars = None,
 ) -> None:
     """Write one gcloud spec file for each scan, with no connection."""
-    from dq_monitor.dataplex import write_specs
+    from dq_monitor.integrations.dataplex import write_specs
     from dq_monitor.project import Project
 
     project = Project(project_dir, profiles_dir, target, variables).offline_on_bigquery()
@@ -81,7 +81,7 @@ def import_(
     variables: Vars = None,
 ) -> None:
     """Turn a scan's rules into dbt tests that fail the same rows and carry on its history."""
-    from dq_monitor.dataplex import import_spec
+    from dq_monitor.integrations.dataplex import import_spec
     from dq_monitor.project import Project
 
     project = Project(project_dir, profiles_dir, target, variables)
@@ -98,7 +98,7 @@ def import_(
 
 
 def _sync(project: "Project", *, apply: bool) -> None:
-    from dq_monitor.dataplex import sync_project
+    from dq_monitor.integrations.dataplex import sync_project
 
     layout, changes = sync_project(project, apply=apply)
     _print_layout(layout)

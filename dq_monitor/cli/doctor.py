@@ -15,7 +15,7 @@ def doctor(
     variables: Vars = None,
 ) -> None:
     """Check the settings, sources and services, and say what to mend. It changes nothing."""
-    from dq_monitor.doctor import examine
+    from dq_monitor.pipeline.doctor import examine
     from dq_monitor.project import Project
 
     failed = []

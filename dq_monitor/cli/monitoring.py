@@ -20,10 +20,10 @@ def alerts(
     variables: Vars = None,
 ) -> None:
     """List the open alerts, grouped by their cause."""
-    from dq_monitor.alerts import RunAlerts
-    from dq_monitor.inbox import list_alerts
+    from dq_monitor.cli.terminal.alerts import print_alerts
     from dq_monitor.project import Project
-    from dq_monitor.terminal.alerts import print_alerts
+    from dq_monitor.stewardship.alerts import RunAlerts
+    from dq_monitor.stewardship.alerts.commands import list_alerts
 
     project = Project(project_dir, profiles_dir, target, variables)
     about_runs = [alert.problem for alert in RunAlerts(project).open()]
@@ -41,8 +41,8 @@ def feedback(
     variables: Vars = None,
 ) -> None:
     """Say what an alert was. A monitor's later bands follow it."""
-    from dq_monitor.inbox import record_feedback
     from dq_monitor.project import Project
+    from dq_monitor.stewardship.alerts.commands import record_feedback
 
     print(record_feedback(Project(project_dir, profiles_dir, target, variables), alert, verdict, note))
 
@@ -59,7 +59,7 @@ def backtest(
     variables: Vars = None,
 ) -> None:
     """Replay series through the monitors' forecast, one point at a time."""
-    from dq_monitor.backtest import backtest_files
+    from dq_monitor.authoring.backtest import backtest_files
 
     for line in backtest_files(files, grain, country, out):
         print(line)

@@ -19,12 +19,12 @@ def demo(
     variables: Vars = None,
 ) -> None:
     """Generate sample extracts and run them. Outside a project, create ./dq-demo first."""
-    from dq_monitor.demo import monitor_story, run_demo
+    from dq_monitor.authoring.demo import monitor_story, run_demo
+    from dq_monitor.authoring.new_project import create_project
+    from dq_monitor.cli.terminal import Progress, note
+    from dq_monitor.cli.terminal.runs import print_run
     from dq_monitor.project import Project
     from dq_monitor.project.location import PROJECT_FILE, find_project_dir
-    from dq_monitor.scaffold.new_project import create_project
-    from dq_monitor.terminal import Progress, note
-    from dq_monitor.terminal.runs import print_run
 
     folder = find_project_dir(project_dir) or Path("dq-demo")
     if not (folder / PROJECT_FILE).exists():
@@ -52,9 +52,9 @@ def init(
     variables: Vars = None,
 ) -> None:
     """Create a project."""
-    from dq_monitor.demo import write_current_sample
+    from dq_monitor.authoring.demo import write_current_sample
+    from dq_monitor.authoring.new_project import create_project
     from dq_monitor.project import Project
-    from dq_monitor.scaffold.new_project import create_project
 
     folder = (project_dir or Path()) / folder
     create_project(folder, with_sample=not empty)
@@ -88,10 +88,10 @@ def add(
 
     It works out how each file is written. An option overrules what it would find.
     """
+    from dq_monitor.authoring.add.new_table import Wanted, add_tables
+    from dq_monitor.cli.terminal import Progress
+    from dq_monitor.cli.terminal.tables import print_added
     from dq_monitor.project import Project
-    from dq_monitor.scaffold.new_table import Wanted, add_tables
-    from dq_monitor.terminal import Progress
-    from dq_monitor.terminal.tables import print_added
 
     options = {
         "encoding": encoding,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dq_monitor.cli.options import AsJson, Exclude, ProfilesDir, ProjectDir, Select, Selector, Target, Vars
-from dq_monitor.errors import ConfigError
+from dq_monitor.common.errors import ConfigError
 
 app = typer.Typer()
 
@@ -47,10 +47,10 @@ def run(
 ) -> None:
     """Run the steps ingest, stage, scan, release, model, export and publish."""
     from dq_monitor import pipeline
-    from dq_monitor.logs import logs_json
+    from dq_monitor.cli.terminal import Progress
+    from dq_monitor.cli.terminal.runs import print_run
     from dq_monitor.pipeline.job import call_directly
-    from dq_monitor.terminal import Progress
-    from dq_monitor.terminal.runs import print_run
+    from dq_monitor.pipeline.logs import logs_json
 
     # A log in JSON has the steps, notes and faults, and no other lines come between its own.
     is_logged = logs_json()
@@ -92,9 +92,9 @@ def status(
     variables: Vars = None,
 ) -> None:
     """Show the recent runs by step, what is wrong, and the command that finishes each."""
+    from dq_monitor.cli.terminal.status import print_status
     from dq_monitor.pipeline.watching import status_of
     from dq_monitor.project import Project
-    from dq_monitor.terminal.status import print_status
 
     found = status_of(Project(project_dir, profiles_dir, target, variables), alert=alert)
     print_status(found, as_json=as_json)
@@ -138,11 +138,11 @@ def check(
     variables: Vars = None,
 ) -> None:
     """Evaluate the rules on the tables as they are, and store nothing."""
-    from dq_monitor.pipeline.check import check_project, explain_project
+    from dq_monitor.authoring.check import check_project, explain_project
+    from dq_monitor.cli.terminal import Progress, note, print_json
+    from dq_monitor.cli.terminal.runs import print_check, print_explanation
     from dq_monitor.project import Project
     from dq_monitor.project.selection import selection_of
-    from dq_monitor.terminal import Progress, note, print_json
-    from dq_monitor.terminal.runs import print_check, print_explanation
 
     project, selection = (
         Project(project_dir, profiles_dir, target, variables),
@@ -167,9 +167,9 @@ def disclosures(
     variables: Vars = None,
 ) -> None:
     """List the columns that the rules can take out of the warehouse, to whom and why, as CSV."""
-    from dq_monitor.disclosure_list import Disclosure, list_disclosures
+    from dq_monitor.authoring.disclosures import Disclosure, list_disclosures
+    from dq_monitor.cli.terminal import note, print_csv
     from dq_monitor.project import Project
-    from dq_monitor.terminal import note, print_csv
 
     listed, unread = list_disclosures(Project(project_dir, profiles_dir, target, variables))
     print_csv(Disclosure._fields, listed)
@@ -187,9 +187,9 @@ def query(
     variables: Vars = None,
 ) -> None:
     """Print a query's result as CSV. It cannot change the warehouse."""
-    from dq_monitor.lock import reading
+    from dq_monitor.cli.terminal import print_csv
+    from dq_monitor.history.lock import reading
     from dq_monitor.project import Project
-    from dq_monitor.terminal import print_csv
     from dq_monitor.warehouse import QueryError
 
     project = Project(project_dir, profiles_dir, target, variables)

@@ -20,8 +20,8 @@ def waive(
     variables: Vars = None,
 ) -> None:
     """Add the faults that owners accepted in their work lists to seeds/waivers.csv."""
-    from dq_monitor import waiving
     from dq_monitor.project import Project
+    from dq_monitor.stewardship.waivers import waive as waiving
 
     waived = waiving.waive(Project(project_dir, profiles_dir, target, variables), files)
     for unusable in waived.unusable:

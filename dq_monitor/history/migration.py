@@ -53,7 +53,7 @@ def _filled_in(warehouse: Warehouse) -> dict[type, dict[str, str]]:
     dialect = warehouse.dialect
     is_scan = "step = 'scan' and status in ('done', 'partial') and grain is null"
     latest_scanned = f"max(case when {is_scan} then run_date end) over (order by attempt_number)"
-    relative_url = {"file_url": dialect.replace_matches("file_url", _UP_TO_EXPORTS, r"\1")}
+    relative_url: dict[str, str] = {"file_url": dialect.replace_matches("file_url", _UP_TO_EXPORTS, r"\1")}
     # All that is known is that the data was there when the step began.
     changed_on = {"changed_on": "coalesce(cast(tried.started_at as date), run_date)"}
     return {

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.common.errors import ConfigError
 from dq_monitor.history.migration import as_format_2
 from dq_monitor.history.records import (
     FORMAT_VERSION,
@@ -24,7 +24,7 @@ from dq_monitor.history.records import (
     TableSize,
     columns_of,
 )
-from dq_monitor.warehouse import Dialect, Relation, Warehouse
+from dq_monitor.warehouse import Dialect, Relation, Sql, Warehouse
 
 _Record = TypeVar("_Record")
 
@@ -77,9 +77,17 @@ class History:
                 self.warehouse.create(self.relations[kind], columns_of(kind), by_day="run_date")
         self._is_format_1 = False
 
-    def table(self, kind: type) -> str:
+    def sql(self, template: str, /, **parts: object) -> Sql:
+        """As `Dialect.sql`, with each of the history's tables under its name, such as `$attempts`."""
+        tables = {name: self.table(kind) for kind, name in TABLE_NAMES.items() if f"${name}" in template}
+        return self.warehouse.dialect.sql(template, **tables | parts)
+
+    def query(self, template: str, /, **parts: object) -> list[tuple[Any, ...]]:
+        return self.warehouse.rows(self.sql(template, **parts))
+
+    def table(self, kind: type) -> Sql:
         converted = self._converted(kind)
-        return f"({converted})" if converted else self.warehouse.dialect.table(self.relations[kind])
+        return Sql(f"({converted})") if converted else self.warehouse.dialect.table(self.relations[kind])
 
     def _converted(self, kind: type) -> str | None:
         return as_format_2(kind, self.relations, self.warehouse) if self._is_format_1 else None

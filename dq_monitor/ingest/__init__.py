@@ -7,9 +7,9 @@ from datetime import UTC, date, datetime, tzinfo
 from functools import partial
 from pathlib import Path
 
-from dq_monitor.disclosure import error_text
-from dq_monitor.errors import Fault, plural
+from dq_monitor.common.errors import RunError, plural
 from dq_monitor.history import Load, TableSize
+from dq_monitor.history.table_sizes import SizeHistory
 from dq_monitor.ingest import guards, increments
 from dq_monitor.ingest.draft import Arrival, Draft
 from dq_monitor.ingest.part import PartWriter
@@ -17,10 +17,10 @@ from dq_monitor.ingest.paths import find_files, names_day
 from dq_monitor.ingest.readers import read_file
 from dq_monitor.ingest.readers.records import read_entities_into
 from dq_monitor.ingest.stamps import Stamp, combined, stamp_files
+from dq_monitor.privacy.policy import error_text
 from dq_monitor.project import Extract, Table
 from dq_monitor.project.feeds import Feed
-from dq_monitor.rules.shrinkage import SizeHistory
-from dq_monitor.warehouse import Bench, QueryError, Warehouse
+from dq_monitor.warehouse import QueryError, StagingArea, Warehouse
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ class Loading:
         shutil.rmtree(self.spool_dir, ignore_errors=True)
         self.spool_dir.mkdir(mode=0o700, parents=True)
         try:
-            with self.warehouse.bench(self.spool_dir, self.table.relation.database) as bench:
-                return self._load(bench)
+            with self.warehouse.staging_area(self.spool_dir, self.table.relation.database) as staging:
+                return self._load(staging)
         except QueryError as error:
-            raise Fault(error_text(error, is_sensitive=self.is_sensitive)) from None
+            raise RunError(error_text(error, is_sensitive=self.is_sensitive)) from None
         finally:
             shutil.rmtree(self.spool_dir, ignore_errors=True)
 
-    def _load(self, bench: Bench) -> tuple[Load, list[TableSize]]:
+    def _load(self, staging: StagingArea) -> tuple[Load, list[TableSize]]:
         table, warehouse = self.table, self.warehouse
         assert table.relation
         old_columns = warehouse.columns(table.relation) if warehouse.ownership([table.relation]) else None
@@ -71,18 +71,18 @@ class Loading:
         arrivals, stamps = self._read(since)
         newest = max(stamp.data_date for stamp in stamps)
         ends_with_line_break = all(stamp.ends_with_line_break for stamp in stamps)
-        draft = Draft(table, arrivals, bench)
+        draft = Draft(table, arrivals, staging)
         if feeds:
-            increments.check_key(table, draft, [feed.source_system for feed in feeds], bench.duckdb)
+            increments.check_key(table, draft, [feed.source_system for feed in feeds], staging.duckdb)
         if since:
-            increments.keep_unchanged_rows(table, draft, since, warehouse, bench)
-        sizes = guards.count_rows(table, draft.relation, bench.duckdb)
+            increments.keep_unchanged_rows(table, draft, since, warehouse, staging)
+        sizes = guards.count_rows(table, draft.relation, staging.duckdb)
         sign = guards.sign_of_loss(self.last_load, len(arrivals), ends_with_line_break=ends_with_line_break)
         if not self.accepts_shrink:
             before = partial(self.sizes.up_to, max(self.day, newest), table.id)
             guards.check_sizes(table, sizes, before, sign)
         notes = guards.describe_drift(
-            table, old_columns, bench.duckdb.columns(draft.relation), warehouse.dialect
+            table, old_columns, staging.duckdb.columns(draft.relation), warehouse.dialect
         )
         if sign and not self.accepts_shrink:
             notes.append(f"The extract of {table.full_name} {sign}, but has no fewer rows, and was loaded.")
@@ -125,7 +125,9 @@ class Loading:
             paths = find_files(extract.path, self.project_dir, self.day)
             for path in paths:
                 if (source := (path.resolve(), extract.sheet, extract.source_system)) in seen:
-                    raise Fault(f"{path} would be loaded twice. Let only one path of its `ingest` match it.")
+                    raise RunError(
+                        f"{path} would be loaded twice. Let only one path of its `ingest` match it."
+                    )
                 seen.add(source)
                 shown = path.relative_to(self.project_dir) if path.is_relative_to(self.project_dir) else path
                 origin = shown.as_posix() + (f", sheet {extract.sheet}" if extract.sheet else "")

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.ingest import notation
 from dq_monitor.ingest.names import distinct_names
 from dq_monitor.ingest.part import Part
 from dq_monitor.project import Extract, Table
 from dq_monitor.project.column_types import TEXT
 from dq_monitor.project.nodes import SOURCE_SYSTEM
-from dq_monitor.warehouse import DUCKDB, Bench, Warehouse
+from dq_monitor.warehouse import DUCKDB, StagingArea, Warehouse
 
 _quote, _literal = DUCKDB.quote, DUCKDB.literal
 
@@ -36,16 +36,16 @@ class Arrival:
 class Draft:
     """Use it inside a transaction, which leaves nothing of it behind if the load fails."""
 
-    def __init__(self, table: Table, arrivals: Sequence[Arrival], bench: Bench) -> None:
+    def __init__(self, table: Table, arrivals: Sequence[Arrival], staging: StagingArea) -> None:
         assert table.relation
-        self._table, self._bench, self._duckdb = table, bench, bench.duckdb
+        self._table, self._staging, self._duckdb = table, staging, staging.duckdb
         self.relation = replace(table.relation, name=f"{table.relation.name}__dq_draft")
         self.rejects = replace(table.relation, name=f"{table.relation.name}__dq_draft_rejects")
         self.types = _column_types(table, arrivals)
         # Holds a row's bad cells until they are moved out, so that each cell is read only once.
         self._bad_cells = _quote(distinct_names([*self.types, "dq_bad_cells"])[-1])
         if missing := [name for name in table.record_key if name.lower() not in map(str.lower, self.types)]:
-            raise Fault(f"row_key names the column {missing[0]}, which the extract does not have.")
+            raise RunError(f"row_key names the column {missing[0]}, which the extract does not have.")
 
         self.rows_sql, self.rejects_sql = DUCKDB.table(self.relation), DUCKDB.table(self.rejects)
         columns = "".join(f"{_quote(name)} {kind}, " for name, kind in self.types.items())
@@ -67,17 +67,17 @@ class Draft:
         """The rejects go first: without a transaction, an incremental load that is cut off here is redone."""
         assert self._table.relation and self._table.rejects
         if self._duckdb.rows(f"select 1 from {self.rejects_sql} limit 1"):
-            self._bench.deliver(self._table.rejects, self.rejects)
+            self._staging.deliver(self._table.rejects, self.rejects)
         else:
             self._duckdb.drop(self.rejects)
             warehouse.drop(self._table.rejects)
-        self._bench.deliver(self._table.relation, self.relation)
+        self._staging.deliver(self._table.relation, self.relation)
 
     def _add(self, arrival: Arrival) -> None:
         part = arrival.part
         [(loaded,)] = self._duckdb.rows(f"insert into {self.rows_sql} by name {self._select(arrival)}")
         if loaded != part.rows:
-            raise Fault(f"{arrival.origin} has {part.rows:,} rows, but {loaded:,} arrived. Try again.")
+            raise RunError(f"{arrival.origin} has {part.rows:,} rows, but {loaded:,} arrived. Try again.")
         if part.select_bad_lines:
             self._duckdb.execute(
                 f"insert into {self.rejects_sql} (file, line, raw_text, problem) "

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from dq_monitor.errors import Fault, listed, plural
+from dq_monitor.common.errors import RunError, listed, plural
 from dq_monitor.history import Load, TableSize
+from dq_monitor.history.table_sizes import Sizes
 from dq_monitor.ingest.draft import Arrival
 from dq_monitor.project import Table
 from dq_monitor.project.nodes import SOURCE_SYSTEM
-from dq_monitor.rules.shrinkage import Sizes
 from dq_monitor.warehouse import Dialect, Relation, Warehouse
 
 
@@ -15,27 +15,27 @@ def check_columns(table: Table, arrival: Arrival) -> None:
     names, system = list(arrival.part.columns), arrival.extract.source_system
     present = {name.lower() for name in names}
     if system and SOURCE_SYSTEM in present:
-        raise Fault(
+        raise RunError(
             f"{arrival.origin} has its own column {SOURCE_SYSTEM}. Remove that key from its `ingest`."
         )
     present |= {SOURCE_SYSTEM} if system else set()
     if not names:
         # JSON Lines and OData name their columns only in their rows.
         if not table.columns or arrival.part.rows:
-            raise Fault(f"{arrival.origin} has no columns.")
+            raise RunError(f"{arrival.origin} has no columns.")
         return
     missing = [name for name in table.columns if name.lower() not in present]
     misread = _sign_of_misreading(arrival) if len(missing) == len(table.columns) else None
     if missing:
-        raise Fault(
+        raise RunError(
             f"{arrival.origin} lacks the declared column{'s' if missing[1:] else ''} {listed(missing)}. "
             + (misread or "Correct the extract, or the source's `columns`.")
         )
     if misread:
-        raise Fault(f"{arrival.origin} does not read as a table. {misread}")
+        raise RunError(f"{arrival.origin} does not read as a table. {misread}")
 
 
-class Shrunk(Fault):
+class Shrunk(RunError):
     """The extract has lost more rows than can be believed."""
 
 

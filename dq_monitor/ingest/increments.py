@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Collection
 from datetime import date, datetime, timedelta
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.draft import Draft
 from dq_monitor.project import Table
 from dq_monitor.project.feeds import Feed
 from dq_monitor.project.nodes import SOURCE_SYSTEM
-from dq_monitor.warehouse import DUCKDB, Bench, Dialect, Warehouse
+from dq_monitor.warehouse import DUCKDB, Dialect, StagingArea, Warehouse
 
 # A row may change behind a load that is under way, and a system's clock may be in another zone.
 _OVERLAP = timedelta(days=1)
@@ -42,12 +42,12 @@ def changed_since(table: Table, feed: Feed, warehouse: Warehouse) -> date | date
 
 
 def keep_unchanged_rows(
-    table: Table, draft: Draft, systems: Collection[str | None], warehouse: Warehouse, bench: Bench
+    table: Table, draft: Draft, systems: Collection[str | None], warehouse: Warehouse, staging: StagingArea
 ) -> None:
     """With their rejects, since a bad cell stays bad until its row is sent again."""
     assert table.relation and table.rejects
-    bench.borrow(table.relation, like=draft.relation)
-    old, duckdb = DUCKDB.table(table.relation), bench.duckdb
+    staging.borrow(table.relation, like=draft.relation)
+    old, duckdb = DUCKDB.table(table.relation), staging.duckdb
     same_key = " and ".join(
         f"old.{c} is not distinct from new.{c}" for c in map(DUCKDB.quote, table.record_key)
     )
@@ -55,7 +55,7 @@ def keep_unchanged_rows(
         f"from (from {old} where {_is_from(systems)}) as old anti join {draft.rows_sql} as new on {same_key}"
     )
     if warehouse.ownership([table.rejects]):
-        bench.borrow(table.rejects, like=draft.rejects)
+        staging.borrow(table.rejects, like=draft.rejects)
         duckdb.execute(
             f"insert into {draft.rejects_sql} by name "
             f"from {DUCKDB.table(table.rejects)} where record in (select {draft.record} {kept})"
@@ -70,7 +70,7 @@ def check_key(table: Table, draft: Draft, systems: Collection[str | None], duckd
     key = ", ".join(map(DUCKDB.quote, table.record_key))
     repeated = f"select 1 from {draft.rows_sql} where {_is_from(systems)} group by {key} having count(*) > 1"
     if duckdb.rows(f"{repeated} limit 1"):
-        raise Fault(
+        raise RunError(
             "Some rows have the same row_key, so changes cannot be merged. Extend it, or remove `changed_on`."
         )
 

@@ -5,7 +5,7 @@ import re
 from datetime import date
 from pathlib import Path
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 
 DATE_IN_PATH = re.compile(r"\{((?:YYYY|YY|MM|DD|[-_./])+)\}")
 
@@ -14,17 +14,17 @@ def find_files(declared: str, project_dir: Path, day: date) -> list[Path]:
     """In the order of their names. Only `*` is a wildcard, since real names hold brackets."""
     path = project_dir / Path(path_on(day, declared)).expanduser()
     if path.is_dir():
-        raise Fault(f"{path} is a folder. To load its files as one table, end the path with /*.csv.")
+        raise RunError(f"{path} is a folder. To load its files as one table, end the path with /*.csv.")
     if path.exists():
         return [path]
     if "*" not in declared:
         hint = " Write the run's date as {YYYY-MM-DD} or {YYYYMMDD}." if "{" in path.name else ""
-        raise Fault(f"{path} does not exist. Put the file there, or correct its path.{hint}")
+        raise RunError(f"{path} does not exist. Put the file there, or correct its path.{hint}")
     pattern = Path(*map(_as_pattern, path.parts[1:]))
     found = sorted(Path(path.anchor, name) for name in glob.glob(str(pattern), root_dir=path.anchor))  # noqa: PTH207
     files = [file for file in found if is_extract(file)]
     if not files:
-        raise Fault(f"No file matches {path}. Put the files there, or correct the pattern.")
+        raise RunError(f"No file matches {path}. Put the files there, or correct the pattern.")
     return files
 
 
@@ -39,7 +39,7 @@ def names_day(declared: str) -> bool:
 def has_files(declared: str, project_dir: Path, day: date) -> bool:
     try:
         return bool(find_files(declared, project_dir, day))
-    except (Fault, OSError):
+    except (RunError, OSError):
         return False
 
 

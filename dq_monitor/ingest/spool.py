@@ -7,7 +7,7 @@ import glob
 from collections.abc import Sequence
 from pathlib import Path
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.warehouse import DUCKDB
 
 MAX_COLUMNS = 2_000
@@ -40,8 +40,8 @@ def unpack(text: str) -> list[str]:
     return [cell.translate(_ORIGINALS) for cell in text.split(BETWEEN)]
 
 
-def too_long(origin: object, line: int) -> Fault:
-    return Fault(
+def too_long(origin: object, line: int) -> RunError:
+    return RunError(
         f"{origin}, line {line}, is past the limit of {MAX_CELL:,} characters in a cell "
         f"or {MAX_ROW:,} in a row. Shorten it, or leave that column out of the extract."
     )
@@ -49,7 +49,7 @@ def too_long(origin: object, line: int) -> Fault:
 
 def check_width(origin: object, columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise Fault(
+        raise RunError(
             f"{origin} has more than the limit of {MAX_COLUMNS:,} columns. Leave some out of the extract."
         )
 

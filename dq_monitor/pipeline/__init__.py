@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.errors import Busy, UsageError, cause_of
-from dq_monitor.lock import RunLock
-from dq_monitor.logs import Log
+from dq_monitor.common.errors import Busy, UsageError, cause_of
+from dq_monitor.history.lock import RunLock
 from dq_monitor.pipeline.job import Call, call_directly
+from dq_monitor.pipeline.logs import Log
 from dq_monitor.pipeline.metrics import send_metrics
 from dq_monitor.pipeline.plan import check_request
 from dq_monitor.pipeline.preparing import Prepared, prepare
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request
-from dq_monitor.pipeline.stepping import SEVERITIES, run_steps
+from dq_monitor.pipeline.step_runner import SEVERITIES, run_steps
 from dq_monitor.pipeline.watching import alert_after_run, alert_of_no_start
 from dq_monitor.project import Project
 from dq_monitor.project.selection import selection_of

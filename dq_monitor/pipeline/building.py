@@ -6,13 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
 
-from dq_monitor.disclosure import WITHHELD, error_text, reads_sensitive
-from dq_monitor.errors import DqError, TransientFault, plural
-from dq_monitor.history import Load, OpenAttempt
-from dq_monitor.pipeline.job import Job
-from dq_monitor.project import Table
-from dq_monitor.project.inheritance import in_build_order
-from dq_monitor.standardize import (
+from dq_monitor.cleaning import (
     Plan,
     Reference,
     bind_hash_key,
@@ -22,6 +16,12 @@ from dq_monitor.standardize import (
     store_matches,
     write_validation_view,
 )
+from dq_monitor.common.errors import DqError, TransientFault, plural
+from dq_monitor.history import Load, OpenAttempt
+from dq_monitor.pipeline.job import Job
+from dq_monitor.privacy.policy import WITHHELD, error_text, reads_sensitive
+from dq_monitor.project import Table
+from dq_monitor.project.inheritance import in_build_order
 from dq_monitor.warehouse import QueryError, Relation
 
 

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from dq_monitor.disclosure import error_text, reads_sensitive
 from dq_monitor.history import Result
+from dq_monitor.privacy.policy import error_text, reads_sensitive
 from dq_monitor.project import DataTest, Project, Tolerance
 from dq_monitor.project.nodes import TestRun
-from dq_monitor.rules.shapes import Broken, Rule
-from dq_monitor.scan import Outcome, Scan
-from dq_monitor.scan.clock import pin_clock
+from dq_monitor.quality.rules.shapes import Broken, Rule
+from dq_monitor.quality.scan import Outcome, Scan
+from dq_monitor.quality.scan.clock import pin_clock
 from dq_monitor.warehouse import QueryError, Warehouse
 
 _BY_DBT = "dq cannot judge this test itself, so this is the verdict of `dbt test`, and no rows are kept."

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from dq_monitor.errors import ConfigError, Fault, TransientFault
+from dq_monitor.common.errors import ConfigError, RunError, TransientFault
 from dq_monitor.history import DataModel, History, RuleDefinition
 from dq_monitor.pipeline.ownership import claim, row_lives
 from dq_monitor.warehouse import Relation
@@ -38,7 +38,7 @@ def write_domain_views(dm: DataModel, history: History, *, adopt: bool) -> tuple
             raise
         except ConfigError as error:
             faults.append(str(error))
-        except Fault as fault:
+        except RunError as fault:
             faults.append(
                 f"{view} was not written for the domain {domain}. {str(fault).rstrip('.')}. "
                 f"Create the dataset {view.schema} and let dq write there, as the Terraform module does "

@@ -5,28 +5,28 @@ from contextlib import closing
 from datetime import date
 from functools import partial
 
-from dq_monitor.errors import Fault, listed
-from dq_monitor.export import (
-    CSV,
-    WORK_LIST,
-    Destination,
-    DriveFolder,
-    LocalFolder,
-    export_failing_rows,
-    export_work_lists,
-    file_paths,
-    plan_work_lists,
-    remove_leftovers,
-)
+from dq_monitor.common.errors import RunError, listed
+from dq_monitor.common.files import drafts_below, remove
 from dq_monitor.history import Export, OpenAttempt, results_on, standing_results
 from dq_monitor.history.records import OutdatedFiles
+from dq_monitor.integrations.drive.folder import DriveFolder, upload_dir
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.publishing import write_pages
 from dq_monitor.pipeline.retention import delete_old_files
+from dq_monitor.reporting.export import (
+    CSV,
+    WORK_LIST,
+    Destination,
+    LocalFolder,
+    export_failing_rows,
+    file_paths,
+)
+from dq_monitor.stewardship.work_lists.contents import plan_work_lists
+from dq_monitor.stewardship.work_lists.export import export_work_lists
 
 
 def export(job: Job, attempt: OpenAttempt) -> list[str]:
-    faults = remove_leftovers(job.project, job.project.exports_dir)
+    faults = remove([*drafts_below(job.project.exports_dir), upload_dir(job.project)])
     return [*faults, *delete_old_files(job), *_renew_outdated_files(job), *_export_the_day(job, attempt)]
 
 
@@ -37,7 +37,7 @@ def _export_the_day(job: Job, attempt: OpenAttempt) -> list[str]:
             if job.project.settings.drive
             else LocalFolder(job.project, job.history, job.run.run_date)
         )
-    except Fault as fault:
+    except RunError as fault:
         return [f"Nothing was exported. {fault}"]
     with closing(destination):
         # Like the scorecard, work lists are for the weekly run and need DM.
@@ -55,7 +55,7 @@ def _renew_outdated_files(job: Job) -> list[str]:
     try:
         if project.scorecard_path.exists():
             write_pages(project, job.warehouse)
-    except Fault as fault:
+    except RunError as fault:
         faults.append(str(fault))
     days = [day for day in history.scanned_dates(with_grains=True) if day >= first]
     # There may be local files from before Drive was set up.
@@ -64,7 +64,7 @@ def _renew_outdated_files(job: Job) -> list[str]:
     for place in places:
         try:
             faults += [fault for day in days for fault in _renew(place(day), job, day)]
-        except Fault as fault:
+        except RunError as fault:
             faults.append(str(fault))
     if faults:
         return [
@@ -110,7 +110,7 @@ def _fill(
         lists, list_urls = plan_work_lists(job.project, job.definitions, results, standing, links, day), {}
         try:
             list_urls |= export_work_lists(history, job.dm, day, lists, destination)
-        except Fault as fault:
+        except RunError as fault:
             faults.append(f"The work lists were not written: {fault}")
         current |= {one.path for one in lists}
         suffixes.add(WORK_LIST)
@@ -120,6 +120,6 @@ def _fill(
         return [*faults, "The other files were not tried."]
     try:
         destination.remove_outdated(current, suffixes)
-    except Fault as fault:
+    except RunError as fault:
         faults.append(f"Outdated files were not removed. {fault}")
     return faults

@@ -3,8 +3,7 @@
 from contextlib import closing
 from datetime import UTC, date, datetime
 
-from dq_monitor.alerts import Book
-from dq_monitor.errors import UsageError, plural
+from dq_monitor.common.errors import UsageError, plural
 from dq_monitor.history import (
     Alert,
     Attempt,
@@ -17,12 +16,13 @@ from dq_monitor.history import (
     Run,
     results_on,
 )
+from dq_monitor.history.lock import RunLock
 from dq_monitor.history.records import TABLE_NAMES, Expiry, Salt
-from dq_monitor.lock import RunLock
 from dq_monitor.pipeline.domain_views import write_domain_views
 from dq_monitor.pipeline.publishing import write_pages
 from dq_monitor.pipeline.retention import delete_files
 from dq_monitor.project import Project
+from dq_monitor.stewardship.alerts import Book
 
 # The salt serves all dates, and the alerts have been sent.
 _KEPT = (Salt, Expiry, Alert, Closure, Delivery, Feedback)

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from dq_monitor.errors import plural
+from dq_monitor.common.errors import plural
 from dq_monitor.history import Release, results_on, user_name
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import DataTest, Table
 from dq_monitor.project.default_checks import KEEPS_ITS_ROWS
-from dq_monitor.rules import guards_of
+from dq_monitor.quality.rules import guards_of
 
 
 def decide_releases(job: Job) -> list[Release]:

@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.errors import UsageError, suggest
+from dq_monitor.common.errors import UsageError, suggest
 from dq_monitor.history import DataModel, History, OpenAttempt, RuleDefinition, Run, Waiver
 from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import DataTest, Project, Table
-from dq_monitor.rules import define_rules, guards_of, read_waivers
+from dq_monitor.quality.rules import define_rules, guards_of
+from dq_monitor.stewardship.waivers.seed import read_waivers
 from dq_monitor.warehouse import Warehouse
 
 # Does a named piece of work and returns its result. The command line shows it, and Prefect makes it a task.

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from dq_monitor.errors import DqError
+from dq_monitor.common.errors import DqError
 from dq_monitor.history import DataModel, History
 from dq_monitor.history.run_state import by_date_and_scope, read_runs
+from dq_monitor.integrations.cloud_monitoring import Gauge, write_gauges
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.project import Project
-from dq_monitor.publish import read_health
-from dq_monitor.services.cloud_monitoring import Gauge, write_gauges
+from dq_monitor.reporting.scorecard import read_health
 from dq_monitor.warehouse import Warehouse
 
 

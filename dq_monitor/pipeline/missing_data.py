@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from dq_monitor.history import Load
 from dq_monitor.project import DataTest, Project
-from dq_monitor.rules import judges_freshness
-from dq_monitor.rules.shapes import Broken, Rule
+from dq_monitor.quality.rules import judges_freshness
+from dq_monitor.quality.rules.shapes import Broken, Rule
 
 IN_DOUBT, HELD_BACK = "is held in doubt", "is held back"
 # These judge the very number of rows that is in doubt.

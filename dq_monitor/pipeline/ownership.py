@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.cleaning import hash_key_relation
+from dq_monitor.common.errors import ConfigError
 from dq_monitor.history.tables import SCHEMA
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project.template import dm_table_names
-from dq_monitor.standardize import hash_key_relation
 from dq_monitor.warehouse import Relation, Warehouse
 
 

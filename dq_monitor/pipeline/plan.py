@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time
 from typing import get_args
 from zoneinfo import ZoneInfo
 
-from dq_monitor.errors import UsageError, suggest
+from dq_monitor.common.errors import UsageError, suggest
 from dq_monitor.history import History, Run
 from dq_monitor.history.run_state import STEP_NAMES, by_date_and_scope, read_runs, steps_between
 from dq_monitor.pipeline.request import Request

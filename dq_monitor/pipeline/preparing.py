@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.cleaning import check_standardization
+from dq_monitor.common.errors import ConfigError
 from dq_monitor.history import History
 from dq_monitor.history.run_state import record_plan, steps_between
 from dq_monitor.pipeline.job import Call, Job
-from dq_monitor.pipeline.late_marks import has_masking_to_do
+from dq_monitor.pipeline.late_masking import has_masking_to_do
 from dq_monitor.pipeline.ownership import claim_tables
 from dq_monitor.pipeline.plan import make_plan
 from dq_monitor.pipeline.request import Request
@@ -14,8 +15,7 @@ from dq_monitor.pipeline.stale_inputs import refuse_stale_inputs, steps_to_resum
 from dq_monitor.project import Project
 from dq_monitor.project.output import claim_top_folder
 from dq_monitor.project.template import dm_table_names
-from dq_monitor.rules import idle_guards
-from dq_monitor.standardize import check_standardization
+from dq_monitor.quality.rules import idle_guards
 from dq_monitor.warehouse import Warehouse
 
 _NO_ROUTES = "dq.yml has no route under `alerts`, so nobody will be told when a rule or a run fails."

@@ -1,11 +1,11 @@
 """The publish step."""
 
-from dq_monitor.alerts import deliver, update_alerts
-from dq_monitor.errors import Fault, plural
+from dq_monitor.common.errors import RunError, plural
 from dq_monitor.history import DataModel, OpenAttempt
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project import Project
-from dq_monitor.publish import PageContext, write_scorecard
+from dq_monitor.reporting.scorecard import PageContext, write_scorecard
+from dq_monitor.stewardship.alerts import deliver, update_alerts
 from dq_monitor.warehouse import Warehouse
 
 
@@ -32,13 +32,13 @@ def write_pages(project: Project, warehouse: Warehouse) -> None:
 def _reload_qlik(job: Job) -> list[str]:
     if not (qlik := job.project.settings.qlik) or not job.request.delivers_alerts:
         return []
-    from dq_monitor.services.qlik import reload_app
+    from dq_monitor.integrations.qlik import reload_app
 
     # Qlik cannot read a DuckDB file that is open here.
     job.warehouse.close()
     try:
         reload_app(qlik)
-    except Fault as fault:
+    except RunError as fault:
         return [f"Qlik did not reload: {fault}"]
     job.notes.append("Qlik has reloaded.")
     return []

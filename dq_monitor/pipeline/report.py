@@ -5,10 +5,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.errors import plural
+from dq_monitor.common.errors import plural
 from dq_monitor.history import Result, RuleDefinition, Run
 from dq_monitor.pipeline.runbook import first_check
-from dq_monitor.publish import Health, figures
+from dq_monitor.reporting.scorecard import Health, figures
 
 _CHECKS_SHOWN = 5
 _NOTHING_TO_RESUME = "There is no run to resume. `dq status` shows whether an earlier one is unfinished."

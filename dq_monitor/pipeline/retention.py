@@ -3,11 +3,12 @@
 from contextlib import closing
 from datetime import date, timedelta
 
-from dq_monitor.errors import Fault, plural
-from dq_monitor.export import CSV, WORK_LIST, DriveFolder, LocalFolder
+from dq_monitor.common.errors import RunError, plural
 from dq_monitor.history import Departure, FailingRow, History, Waiver
+from dq_monitor.integrations.drive.folder import DriveFolder
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project import Project
+from dq_monitor.reporting.export import CSV, WORK_LIST, LocalFolder
 
 
 def delete_old_rows(job: Job) -> None:
@@ -32,7 +33,7 @@ def delete_old_files(job: Job) -> list[str]:
         try:
             job.notes += delete_files(job.project, job.history, day)
             cleared[day] = scans
-        except Fault as fault:
+        except RunError as fault:
             faults.append(f"The files of {day} are past their retention, but were not deleted. {fault}")
             break
     job.history.mark_expired("files", cleared)

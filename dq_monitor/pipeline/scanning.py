@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from dq_monitor.errors import plural
+from dq_monitor.common.errors import plural
 from dq_monitor.history import (
     FailingRow,
     History,
@@ -16,23 +16,23 @@ from dq_monitor.history import (
     Waiver,
     standing_results,
 )
-from dq_monitor.monitors import Watcher
 from dq_monitor.pipeline.data_dates import DataDates
+from dq_monitor.pipeline.dataplex_step import delegate
 from dq_monitor.pipeline.dbt_verdicts import DbtVerdicts, as_under_dbt_test
-from dq_monitor.pipeline.delegating import delegate
 from dq_monitor.pipeline.job import Job
-from dq_monitor.pipeline.late_marks import mask_history
+from dq_monitor.pipeline.late_masking import mask_history
 from dq_monitor.pipeline.missing_data import HELD_BACK, IN_DOUBT, Gap, failure_gaps, unless_data_is_missing
 from dq_monitor.pipeline.stored_lineage import record_lineage
 from dq_monitor.pipeline.table_checks import TableChecks, check_tables
 from dq_monitor.pipeline.table_results import table_results
 from dq_monitor.project import DataTest
 from dq_monitor.project.default_checks import IS_RECENT
-from dq_monitor.rules import list_labels, read_rules, with_masked_columns
-from dq_monitor.rules.shapes import Broken, Rule, Series
-from dq_monitor.rules.waivers import WAIVERS_SEED
-from dq_monitor.scan import Outcome, Scan, Store, evaluate_all
-from dq_monitor.scan.departures import record_departures
+from dq_monitor.quality.monitors import Watcher
+from dq_monitor.quality.rules import list_labels, read_rules, with_masked_columns
+from dq_monitor.quality.rules.shapes import Broken, Rule, Series
+from dq_monitor.quality.scan import Outcome, Scan, Store, evaluate_all
+from dq_monitor.quality.scan.departures import record_departures
+from dq_monitor.stewardship.waivers.seed import WAIVERS_SEED
 from dq_monitor.warehouse.dialect import HASHED_ID
 
 _METRICS_HELD = 20_000

@@ -1,6 +1,6 @@
 """Keeps a run that skips ingest or stage from reading tables that hold another date's data."""
 
-from dq_monitor.errors import UsageError
+from dq_monitor.common.errors import UsageError
 from dq_monitor.history.run_state import steps_between
 from dq_monitor.ingest import has_only_daily_paths
 from dq_monitor.pipeline.job import Job

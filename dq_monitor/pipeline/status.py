@@ -7,13 +7,13 @@ from functools import partial
 from hashlib import sha256
 from zoneinfo import ZoneInfo
 
-from dq_monitor.alerts import Problem, RunAlerts
-from dq_monitor.errors import DqError
+from dq_monitor.common.errors import DqError
 from dq_monitor.history import History, Run
 from dq_monitor.history.run_state import ENDED, FAULTY, RunState, StepState, by_date_and_scope, read_runs
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.pipeline.runbook import finishing_command, first_check, starting_command
 from dq_monitor.project import Project
+from dq_monitor.stewardship.alerts import Problem, RunAlerts
 
 # Gives the command that finishes a run, if there is one.
 _Finish = Callable[[RunState], str | None]

@@ -5,22 +5,22 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-from dq_monitor.disclosure import readable_rejects
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.history import GOLD_SCAN, Load, OpenAttempt
+from dq_monitor.history.table_sizes import SizeHistory
 from dq_monitor.ingest import Loading
 from dq_monitor.ingest.guards import Shrunk
 from dq_monitor.pipeline.building import build_tables
-from dq_monitor.pipeline.delegating import collect_external_results
+from dq_monitor.pipeline.dataplex_step import collect_external_results
 from dq_monitor.pipeline.domain_views import write_domain_views
 from dq_monitor.pipeline.exporting import export
 from dq_monitor.pipeline.gate import decide_releases, describe_releases
 from dq_monitor.pipeline.job import Job
-from dq_monitor.pipeline.late_marks import mask_history
+from dq_monitor.pipeline.late_masking import mask_history
 from dq_monitor.pipeline.publishing import publish
 from dq_monitor.pipeline.retention import delete_old_rows
 from dq_monitor.pipeline.scanning import scan_tests
-from dq_monitor.rules.shrinkage import SizeHistory
+from dq_monitor.privacy.policy import readable_rejects
 
 
 def ingest(job: Job, attempt: OpenAttempt) -> list[str]:
@@ -47,7 +47,7 @@ def ingest(job: Job, attempt: OpenAttempt) -> list[str]:
         try:
             load = job.call(f"load {table.full_name}", partial(_load, job, loading, attempt))
             job.notes += (load.notes or "").splitlines()
-        except Fault as fault:
+        except RunError as fault:
             attempt.add([Load(table.id, datetime.now(UTC), str(fault), has_shrunk=isinstance(fault, Shrunk))])
             faults.append(f"{table.full_name} did not load: {fault}")
     return faults

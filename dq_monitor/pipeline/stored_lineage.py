@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, replace
 from graphlib import CycleError
 
-from dq_monitor.disclosure import revealing_parts
 from dq_monitor.history.records import Lineage
 from dq_monitor.pipeline.job import Job
+from dq_monitor.privacy.policy import revealing_parts
 from dq_monitor.project import DataTest, Meta, Table
 from dq_monitor.project.column_sources import ColumnSources, Origin, Origins, letters_of
 from dq_monitor.project.inheritance import in_build_order
-from dq_monitor.rules.shapes import Aggregate, Assertion, Freshness, Rule
-from dq_monitor.rules.subject import words_in
+from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Freshness, Rule
+from dq_monitor.quality.rules.subject import words_in
 from dq_monitor.warehouse import Dialect, Relation
 
 

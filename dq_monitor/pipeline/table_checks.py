@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
-from dq_monitor.errors import Fault, TransientFault, plural
+from dq_monitor.common.errors import RunError, TransientFault, plural
 from dq_monitor.history import Result, TableSize
+from dq_monitor.history.table_sizes import SizeHistory
 from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project import DataTest, Table
 from dq_monitor.project.default_checks import IS_RECENT
-from dq_monitor.rules.shrinkage import SizeHistory
 
 
 @dataclass
@@ -73,7 +73,7 @@ def _shrinkage(
         [(rows,)] = job.warehouse.rows(f"select count(*) from {job.warehouse.dialect.table(table.relation)}")
     except TransientFault:
         raise
-    except Fault:
+    except RunError:
         # Its rules will say what is wrong with it.
         return None
     earlier = sizes.up_to(max(job.run.run_date, dates.version_of([table.id]).changed_on), table.id)

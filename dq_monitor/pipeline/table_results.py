@@ -8,9 +8,9 @@ from dq_monitor.pipeline.data_dates import DataDates
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project import DataTest, Table
 from dq_monitor.project.load_tests import READABLE
-from dq_monitor.rules.shapes import RowShape, Rule
-from dq_monitor.scan import Outcome
-from dq_monitor.scan.verdict import CleanRows
+from dq_monitor.quality.rules.shapes import RowShape, Rule
+from dq_monitor.quality.scan import Outcome
+from dq_monitor.quality.scan.verdict import CleanRows
 
 _Scanned = tuple[Rule, Outcome]
 

@@ -4,11 +4,10 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from dq_monitor.alerts import Problem, RunAlerts
-from dq_monitor.errors import DqError, Fault
-from dq_monitor.files import nearest_folder
+from dq_monitor.common.errors import DqError, RunError
+from dq_monitor.common.files import nearest_folder
 from dq_monitor.history import History
-from dq_monitor.lock import RunLock
+from dq_monitor.history.lock import RunLock
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request, run_command
 from dq_monitor.pipeline.status import (
@@ -21,6 +20,7 @@ from dq_monitor.pipeline.status import (
     subject_of,
 )
 from dq_monitor.project import Project
+from dq_monitor.stewardship.alerts import Problem, RunAlerts
 from dq_monitor.warehouse import Warehouse
 
 # So that an hourly run, which holds a DuckDB file for a minute or two, raises no alarm.
@@ -57,7 +57,7 @@ def status_of(project: Project, *, alert: bool) -> Status:
         title = f"{scorecard_name(project, now)} may not be out."
         found.problems.append(Problem(LATE, title, [obstacle], "Check it with `dq status`.", None))
     if alert and (faults := alerts.update(found.problems, found.well_since)):
-        found.unsent = Fault(" ".join(faults))
+        found.unsent = RunError(" ".join(faults))
     _add_what_the_history_lacks(found, alerts)
     return found
 

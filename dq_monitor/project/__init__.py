@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
-from dq_monitor.errors import ConfigError, Fault, UsageError
+from dq_monitor.common.errors import ConfigError, RunError, UsageError
 from dq_monitor.project import cache
 from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.declarations import Meta, Window
@@ -36,8 +36,8 @@ from dq_monitor.project.profile import (
 )
 from dq_monitor.project.seeds import read_labels
 from dq_monitor.project.selection import options_of
+from dq_monitor.project.settings import SETTINGS_FILE, read_settings
 from dq_monitor.project.template import write_dm_project
-from dq_monitor.settings import SETTINGS_FILE, read_settings
 from dq_monitor.warehouse import Warehouse, open_warehouse
 
 if TYPE_CHECKING:
@@ -339,7 +339,7 @@ class Project:
         dm = self._start_dbt(folder, folder / "target")
         errors = [error for error in dm.build("fqn:*").values() if error]
         if errors:
-            raise Fault(errors[0])
+            raise RunError(errors[0])
 
     @cached_property
     def _released_ids(self) -> set[str]:

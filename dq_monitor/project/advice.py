@@ -3,8 +3,8 @@
 import shlex
 from pathlib import Path
 
-from dq_monitor.errors import ConfigError
-from dq_monitor.files import nearest_folder
+from dq_monitor.common.errors import ConfigError
+from dq_monitor.common.files import nearest_folder
 from dq_monitor.project import Project, Table
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.common.errors import ConfigError
 
 _Type = exp.DataType.Type
 _NAMES = {

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from dbt.cli.main import dbtRunner
 
-from dq_monitor.errors import ConfigError, DqError, Fault
+from dq_monitor.common.errors import ConfigError, DqError, RunError
 from dq_monitor.project import dbt_internals
 from dq_monitor.project.cache import Inputs, Parsed
 from dq_monitor.project.column_sources import ColumnSources
@@ -107,7 +107,7 @@ class Dbt:
         """Builds models and seeds, and runs no test. Gives each one's error, or None if it has none."""
         with self._session():
             results = self._invoke(
-                ["build", "--select", selection, "--resource-type=model", "--resource-type=seed"], Fault
+                ["build", "--select", selection, "--resource-type=model", "--resource-type=seed"], RunError
             )
         for result in results:
             self._refuse_if_locked_out(result.message or "")
@@ -139,7 +139,7 @@ class Dbt:
         with ExitStack() as stack:
             stack.callback(dbt_internals.close_duckdb)
             with self._session():
-                self._invoke(["parse"], Fault)
+                self._invoke(["parse"], RunError)
                 if self._engine == "duckdb":
                     stack.enter_context(self._holding_duckdb())
             runs = self._test(chosen)
@@ -167,7 +167,7 @@ class Dbt:
         try:
             with self._session():
                 results = self._invoke(
-                    ["test", "--select=resource_type:test", "--indirect-selection=empty"], Fault
+                    ["test", "--select=resource_type:test", "--indirect-selection=empty"], RunError
                 )
         finally:
             self._manifest.nodes = nodes
@@ -212,7 +212,7 @@ class Dbt:
     def _compiler(self, *, offline: bool) -> Iterator[NodeCompiler]:
         with self._session():
             # With a manifest at hand, this only sets the adapter up for the project again.
-            self._invoke(["parse"], Fault)
+            self._invoke(["parse"], RunError)
             adapter = dbt_internals.adapter(self._engine)
             compiler = NodeCompiler(self._manifest, adapter.config)
             with adapter.connection_named("compile"):
@@ -279,7 +279,7 @@ class _NoConnection:
         pass
 
     def __getattr__(self, name: str) -> None:
-        raise Fault(NEEDS_CONNECTION)
+        raise RunError(NEEDS_CONNECTION)
 
 
 def _cause(message: str) -> str:

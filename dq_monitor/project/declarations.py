@@ -5,10 +5,10 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, PlainValidator, Tag, field_validator
 
+from dq_monitor.common.validation import Declared, Name, Names, as_list
 from dq_monitor.project.extracts import Extract, Text
 from dq_monitor.project.feeds import Feed
 from dq_monitor.project.monitors import Monitor
-from dq_monitor.validation import Declared, Name, Names, as_list
 
 ExtractOrFeed = Annotated[
     Annotated[Extract, Tag("file")] | Annotated[Feed, Tag("OData")],

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from dq_monitor.validation import Declared
+from dq_monitor.common.validation import Declared
 
 Format = Literal["csv", "xlsx", "parquet", "jsonl", "sap_list", "sap_spreadsheet"]
 

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from dq_monitor.validation import Declared, Variable
+from dq_monitor.common.validation import Declared, Variable
 
 # BW queries and CDS views take their parameters in the path, as in Query(Year='2026')/Results.
 ENTITY_SET_PATH = re.compile(r"(?P<root>.*?)/(?P<entity_set>\w+)(?:\([^/]*\)/(?P<navigation>\w+))?/?")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.common.errors import ConfigError
 from dq_monitor.project import dbt_internals
 from dq_monitor.warehouse import NO_GOOGLE_CLIENTS, Target
 

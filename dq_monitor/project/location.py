@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from dq_monitor.errors import ConfigError, UsageError
-from dq_monitor.settings import read_yaml
+from dq_monitor.common.errors import ConfigError, UsageError
+from dq_monitor.project.settings import read_yaml
 
 PROJECT_FILE = "dbt_project.yml"
 PROFILES_FILE = "profiles.yml"

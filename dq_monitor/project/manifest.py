@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.common.errors import ConfigError
 from dq_monitor.project.column_types import ColumnType, read_column_type
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.feeds import Feed
@@ -27,10 +27,7 @@ from dq_monitor.project.node_settings import (
 )
 from dq_monitor.project.nodes import Table
 from dq_monitor.project.primary_keys import primary_key
-from dq_monitor.project.references import (
-    is_latest,
-    version_of,
-)
+from dq_monitor.project.references import is_latest, version_of
 from dq_monitor.project.responsibility import default_domain, default_owner
 from dq_monitor.warehouse import Relation
 

@@ -4,25 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from dq_monitor.errors import ConfigError, listed, suggest
+from dq_monitor.common.errors import ConfigError, listed, suggest
 from dq_monitor.project import dbt_internals
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.freshness_tests import freshness_test
 from dq_monitor.project.load_tests import load_tests
 from dq_monitor.project.macros import Macros, code_of
 from dq_monitor.project.monitor_tests import monitor_tests
-from dq_monitor.project.node_settings import (
-    folder_levels,
-    read_lesser_meta,
-    settings_of,
-    unquoted,
-)
+from dq_monitor.project.node_settings import folder_levels, read_lesser_meta, settings_of, unquoted
 from dq_monitor.project.nodes import DataTest, Table, Tolerance
-from dq_monitor.project.references import (
-    is_only_a_table,
-    names_a_disabled_table,
-    table_named,
-)
+from dq_monitor.project.references import is_only_a_table, names_a_disabled_table, table_named
 from dq_monitor.project.responsibility import default_domain, default_owner, group_of, owner_in
 
 _TEST_SETTINGS = ("where", "severity", "warn_if", "error_if", "limit", "fail_calc", "meta", "tags", "enabled")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from dq_monitor.errors import ConfigError, suggest
+from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.monitors import Kind, Monitor
 from dq_monitor.project.nodes import DataTest, Table

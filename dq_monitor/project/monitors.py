@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from dq_monitor.validation import Declared, Name, Names
+from dq_monitor.common.validation import Declared, Name, Names
 
 Grain = Literal["hour", "day", "week"]
 Kind = Literal["volume", "metric", "distribution", "arrival", "outliers", "agreement", "source_count"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.common.errors import ConfigError
 from dq_monitor.project import dbt_internals
 from dq_monitor.project.declarations import Meta
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from urllib.parse import quote
 
-from dq_monitor.files import replacing
+from dq_monitor.common.files import replacing
 
 # Names the target whose files lie at the top, since the profile's default may change.
 _OWNER_FILE = ".default-target"

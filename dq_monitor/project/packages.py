@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from dq_monitor.project.location import PROJECT_FILE, read_project_file
-from dq_monitor.settings import read_yaml
+from dq_monitor.project.settings import read_yaml
 
 
 def stand_in_for_missing_packages(project_dir: Path) -> None:

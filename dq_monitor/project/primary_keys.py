@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dq_monitor import personal
+from dq_monitor.privacy import personal
 
 
 def primary_key(node: Any, tests: Sequence[Any]) -> tuple[str, ...]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from dq_monitor.errors import ConfigError, suggest
+from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.project import dbt_internals
 from dq_monitor.project.google_login import google_credentials
 from dq_monitor.project.location import PROFILES_FILE, Location, from_environment, read_variables
-from dq_monitor.settings import read_yaml
+from dq_monitor.project.settings import read_yaml
 from dq_monitor.warehouse import Target, duck
 
 _PLAIN_KEYS = {

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.common.errors import ConfigError
+from dq_monitor.project.settings import SETTINGS_FILE
 from dq_monitor.project.template import TEMPLATE_DIR
-from dq_monitor.settings import SETTINGS_FILE
 
 
 def read_labels(project_dir: Path, kind: str) -> dict[str, tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 import re
 
-from dq_monitor.errors import UsageError
+from dq_monitor.common.errors import UsageError
 
 
 def selection_of(select: str | None, exclude: str | None = None, selector: str | None = None) -> str | None:

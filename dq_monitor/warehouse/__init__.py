@@ -2,30 +2,31 @@
 
 from zoneinfo import ZoneInfo
 
-from dq_monitor.errors import ConfigError
+from dq_monitor.common.errors import ConfigError
 from dq_monitor.warehouse.base import (
     MARK,
     NO_GOOGLE_CLIENTS,
-    Bench,
     Holder,
     QueryError,
     Refusal,
+    StagingArea,
     Target,
     Warehouse,
 )
-from dq_monitor.warehouse.dialect import DUCKDB, Dialect, Relation, is_number
+from dq_monitor.warehouse.dialect import DUCKDB, Dialect, Relation, Sql, is_number
 from dq_monitor.warehouse.duck import DuckDbWarehouse
 
 __all__ = [
     "DUCKDB",
     "MARK",
     "NO_GOOGLE_CLIENTS",
-    "Bench",
     "Dialect",
     "Holder",
     "QueryError",
     "Refusal",
     "Relation",
+    "Sql",
+    "StagingArea",
     "Target",
     "Warehouse",
     "is_number",

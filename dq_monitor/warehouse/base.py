@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.warehouse.dialect import Dialect, Relation
 
 Row = tuple[Any, ...]
@@ -38,7 +38,7 @@ class Holder:
     description: str
 
 
-class QueryError(Fault):
+class QueryError(RunError):
     """The engine refused a statement."""
 
     def __init__(self, message: str, *, may_quote_data: bool) -> None:
@@ -50,7 +50,7 @@ class Refusal(QueryError):
     """For a lack of rights or budget, so that no part of the statement is to blame."""
 
 
-class Bench(ABC):
+class StagingArea(ABC):
     """Where a loaded table is drafted."""
 
     duckdb: "Warehouse"
@@ -82,6 +82,10 @@ class Warehouse(ABC):
 
     def rows(self, sql: str) -> list[Row]:
         return list(self.stream(sql)[1])
+
+    def query(self, template: str, /, **parts: object) -> list[Row]:
+        """The rows of a query that `Dialect.sql` renders."""
+        return self.rows(self.dialect.sql(template, **parts))
 
     def spelling(self, schema: str) -> str:
         """A schema's name as it is stored, which may differ where letter case does not matter."""
@@ -138,7 +142,7 @@ class Warehouse(ABC):
         """What the block does takes effect whole or not at all, where the engine can see to that."""
 
     @abstractmethod
-    def bench(self, folder: Path, database: str) -> AbstractContextManager[Bench]:
+    def staging_area(self, folder: Path, database: str) -> AbstractContextManager[StagingArea]:
         """For the tables of one database. It may keep files in the folder."""
 
     @abstractmethod

@@ -14,11 +14,11 @@ from zoneinfo import ZoneInfo
 from google.api_core.exceptions import NotFound
 from google.cloud import bigquery
 
-from dq_monitor.errors import ConfigError, Fault
+from dq_monitor.common.errors import ConfigError, RunError
 from dq_monitor.warehouse.base import MARK, Holder, Row, Target, Warehouse
 from dq_monitor.warehouse.bigquery_jobs import Jobs, translated_errors
 from dq_monitor.warehouse.bigquery_lease import Lease
-from dq_monitor.warehouse.bigquery_transfer import LocalBench, type_name
+from dq_monitor.warehouse.bigquery_transfer import LocalStagingArea, type_name
 from dq_monitor.warehouse.dialect import BigQueryDialect, Relation
 
 SCRATCH_SCHEMA = "DQ_SCRATCH"
@@ -77,7 +77,7 @@ class BigQueryWarehouse(Warehouse):
         try:
             yield relation
         finally:
-            with suppress(Fault):
+            with suppress(RunError):
                 self.drop(relation)
 
     def columns(self, relation: Relation) -> dict[str, str]:
@@ -126,12 +126,12 @@ class BigQueryWarehouse(Warehouse):
         return nullcontext()
 
     @contextmanager
-    def bench(self, folder: Path, database: str) -> Iterator[LocalBench]:
-        bench = LocalBench(self, folder, database, self._time_zone, self._overwrite)
+    def staging_area(self, folder: Path, database: str) -> Iterator[LocalStagingArea]:
+        staging = LocalStagingArea(self, folder, database, self._time_zone, self._overwrite)
         try:
-            yield bench
+            yield staging
         finally:
-            bench.duckdb.close()
+            staging.duckdb.close()
 
     def define_view(self, relation: Relation, sql: str) -> None:
         self._create_schema(relation)
@@ -167,12 +167,12 @@ class BigQueryWarehouse(Warehouse):
             try:
                 found = self._client.get_dataset(place, **self._jobs.patience).location
             except NotFound:
-                raise Fault(
+                raise RunError(
                     f"The dataset {place} does not exist. Create it{f' in {wanted}' if wanted else ''}, "
                     "as the Terraform module does, or let the first run do so with roles/bigquery.user."
                 ) from None
         if wanted and found.lower() != wanted.lower():
-            raise Fault(
+            raise RunError(
                 f"The dataset {place} is in {found}, and the target's location is {wanted}. "
                 "One query cannot read both: correct `location` in profiles.yml."
             )

@@ -13,7 +13,7 @@ from google.cloud.bigquery.retry import DEFAULT_JOB_RETRY, DEFAULT_RETRY
 from google.cloud.bigquery.table import RowIterator
 from requests import RequestException
 
-from dq_monitor.errors import Fault, TransientFault
+from dq_monitor.common.errors import RunError, TransientFault
 from dq_monitor.warehouse.base import MARK, QueryError, Refusal, Target
 
 _REQUEST_SECONDS, _RETRY_SECONDS = 120, 300
@@ -117,7 +117,7 @@ def translated_errors() -> Iterator[None]:
     try:
         yield
     except GoogleAuthError as error:
-        raise Fault(f"Google refuses the target's login ({type(error).__name__}). Renew it.") from None
+        raise RunError(f"Google refuses the target's login ({type(error).__name__}). Renew it.") from None
     except (RetryError, RequestException) as error:
         cause = error.cause if isinstance(error, RetryError) else error
         reason = _reason(cause) if isinstance(cause, GoogleAPICallError) else type(cause).__name__
@@ -126,7 +126,7 @@ def translated_errors() -> Iterator[None]:
         raise _translated(error) from None
 
 
-def _translated(error: GoogleAPICallError) -> Fault:
+def _translated(error: GoogleAPICallError) -> RunError:
     reason = _reason(error)
     message = next((one["message"] for one in error.errors if "message" in one), error.message)
     message = "BigQuery error: " + message.partition("\n\nLocation:")[0]
@@ -135,7 +135,7 @@ def _translated(error: GoogleAPICallError) -> Fault:
     if reason in _PASSING or (error.code or 0) >= 500:
         return TransientFault(f"BigQuery is out of reach or busy ({reason}). Try again later.")
     if error.code == 401:
-        return Fault("Google refuses the target's login. Renew it.")
+        return RunError("Google refuses the target's login. Renew it.")
     # Only an error that is found before any row is read has a place in the SQL.
     is_dataless = reason == "notFound" or re.search(r"at \[\d+:\d+\]$", message)
     return QueryError(message, may_quote_data=not is_dataless)

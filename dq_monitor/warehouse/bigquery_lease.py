@@ -9,7 +9,7 @@ from threading import Event, Thread
 from google.api_core.exceptions import PreconditionFailed
 from google.cloud import bigquery
 
-from dq_monitor.errors import Busy, Fault
+from dq_monitor.common.errors import Busy, RunError
 from dq_monitor.warehouse.base import Holder
 from dq_monitor.warehouse.bigquery_jobs import Jobs, translated_errors
 
@@ -31,7 +31,7 @@ class Lease:
 
         def renew() -> None:
             while not has_ended.wait(TERM.total_seconds() / 5):
-                with suppress(Fault):
+                with suppress(RunError):
                     self._write(me, TERM)
 
         renewer = Thread(target=renew, daemon=True)
@@ -42,7 +42,7 @@ class Lease:
             has_ended.set()
             renewer.join()
             # It lapses all the same.
-            with suppress(Fault):
+            with suppress(RunError):
                 self._write(me, None)
 
     def _write(self, me: Holder, term: timedelta | None) -> None:
@@ -51,7 +51,7 @@ class Lease:
             if other := _other_holder(table, me):
                 raise Busy(other)
             if not table:
-                raise Fault("The table that holds the run's lock has been deleted.")
+                raise RunError("The table that holds the run's lock has been deleted.")
             table.description = term and json.dumps({**vars(me), "until": str(datetime.now(UTC) + term)})
             try:
                 self._jobs.client.update_table(table, ["description"], **self._jobs.patience)

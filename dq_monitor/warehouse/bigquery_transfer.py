@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 from google.cloud.bigquery import SchemaField
 
-from dq_monitor.errors import Fault
-from dq_monitor.warehouse.base import Bench, Target, Warehouse
+from dq_monitor.common.errors import RunError
+from dq_monitor.warehouse.base import StagingArea, Target, Warehouse
 from dq_monitor.warehouse.dialect import DUCKDB, Relation
 from dq_monitor.warehouse.duck import DuckDbWarehouse
 
@@ -37,7 +37,7 @@ _DUCKDB_TYPES = {
 _BATCH = 20_000
 
 
-class LocalBench(Bench):
+class LocalStagingArea(StagingArea):
     def __init__(
         self,
         warehouse: Warehouse,
@@ -46,8 +46,8 @@ class LocalBench(Bench):
         time_zone: ZoneInfo,
         load: Callable[[Relation, list[SchemaField], IO[bytes]], None],
     ) -> None:
-        profile = {"path": str(folder / "dq_bench.duckdb")}
-        self.duckdb = DuckDbWarehouse(Target("bench", "duckdb", database, profile), time_zone)
+        profile = {"path": str(folder / "dq_staging.duckdb")}
+        self.duckdb = DuckDbWarehouse(Target("staging", "duckdb", database, profile), time_zone)
         # Under the project's name, a table has the same name here as there.
         dialect = self.duckdb.dialect
         self.duckdb.execute(
@@ -76,11 +76,11 @@ class LocalBench(Bench):
         for name, kind in self.duckdb.columns(draft).items():
             field = SchemaField(self._warehouse.dialect.column_name(name), _bigquery_type(kind))
             if (other := taken.setdefault(field.name.lower(), name)) != name:
-                raise Fault(
+                raise RunError(
                     f"On BigQuery, the columns {other} and {name} would both be {field.name}. "
                     "Rename one in the extract."
                 )
-            cell = DUCKDB.quote(name)
+            cell: str = DUCKDB.quote(name)
             cell = f"timezone('UTC', {cell})" if field.field_type == "TIMESTAMP" else cell
             # As a number in JSON, a long one would lose digits.
             cells.append(f"cast({cell} as text) as {DUCKDB.quote(field.name)}")

@@ -13,9 +13,9 @@ from zoneinfo import ZoneInfo
 
 import duckdb
 
-from dq_monitor.errors import ConfigError, Fault, TransientFault
-from dq_monitor.files import nearest_folder
-from dq_monitor.warehouse.base import Bench, QueryError, Row, Target, Warehouse
+from dq_monitor.common.errors import ConfigError, RunError, TransientFault
+from dq_monitor.common.files import nearest_folder
+from dq_monitor.warehouse.base import QueryError, Row, StagingArea, Target, Warehouse
 from dq_monitor.warehouse.dialect import DuckDbDialect, Relation
 
 # The dq_mark macro writes the same comment.
@@ -37,8 +37,8 @@ _DATALESS_ERRORS = (
 _SYSTEM_ERRORS = (duckdb.FatalException, duckdb.ConnectionException)
 
 
-class DuckDbWarehouse(Warehouse, Bench):
-    """It is its own bench."""
+class DuckDbWarehouse(Warehouse, StagingArea):
+    """It is its own staging."""
 
     has_transactions = True
 
@@ -142,7 +142,7 @@ class DuckDbWarehouse(Warehouse, Bench):
             raise
         self.execute("commit")
 
-    def bench(self, folder: Path, database: str) -> AbstractContextManager[Bench]:
+    def staging_area(self, folder: Path, database: str) -> AbstractContextManager[StagingArea]:
         return nullcontext(self)
 
     def borrow(self, relation: Relation, like: Relation) -> None:
@@ -273,14 +273,16 @@ def _only_reads(sql: str) -> bool:
     return kinds == {duckdb.StatementType.SELECT}
 
 
-def refused_connection(path: str, error: Exception) -> Fault:
+def refused_connection(path: str, error: Exception) -> RunError:
     text = str(error)
     if "lock" in text.replace(path, "") or isinstance(error, duckdb.ConnectionException):
         return held_open(path, text)
     if isinstance(error, OSError) or path in text:
-        return Fault(f"Cannot open {path}: {text}")
+        return RunError(f"Cannot open {path}: {text}")
     # Its text may quote a setting, which may be a secret.
-    return Fault(f"DuckDB refuses the target's connection ({type(error).__name__}). `dbt debug` shows why.")
+    return RunError(
+        f"DuckDB refuses the target's connection ({type(error).__name__}). `dbt debug` shows why."
+    )
 
 
 def held_open(path: str, refusal: str) -> TransientFault:
@@ -295,7 +297,7 @@ def _translated_errors() -> Iterator[None]:
     try:
         yield
     except _SYSTEM_ERRORS as error:
-        raise Fault(error) from None
+        raise RunError(error) from None
     except duckdb.Error as error:
         message = re.split(r"\n+LINE \d+:|\n\s*(?:Candidate functions|Possible solutions):", str(error))[0]
         message += "".join(f". {hint}" for symptom, hint in _HINTS.items() if re.search(symptom, message))

@@ -10,11 +10,11 @@ os.environ |= {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
 }
-pytest.register_assert_rewrite("sandbox")
+pytest.register_assert_rewrite("support")
 
 from dbt_common.behavior_flags import BehaviorFlagRendered  # noqa: E402
 from dbt_common.tests import enable_test_caching  # noqa: E402
-from sandbox import Sandbox, two_table_project  # noqa: E402
+from support.sandbox import Sandbox, two_table_project  # noqa: E402
 
 # dbt walks the whole call stack to label a log message, which takes seconds below pytest-xdist's frames.
 BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
@@ -42,7 +42,7 @@ def shop(empty):
 
 @pytest.fixture(scope="module")
 def emulator():
-    from bigquery_emulator import running_emulator
+    from support.bigquery_emulator import running_emulator
 
     with running_emulator() as running:
         yield running
@@ -50,7 +50,7 @@ def emulator():
 
 @pytest.fixture
 def hook(monkeypatch):
-    from webhook import listening
+    from support.webhook import listening
 
     with listening(monkeypatch) as server:
         yield server

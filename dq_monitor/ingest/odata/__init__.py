@@ -20,7 +20,7 @@ def read_entities(
 
     `key` orders the pages where the service's own key cannot. Against a column with a time zone, a `since`
     without one counts as UTC. The count is checked after the last row, so keep nothing unless the iterator
-    ends without a Fault.
+    ends without a RunError.
     """
     with closing(Service(feed)) as service:
         entity = read_entity_type(service, feed)

@@ -7,10 +7,10 @@ from base64 import b64encode
 from contextlib import closing
 from urllib.parse import urljoin
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
+from dq_monitor.common.retrying import Setback
 from dq_monitor.ingest.odata.transport import Transport, is_same_origin, status_of
 from dq_monitor.project.feeds import Auth, Feed
-from dq_monitor.retrying import Setback
 
 
 def authorization(feed: Feed, auth: Auth) -> str:
@@ -39,7 +39,7 @@ def _fetch_token(transport: Transport, url: str, auth: Auth) -> str:
             raise Setback("sent an answer that was cut off") from None
         token = None
     if not isinstance(token, str) or not re.fullmatch(r"[!-~]+", token):
-        raise Fault(
+        raise RunError(
             f"{transport.name} answered {status_of(response)} and gave no token. "
             "Check `token_url`, and the other keys and variables under `auth`."
         )
@@ -50,14 +50,14 @@ def _saml_form(auth: Auth, token_url: str) -> dict[str, str]:
     try:
         from dq_monitor.ingest.odata.saml import signed_assertion
     except ImportError:
-        raise Fault(
+        raise RunError(
             "saml_bearer needs the extra `successfactors`. Run: pip install 'dq-monitor[successfactors]'"
         ) from None
     assert auth.company_id
     client_id, user = _secret(auth.client_id_env).strip(), _secret(auth.user_env).strip()
     assertion = signed_assertion(user, client_id, token_url, _secret(auth.private_key_env))
     if assertion is None:
-        raise Fault(
+        raise RunError(
             f"{auth.private_key_env} holds no usable key. "
             "Set it to the text of an RSA private key in PEM format, without a passphrase."
         )
@@ -79,4 +79,4 @@ def _secret(variable: str | None) -> str:
     # A secret that is mounted from a file often ends in a line break.
     if value := os.environ.get(variable, "").rstrip("\r\n"):
         return value
-    raise Fault(f"The environment variable {variable}, named under `auth`, is empty or not set. Set it.")
+    raise RunError(f"The environment variable {variable}, named under `auth`, is empty or not set. Set it.")

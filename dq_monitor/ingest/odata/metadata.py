@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from requests import Response
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
+from dq_monitor.common.retrying import Setback
 from dq_monitor.ingest.odata.service import Service
 from dq_monitor.project.feeds import ENTITY_SET_PATH, Feed
-from dq_monitor.retrying import Setback
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,15 @@ def read_entity_type(service: Service, feed: Feed) -> EntityType:
     url = urlunsplit((address.scheme, address.netloc, f"{root}/$metadata", "", ""))
     document = service.get(url, {"Accept": "application/xml"}, _parse)
     if document is None:
-        raise Fault(f"{service.name} has no OData $metadata beside it. Check `url`.")
+        raise RunError(f"{service.name} has no OData $metadata beside it. Check `url`.")
     is_v4 = document.get("Version", "").startswith("4")
     if is_v4 != (feed.protocol == "v4"):
         version = "v4" if is_v4 else "v2"
-        raise Fault(f"{service.name} speaks OData {version}. Set `protocol: {version}`.")
+        raise RunError(f"{service.name} speaks OData {version}. Set `protocol: {version}`.")
     schemas = _Schemas(document)
     element = schemas.type_of(path["entity_set"], path["navigation"])
     if element is None:
-        raise Fault(
+        raise RunError(
             f"{service.name} is not an entity set in the service's $metadata. "
             "Check the end of `url`, and its letter case."
         )

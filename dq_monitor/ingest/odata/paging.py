@@ -8,14 +8,14 @@ from hashlib import blake2b
 
 from requests import Response
 
-from dq_monitor.errors import Fault, TransientFault
+from dq_monitor.common.errors import RunError, TransientFault
+from dq_monitor.common.retrying import Setback
 from dq_monitor.ingest.odata.metadata import EntityType
 from dq_monitor.ingest.odata.query import Query
 from dq_monitor.ingest.odata.service import Service
 from dq_monitor.ingest.odata.transport import with_options
 from dq_monitor.ingest.odata.values import Row, as_row, parse_json
 from dq_monitor.project.feeds import Feed
-from dq_monitor.retrying import Setback
 
 _MOST_EMPTY_PAGES = 100
 
@@ -72,7 +72,7 @@ class _Walk:
             if not page.next_link:
                 return
             url = self.service.resolve(page.next_link, page.url)
-        raise Fault(f"{self.service.name} sent {empty_pages} empty pages in a row. Set `paging: offset`.")
+        raise RunError(f"{self.service.name} sent {empty_pages} empty pages in a row. Set `paging: offset`.")
 
     def _by_offset(self, url: str) -> Iterator[list[Row]]:
         """Each page starts with the last row of the one before, which shows whether the rows have moved.
@@ -84,7 +84,7 @@ class _Walk:
             window = {"$top": str(self.feed.page_size), "$skip": str(self.received - len(overlap))}
             page = self._fetch(with_options(url, window), {})
             if len(page.rows) > self.feed.page_size:
-                raise Fault(f"{self.service.name} ignores $top. Set `paging: server`.")
+                raise RunError(f"{self.service.name} ignores $top. Set `paging: server`.")
             if [self._digest(row) for row in page.rows[: len(overlap)]] != overlap:
                 raise TransientFault(
                     f"The rows of {self.service.name} moved between two pages, so some could be lost. Run "
@@ -98,14 +98,14 @@ class _Walk:
             del page.rows[:repeated]
             if not page.rows:
                 if page.next_link:
-                    raise Fault(f"{self.service.name} has more rows behind a link. Set `paging: server`.")
+                    raise RunError(f"{self.service.name} has more rows behind a link. Set `paging: server`.")
                 return
             yield page.rows
 
     def _fetch(self, url: str, headers: dict[str, str]) -> _Page:
         page = self.service.get(url, {"Accept": "application/json", **headers}, self._parse)
         if self.feed.check_count and self.expected is None and page.count is None:
-            raise Fault(
+            raise RunError(
                 f"{self.service.name} does not count its rows, so a load that is cut short could pass. "
                 "Set `check_count: false` to accept that."
             )
@@ -132,8 +132,8 @@ class _Walk:
         rows = [as_row(entity, self.entity) for entity in sent]
         return _Page(response.url, rows, int(count) if str(count).isdecimal() else None, link)
 
-    def _not_a_page(self) -> Fault:
-        return Fault(f"{self.service.name} did not answer with rows in JSON. Check `url` and `protocol`.")
+    def _not_a_page(self) -> RunError:
+        return RunError(f"{self.service.name} did not answer with rows in JSON. Check `url` and `protocol`.")
 
     def _refuse_repeats(self, rows: list[Row]) -> None:
         """A key that repeats within one page is the source's own duplicate, and for a rule to find."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from difflib import get_close_matches
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.odata.metadata import EntityType, Property
 from dq_monitor.project.feeds import Feed
 
@@ -49,7 +49,7 @@ def _order(feed: Feed, entity: EntityType, row_key: Sequence[str]) -> list[Prope
     # The loader adds source_system, so the service does not know it.
     names = [name for name in row_key if not (feed.source_system and name.lower() == "source_system")]
     if not names:
-        raise Fault(
+        raise RunError(
             "The service has no key that it can sort by, so pages by offset could lose rows. "
             "Give the table a `row_key`, or set `paging: server`."
         )
@@ -82,10 +82,10 @@ def _condition(feed: Feed, entity: EntityType, since: date | datetime | None) ->
 def _changed_on(feed: Feed, entity: EntityType, name: str) -> Property:
     column = _property(entity, name, "changed_on")
     if column.type not in _literals(feed):
-        raise Fault(f"`changed_on` names {column.path}, an {column.type}. Name a date or a timestamp.")
+        raise RunError(f"`changed_on` names {column.path}, an {column.type}. Name a date or a timestamp.")
     is_effective_dated = feed.is_successfactors and any(p.path in _SLICE_STARTS for p in entity.key)
     if is_effective_dated and feed.time_slices == "current":
-        raise Fault(
+        raise RunError(
             "The entity is effective-dated, and `changed_on` would miss a slice that comes into force "
             "unchanged. Set `time_slices: all`, or remove `changed_on`."
         )
@@ -116,4 +116,4 @@ def _property(entity: EntityType, name: str, yaml_key: str) -> Property:
         return found
     nearest = get_close_matches(name, entity.properties, n=1)
     fix = f"Did you mean '{nearest[0]}'?" if nearest else "Use a name from the service's $metadata."
-    raise Fault(f"`{yaml_key}` names '{name}', which the service does not have. {fix}")
+    raise RunError(f"`{yaml_key}` names '{name}', which the service does not have. {fix}")

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from requests import Response
 
-from dq_monitor.errors import Fault, TransientFault
+from dq_monitor.common.errors import RunError, TransientFault
 from dq_monitor.ingest.odata.logon import authorization
 from dq_monitor.ingest.odata.transport import Transport, status_of
 from dq_monitor.project.feeds import Feed
@@ -63,7 +63,7 @@ class Service:
     def _checked(self, response: Response) -> Response:
         # Even on the same host, a redirect could drop the filter or the offset.
         if response.is_redirect:
-            raise Fault(
+            raise RunError(
                 f"{self.name} answered with a redirect, which was not followed. "
                 "Write the final address in `url`, and give `auth` a user that needs no single sign-on."
             )
@@ -71,12 +71,12 @@ class Service:
             if _SNAPSHOT_LOST in response.content:
                 raise TransientFault(f"{self.name} lost its snapshot before the last page. Run again.")
             # An error 500 is not repeated at once, as each try may leave a dump in SAP.
-            kind = TransientFault if response.status_code == 500 else Fault
+            kind = TransientFault if response.status_code == 500 else RunError
             fix = _FIXES.get(response.status_code, "Look it up in the service's error log.")
             raise kind(f"{self.name} answered {status_of(response)}. {fix}")
         start = response.content[:1000].lstrip(b"\xef\xbb\xbf \t\r\n")
         if start.startswith(b"<") and _WEB_PAGE.search(start):
-            raise Fault(
+            raise RunError(
                 f"{self.name} answered with a web page, probably a login form. "
                 "Check `url`, and give `auth` a technical user that needs no single sign-on."
             )

@@ -12,9 +12,9 @@ from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit, urlunsp
 import requests
 from urllib3.exceptions import ReadTimeoutError
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
+from dq_monitor.common.retrying import Setback, retried
 from dq_monitor.project.feeds import is_loopback
-from dq_monitor.retrying import Setback, retried
 
 _BUSY = (429, 502, 503, 504)
 
@@ -50,7 +50,7 @@ class Transport:
         except ValueError:
             is_ours = False
         if not is_ours:
-            raise Fault(
+            raise RunError(
                 f"{self.name} pointed to another host, port or scheme, which was not followed. "
                 "Use that host in `url`, have the proxy rewrite links, or set `paging: offset`."
             )
@@ -89,7 +89,7 @@ class Transport:
         present = dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
         client = self._options.get("sap-client")
         if client and present.get("sap-client", client) != client:
-            raise Fault(f"{self.name} pointed to another SAP client. Check `sap_client`.")
+            raise RunError(f"{self.name} pointed to another SAP client. Check `sap_client`.")
         return with_options(url, {k: v for k, v in self._options.items() if k not in present})
 
     def _worded(self, error: Exception) -> Exception:
@@ -100,7 +100,7 @@ class Transport:
                 "Run again later, lower `page_size` or raise `timeout_seconds`.",
             )
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            return Fault(
+            return RunError(
                 f"The certificate of {self.name} is not trusted. "
                 "Check `url`, or set REQUESTS_CA_BUNDLE to your company's CA file."
             )
@@ -108,7 +108,7 @@ class Transport:
             return Setback(
                 "could not be reached, or dropped the connection", "Check `url`, or run again later."
             )
-        return Fault(
+        return RunError(
             f"No request could be made to {self.name} ({type(error).__name__}). "
             "Check `url`, and the variables HTTPS_PROXY and REQUESTS_CA_BUNDLE."
         )

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, time, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.odata.metadata import EntityType, Property, column_of
 
 Row = dict[str, str | None]
@@ -35,7 +35,9 @@ def as_row(sent: dict[str, Any], entity: EntityType) -> Row:
     for path, value in _leaves(sent, "", entity):
         column = column_of(path)
         if column in row:
-            raise Fault(f"Two properties would both become the column {column}. Leave one out with `select`.")
+            raise RunError(
+                f"Two properties would both become the column {column}. Leave one out with `select`."
+            )
         text = _text(value, entity.properties.get(path))
         # ABAP can cut a text inside a UTF-16 pair, and no database stores the half that is left.
         row[column] = text and _HALF_A_CHARACTER.sub("\ufffd", text)
@@ -57,7 +59,9 @@ def _members(sent: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """Without annotations, links to other entities, and v2's wrapping of lists."""
     for name, value in sent.items():
         if name.endswith("@odata.nextLink"):
-            raise Fault(f"The list {name.partition('@')[0]} came only in part. Leave it out with `select`.")
+            raise RunError(
+                f"The list {name.partition('@')[0]} came only in part. Leave it out with `select`."
+            )
         if name == "__metadata" or "@" in name or name.startswith("#"):
             continue
         if not isinstance(value, dict):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dq_monitor.errors import Fault, TransientFault
+from dq_monitor.common.errors import RunError, TransientFault
 from dq_monitor.ingest.part import Part, PartWriter
 from dq_monitor.ingest.readers.delimited import read_delimited
 from dq_monitor.ingest.readers.grid import Row, read_grid
@@ -28,7 +28,7 @@ def read_file(path: Path, extract: Extract, spool_stem: Path) -> Part:
         if _stamp(path) != before:
             raise TransientFault(f"{path} changed while it was read. Try again when it is complete.")
     if part.bad_lines and not part.rows:
-        raise Fault(f"No line of {path} can be read. Check its `format`, `separator` and `header_row`.")
+        raise RunError(f"No line of {path} can be read. Check its `format`, `separator` and `header_row`.")
     return part
 
 
@@ -47,7 +47,7 @@ def translated_file_errors(path: Path) -> Iterator[None]:
     except (TimeoutError, ConnectionError, BlockingIOError) as error:
         raise TransientFault(f"{path} cannot be read just now: {error.strerror}.") from None
     except OSError as error:
-        raise Fault(f"{path} cannot be loaded: {error.strerror}.") from None
+        raise RunError(f"{path} cannot be loaded: {error.strerror}.") from None
 
 
 def _stamp(path: Path) -> tuple[int, int]:

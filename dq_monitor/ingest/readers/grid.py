@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile
 
-from dq_monitor.errors import Fault, plural
+from dq_monitor.common.errors import RunError, plural
 from dq_monitor.ingest.names import column_name, distinct_names
 from dq_monitor.ingest.part import Part, PartWriter
 from dq_monitor.ingest.spool import BETWEEN, check_width, unpack
@@ -30,10 +30,10 @@ def read_grid(rows: Iterator[Row], extract: Extract, writer: PartWriter) -> Part
     first = next(rows, None)
     if not first:
         below = f" from line {extract.header_row} on" if extract.header_row > 1 else ""
-        raise Fault(f"{writer.origin} is empty{below}. It needs at least a row of column names.")
+        raise RunError(f"{writer.origin} is empty{below}. It needs at least a row of column names.")
     line, header, _ = first
     if isinstance(header, Unreadable):
-        raise Fault(f"{writer.origin}, line {line}, cannot be read as column names. {header.problem}")
+        raise RunError(f"{writer.origin}, line {line}, cannot be read as column names. {header.problem}")
     if not extract.header_row:
         rows, header = chain([first], rows), BETWEEN * header.count(BETWEEN)
     rows = dropwhile(lambda row: row[0] < (extract.first_data_row or 0), rows)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import duckdb
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.names import column_name, distinct_names
 from dq_monitor.ingest.part import Part
 from dq_monitor.ingest.spool import check_width, file_literal
@@ -17,7 +17,7 @@ def read_parquet(path: Path) -> Part:
             described = engine.sql(f"describe from {source}").fetchall()
             [(rows,)] = engine.sql(f"select count(*) from {source}").fetchall()
     except duckdb.Error:
-        raise Fault(f"{path} is cut short, or is not a Parquet file. Extract it again.") from None
+        raise RunError(f"{path} is cut short, or is not a Parquet file. Extract it again.") from None
     check_width(path, len(described))
     names = distinct_names(column_name(name, position) for position, (name, *_) in enumerate(described))
     types = {name: kind for name, (_, kind, *_) in zip(names, described, strict=True) if kind != "VARCHAR"}

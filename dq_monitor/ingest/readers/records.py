@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.names import column_name
 from dq_monitor.ingest.part import Part, PartWriter
 from dq_monitor.ingest.readers.text_file import read_lines
@@ -53,7 +53,7 @@ def read_entities_into(entities: Iterable[Mapping[str, str | None]], writer: Par
         for number, entity in enumerate(entities, start=1):
             records.add(number, entity)
     except _RepeatedName:
-        raise Fault(
+        raise RunError(
             f"{writer.origin} has properties that differ only in letter case. Use `select`."
         ) from None
     return records.finish()
@@ -66,7 +66,9 @@ def read_json_lines(path: Path, extract: Extract, writer: PartWriter) -> Part:
         if not (text := line.strip()):
             continue
         if is_first and (text[0] == "[" or text == "{"):
-            raise Fault(f"{path} is one JSON document. Save it as JSON Lines, with an object on each line.")
+            raise RunError(
+                f"{path} is one JSON document. Save it as JSON Lines, with an object on each line."
+            )
         is_first = False
         try:
             members = decoder.decode(text).items()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from dq_monitor.errors import Fault
+from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.spool import MAX_ROW, too_long, with_stand_ins
 
 _BLOCK = 1 << 18
@@ -29,7 +29,7 @@ def refuse_other_files(path: Path) -> None:
         start = file.read(8)
     for signature, advice in _OTHER_FILES.items():
         if start.startswith(signature):
-            raise Fault(f"{path} {advice}")
+            raise RunError(f"{path} {advice}")
 
 
 def _blocks(path: Path, encoding: str) -> Iterator[list[str]]:
@@ -59,7 +59,9 @@ def _checked_start(block: str, path: Path, encoding: str) -> str:
     if start.count("\0") * 4 > len(start):
         raise _wrong_encoding(path, encoding, 1)
     if start.lstrip().lower().startswith(_MARKUP):
-        raise Fault(f"{path} is a web page or XML, whatever its name. Open it in Excel, and save it as xlsx.")
+        raise RunError(
+            f"{path} is a web page or XML, whatever its name. Open it in Excel, and save it as xlsx."
+        )
     return block
 
 
@@ -69,7 +71,7 @@ def _refuse_utf8(block: str, path: Path, encoding: str) -> None:
     fitting = len(written.decode("utf-8", "ignore").encode())
     plain = len(written.decode("ascii", "ignore"))
     if in_ascii == plain and fitting - plain > 0.6 * (len(written) - plain):
-        raise Fault(
+        raise RunError(
             f"{path} is wholly or mostly UTF-8, not {encoding}. Save all of it so, and remove `encoding`."
         )
 
@@ -82,7 +84,7 @@ def _undecodable_line(path: Path, encoding: str) -> int:
         return 1
 
 
-def _wrong_encoding(path: Path, encoding: str, line: int) -> Fault:
-    return Fault(
+def _wrong_encoding(path: Path, encoding: str, line: int) -> RunError:
+    return RunError(
         f"{path}, line {line}, is not {encoding} text. Set its `encoding`, or save it again as {encoding}."
     )

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.errors import Fault, suggest
+from dq_monitor.common.errors import RunError, suggest
 from dq_monitor.ingest.readers.grid import Row
 from dq_monitor.ingest.readers.text_file import refuse_other_files
 from dq_monitor.ingest.spool import pack
@@ -63,7 +63,7 @@ class _Formulas:
             self._number, self._cells = next(self._rows)
         cell: Any = self._cells[position]
         if cell.data_type == "f":
-            raise Fault(
+            raise RunError(
                 f"{self._path}, cell {cell.coordinate}, has a formula that was never calculated. "
                 "Open the workbook, and save it again."
             )
@@ -76,7 +76,7 @@ def _numbered_rows(path: Path, extract: Extract, *, values: bool) -> Iterator[tu
         sheet = sheets.get(extract.sheet.casefold() if extract.sheet else next(shown, ""))
         if not sheet:
             titles = [sheet.title for sheet in sheets.values()]
-            raise Fault(f"{path} has no sheet '{extract.sheet}'. {suggest(extract.sheet or '', titles)}")
+            raise RunError(f"{path} has no sheet '{extract.sheet}'. {suggest(extract.sheet or '', titles)}")
         # Some programs state a smaller size than the sheet has, and the rest would be dropped.
         sheet.reset_dimensions()
         yield from enumerate(sheet.iter_rows(), start=1)
@@ -92,13 +92,15 @@ def _opened(path: Path, *, values: bool) -> Iterator[Any]:
     with path.open("rb") as file:
         if file.read(2) != b"PK":
             refuse_other_files(path)
-            raise Fault(f"{path} is not an xlsx workbook, whatever its name. Set `format`, or save it again.")
+            raise RunError(
+                f"{path} is not an xlsx workbook, whatever its name. Set `format`, or save it again."
+            )
         try:
             yield load_workbook(file, read_only=True, data_only=values, keep_links=False)
-        except Fault:
+        except RunError:
             raise
         except Exception:  # openpyxl passes on whatever zipfile and the XML parser raise.
-            raise Fault(f"{path} is damaged, or not an xlsx workbook. Save it again as xlsx.") from None
+            raise RunError(f"{path} is damaged, or not an xlsx workbook. Save it again as xlsx.") from None
 
 
 def _as_text(cell: Any, decimal_mark: str) -> str:

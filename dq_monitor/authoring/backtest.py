@@ -1,0 +1,189 @@
+"""dq backtest: replays files through the monitors' forecast."""
+
+import csv
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from dq_monitor.authoring.add.data_types import suggest_types
+from dq_monitor.authoring.add.layout import Layout
+from dq_monitor.authoring.add.profile import Column, Profile, Profiler, open_profiler
+from dq_monitor.authoring.add.whole_file import read_whole_file
+from dq_monitor.common.errors import ConfigError, RunError, plural, suggest
+from dq_monitor.common.files import replacing
+from dq_monitor.ingest import notation
+from dq_monitor.project.column_types import ColumnType
+from dq_monitor.quality.forecast import Grain, Point, Verdict, check_country, judge
+
+_GRAINS: dict[str, Grain] = {"hour": "hour", "day": "day", "week": "week"}
+_NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "infinity", "-infinity"}
+_OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d(?::?\d\d)?)\s*$"
+
+
+class _Row(NamedTuple):
+    line: int
+    timestamp: str
+    value: str
+    # What the clock showed, and the same in UTC if the timestamp has an offset.
+    local: datetime | None
+    instant: datetime | None
+    number: float | None
+
+
+def backtest_files(files: list[Path], grain: str, country: str | None, out: Path) -> Iterator[str]:
+    """Writes the verdicts on each file, and sums them up in a line. One bad file stops all of them."""
+    if grain.lower() not in _GRAINS:
+        raise ConfigError(f"'{grain}' is not a grain. {suggest(grain, _GRAINS)}")
+    known_grain, country = _GRAINS[grain.lower()], (country or "").strip() or None
+    if country:
+        check_country(country)
+    outputs = _outputs(files, out)
+    try:
+        with open_profiler() as profiler:
+            series = [_read(path, profiler) for path in files]
+    except RunError as fault:
+        raise ConfigError(fault) from None
+    points = [_points(path, rows, known_grain) for path, rows in zip(files, series, strict=True)]
+    for output, rows, by_line in zip(outputs, series, points, strict=True):
+        verdicts = dict(zip(by_line, judge(by_line.values(), known_grain, country), strict=True))
+        _write(output, rows, verdicts)
+        yield _summary(output, list(verdicts.values()))
+
+
+def _outputs(files: list[Path], out: Path) -> list[Path]:
+    if out.exists() and not out.is_dir():
+        raise ConfigError(f"{out} is a file. Give --out a folder.")
+    outputs = []
+    by_name: dict[str, Path] = {}
+    for path in files:
+        is_text = path.suffix.lower() not in (".xlsx", ".parquet", ".jsonl")
+        output = out / (path.name if is_text else f"{path.stem}.csv")
+        # Some file systems ignore case.
+        if output.name.lower() in by_name:
+            other = by_name[output.name.lower()]
+            raise ConfigError(f"{other} and {path} would both be written to {output}. Replay them apart.")
+        if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+            raise ConfigError(f"{output} is an input and would be overwritten. Give --out another folder.")
+        by_name[output.name.lower()] = path
+        outputs.append(output)
+    return outputs
+
+
+def _read(path: Path, profiler: Profiler) -> list[_Row]:
+    layout, profile = read_whole_file(path, profiler)
+    timestamp, value = (_column(path, profile, name) for name in ("timestamp", "value"))
+    rows = _rows(profile, layout, timestamp, value)
+    # Where commas part the cells, a point is a decimal point. Elsewhere 1.234 may be a thousand and more.
+    has_plain_numbers = layout.extract.file_format != "csv" or layout.extract.cell_separator == ","
+    if rows and not (has_plain_numbers and all(row.local and _has_value(row) for row in rows)):
+        unclear = _work_out_notation(profile, layout, timestamp, value)
+        if timestamp in unclear:
+            raise RunError(
+                f"{path}, line {rows[0].line}: dates such as '{rows[0].timestamp}' can be read in two ways. "
+                "Write them as YYYY-MM-DD."
+            )
+        is_plain = has_plain_numbers and all(map(_has_value, rows))
+        if value in unclear and not is_plain:
+            row = next((row for row in rows if {",", "."} & set(row.value)), rows[0])
+            raise RunError(
+                f"{path}, line {row.line}: numbers such as '{row.value}' can be read in two ways. "
+                "Write them as 1234.56, with commas between the cells."
+            )
+        rows = _rows(profile, layout, timestamp, value)
+    return rows
+
+
+def _column(path: Path, profile: Profile, name: str) -> Column:
+    found = [column for column in profile.columns if column.name.strip().lower() == name]
+    if len(found) != 1:
+        names = ", ".join(column.name for column in profile.columns) or "none"
+        raise RunError(f"{path} needs a header with one column named {name}. Its columns are: {names}.")
+    return found[0]
+
+
+def _work_out_notation(profile: Profile, layout: Layout, *columns: Column) -> list[Column]:
+    """Writes the forms of dates and numbers into the layout. Returns the columns that fit two."""
+    profile.count_values()
+    profile.columns = list(columns)
+    suggest_types(profile, layout)
+    doubts = [notice for notice in layout.notices if notice.startswith("Ambiguous")]
+    return [column for column in columns if any(f": {column.name}." in doubt for doubt in doubts)]
+
+
+def _rows(profile: Profile, layout: Layout, timestamp: Column, value: Column) -> list[_Row]:
+    def typed(text: str, kind: str) -> str:
+        return notation.typed(
+            text, ColumnType(kind), layout.extract.number_format, layout.extract.date_format
+        )
+
+    found = profile.warehouse.rows(
+        f"""
+        with cells as (
+            select line, {timestamp.cell} as stamp, {value.cell} as amount,
+                regexp_replace(stamp, '{_OFFSET}', '\\1') as wall
+            from {profile.table}
+            where stamp is not null or amount is not null
+        )
+        select line, coalesce(stamp, ''), coalesce(amount, ''),
+            {typed("wall", "timestamp")}, {typed("stamp", "timestamp")}, {typed("amount", "double")}
+        from cells
+        order by line
+        """
+    )
+    return [_Row(*row) for row in found]
+
+
+def _has_value(row: _Row) -> bool:
+    """A number, or a word for none."""
+    return row.number is not None or row.value.strip().lower() in _NO_NUMBER
+
+
+def _points(path: Path, rows: list[_Row], grain: Grain) -> dict[int, Point]:
+    """By line, in the order of time."""
+    dated = []
+    for row in rows:
+        if not row.local or not row.instant:
+            raise ConfigError(
+                f"{path}, line {row.line}: '{row.timestamp}' is not a timestamp "
+                "like 2025-03-31 or 2025-03-31T14:00."
+            )
+        if not _has_value(row):
+            raise ConfigError(f"{path}, line {row.line}: '{row.value}' is not a number like 1234.56.")
+        start = row.local.replace(minute=0, second=0, microsecond=0)
+        point = Point(start if grain == "hour" else start.replace(hour=0), row.number)
+        dated.append((row.instant, row.line, point))
+    dated.sort()
+    for n, (instant, line, point) in enumerate(dated[1:], start=1):
+        earlier_instant, earlier_line, earlier = dated[n - 1]
+        if grain == "hour":
+            # The hour in which clocks go back comes twice.
+            is_second = instant == earlier_instant and (n < 2 or instant != dated[n - 2][0])
+            is_repeat = point.period == earlier.period and not is_second
+            is_repeat = is_repeat and instant - earlier_instant < timedelta(hours=1)
+        else:
+            # A year's first week may be short.
+            is_repeat = (point.period - earlier.period).days < (4 if grain == "week" else 1)
+        if is_repeat:
+            raise ConfigError(
+                f"{path}, lines {earlier_line} and {line}, fall in the same {grain}. "
+                f"Give one row for each {grain}, or another --grain."
+            )
+    return {line: point for _, line, point in dated}
+
+
+def _write(path: Path, rows: list[_Row], verdicts: dict[int, Verdict]) -> None:
+    with replacing(path) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["timestamp", "value", "expected", "lower", "upper", "is_anomaly"])
+        for row in rows:
+            _, *band, opens_incident = verdicts[row.line]
+            numbers = ("" if number is None else f"{number:.10g}" for number in band)
+            writer.writerow([row.timestamp, row.value, *numbers, int(opens_incident)])
+
+
+def _summary(output: Path, verdicts: list[Verdict]) -> str:
+    incidents = sum(verdict.opens_incident for verdict in verdicts)
+    learning = sum(verdict.status == "learning" for verdict in verdicts)
+    points = plural(len(verdicts), "point")
+    return f"{output}: {points}, {learning:,} while learning, {plural(incidents, 'incident')}"

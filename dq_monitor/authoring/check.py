@@ -1,0 +1,135 @@
+"""Evaluates rules on the tables as they are, and stores nothing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from dq_monitor.common.errors import plural
+from dq_monitor.history import History
+from dq_monitor.history.lock import reading
+from dq_monitor.pipeline.dbt_verdicts import as_under_dbt_test
+from dq_monitor.pipeline.missing_data import Gap, failure_gaps, unless_data_is_missing
+from dq_monitor.pipeline.report import describe_rule
+from dq_monitor.pipeline.scanning import evaluate, watcher_for
+from dq_monitor.project import DataTest, Project
+from dq_monitor.project.advice import refuse_missing_database
+from dq_monitor.project.location import fails_on_warnings
+from dq_monitor.quality.rules import define_rules, read_rules, with_masked_columns
+from dq_monitor.quality.rules.shapes import Broken, Rule, Series
+from dq_monitor.quality.scan import Pass, Scan, Store, explain
+from dq_monitor.stewardship.waivers.seed import read_waivers
+from dq_monitor.warehouse import QueryError, Refusal, Warehouse
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    rules: list[dict[str, Any]]
+    passes: bool
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    # Each has `table`, `rules`, `sql`, and the `bytes` that a dry run gives, if the engine bills them.
+    passes: list[dict[str, Any]]
+    # Why a rule cannot be run, by its name.
+    errors: dict[str, str]
+
+
+def check_project(project: Project, select: str | None) -> CheckReport:
+    with (
+        _reading(project, select) as (scan, tests, read),
+        as_under_dbt_test(project, scan.warehouse, tests) as by_dbt,
+    ):
+        rules = read()
+        gaps, notes = _failed_loads(project, scan.warehouse)
+        rules = [unless_data_is_missing(project, *pair, gaps) for pair in zip(tests, rules, strict=True)]
+        outcomes = by_dbt.applied(scan, tests, rules, evaluate(scan, rules, project.settings.country))
+    described = [
+        describe_rule(rule.definition, outcome.result) for rule, outcome in zip(rules, outcomes, strict=True)
+    ]
+    if fails_on_warnings(project.folder):
+        notes.append("By dbt's warn_error, a test that only warns counts as failed.")
+        judged = zip(tests, outcomes, strict=True)
+        outcomes = [
+            replace(o, is_fatal=True)
+            if t.is_known_to_dbt and o.result.status == "fail" and not o.passes_in_dbt
+            else o
+            for t, o in judged
+        ]
+    if project.unit_test_count and select is None:
+        unit_tests = plural(project.unit_test_count, "unit test")
+        notes.append(f"dq does not run the project's {unit_tests}. `dbt test --select test_type:unit` does.")
+    return CheckReport(
+        sorted(described, key=lambda rule: (rule["domain"], rule["table"] or "", rule["name"])),
+        passes=not by_dbt.faults and not any(outcome.is_fatal for outcome in outcomes),
+        notes=by_dbt.faults + notes,
+    )
+
+
+def _failed_loads(project: Project, warehouse: Warehouse) -> tuple[dict[str, Gap], list[str]]:
+    """Failed builds do not count, since dbt may have built those models since."""
+    try:
+        failures = History(warehouse).last_loads()[1] if project.ingested_tables else {}
+    except Refusal as refusal:
+        return {}, [f"The history cannot be read, so a table whose load failed may have old rows. {refusal}"]
+    return failure_gaps(
+        project, {t.id: failures[t.id] for t in project.ingested_tables if t.id in failures}
+    ), []
+
+
+def explain_project(project: Project, select: str | None) -> Explanation:
+    with reading_rules(project, select) as (scan, _, rules):
+        # As a run would send it, with the columns of the failing rows.
+        passes = explain(replace(scan, store=Store(lambda _: None, 0, "''")), rules)
+        series = [rule for rule in rules if isinstance(rule.shape, Series)]
+        passes += [Pass(group, [scan.pinned(sql)]) for group, sql in watcher_for(scan, None).passes(series)]
+        errors = {
+            rule.definition.rule_name: rule.shape.reason for rule in rules if isinstance(rule.shape, Broken)
+        }
+        described = []
+        for one in passes:
+            names = [rule.definition.rule_name for rule in one.rules]
+            size, problem = _dry_run(scan.warehouse, one)
+            if problem:
+                errors |= dict.fromkeys(names, problem)
+            table, sql = one.rules[0].definition.table_name, ";\n".join(one.statements)
+            described.append({"table": table, "rules": names, "sql": sql, "bytes": size})
+    return Explanation(described, errors)
+
+
+def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
+    """The bytes that the pass would be billed for, and why it would be refused."""
+    try:
+        sizes = [size for size in map(warehouse.bytes_read, one.statements) if size is not None]
+    except QueryError as error:
+        return None, str(error)
+    if warehouse.max_bytes and max(sizes, default=0) > warehouse.max_bytes:
+        return sum(sizes), "Its pass reads more than maximum_bytes_billed allows."
+    return sum(sizes) if sizes else None, None
+
+
+@contextmanager
+def reading_rules(
+    project: Project, select: str | None, *, reads_values: bool = False
+) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
+    """It runs no hook and no test."""
+    with _reading(project, select) as (scan, tests, read):
+        yield scan, tests, read(to_store=reads_values)
+
+
+@contextmanager
+def _reading(
+    project: Project, select: str | None
+) -> Iterator[tuple[Scan, list[DataTest], Callable[..., list[Rule]]]]:
+    now, project.uses_default_selector = datetime.now(project.settings.time_zone), select is None
+    definitions, tests = define_rules(project), project.select_tests(select)
+    # They change no count, but a mistake in them would stop the next run.
+    read_waivers(project, definitions, now.date())
+    with reading(project) as warehouse:
+        refuse_missing_database(project, warehouse.file)
+        tests = with_masked_columns(project, History(warehouse), tests)
+        yield Scan(warehouse, now), tests, partial(read_rules, project, warehouse, tests, definitions)

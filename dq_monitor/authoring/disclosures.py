@@ -1,0 +1,99 @@
+"""dq disclosures: the columns whose values the rules can take out of the warehouse."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dq_monitor.authoring.check import reading_rules
+from dq_monitor.common.errors import RunError
+from dq_monitor.privacy.policy import Evidence, Shown, marks_for, readable_rejects
+from dq_monitor.project import DataTest, Project, Table
+from dq_monitor.project.column_sources import letters_of
+from dq_monitor.quality.rules.evidence import evidence_of_results
+from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule, Shape
+from dq_monitor.quality.rules.subject import Subject
+from dq_monitor.warehouse import Warehouse
+
+
+class Disclosure(NamedTuple):
+    table: str
+    column: str
+    shown: Shown
+    domain: str
+    owner: str
+    hidden_because: str
+    kept_as: str = ""
+    rules: str = ""
+
+
+# A column, what it is kept as, how it is shown, and why not in the clear.
+_Kept = tuple[str, str, Shown, str]
+_MAY_HOLD = "it may hold a sensitive value"
+
+
+def list_disclosures(project: Project) -> tuple[list[Disclosure], list[str]]:
+    """With a line for each rule that cannot be read, and so is left out."""
+    reasons: dict[Disclosure, list[tuple[str, str]]] = defaultdict(list)
+    unread = []
+    with reading_rules(project, None, reads_values=True) as (scan, tests, rules):
+        for test, rule in zip(tests, rules, strict=True):
+            try:
+                kept = list(_kept(project, scan.warehouse, test, rule))
+            except RunError as fault:
+                unread.append(f"{test.name} is left out: {rule.error_text(fault)}")
+                continue
+            table, domain, owner = rule.definition.table_name, rule.definition.domain, rule.definition.owner
+            for column, role, shown, why in kept:
+                reasons[Disclosure(table or "", column, shown, domain, owner or "", why)].append(
+                    (role, test.name)
+                )
+    return sorted(
+        Disclosure(*one[:-2], *("; ".join(sorted(set(texts))) for texts in zip(*uses, strict=True)))
+        for one, uses in reasons.items()
+    ), unread
+
+
+def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) -> Iterator[_Kept]:
+    shape, table = rule.shape, test.table
+    if isinstance(shape, Broken):
+        raise RunError(shape.reason)
+    if table and test.is_about_a_load:
+        yield from _rejected(table, project)
+    elif table and rule.relation and (summed := _summarized(test, rule)):
+        subject = Subject(rule.relation, warehouse.columns(rule.relation), warehouse.dialect)
+        of_table = Evidence(marks_for(test, filter(None, [test.column])))
+        yield from ((name, "a total or its group", *of_table.of(name)) for name in subject.columns_in(summed))
+    else:
+        evidence = evidence_of_results(rule, warehouse)
+        for name in (*evidence.columns, *evidence.why_absent):
+            yield name, _role(name, evidence, shape), *evidence.of(name)
+        yield from ((name, "a segment", Shown.CLEAR, "") for name in rule.scope.segment_by)
+
+
+def _rejected(table: Table, project: Project) -> Iterator[_Kept]:
+    readable = readable_rejects(table, project)
+    for name in ("(a whole line)", *table.record_key, *table.column_types):
+        if readable is None or letters_of(name) in map(letters_of, readable):
+            yield name, "rejected text", Shown.CLEAR, ""
+        else:
+            yield name, "rejected text", Shown.MASKED, table.why_sensitive(name) or _MAY_HOLD
+
+
+def _role(name: str, evidence: Evidence, shape: Shape) -> str:
+    if name in evidence.why_absent:
+        return ""
+    if name in evidence.optional:
+        return "context, unless its values look personal"
+    if name in evidence.key_among(evidence.columns):
+        return "the key"
+    if isinstance(shape, Assertion):
+        return "a result of a test's SQL"
+    return "tested" if name in evidence.tested else "shown" if name in evidence.named else "context"
+
+
+def _summarized(test: DataTest, rule: Rule) -> list[str]:
+    """The expressions of a rule that keeps totals and no rows."""
+    if (monitor := test.monitor) and monitor.kind != "outliers":
+        named = (monitor.measure, monitor.column, monitor.time_column, monitor.loaded_at, *monitor.segment_by)
+        return list(filter(None, named))
+    return list(rule.shape.outputs.values()) if isinstance(rule.shape, Aggregate | Freshness) else []

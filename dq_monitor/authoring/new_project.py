@@ -1,0 +1,71 @@
+"""dq init"""
+
+import csv
+import re
+import shutil
+from pathlib import Path
+
+from dq_monitor.common.errors import ConfigError
+from dq_monitor.project.seeds import read_rows
+from dq_monitor.project.template import TEMPLATE_DIR
+
+_ALWAYS = (
+    "dbt_project.yml",
+    "profiles.yml",
+    "packages.yml",
+    "dq.yml",
+    "prefect.yaml",
+    ".dockerignore",
+    "deploy",
+    "flows",
+    "macros/dq",
+    "seeds",
+)
+_SAMPLE = ("models/staging", "models/silver", "models/gold")
+_SAMPLE_SEEDS = ("currency_decimals",)
+_CLEANING_RULES = "seeds/standardization_rules.csv"
+_IGNORED_BY_GIT = (
+    "target/",
+    "logs/",
+    "dbt_packages/",
+    "output/",
+    "data/sample/",
+    ".user.yml",
+    ".terraform/",
+    "*.tfstate*",
+    "*.env",
+)
+
+
+def create_project(folder: Path, *, with_sample: bool) -> None:
+    if folder.is_file():
+        raise ConfigError(f"{folder} is a file. Name a folder.")
+    files = [path for part in (*_ALWAYS, *(_SAMPLE if with_sample else ())) for path in _files_in(part)]
+    files = [path for path in files if with_sample or path.stem not in _SAMPLE_SEEDS]
+    if taken := [path for path in files if (folder / path).exists()]:
+        raise ConfigError(f"{folder / taken[0]} already exists. Choose a folder with no project in it.")
+    for path in files:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(TEMPLATE_DIR / path, folder / path)
+    if not with_sample:
+        _drop_rules_for_sample_tables(folder / _CLEANING_RULES)
+    (folder / "models/staging").mkdir(parents=True, exist_ok=True)
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("\n".join(_IGNORED_BY_GIT) + "\n", encoding="utf-8")
+
+
+def _drop_rules_for_sample_tables(seed: Path) -> None:
+    """They lose data, and would apply to a table of the user's that has the same name."""
+    rules = list(read_rows(seed, _CLEANING_RULES).values())
+    with seed.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rules[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rule for rule in rules if not rule["table_name"])
+
+
+def _files_in(part: str) -> list[Path]:
+    root = TEMPLATE_DIR / part
+    found = [root] if root.is_file() else sorted(root.rglob("*"))
+    files = [path.relative_to(TEMPLATE_DIR) for path in found if path.is_file()]
+    # In a clone, tools leave files of their own beside ours.
+    return [path for path in files if not re.search(r"__pycache__|\.terraform|\.tfstate|\.tfvars", str(path))]

@@ -1,0 +1,6 @@
+"""Matches values to a reference list, and leaves the doubtful ones for review."""
+
+from dq_monitor.cleaning.matching.countries import country_matcher
+from dq_monitor.cleaning.matching.matcher import Match, Matcher
+
+__all__ = ["Match", "Matcher", "country_matcher"]

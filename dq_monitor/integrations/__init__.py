@@ -1,0 +1,1 @@
+"""Clients of outside services: Dataplex, Google Drive, Qlik and Cloud Monitoring."""

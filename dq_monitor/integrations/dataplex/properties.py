@@ -1,0 +1,76 @@
+"""Adds tests to a table's entry in a dbt properties file, and leaves every other line as it is."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dq_monitor.common.errors import ConfigError
+from dq_monitor.common.files import replacing
+from dq_monitor.project import Table
+
+
+def add_tests(project_dir: Path, table: Table, tests: list[dict[str, Any]]) -> Path:
+    if table.version:
+        # Tests under a version replace those that it takes from its model.
+        raise ConfigError(f"dq cannot add tests to {table.name}, which is one version of a model.")
+    declared = project_dir / table.file
+    path, section = declared.with_suffix(".yml"), f"{table.kind}s"
+    listed = yaml.safe_dump(tests, sort_keys=False, allow_unicode=True, width=200)
+    if declared.suffix in (".yml", ".yaml") and declared.is_file():
+        path, text = declared, _inserted(declared.read_bytes().decode(), table, listed)
+    elif declared.is_file() and not path.exists():
+        text = f"{section}:\n  - name: {table.name}\n    data_tests:\n{textwrap.indent(listed, ' ' * 6)}"
+    else:
+        text = None
+    if not text:
+        raise ConfigError(
+            f"dq cannot add tests to {table.name} in {path}. Declare the table in a YAML file of this "
+            "project, with one key on each line, and import again."
+        )
+    with replacing(path) as file:
+        file.write(text)
+    return path
+
+
+def _inserted(text: str, table: Table, listed: str) -> str | None:
+    """None if the entry is written in a way that takes no further lines."""
+    root = yaml.compose(text, yaml.SafeLoader)
+    if table.kind == "source":
+        entry = _named(_named(root, "sources", table.full_name.partition(".")[0]), "tables", table.name)
+    else:
+        entry = _named(root, f"{table.kind}s", table.name)
+    if not entry or entry.flow_style:
+        return None
+    keys = {key.value: (key, value) for key, value in entry.value}
+    key, value = keys.get("data_tests") or keys.get("tests") or keys["name"]
+    lines, indent = text.split("\n"), " " * key.start_mark.column
+    if key.value == "name":
+        listed = f"{indent}data_tests:\n{textwrap.indent(listed, indent + '  ')}"
+    elif isinstance(value, yaml.SequenceNode) and not value.flow_style:
+        # An alias has the place of its anchor, whose list other tables share.
+        if value.start_mark.line <= key.start_mark.line:
+            return None
+        listed = textwrap.indent(listed, " " * value.start_mark.column)
+    elif value.value in ("", []):
+        lines[key.start_mark.line] = lines[key.start_mark.line].replace("[]", "", 1)
+        listed = textwrap.indent(listed, indent + "  ")
+    else:
+        return None
+    ending = "\r" if "\r\n" in text else ""
+    after = key.start_mark.line + 1
+    lines[after:after] = [line + ending for line in listed.rstrip("\n").split("\n")]
+    edited = "\n".join(lines)
+    try:
+        yaml.compose(edited, yaml.SafeLoader)
+    except yaml.YAMLError:
+        return None
+    return edited
+
+
+def _named(parent: Any, key: str, name: str) -> Any:
+    """The entry of that name in one of a mapping's lists."""
+    lists = [value.value for found, value in (parent.value if parent else []) if found.value == key]
+    entries = [entry for listed in lists for entry in listed]
+    return next((e for e in entries if ("name", name) in [(k.value, v.value) for k, v in e.value]), None)

@@ -1,6 +1,0 @@
-"""Matches values to a reference list, and leaves the doubtful ones for review."""
-
-from dq_monitor.matching.countries import country_matcher
-from dq_monitor.matching.matcher import Match, Matcher
-
-__all__ = ["Match", "Matcher", "country_matcher"]

@@ -1,0 +1,115 @@
+"""Has Dataplex scan the rules that it can express. dq's own scan takes the rest, and fetches failing rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from dq_monitor.common.errors import RunError, TransientFault, plural
+from dq_monitor.history import OpenAttempt, Result
+from dq_monitor.integrations.dataplex import Count, lay_out, read_external_results, run_scans
+from dq_monitor.pipeline.job import Job
+from dq_monitor.project import DataTest
+from dq_monitor.quality.rules.shapes import Broken, RowShape, Rule
+from dq_monitor.quality.scan import Outcome, Scan
+from dq_monitor.quality.scan.failing_rows import FailingRows
+from dq_monitor.quality.scan.verdict import dbt_verdict, scored
+from dq_monitor.warehouse import QueryError
+
+
+@dataclass
+class Delegation:
+    # By rule key.
+    counts: Mapping[str, Count] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+
+    def settled(self, scan: Scan, rule: Rule) -> Outcome | None:
+        """The outcome of a rule that Dataplex found no row to fail, if its counts say all."""
+        count = self.counts.get(rule.key)
+        if not count or count.failed or count.skipped is None:
+            return None
+        result = Result(rule.key, "no_data", rows_failed=0, scanner="dataplex")
+        if isinstance(rule.shape, RowShape):
+            result = replace(
+                result, rows_evaluated=count.selected - count.skipped, rows_skipped=count.skipped
+            )
+        # With its row key, the result shows that the rows which failed before are fixed.
+        no_rows = FailingRows(rule, dict.fromkeys(rule.evidence.columns or rule.evidence.key, ""))
+        result = no_rows.noted_in(result, scan.store)
+        if result.rows_evaluated == 0:
+            return Outcome(result)
+        try:
+            dbt = dbt_verdict(scan, rule, 0)
+        except QueryError:
+            return None
+        return scored(rule, result, Fraction(isinstance(rule.shape, RowShape) or dbt.passes), dbt)
+
+    def compared(self, rule: Rule, outcome: Outcome) -> Outcome:
+        """If the counts differ, ours stand, since they and the stored rows come from one reading."""
+        count, result = self.counts.get(rule.key), outcome.result
+        if not count or result.status == "error":
+            return outcome
+        theirs, ours = {"failing": count.failed}, {"failing": result.rows_failed}
+        if result.rows_evaluated is not None and count.skipped is not None:
+            theirs |= {"evaluated": count.selected - count.skipped, "skipped": count.skipped}
+            ours |= {"evaluated": result.rows_evaluated, "skipped": result.rows_skipped}
+        if theirs == ours:
+            return replace(outcome, result=replace(result, scanner="dataplex"))
+        kind = next(kind for kind in theirs if theirs[kind] != ours[kind])
+        difference = f"Dataplex counted {plural(theirs[kind], f'{kind} row')}, and dq {ours[kind]:,}."
+        self.faults.append(
+            f"{rule.definition.rule_name}: {difference} dq's counts are kept. "
+            "If the table changed during the scan, run it again."
+        )
+        return replace(outcome, result=result.with_note(difference))
+
+
+def delegate(job: Job, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Delegation:
+    project = job.project
+    if project.settings.scanner != "dataplex" or project.target.engine != "bigquery":
+        return Delegation()
+    live = {rule.key for rule in rules if not isinstance(rule.shape, Broken)}
+    tables = {
+        test.table.id
+        for test, rule in zip(tests, rules, strict=True)
+        if test.table and test.is_known_to_dbt and rule.key in live and not project.reads_gold(test)
+    }
+    on_them = [test for test in project.tests if test.table and test.table.id in tables]
+    layout = lay_out(project, job.warehouse, on_them, job.definitions)
+    scans = [scan for scan in layout.scans if any(check.rule.key in live for check in scan.checks.values())]
+    if not scans:
+        return Delegation()
+    job.notes += layout.notes
+    findings = run_scans(project, scans)
+    faults = [
+        *_grouped(findings.failures, "gave no counts, so dq scanned the rules itself"),
+        *_grouped(findings.unexported, f"could not export to {scans[0].results}, though the facts are whole"),
+    ]
+    return Delegation({key: count for key, count in findings.counts.items() if key in live}, faults)
+
+
+def collect_external_results(job: Job, attempt: OpenAttempt) -> list[str]:
+    """Stores what scans that others made have exported since the last run. Gives the faults."""
+    if job.run.grain:
+        return []
+    try:
+        results = read_external_results(job.project, job.history)
+    except TransientFault:
+        raise
+    except RunError as fault:
+        return [f"The results of others' Dataplex scans could not be read: {fault}"]
+    attempt.add(results)
+    if results:
+        job.notes.append(
+            f"Took in {plural(len(results), 'result')} of Dataplex scans that dq did not create."
+        )
+    return []
+
+
+def _grouped(reasons: Mapping[str, str], what: str) -> Iterator[str]:
+    ids_by_reason: dict[str, list[str]] = defaultdict(list)
+    for scan_id, reason in reasons.items():
+        ids_by_reason[reason].append(scan_id)
+    for reason, ids in ids_by_reason.items():
+        others = f" and {len(ids) - 1} more" if ids[1:] else ""
+        yield f"The Dataplex scan {ids[0]}{others} {what}. {reason}".strip()

@@ -1,0 +1,1 @@
+"""Judges the data: dbt tests as rules, the scan that counts their failing rows, and monitors."""

@@ -1,0 +1,175 @@
+"""The few shapes that every dbt test takes. Their SQL is in the warehouse's dialect."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from dq_monitor.history import RuleDefinition
+from dq_monitor.privacy.policy import Evidence, error_text
+from dq_monitor.project import Monitor, Tolerance, Window
+from dq_monitor.project.column_sources import ColumnSources
+from dq_monitor.warehouse import Relation
+
+# An assertion that is known to hold, and so need not be sent.
+NO_ROWS = "select 1 as line limit 0"
+
+
+@dataclass(frozen=True)
+class RowCondition:
+    """`fails` is true for a failing row, false for a passing one, and null for one that is skipped."""
+
+    fails: str
+    # Set where dbt counts the distinct values of this expression, not the rows.
+    dbt_counts: str | None = None
+    # Whether it has a window function, which must see exactly the rows that the rule's filter selects.
+    compares_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Uniqueness:
+    keys: tuple[str, ...]
+    skips: str
+
+
+@dataclass(frozen=True)
+class Reference:
+    value: str
+    # A query for the parent's keys, as the column dq_key.
+    parent_keys: str
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    """`holds` is a condition on the table or on each group. `measure` is shown beside `expected`."""
+
+    name: str
+    measure: str
+    holds: str
+    expected: str
+    group_by: tuple[str, ...] = ()
+    # A minimum count is broken by an empty table, where other aggregates have nothing to say.
+    judges_empty: bool = False
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The SQL of each column of a failing group, by its name."""
+        return _by_label(self.group_by) | {self.name: self.measure}
+
+
+@dataclass(frozen=True)
+class Freshness:
+    moment: str
+    max_age: int
+    unit: str
+    group_by: tuple[str, ...] = ()
+    # Whether rows dated in the future are left out, as mistakes that must not make a table look fresh.
+    ignores_future: bool = True
+    by_whole_days: bool = False
+    name: str = "newest_value"
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        return _by_label(self.group_by) | {self.name: self.moment}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceFreshness(Freshness):
+    """As dbt judges a source: a day has 24 hours, and an age that fails may still be only a warning."""
+
+    # An amount and its unit.
+    fatal_age: tuple[int, str]
+    # Whether `moment` is a query, which holds whatever rows the table has.
+    is_a_query: bool
+
+
+def _by_label(groups: tuple[str, ...]) -> dict[str, str]:
+    """A column or an expression goes by what its author wrote, without our quotes or brackets."""
+    return {sql[1:-1].strip(): sql for sql in groups}
+
+
+@dataclass(frozen=True)
+class SchemaCheck:
+    """It is judged when the rule is read, since the table's columns are known by then."""
+
+    findings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Assertion:
+    """Each row that `sql` returns is a failure."""
+
+    sql: str
+    # The test's own way of counting failures, if that is not by rows.
+    fail_calc: str | None = None
+    # Set if we wrote the SQL: as `Table.marks`, for the columns that it returns.
+    marks: Mapping[str, str] | None = None
+    # Set if the test's author wrote it.
+    sources: ColumnSources | None = None
+    # A query for the number of rows that were judged. With it, the score is the share that passed.
+    out_of: str | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    """A monitor that measures each period, and judges it by the periods before or by the clock."""
+
+    monitor: Monitor
+    # A row's local time. Without it, the whole table is measured as it is at each run.
+    moment: str | None
+    segment: str | None
+    # An aggregate: a number, or for an arrival the first row's local time as text, if rows tell that.
+    measure: str | None
+    # Whether no rows measure 0, as for a sum but not for a mean.
+    is_additive: bool = False
+    # For a distribution, a row's category or range.
+    bucket: str | None = None
+
+
+@dataclass(frozen=True)
+class Broken:
+    reason: str
+    # As in a result.
+    cause: str | None = None
+    domain_cause: str | None = None
+    lacks_table: bool = False
+
+
+RowShape = RowCondition | Uniqueness | Reference
+Shape = RowShape | Aggregate | Freshness | SchemaCheck | Assertion | Series | Broken
+
+
+@dataclass(frozen=True)
+class Sample:
+    percent: float
+    # The columns whose values decide whether a row is picked.
+    by: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """How a row rule's rows are narrowed, and how their counts are split."""
+
+    segment_by: tuple[str, ...] = ()
+    sample: Sample | None = None
+    window: Window | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    definition: RuleDefinition
+    shape: Shape
+    # The table whose rows are judged. SQL refers to it by its name.
+    relation: Relation | None = None
+    filter: str | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+    scope: Scope = field(default_factory=Scope)
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    # The SQL that a `fail_calc` is written against.
+    test_sql: str | None = None
+    reads_sensitive_table: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.definition.rule_key
+
+    def error_text(self, error: Exception) -> str:
+        return error_text(error, is_sensitive=self.reads_sensitive_table)

@@ -1,1 +1,0 @@
-"""Clients of the services that hear of a run."""

@@ -1,0 +1,1 @@
+"""What data owners act on: alerts, work lists and waivers."""

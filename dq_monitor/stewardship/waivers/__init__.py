@@ -1,0 +1,1 @@
+"""Waivers: failing rows that their owner has accepted for now."""

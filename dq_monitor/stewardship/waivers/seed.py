@@ -1,0 +1,73 @@
+"""The waivers seed: known failing rows that need no action for now."""
+
+import csv
+import io
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from dq_monitor.common.errors import ConfigError
+from dq_monitor.common.files import replacing
+from dq_monitor.history import RuleDefinition, Waiver
+from dq_monitor.project import DataTest, Project
+from dq_monitor.project.seeds import read_seed
+
+_COLUMNS = ["rule", "key", "reason", "expiry"]
+WAIVERS_SEED = "seeds/waivers.csv"
+
+
+def read_waivers(project: Project, definitions: Mapping[str, RuleDefinition], day: date) -> list[Waiver]:
+    """Those that hold on a day. An expired one is not checked further, so it may outlive its rule."""
+    tests: dict[str, list[DataTest]] = defaultdict(list)
+    for test in project.tests:
+        for name in {test.name, definitions[test.id].rule_key}:
+            tests[name].append(test)
+    waivers = []
+    for line, row in read_seed(project.folder, "waivers", _COLUMNS).items():
+        place = f"{WAIVERS_SEED}, row {line}"
+        expiry = _expiry(row["expiry"].strip(), place)
+        if expiry >= day:
+            test = _only_test(row["rule"].strip(), tests, place)
+            if not row["key"] or not row["reason"].strip():
+                raise ConfigError(f"{place}: a waiver needs a key and a reason.")
+            waivers.append(Waiver(definitions[test.id].rule_key, row["key"], row["reason"].strip(), expiry))
+    # A second waiver for a row must not double it. The one that lasts longer wins.
+    return list({(w.rule_key, w.row_id): w for w in sorted(waivers, key=lambda w: w.expiry)}.values())
+
+
+def add_waivers(
+    project: Project, definitions: Mapping[str, RuleDefinition], waivers: Sequence[Waiver]
+) -> None:
+    """At the seed's end and in its own layout, so that a diff shows the new rows and nothing else."""
+    path = project.folder / WAIVERS_SEED
+    old = path.read_bytes().decode() if path.exists() else ",".join(_COLUMNS)
+    header = next(csv.reader(io.StringIO(old.removeprefix("\ufeff"), newline="")))
+    line_end = "\r\n" if "\r\n" in old else "\n"
+    names = {rule.rule_key: rule.rule_name for rule in definitions.values()}
+    uses = Counter([*names, *names.values()])
+    with replacing(path) as file:
+        file.write(old if old.endswith(("\n", "\r")) else old + line_end)
+        writer = csv.DictWriter(file, [name.strip().lower() for name in header], lineterminator=line_end)
+        for waiver in waivers:
+            rule = names[waiver.rule_key] if uses[names[waiver.rule_key]] == 1 else waiver.rule_key
+            writer.writerow(
+                dict(zip(_COLUMNS, [rule, waiver.row_id, waiver.reason, waiver.expiry], strict=True))
+            )
+
+
+def _expiry(written: str, place: str) -> date:
+    try:
+        return date.fromisoformat(written)
+    except ValueError:
+        raise ConfigError(f"{place}: write the expiry '{written}' as YYYY-MM-DD.") from None
+
+
+def _only_test(name: str, tests: Mapping[str, list[DataTest]], place: str) -> DataTest:
+    found = tests.get(name, [])
+    if not found:
+        raise ConfigError(f"{place}: there is no rule '{name}'. Correct the name, or remove the row.")
+    if found[1:]:
+        raise ConfigError(f"{place}: several rules are named '{name}'. Use the key from `dq check --json`.")
+    if not found[0].row_key:
+        raise ConfigError(f"{place}: the rows of '{name}' have no key. Give its table a row_key.")
+    return found[0]

@@ -1,0 +1,102 @@
+"""Wrong usage and configuration get one line that names the cause and the fix, and exit with 2."""
+
+from contextlib import chdir
+
+import pytest
+from support.sandbox import dq
+
+RULES = "models/staging/buying/buying.yml"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["run", "--from", "scna"], "There is no step 'scna'. Did you mean 'scan'?"),
+        (["run", "--to", "x"], "Use one of: ingest, stage, scan,"),
+        (["run", "--from", "model", "--to", "stage"], "model comes after stage"),
+        (["run", "--from", "model"], "Nothing has been scanned yet"),
+        (["run", "--resume", "--date", "2026-03-01"], "Leave out --date"),
+        (["run", "--date", "1.3.2026"], "'1.3.2026' does not match"),
+        (["run", "--select", "nothing"], "matches no rule"),
+        (["run", "--target", "nowhere"], "has no target 'nowhere'. Use one of: local,"),
+        (["run", "--profiles-dir", "nowhere"], "There is no profiles.yml"),
+        (["run", "--frm", "scan"], "No such option"),
+        (["check"], "Build it with `dq run --project-dir"),
+        (["query", "select 1"], "Build it with `dq run`"),
+        (["add", "absent.csv", "--domain", "hr"], "absent.csv does not exist"),
+        (["add", "absent.csv", "--domain", "../up"], "Give --domain"),
+    ],
+)
+def test_a_wrong_command(shop, arguments, expected):
+    assert expected in shop.dq(*arguments).refusal()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "expected"),
+    [
+        (
+            RULES,
+            "{name: has_country}",
+            "{name: x, config: {meta: {dq: {treshold: 0.9}}}}",
+            "unknown key 'treshold'. Did you mean 'threshold'?",
+        ),
+        (
+            RULES,
+            "{name: has_country}",
+            "{name: x, config: {meta: {dq: {threshold: 98}}}}",
+            "threshold: Input should be less than or equal to 1",
+        ),
+        (
+            RULES,
+            "{name: has_country}",
+            "{name: x, config: {meta: {dq: {dimension: complete}}}}",
+            "Did you mean 'completeness'?",
+        ),
+        (RULES, "row_key: [ebeln]", "rule_key: same", "have the same key"),
+        (RULES, "row_key: [ebeln]", "ingest: {path: a.csv}", "belongs on a source table"),
+        (RULES, "path: data/orders.csv", "paht: data/orders.csv", "Did you mean 'path'?"),
+        (
+            RULES,
+            "{name: land1}",
+            "{name: land1, config: {meta: {dq: {sensitiv: true}}}}",
+            "Did you mean 'sensitive'?",
+        ),
+        (RULES, "{name: land1}]", "{name: land1}", "Syntax error near line"),
+        ("dbt_project.yml", "+materialized: view", "+meta: {dq: {domian: x}}", "Did you mean 'domain'?"),
+        ("dq.yml", "time_zone:", "timezone:", "Did you mean 'time_zone'?"),
+        ("dq.yml", "Europe/Berlin", "Europe/Bonn", "invalid timezone: Europe/Bonn"),
+        ("dq.yml", "time_zone:", "time_zone: [", "is not valid YAML"),
+    ],
+)
+def test_a_mistake_in_yaml_names_its_file_and_writes_nothing(shop, file, old, new, expected):
+    shop.edit(file, old, new)
+    refusal = shop.dq("run").refusal()
+    assert expected in refusal and file.rsplit("/")[-1] in refusal
+    assert shop.sql("select count(*) from duckdb_tables()") == [(0,)]
+
+
+def test_outside_a_project(tmp_path):
+    with chdir(tmp_path):
+        assert "`dq init DIR`" in dq("run").refusal()
+
+
+def test_init_overwrites_nothing(empty):
+    empty.write("dq.yml", "stage: mine")
+    assert "already exists" in dq("init", empty.folder).refusal()
+    assert (empty.folder / "dq.yml").read_text() == "stage: mine"
+
+
+def test_a_project_without_rules_runs(empty):
+    assert empty.run().json["rules"] == []
+    assert "no rules yet" in (empty.folder / "output/scorecard.html").read_text(encoding="utf-8")
+
+
+def test_query_prints_csv_and_cannot_write(shop):
+    shop.run("--to", "ingest")
+    with chdir(shop.folder / "data"):
+        printed = dq(
+            "query", "select *, land1 is null as gap, 'a,\"b' as odd from ODS.LFA1 order by 1 limit 2"
+        )
+    assert printed.out == 'lifnr,land1,gap,odd\n001,DE,false,"a,""b"\n002,,true,"a,""b"\n'
+    assert "read-only" in shop.dq("query", "drop table ODS.LFA1").refusal()
+    assert "nowhere does not exist" in shop.dq("query", "from nowhere").refusal()

@@ -1,0 +1,77 @@
+"""An unchanged project is scanned without dbt, and no change goes unnoticed."""
+
+import pickle
+import subprocess
+import sys
+
+import pytest
+from support.sandbox import Sandbox, two_table_project
+
+RULES = "models/staging/buying/buying.yml"
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    shop = two_table_project(Sandbox.create(tmp_path_factory.mktemp("cache") / "project"))
+    shop.edit(RULES, "row_key: [ebeln]", "row_key: [ebeln], monitors: [{kind: volume}]")
+    shop.write("macros/odd.sql", "{% macro wanted() %}'DE'{% endmacro %}")
+    custom = "- meets_condition: {name: custom, arguments: {condition: 'land1 = {{ wanted() }}'}}"
+    shop.edit(
+        RULES, "- not_null: {name: has_country}", f"- not_null: {{name: has_country}}\n          {custom}"
+    )
+    shop.run("--to", "scan")
+    return shop
+
+
+@pytest.fixture
+def staged(original, tmp_path):
+    return original.copy_to(tmp_path / "project")
+
+
+def failed(project, name):
+    return project.dq("check", "--json").rules[name]["rows_failed"]
+
+
+def test_an_unchanged_project_is_scanned_without_importing_dbt(original):
+    script = "import sys; from dq_monitor.cli import main; print(main(['run', '--from', 'scan', '--to', 'scan']), 'dbt' in sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", script], cwd=original.folder, capture_output=True, text=True)
+    assert ran.stdout.splitlines()[-1] == "0 False", ran.stderr
+
+
+def test_an_edited_macro_a_new_file_and_a_variable_are_noticed(staged, monkeypatch):
+    assert failed(staged, "custom") == 1
+    staged.edit("macros/odd.sql", "DE", "FR")
+    assert failed(staged, "custom") == 2
+    staged.write("tests/dbt/new.sql", "select 1")
+    assert failed(staged, "new") == 1
+
+    staged.edit(
+        RULES,
+        "{name: has_country}",
+        """{name: has_country, config: {where: "lifnr = '{{ env_var('VENDOR') }}'"}}""",
+    )
+    for vendor, expected in (("001", 0), ("002", 1)):
+        monkeypatch.setenv("VENDOR", vendor)
+        assert failed(staged, "has_country") == expected
+
+
+def test_sql_that_is_made_from_the_data_is_compiled_every_time(staged):
+    staged.sql("create table wish as select 'DE' as country")
+    staged.write(
+        "macros/odd.sql",
+        "{% macro wanted() %}'{{ ask() }}'{% endmacro %}{% macro ask() %}{{ run_query('from wish')[0][0] if execute }}{% endmacro %}",
+    )
+    assert failed(staged, "custom") == 1
+    staged.sql("update wish set country = 'US'")
+    assert failed(staged, "custom") == 3
+
+
+def test_a_cache_that_is_damaged_or_holds_code_is_ignored(original, tmp_path):
+    class Planted:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    for contents in (b"\x80junk", pickle.dumps(Planted())):
+        (original.folder / "target/dq/local/parsed.pickle").write_bytes(contents)
+        assert failed(original, "custom") == 1
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,44 @@
+"""A wrong shape in an argument of dq's own generic tests costs only that rule."""
+
+from datetime import date
+
+from support.sandbox import counts
+
+TO = {"to": "source('main', 't')", "field": "a"}
+LOOKUP = {"column_name": "a", **TO, "within": ["b"], "from_condition": "true", "to_condition": "true"}
+RIGHT = {
+    "absent_from": LOOKUP,
+    "exists_in": LOOKUP,
+    "has_readable_values": {"dates": ["a"], "numbers": ["b"]},
+    "has_recent_rows": {"column_name": "day", "days": 1},
+    "is_iban": {"column_name": "a"},
+    "matches_pattern": {"column_name": "a", "pattern": "y"},
+    "matches_pattern_in": {"column_name": "a", **TO, "key": "b", "by": "b"},
+    "meets_condition": {"condition": "a = b"},
+    "mirrors_source": {"source_table": TO["to"], "columns": {"a": "b"}, "source_condition": "true"},
+    "periods_do_not_overlap": {"valid_from": "day", "valid_to": "day", "per": ["a"]},
+    "returns_no_rows": {"query": "select 1 as one"},
+    "sums_to_zero": {"amount": "1", "per": ["a"], "tolerance": 0.5},
+}
+WRONG = [{"a": [1]}, [["a"]], True, [{"a": "b"}], [None], date(2026, 1, 1), {date(2026, 1, 1): "a"}]
+
+
+def test_each_argument_is_checked(empty):
+    tests, named = [{kind: {"name": kind, "arguments": right}} for kind, right in RIGHT.items()], {}
+    for kind, right in RIGHT.items():
+        for key, value in right.items():
+            for wrong in [WRONG[len(named) % len(WRONG)], *(["a"] if isinstance(value, list) else [])]:
+                named[name := f"{kind}_{len(named)}"] = key
+                tests.append({kind: {"name": name, "arguments": right | {key: wrong}}})
+    tests.append({"exists_in": {"name": "missing", "arguments": {"column_name": "a"}}})
+    empty.write(
+        "models/t.yml", {"sources": [{"name": "main", "tables": [{"name": "t", "data_tests": tests}]}]}
+    )
+    empty.sql("create table t as select 'x' as a, 'z' as b, date '2020-01-01' as day")
+
+    ran = empty.run(code=1)
+    assert [name for name in RIGHT if ran.rules[name]["status"] == "error"] == []
+    assert counts(ran.rules["meets_condition"]) == ("fail", 1, 1, 0)
+    for name, key in (named | {"missing": "to"}).items():
+        assert f"The argument `{key}` must be" in ran.rules[name]["message"], name
+    assert ran.json["steps"]["export"] == "done" and list(empty.folder.glob("output/exports/*/main/*.xlsx"))

@@ -1,0 +1,1 @@
+"""Fakes of outside services, and helpers that the tests share."""
