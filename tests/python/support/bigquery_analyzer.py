@@ -185,7 +185,7 @@ class AnalyzingWarehouse(Warehouse):
         pass
 
     # These send no SQL on BigQuery.
-    append = staging = drop = move = rewrite = transaction = None
+    append = staging_area = drop = move = rewrite = transaction = None
 
     def _outputs(self, sql):
         statement = self.analyze(sql)
