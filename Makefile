@@ -11,13 +11,16 @@ SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTH
 
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test test-new-dbt lint bench install install-dev
+.PHONY: demo test test-quick test-new-dbt lint lint-sql hooks bench install install-dev
 
 demo: install
 	$(BIN)/dq demo
 
 test: install-dev $(EMULATOR)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+test-quick: install-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m quick
 
 test-new-dbt: $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(NEW_DBT)
@@ -26,15 +29,20 @@ test-new-dbt: $(UV)
 		--override .ci/new-dbt.txt --editable . pytest pytest-xdist
 	$(NEW_DBT)/bin/pytest --numprocesses 2 --dist loadfile $(addprefix tests/python/,$(DBT_TESTS))
 
-lint: install-dev
+lint: install-dev lint-sql
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+lint-sql: install-dev
 	@# sqlfluff compiles with dbt, which needs the database's folder and a stand-in for missing packages.
 	mkdir -p output
 	$(BIN)/python -c "from dq_monitor.project import Project; Project().tables"
 	$(BIN)/sqlfluff lint models
+
+hooks: install-dev
+	$(BIN)/pre-commit install
 
 bench: install-dev
 	$(BIN)/python benchmarks/scan.py

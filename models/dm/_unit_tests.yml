@@ -158,3 +158,147 @@ unit_tests:
     expect:
       rows:
         - {table_name: t, health: 0.875, health_gain: 0.25, rules_compared: 1, rows_failed_before: 4, rows_failed_after: 2}
+
+  - name: only_a_whole_scan_shows_that_a_row_is_fixed_or_gone
+    model: row_lives
+    given:
+      # The second scan is a sample, so a row that it does not list may still be failing.
+      - input: ref('FACT_standing_result')
+        format: csv
+        rows: |
+          date_key,result_date_key,quality_rule_key,attempt_id,latest_status,score,row_key_columns,rows_failed,rows_stored,rows_gone,sample_percent
+          1,1,rule,first,fail,0.5,id,3,3,0,
+          2,2,rule,sampled,fail,0.5,id,1,1,0,10
+          3,3,rule,third,fail,0.5,id,2,2,1,
+      - input: ref('DIM_quality_rule')
+        rows: [{quality_rule_key: rule}]
+      - input: source('dq_history', 'failing_rows')
+        format: csv
+        rows: |
+          attempt_id,rule_key,row_id
+          first,rule,stays
+          first,rule,mended
+          first,rule,deleted
+          sampled,rule,stays
+          third,rule,stays
+          third,rule,late
+      - input: source('dq_history', 'departures')
+        rows:
+          - {attempt_id: third, rule_key: rule, row_id: mended, is_gone: false}
+          - {attempt_id: third, rule_key: rule, row_id: deleted, is_gone: true}
+    expect:
+      format: csv
+      rows: |
+        date_key,row_id,life,is_failing,since_date_key
+        1,stays,new,true,1
+        2,stays,persisting,true,1
+        3,stays,persisting,true,1
+        1,mended,new,true,1
+        2,mended,unknown,false,1
+        3,mended,fixed,false,1
+        1,deleted,new,true,1
+        2,deleted,unknown,false,1
+        3,deleted,gone,false,1
+        3,late,unknown,true,3
+
+  - name: a_count_of_clean_rows_stands_until_a_later_rule_contradicts_it
+    model: FACT_table_health
+    given:
+      - input: ref('FACT_standing_result')
+        format: csv
+        rows: |
+          date_key,table_id,attempt_id,has_totals,is_default_check,status,rows_evaluated,rows_failed
+          20260301,vendors,a1,true,false,fail,4,1
+          20260308,vendors,a1,true,false,fail,4,1
+          20260315,vendors,a3,true,false,fail,4,3
+          20260301,only_checked,a1,true,true,pass,,
+      - input: source('dq_history', 'attempts')
+        rows: [{attempt_id: a1, attempt_number: 1, run_date: 2026-03-01, step: scan, status: done}]
+      - input: source('dq_history', 'table_results')
+        rows: [{attempt_id: a1, table_id: vendors, rows_total: 4, rows_clean: 3}]
+    expect:
+      format: csv
+      rows: |
+        date_key,table_id,share_clean,result_date_key,is_outdated
+        20260301,vendors,0.75,20260301,false
+        20260308,vendors,0.75,20260301,false
+        20260315,vendors,0.75,20260301,true
+
+  - name: a_revised_period_wins_and_an_edited_monitor_starts_a_new_series
+    model: FACT_metric
+    given:
+      - input: source('dq_history', 'attempts')
+        rows:
+          - {attempt_id: first, attempt_number: 1, run_date: 2026-03-02, step: scan, status: done}
+          - {attempt_id: second, attempt_number: 2, run_date: 2026-03-03, step: scan, status: done}
+          - {attempt_id: broken, attempt_number: 3, run_date: 2026-03-04, step: scan, status: failed}
+      - input: source('dq_history', 'metrics')
+        format: csv
+        rows: |
+          attempt_id,rule_key,declaration,period_start,value
+          first,revised,same,2026-03-01,10
+          second,revised,same,2026-03-01,12
+          broken,revised,same,2026-03-01,99
+          first,edited,old,2026-03-01,1
+          second,edited,new,2026-03-02,2
+    expect:
+      rows:
+        - {quality_rule_key: revised, period_date_key: 20260301, value: 12}
+        - {quality_rule_key: edited, period_date_key: 20260302, value: 2}
+
+  - name: a_backfill_does_not_hide_the_decision_of_its_date
+    model: FACT_release
+    given:
+      - input: source('dq_history', 'attempts')
+        format: csv
+        rows: |
+          attempt_id,attempt_number,run_date,step,status,is_backfill
+          weekly,1,2026-03-01,release,partial,false
+          backfill,2,2026-03-01,release,done,true
+      - input: source('dq_history', 'releases')
+        format: csv
+        rows: |
+          attempt_id,table_id,table_name,status
+          weekly,vendors,vendors,released
+          backfill,vendors,vendors,held
+          weekly,broken,broken,released
+      - input: source('dq_history', 'loads')
+        rows: [{attempt_id: weekly, table_id: broken, error: It could not be built.}]
+    expect:
+      rows:
+        - {table_name: vendors, release_status: released, is_latest: true}
+        - {table_name: vendors, release_status: held, is_latest: false}
+        - {table_name: broken, release_status: failed, is_latest: true}
+
+  - name: a_rule_counts_once_in_a_week_however_often_it_ran
+    model: FACT_trend
+    given:
+      - input: ref('DIM_DATE')
+        rows:
+          - {date_key: 20260302, calendar_date: 2026-03-02}
+          - {date_key: 20260303, calendar_date: 2026-03-03}
+      - input: ref('FACT_standing_result')
+        format: csv
+        rows: |
+          date_key,quality_rule_key,layer,has_totals,is_default_check,score,weight
+          20260302,twice,staging,true,false,1,1
+          20260303,twice,staging,true,false,0.5,1
+          20260303,once,staging,true,false,0.25,1
+      - input: ref('FACT_health')
+        rows: []
+    expect:
+      format: csv
+      rows: |
+        trend_grain,period_date_key,health_level,health
+        day,20260302,overall,1
+        day,20260302,domain,1
+        day,20260302,dimension,1
+        day,20260303,overall,0.375
+        day,20260303,domain,0.375
+        day,20260303,dimension,0.375
+        week,20260302,overall,0.5
+        week,20260302,domain,0.5
+        week,20260302,dimension,0.5
+        month,20260301,overall,0.5
+        month,20260301,domain,0.5
+        month,20260301,dimension,0.5

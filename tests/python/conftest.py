@@ -23,8 +23,10 @@ enable_test_caching()
 
 
 @pytest.fixture(scope="session", autouse=True)
-def parsed_once(tmp_path_factory):
+def parsed_once(request, tmp_path_factory):
     """Each new project starts with dbt's parse cache of an empty one, which halves a small run."""
+    if all(item.get_closest_marker("quick") for item in request.session.items):
+        return
     project = Sandbox.create(tmp_path_factory.mktemp("parsed") / "project")
     project.run()
     Sandbox.parse_cache = project.folder / "target"

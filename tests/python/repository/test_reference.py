@@ -25,10 +25,7 @@ REFERENCE = REPOSITORY / "docs/reference.md"
 # Each other mapping has the section that is named after its key.
 SECTION_BY_CLASS = {"Extract": "ingest, from a file", "Feed": "ingest, from OData"}
 
-
-@pytest.fixture(scope="session")
-def parsed_once():
-    """In place of conftest's, since nothing here needs dbt."""
+pytestmark = pytest.mark.quick
 
 
 def prose(page):
@@ -143,7 +140,7 @@ def anchors(page):
 
 def test_relative_links_lead_somewhere():
     broken = []
-    for page in [REPOSITORY / "README.md", *(REPOSITORY / "docs").rglob("*.md")]:
+    for page in [*REPOSITORY.glob("*.md"), *(REPOSITORY / "docs").rglob("*.md")]:
         for link in re.findall(r"\]\((?!\w+:)([^)\s]+)", re.sub(r"`[^`\n]*`", "", prose(page))):
             path, _, anchor = unquote(link).partition("#")
             target = page.parent / path if path else page
