@@ -13,7 +13,7 @@ from dq_monitor.common.errors import Busy, RunError, TransientFault
 from dq_monitor.common.files import check_writable, nearest_folder
 from dq_monitor.history import History
 from dq_monitor.project import Project
-from dq_monitor.warehouse import Holder, Warehouse
+from dq_monitor.warehouse import LeaseHolder, Warehouse
 
 # `dq status` holds the lock for a moment.
 _LEAST_WAIT_SECONDS = 2
@@ -40,7 +40,9 @@ class RunLock:
         self._path = project.output_dir / f".{self._target}.lock"
         self._notice = self._path.with_suffix(".holder")
         host, now = socket.gethostname(), datetime.now(project.settings.time_zone)
-        self._me = Holder(f"{host}:{self._path}", f"process {os.getpid()} on {host}, since {now:%a %H:%M}")
+        self._me = LeaseHolder(
+            f"{host}:{self._path}", f"process {os.getpid()} on {host}, since {now:%a %H:%M}"
+        )
 
     @contextmanager
     def held(self, wait_minutes: float = 0) -> Iterator[None]:

@@ -23,7 +23,6 @@ from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled, Table, TestRun
 from dq_monitor.project.selection import options_of
 from dq_monitor.project.volatility import has_settings_of_the_moment
 from dq_monitor.warehouse import Target
-from dq_monitor.warehouse.duck import held_open, refused_connection
 
 _ROOT_FILES = (
     "packages.yml",
@@ -50,7 +49,7 @@ class Dbt:
 
     def __init__(self, location: Location, target: Target, project_dir: Path, work_dir: Path) -> None:
         self._location = location
-        self._engine, self._database_file = target.engine, target.connection.get("path", "")
+        self._target, self._engine = target, target.engine
         self._flags = (
             f"--project-dir={project_dir}",
             f"--profiles-dir={location.profiles_dir}",
@@ -62,8 +61,6 @@ class Dbt:
             *_QUIET,
         )
         self._work_dir = work_dir
-        # While it is set, a DuckDB database stays open between commands.
-        self.is_testing = False
         self._manifest: Any = None
 
     def parse(self) -> Self:
@@ -110,7 +107,7 @@ class Dbt:
                 ["build", "--select", selection, "--resource-type=model", "--resource-type=seed"], RunError
             )
         for result in results:
-            self._refuse_if_locked_out(result.message or "")
+            self._target.raise_if_locked(result.message or "")
         # One that was skipped lies below one that failed.
         return {r.node.unique_id: _cause(r.message) if r.status == "error" else None for r in results}
 
@@ -137,11 +134,10 @@ class Dbt:
             idle.raw_code, idle.depends_on.nodes = "select 1 as one limit 0", []
             chosen[idle.unique_id] = idle
         with ExitStack() as stack:
-            stack.callback(dbt_internals.close_duckdb)
             with self._session():
                 self._invoke(["parse"], RunError)
-                if self._engine == "duckdb":
-                    stack.enter_context(self._holding_duckdb())
+                credentials = dbt_internals.adapter(self._engine).config.credentials
+                stack.enter_context(self._target.shared_with_dbt(credentials))
             runs = self._test(chosen)
             errors = [
                 run.message or ""
@@ -172,24 +168,13 @@ class Dbt:
         finally:
             self._manifest.nodes = nodes
         for result in results:
-            self._refuse_if_locked_out(result.message or "")
+            self._target.raise_if_locked(result.message or "")
         return {
             r.node.unique_id: TestRun(
                 str(r.status), r.failures or 0, _cause(r.message or ""), r.node.compiled_code
             )
             for r in results
         }
-
-    @contextmanager
-    def _holding_duckdb(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            try:
-                stack.enter_context(dbt_internals.duckdb_held_open(self._engine))
-            except Exception as error:  # A plugin can raise anything.
-                raise refused_connection(self._database_file, error) from None
-            self.is_testing = True
-            stack.callback(setattr, self, "is_testing", False)
-            yield
 
     def compile(self, node_ids: Iterable[str], *, offline: bool = False) -> dict[str, Compiled]:
         with self._compiler(offline=offline) as compiler:
@@ -249,14 +234,9 @@ class Dbt:
             found = next((path for path in files if path.read_bytes().startswith(error.object)), "A file")
             raise ConfigError(f"{found} is not UTF-8 text. Save it as UTF-8.")
         if outcome.exception:
-            self._refuse_if_locked_out(str(outcome.exception))
+            self._target.raise_if_locked(str(outcome.exception))
             raise failure(f"dbt: {outcome.exception}")
         return outcome.result
-
-    def _refuse_if_locked_out(self, error: str) -> None:
-        """dbt opens the file anew for each model, and gives the refusal as that model's error."""
-        if "Could not set lock" in error:
-            raise held_open(self._database_file, error)
 
     @contextmanager
     def _session(self) -> Iterator[None]:
@@ -268,8 +248,7 @@ class Dbt:
                 yield
         finally:
             os.environ.update(hidden)
-            if not self.is_testing:
-                dbt_internals.close_duckdb()
+            self._target.close_dbt_connections()
 
 
 class _NoConnection:

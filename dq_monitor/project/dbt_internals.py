@@ -5,7 +5,6 @@ Each function imports what it needs, since importing dbt takes seconds.
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any
 
 
@@ -72,43 +71,3 @@ def rendered_profile(part: dict[str, Any], variables: dict[str, Any]) -> dict[st
 
     set_invocation_context(os.environ)
     return dict(ProfileRenderer(variables).render_data(part))
-
-
-def google_credentials(output: Mapping[str, Any]) -> Any:
-    from dbt.adapters.bigquery.credentials import BigQueryCredentials, create_google_credentials
-
-    return create_google_credentials(
-        BigQueryCredentials.from_dict(BigQueryCredentials.translate_aliases(dict(output)))
-    )
-
-
-def duckdb_handle(output: Mapping[str, Any]) -> Any:
-    """On the database that dbt has open, or else on one of its own. It has `cursor()` and `close()`."""
-    from dbt.adapters.duckdb import environments
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-    from dbt.adapters.duckdb.credentials import DuckDBCredentials
-
-    if shared := DuckDBConnectionManager._ENV:
-        return shared.handle()
-    credentials = DuckDBCredentials.from_dict({"schema": "main", **output, "keep_open": False})
-    return environments.create(credentials).handle()
-
-
-@contextmanager
-def duckdb_held_open(engine: str) -> Iterator[None]:
-    """What is attached or defined in memory then outlasts dbt's next commands."""
-    from dbt.adapters.duckdb import environments
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-
-    DuckDBConnectionManager._ENV = environments.create(adapter(engine).config.credentials)
-    handle = DuckDBConnectionManager._ENV.handle()
-    try:
-        yield
-    finally:
-        handle.close()
-
-
-def close_duckdb() -> None:
-    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-
-    DuckDBConnectionManager.close_all_connections()

@@ -1,59 +1,35 @@
 """Reads a target from profiles.yml. It may hold secrets, so unlike the project it is never cached."""
 
-from contextlib import chdir, suppress
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.project import dbt_internals
-from dq_monitor.project.google_login import google_credentials
 from dq_monitor.project.location import PROFILES_FILE, Location, from_environment, read_variables
 from dq_monitor.project.settings import read_yaml
-from dq_monitor.warehouse import Target, duck
-
-_PLAIN_KEYS = {
-    *("type", "path", "folder", "database", "schema", "threads", "settings", "config_options"),
-    *("keep_open", "external_root"),
-}
+from dq_monitor.warehouse import Target, target_class
 
 
 def read_target(location: Location, name: str | None) -> Target:
     profile = _read_profile(location)
     name = name or from_environment("TARGET") or _rendered(profile.get("target", "default"), location)
     output = _rendered(_entry(profile.get("outputs"), name, "target"), location)
-    if output.get("type") != "duckdb":
-        target = Target(
-            name, str(output.get("type")), output.get("database") or output.get("project"), output
-        )
-        return replace(target, sign_in=partial(google_credentials, target, output.get("api_endpoint")))
-    if output.get("path", ":memory:") == ":memory:":
-        raise ConfigError(f"Target '{name}' is in memory, and would lose all history. Give it a path.")
-    path = location.project_dir / Path(output["path"]).expanduser()
-    connection = {**output, "path": str(path), "folder": str(location.project_dir)}
-    return Target(name, "duckdb", output.get("database") or path.name.lstrip(".").split(".")[0], connection)
+    target = Target(name, str(output.get("type")), output.get("database", ""), output)
+    return target.resolved(location.project_dir)
 
 
-def connect_through_dbt(target: Target, *, is_shared: bool) -> Any:
-    """A handle on a DuckDB target with all that its profile sets up. None if a plain connection will do."""
-    if not is_shared and _PLAIN_KEYS.issuperset(key for key, value in target.connection.items() if value):
-        return None
-    with chdir(target.connection["folder"]):
-        return dbt_internals.duckdb_handle(target.connection)
+def connect_through_dbt(target: Target, *, is_shared: bool) -> None:  # MOVED
+    """The warehouse now sees to this itself: just call `target.open`."""  # MOVED
 
 
-def session_zone(target: Target) -> ZoneInfo:
-    """That in which dbt's queries run: the profile's, or else on DuckDB the machine's."""
-    return duck.time_zone(written_zone(target)) if target.engine == "duckdb" else ZoneInfo("UTC")
+def session_zone(target: Target) -> ZoneInfo:  # MOVED
+    return target.session_time_zone()  # MOVED
 
 
-def written_zone(target: Target) -> str | None:
-    parts = (target.connection.get(key) or {} for key in ("settings", "config_options"))
-    return next(
-        (str(value) for part in parts for name, value in part.items() if name.lower() == "timezone"), None
-    )
+def written_zone(target: Target) -> str | None:  # MOVED
+    return target.written_time_zone()  # MOVED
 
 
 def list_targets(location: Location) -> tuple[str, list[str]]:
@@ -66,7 +42,16 @@ def list_targets(location: Location) -> tuple[str, list[str]]:
     return default, list(map(str, profile["outputs"]))
 
 
-def first_target_on(engine: str, location: Location) -> str | None:
+def first_dataplex_target(location: Location) -> str | None:
+    """Returns the first target that Dataplex can scan and whose dbt adapter is installed."""
+    for name, output in _read_profile(location)["outputs"].items():
+        engine = str(output.get("type")) if isinstance(output, dict) else ""
+        if target_class(engine).supports_dataplex and find_spec(f"dbt.adapters.{engine}"):
+            return str(name)
+    return None
+
+
+def first_target_on(engine: str, location: Location) -> str | None:  # MOVED
     profile = _read_profile(location)
     outputs = (item for item in profile["outputs"].items() if isinstance(item[1], dict))
     return next((str(name) for name, output in outputs if output.get("type") == engine), None)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from dq_monitor.warehouse import MARK
+from dq_monitor.warehouse import OWNERSHIP_LABEL
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries a copy. An editable install runs from the repository.
@@ -28,8 +28,8 @@ def write_dm_project(folder: Path, schema: str) -> None:
     settings = {
         "name": "dq_monitor_dm",
         "vars": {"dq_dm_schema": schema},
-        "query-comment": {"comment": json.dumps(MARK), "job-label": True},
-        "models": {"+labels": MARK},
+        "query-comment": {"comment": json.dumps(OWNERSHIP_LABEL), "job-label": True},
+        "models": {"+labels": OWNERSHIP_LABEL},
     }
     (folder / "dbt_project.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
 

@@ -1,49 +1,48 @@
-"""The engine that holds the data. No other package knows which one it is."""
+"""The engine that holds the data. No other package knows which one it is.
 
-from zoneinfo import ZoneInfo
+A `Target` states what its engine can do and opens its `Warehouse`, whose `Dialect` renders SQL.
+"""
 
-from dq_monitor.common.errors import ConfigError
+from zoneinfo import ZoneInfo  # MOVED
+
 from dq_monitor.warehouse.base import (
-    MARK,
-    NO_GOOGLE_CLIENTS,
-    Holder,
+    OWNERSHIP_LABEL,
+    AccessError,
+    LeaseHolder,
     QueryError,
-    Refusal,
+    Row,
     StagingArea,
-    Target,
     Warehouse,
 )
+from dq_monitor.warehouse.bigquery.target import BIGQUERY
 from dq_monitor.warehouse.dialect import DUCKDB, Dialect, Relation, Sql, is_number
-from dq_monitor.warehouse.duck import DuckDbWarehouse
+from dq_monitor.warehouse.duckdb import open_local_duckdb
+from dq_monitor.warehouse.target import NO_GOOGLE_CLIENTS, Target, reserved_words, target_class
 
 __all__ = [
+    "BIGQUERY",
     "DUCKDB",
-    "MARK",
     "NO_GOOGLE_CLIENTS",
+    "OWNERSHIP_LABEL",
+    "AccessError",
     "Dialect",
-    "Holder",
+    "LeaseHolder",
     "QueryError",
-    "Refusal",
     "Relation",
+    "Row",
     "Sql",
     "StagingArea",
     "Target",
     "Warehouse",
     "is_number",
-    "open_warehouse",
+    "open_local_duckdb",
+    "reserved_words",
+    "target_class",
 ]
+MARK = OWNERSHIP_LABEL  # MOVED
+Holder = LeaseHolder  # MOVED
+Refusal = AccessError  # MOVED
 
 
-def open_warehouse(target: Target, time_zone: ZoneInfo, *, read_only: bool = False) -> Warehouse:
-    if target.engine == "duckdb":
-        return DuckDbWarehouse(target, time_zone, read_only=read_only)
-    if target.engine != "bigquery":
-        raise ConfigError(
-            f"Target '{target.name}' is on {target.engine}, and dq runs only on DuckDB and BigQuery. "
-            "Choose another with --target."
-        )
-    try:
-        from dq_monitor.warehouse.bigquery import BigQueryWarehouse
-    except ModuleNotFoundError:
-        raise ConfigError(NO_GOOGLE_CLIENTS) from None
-    return BigQueryWarehouse(target, time_zone, read_only=read_only)
+def open_warehouse(target: Target, time_zone: ZoneInfo, *, read_only: bool = False) -> Warehouse:  # MOVED
+    return target.open(time_zone, read_only=read_only)  # MOVED

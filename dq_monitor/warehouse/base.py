@@ -1,36 +1,24 @@
 """What dq needs of an engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.warehouse.dialect import Dialect, Relation
+from dq_monitor.warehouse.dialect import Relation
+from dq_monitor.warehouse.target import Target
 
 Row = tuple[Any, ...]
 # On all that is ours in Google Cloud. The dq_mark macro writes the same label.
-MARK = {"managed_by": "dq-monitor"}
-NO_GOOGLE_CLIENTS = "Google's clients are missing. Install dq-monitor with its extra `gcp`."
+OWNERSHIP_LABEL = {"managed_by": "dq-monitor"}
 
 
 @dataclass(frozen=True)
-class Target:
-    """One output of a dbt profile."""
-
-    name: str
-    engine: str
-    database: str
-    # May hold secrets.
-    connection: Mapping[str, Any] = field(repr=False)
-    # Gives the credentials, or a connection that dbt has set up, for a target that needs that.
-    sign_in: Callable[[], Any] = field(default=lambda: None, repr=False, compare=False)
-
-
-@dataclass(frozen=True)
-class Holder:
+class LeaseHolder:
     """A run that wants the warehouse to itself."""
 
     # A file lock lets only one run be at work there, so an earlier lease from the same place is a dead run's.
@@ -46,7 +34,7 @@ class QueryError(RunError):
         self.may_quote_data = may_quote_data
 
 
-class Refusal(QueryError):
+class AccessError(QueryError):
     """For a lack of rights or budget, so that no part of the statement is to blame."""
 
 
@@ -67,10 +55,9 @@ class StagingArea(ABC):
 class Warehouse(ABC):
     """Connects when it is first used, and again after `close`."""
 
-    dialect: Dialect
-    database: str
-    # Set if it is a file on this machine.
-    file: Path | None = None
+    file: Path | None = None  # MOVED
+    # The files on this machine that a run leaves, by their title in its report: `{"Database": path}`.
+    outputs: Mapping[str, Path] = {}
     # For the engine's record of each statement, if it keeps one.
     labels: Mapping[str, str] = {}
     # How many statements it takes at once.
@@ -79,6 +66,19 @@ class Warehouse(ABC):
     has_transactions = False
     # It refuses a query that would be billed for more.
     max_bytes: int | None = None
+
+    def __init__(self, target: Target, time_zone: ZoneInfo, *, read_only: bool = False) -> None:
+        self.target, self.dialect, self.database = target, target.dialect, target.database
+        self.time_zone, self._read_only = time_zone, read_only
+
+    @property
+    def place(self) -> str:
+        """Where the data is, for a message: a file's path or a project's name."""
+        return self.database
+
+    def exists(self) -> bool:
+        """Returns False if the first run has yet to create the database. It does not connect."""
+        return True
 
     def rows(self, sql: str) -> list[Row]:
         return list(self.stream(sql)[1])
@@ -103,11 +103,11 @@ class Warehouse(ABC):
         """Raises a fault that says what to do, if a run may be unable to use it."""
         return
 
-    def lease(self, relation: Relation, me: Holder) -> AbstractContextManager[None]:
+    def lease(self, relation: Relation, me: LeaseHolder) -> AbstractContextManager[None]:
         """Keeps other machines' runs out, on an engine that machines share. Raises Busy if one is at work."""
         return nullcontext()
 
-    def lease_holder(self, relation: Relation, me: Holder) -> str | None:
+    def lease_holder(self, relation: Relation, me: LeaseHolder) -> str | None:
         """The run elsewhere that has the lease."""
         return None
 

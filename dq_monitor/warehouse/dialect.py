@@ -8,6 +8,7 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import ClassVar
 
+import duckdb
 import sqlglot
 from sqlglot import exp
 
@@ -89,6 +90,10 @@ class Dialect(ABC):
     def quote(self, name: str) -> Sql:
         return Sql(_quoted(name, self.name))
 
+    def reserved_words(self) -> set[str]:
+        """Returns the words, in lower case, that are a name only in quotes."""
+        return set(sqlglot.Dialect.get_or_raise(self.name).generator_class.RESERVED_KEYWORDS)
+
     def column_name(self, name: str) -> str:
         """Of an extract's column once it is loaded. The dq_column macro says the same."""
         return name
@@ -113,6 +118,10 @@ class Dialect(ABC):
 
     def as_float(self, sql: str) -> Sql:
         return Sql(f"cast({sql} as {self.types[float]})")
+
+    def as_dbt_float(self, sql: str) -> Sql:
+        """Gives a float the precision of dbt's `type_float()`, which is single on some engines."""
+        return Sql(sql)
 
     def as_instant(self, sql: str) -> Sql:
         return Sql(f"cast({sql} as {self.types[datetime]})")
@@ -201,6 +210,14 @@ class DuckDbDialect(Dialect):
         datetime: "timestamptz",
     }
     unique_id = "uuid()"
+
+    def reserved_words(self) -> set[str]:
+        with duckdb.connect() as connection:
+            query = "select keyword_name from duckdb_keywords() where keyword_category != 'unreserved'"
+            return {word for (word,) in connection.execute(query).fetchall()}
+
+    def as_dbt_float(self, sql: str) -> Sql:
+        return Sql(f"cast({sql} as float)")
 
     def replace_matches(self, sql: str, pattern: str, replacement: str) -> Sql:
         return Sql(f"regexp_replace({sql}, {self.literal(pattern)}, {self.literal(replacement)}, 'g')")

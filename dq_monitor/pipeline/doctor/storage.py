@@ -47,7 +47,7 @@ def check_datasets(project: Project) -> Iterator[Finding]:
         if warehouse.file:
             yield Finding("skip", "A run creates its schemas.")
             return
-        from dq_monitor.warehouse.bigquery import SCRATCH_SCHEMA
+        from dq_monitor.warehouse.bigquery.warehouse import SCRATCH_SCHEMA
 
         job = _full_run(project, warehouse)
         built = [table.relation for table in (*job.tables_to_build, *job.tables_to_release) if table.relation]

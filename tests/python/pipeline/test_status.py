@@ -276,7 +276,8 @@ def test_hourly_runs_do_not_hide_the_weekly_one(empty):
 
 
 def test_on_bigquery_a_run_elsewhere_holds_the_target_until_its_lease_lapses(empty, emulator, monkeypatch):
-    from dq_monitor.warehouse import Holder, bigquery_lease
+    from dq_monitor.warehouse import LeaseHolder as Holder
+    from dq_monitor.warehouse.bigquery import lease as bigquery_lease
 
     project = Project(emulator.attach(empty).folder, target="dev")
     warehouse = project.open_warehouse()

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
 from itertools import count
+from zoneinfo import ZoneInfo
 
 from google._upb._message import SetAllowOversizeProtos
 from zetasql.api import PreparedQuery
@@ -31,8 +32,7 @@ from zetasql.types import (
 )
 from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2
 
-from dq_monitor.warehouse import QueryError, Relation, Warehouse
-from dq_monitor.warehouse.dialect import BigQueryDialect
+from dq_monitor.warehouse import QueryError, Relation, Target, Warehouse
 
 _KINDS = {
     str: TypeKind.TYPE_STRING,
@@ -86,8 +86,7 @@ def _type_of(field):
 
 class AnalyzingWarehouse(Warehouse):
     def __init__(self, database):
-        self.dialect = BigQueryDialect()
-        self.database = database
+        super().__init__(Target("analyzer", "bigquery", database, {}), ZoneInfo("UTC"))
         self.statements = []
         self._tables = {}
         self._numbers = count()

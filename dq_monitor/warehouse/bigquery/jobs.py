@@ -14,7 +14,8 @@ from google.cloud.bigquery.table import RowIterator
 from requests import RequestException
 
 from dq_monitor.common.errors import RunError, TransientFault
-from dq_monitor.warehouse.base import MARK, QueryError, Refusal, Target
+from dq_monitor.warehouse.base import OWNERSHIP_LABEL, AccessError, QueryError
+from dq_monitor.warehouse.target import Target
 
 _REQUEST_SECONDS, _RETRY_SECONDS = 120, 300
 _PASSING = {"backendError", "internalError", "rateLimitExceeded", "jobBackendError", "jobRateLimitExceeded"}
@@ -30,7 +31,7 @@ class Jobs:
         profile = target.connection
         self.client = bigquery.Client(
             profile.get("execution_project") or target.database,
-            target.sign_in(),
+            target.google_credentials(profile.get("api_endpoint")),
             location=profile.get("location"),
             client_options={
                 "api_endpoint": profile.get("api_endpoint"),
@@ -50,7 +51,7 @@ class Jobs:
 
     def query(self, sql: str, labels: Mapping[str, str]) -> RowIterator:
         config = self._query_config()
-        config.labels = {**MARK, **labels}
+        config.labels = {**OWNERSHIP_LABEL, **labels}
         if self.max_bytes:
             config.maximum_bytes_billed = self.max_bytes
         if seconds := self._profile.get("job_execution_timeout_seconds") or self._profile.get(
@@ -85,7 +86,7 @@ class Jobs:
             source_format=bigquery.SourceFormat.NEWLINE_DELIMITED_JSON,
             write_disposition="WRITE_APPEND" if append else "WRITE_TRUNCATE",
             create_disposition="CREATE_NEVER",
-            labels={**MARK, **labels},
+            labels={**OWNERSHIP_LABEL, **labels},
         )
 
         def run() -> None:
@@ -131,7 +132,7 @@ def _translated(error: GoogleAPICallError) -> RunError:
     message = next((one["message"] for one in error.errors if "message" in one), error.message)
     message = "BigQuery error: " + message.partition("\n\nLocation:")[0]
     if reason in _REFUSALS:
-        return Refusal(f"{message.rstrip('.')}. {_REFUSALS[reason]}", may_quote_data=False)
+        return AccessError(f"{message.rstrip('.')}. {_REFUSALS[reason]}", may_quote_data=False)
     if reason in _PASSING or (error.code or 0) >= 500:
         return TransientFault(f"BigQuery is out of reach or busy ({reason}). Try again later.")
     if error.code == 401:

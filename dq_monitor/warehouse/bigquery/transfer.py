@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo
 from google.cloud.bigquery import SchemaField
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.warehouse.base import StagingArea, Target, Warehouse
+from dq_monitor.warehouse.base import StagingArea, Warehouse
 from dq_monitor.warehouse.dialect import DUCKDB, Relation
-from dq_monitor.warehouse.duck import DuckDbWarehouse
+from dq_monitor.warehouse.duckdb import open_local_duckdb
 
 # By a pattern for DuckDB's name. Any other type travels as text.
 _BIGQUERY_TYPES = {
@@ -46,8 +46,7 @@ class LocalStagingArea(StagingArea):
         time_zone: ZoneInfo,
         load: Callable[[Relation, list[SchemaField], IO[bytes]], None],
     ) -> None:
-        profile = {"path": str(folder / "dq_staging.duckdb")}
-        self.duckdb = DuckDbWarehouse(Target("staging", "duckdb", database, profile), time_zone)
+        self.duckdb = open_local_duckdb(folder / "dq_staging.duckdb", time_zone, database)
         # Under the project's name, a table has the same name here as there.
         dialect = self.duckdb.dialect
         self.duckdb.execute(

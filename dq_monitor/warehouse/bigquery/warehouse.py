@@ -15,27 +15,23 @@ from google.api_core.exceptions import NotFound
 from google.cloud import bigquery
 
 from dq_monitor.common.errors import ConfigError, RunError
-from dq_monitor.warehouse.base import MARK, Holder, Row, Target, Warehouse
-from dq_monitor.warehouse.bigquery_jobs import Jobs, translated_errors
-from dq_monitor.warehouse.bigquery_lease import Lease
-from dq_monitor.warehouse.bigquery_transfer import LocalStagingArea, type_name
-from dq_monitor.warehouse.dialect import BigQueryDialect, Relation
+from dq_monitor.warehouse.base import OWNERSHIP_LABEL, LeaseHolder, Row, Warehouse
+from dq_monitor.warehouse.bigquery.jobs import Jobs, translated_errors
+from dq_monitor.warehouse.bigquery.lease import Lease
+from dq_monitor.warehouse.bigquery.transfer import LocalStagingArea, type_name
+from dq_monitor.warehouse.dialect import Relation
+from dq_monitor.warehouse.target import Target
 
 SCRATCH_SCHEMA = "DQ_SCRATCH"
 
 
 class BigQueryWarehouse(Warehouse):
     def __init__(self, target: Target, time_zone: ZoneInfo, *, read_only: bool = False) -> None:
-        if not target.database:
-            raise ConfigError(f"Target '{target.name}' names no project. Set `project` in profiles.yml.")
-        self.dialect = BigQueryDialect()
-        self.database = target.database
+        super().__init__(target, time_zone, read_only=read_only)
         self.threads = int(target.connection.get("threads", 1))
         self._jobs = Jobs(target, time_zone)
         self.max_bytes = self._jobs.max_bytes
         self._client = self._jobs.client
-        self._time_zone = time_zone
-        self._read_only = read_only
         self._schemas: set[tuple[str, str]] = set()
         self._fields: dict[Relation, list[bigquery.SchemaField]] = {}
 
@@ -104,7 +100,7 @@ class BigQueryWarehouse(Warehouse):
     def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
         self.execute(
             f"create or replace table {self.dialect.table(relation)} partition by {by_day} "
-            f"cluster by {first_column} options (labels = {list(MARK.items())}) as\n{sql}"
+            f"cluster by {first_column} options (labels = {list(OWNERSHIP_LABEL.items())}) as\n{sql}"
         )
         self._fields.pop(relation, None)
 
@@ -127,7 +123,7 @@ class BigQueryWarehouse(Warehouse):
 
     @contextmanager
     def staging_area(self, folder: Path, database: str) -> Iterator[LocalStagingArea]:
-        staging = LocalStagingArea(self, folder, database, self._time_zone, self._overwrite)
+        staging = LocalStagingArea(self, folder, database, self.time_zone, self._overwrite)
         try:
             yield staging
         finally:
@@ -135,7 +131,7 @@ class BigQueryWarehouse(Warehouse):
 
     def define_view(self, relation: Relation, sql: str) -> None:
         self._create_schema(relation)
-        options = f"options (labels = {list(MARK.items())})"
+        options = f"options (labels = {list(OWNERSHIP_LABEL.items())})"
         self.execute(f"create or replace view {self.dialect.table(relation)} {options} as\n{sql}")
 
     def drop(self, relation: Relation) -> None:
@@ -145,7 +141,11 @@ class BigQueryWarehouse(Warehouse):
     def ownership(self, relations: Sequence[Relation]) -> dict[Relation, bool]:
         with translated_errors(), ThreadPoolExecutor(self.threads) as pool:
             found = zip(relations, pool.map(self._find, relations), strict=True)
-            return {relation: MARK.items() <= table.labels.items() for relation, table in found if table}
+            return {
+                relation: OWNERSHIP_LABEL.items() <= table.labels.items()
+                for relation, table in found
+                if table
+            }
 
     def move(self, relation: Relation, name: str) -> None:
         with translated_errors():
@@ -177,12 +177,12 @@ class BigQueryWarehouse(Warehouse):
                 "One query cannot read both: correct `location` in profiles.yml."
             )
 
-    def lease(self, relation: Relation, me: Holder) -> AbstractContextManager[None]:
+    def lease(self, relation: Relation, me: LeaseHolder) -> AbstractContextManager[None]:
         if not self.ownership([relation]):
             self.create(relation, {"unused": str})
         return Lease(self._jobs, lambda: self._find(relation)).held(me)
 
-    def lease_holder(self, relation: Relation, me: Holder) -> str | None:
+    def lease_holder(self, relation: Relation, me: LeaseHolder) -> str | None:
         return Lease(self._jobs, lambda: self._find(relation)).other_holder(me)
 
     def close(self) -> None:
@@ -205,7 +205,7 @@ class BigQueryWarehouse(Warehouse):
 
     def _create(self, relation: Relation, table: bigquery.Table) -> None:
         self._create_schema(relation)
-        table.labels = dict(MARK)
+        table.labels = dict(OWNERSHIP_LABEL)
         with translated_errors():
             self._client.create_table(table, exists_ok=True, **self._jobs.patience)
 

@@ -10,8 +10,8 @@ from google.api_core.exceptions import PreconditionFailed
 from google.cloud import bigquery
 
 from dq_monitor.common.errors import Busy, RunError
-from dq_monitor.warehouse.base import Holder
-from dq_monitor.warehouse.bigquery_jobs import Jobs, translated_errors
+from dq_monitor.warehouse.base import LeaseHolder
+from dq_monitor.warehouse.bigquery.jobs import Jobs, translated_errors
 
 TERM = timedelta(minutes=10)
 
@@ -20,12 +20,12 @@ class Lease:
     def __init__(self, jobs: Jobs, find: Callable[[], bigquery.Table | None]) -> None:
         self._jobs, self._find = jobs, find
 
-    def other_holder(self, me: Holder) -> str | None:
+    def other_holder(self, me: LeaseHolder) -> str | None:
         with translated_errors():
             return _other_holder(self._find(), me)
 
     @contextmanager
-    def held(self, me: Holder) -> Iterator[None]:
+    def held(self, me: LeaseHolder) -> Iterator[None]:
         self._write(me, TERM)
         has_ended = Event()
 
@@ -45,7 +45,7 @@ class Lease:
             with suppress(RunError):
                 self._write(me, None)
 
-    def _write(self, me: Holder, term: timedelta | None) -> None:
+    def _write(self, me: LeaseHolder, term: timedelta | None) -> None:
         with translated_errors():
             table = self._find()
             if other := _other_holder(table, me):
@@ -59,7 +59,7 @@ class Lease:
                 raise Busy("on another machine") from None
 
 
-def _other_holder(table: bigquery.Table | None, me: Holder) -> str | None:
+def _other_holder(table: bigquery.Table | None, me: LeaseHolder) -> str | None:
     if not (table and table.description):
         return None
     lease = json.loads(table.description)

@@ -1,0 +1,1 @@
+"""BigQuery as the warehouse. Only `target` and `dialect` can be imported without Google's clients."""

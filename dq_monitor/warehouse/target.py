@@ -1,0 +1,119 @@
+"""A target of a dbt profile, and what its engine can do. Nothing here connects to the warehouse."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+from zoneinfo import ZoneInfo
+
+from dq_monitor.common.errors import ConfigError
+from dq_monitor.warehouse.dialect import Dialect
+
+if TYPE_CHECKING:
+    from google.auth.credentials import Credentials
+
+    from dq_monitor.warehouse.base import Warehouse
+
+# Each engine's subclass of Target, by its `type` in profiles.yml.
+ENGINES = {
+    "duckdb": "dq_monitor.warehouse.duckdb:DuckDbTarget",
+    "bigquery": "dq_monitor.warehouse.bigquery.target:BigQueryTarget",
+}
+NO_GOOGLE_CLIENTS = "Google's clients are missing. Install dq-monitor with its extra `gcp`."
+_GOOGLE_SCOPES = [f"https://www.googleapis.com/auth/{name}" for name in ("cloud-platform", "drive")]
+
+
+def target_class(engine: str) -> type["Target"]:
+    """Returns the class that states an engine's abilities. An unknown engine has none."""
+    return resolve_name(ENGINES[engine]) if engine in ENGINES else Target
+
+
+def reserved_words() -> set[str]:
+    """Returns the words, in lower case, that some engine does not take as a name without quotes."""
+    return {word for engine in ENGINES for word in target_class(engine).dialect.reserved_words()}
+
+
+@dataclass(frozen=True)
+class Target:
+    """One output of a dbt profile. Creating one gives its engine's subclass, as `pathlib.Path` does."""
+
+    name: str
+    # The profile's `type`. Ask for an ability below, and never compare this with a name.
+    engine: str
+    database: str
+    # The output's settings, which may hold secrets.
+    connection: Mapping[str, Any] = field(repr=False)
+    sign_in: Any = field(default=None, repr=False, compare=False)  # MOVED
+
+    # The engine's name in messages.
+    title: ClassVar[str]
+    dialect: ClassVar[Dialect]
+    supports_dataplex: ClassVar[bool] = False
+    # Whether `database` names a Google Cloud project.
+    is_on_google_cloud: ClassVar[bool] = False
+    # Whether the ownership label is the table's comment, which dbt's `persist_docs` replaces.
+    stores_label_in_comment: ClassVar[bool] = False
+    # Whether one process that opens the database, even to read, keeps a run out of it.
+    is_single_process: ClassVar[bool] = False
+    # The list price of reading data, and the least that one query is billed for.
+    dollars_per_tib: ClassVar[float] = 0
+    least_billed_bytes: ClassVar[int] = 0
+
+    def __new__(cls, name: str = "", engine: str = "", *_: object, **__: object) -> Self:
+        """Chooses the engine's subclass. `copy` and `pickle` pass no arguments."""
+        return object.__new__(target_class(engine) if cls is Target else cls)  # type: ignore[return-value]
+
+    def resolved(self, project_dir: Path) -> Self:
+        """Returns the target with the engine's defaults filled in, and with absolute paths."""
+        return self
+
+    def open(self, time_zone: ZoneInfo, *, read_only: bool = False) -> "Warehouse":
+        """Returns the warehouse, which takes an instant's date in that time zone."""
+        known = " and ".join(target_class(engine).title for engine in ENGINES)
+        raise ConfigError(
+            f"Target '{self.name}' is on {self.engine}, and dq runs only on {known}. "
+            "Choose another with --target."
+        )
+
+    def written_time_zone(self) -> str | None:
+        """Returns the time zone that the profile sets, if it sets one."""
+        return None
+
+    def session_time_zone(self) -> ZoneInfo:
+        """Returns the time zone in which dbt's own queries run."""
+        return ZoneInfo("UTC")
+
+    def google_credentials(self, endpoint: str | None = None) -> "Credentials":
+        """Signs in to Google. Call it before importing a client, since it reports a missing one."""
+        try:
+            from google.auth.credentials import AnonymousCredentials
+
+            # A token never travels in the clear.
+            if endpoint and not endpoint.startswith("https://"):
+                return AnonymousCredentials()  # type: ignore[no-untyped-call]
+            return self._google_login()
+        except ImportError:
+            raise ConfigError(NO_GOOGLE_CLIENTS) from None
+        except Exception as error:  # Each method of login has errors of its own, which may quote a key.
+            raise ConfigError(
+                f"Cannot sign in to Google for target '{self.name}' ({type(error).__name__}). Run "
+                "`gcloud auth application-default login`, or correct the target's method in profiles.yml."
+            ) from None
+
+    def _google_login(self) -> "Credentials":
+        """Returns the machine's default login, for an engine whose profile holds none."""
+        import google.auth
+
+        return google.auth.default(_GOOGLE_SCOPES)[0]
+
+    def shared_with_dbt(self, credentials: Any) -> AbstractContextManager[None]:
+        """Within the block, the warehouse sees what dbt's hooks set up, such as a temporary function."""
+        return nullcontext()
+
+    def close_dbt_connections(self) -> None:
+        """Closes whatever a dbt command has left open that would be in the warehouse's way."""
+
+    def raise_if_locked(self, dbt_error: str) -> None:
+        """Raises a TransientFault if dbt's error says that another program holds the database."""
