@@ -1,10 +1,14 @@
-"""Creates the history's tables, adds to them, rewrites them and reads them."""
+"""Creates the history's tables, adds to them, rewrites them and reads them.
+
+Two rules decide which stored rows count. A row counts once the attempt that wrote it is complete
+(`History.completed`), and of several rows about one thing the latest wins (`History.newest`).
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from datetime import UTC, date, datetime
-from typing import Any, TypeVar
+from datetime import date
+from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 from dq_monitor.common.errors import ConfigError
@@ -13,11 +17,9 @@ from dq_monitor.history.records import (
     FORMAT_VERSION,
     TABLE_NAMES,
     Attempt,
-    Expiry,
     Export,
     Load,
     Metric,
-    RuleDefinition,
     Run,
     Salt,
     Standardization,
@@ -29,35 +31,45 @@ from dq_monitor.warehouse import Dialect, Relation, Sql, Warehouse
 _Record = TypeVar("_Record")
 
 SCHEMA = "DQ_HISTORY"
-_BATCH = 20_000
+_BATCH_ROWS = 20_000
 # The release step's own scan is an attempt of this name.
 GOLD_SCAN = "scan_gold"
 # The dq_complete_attempts and dq_complete_scans macros say the same for the DM models.
-COMPLETE = "status in ('done', 'partial')"
-COMPLETE_SCAN = f"step in ('scan', '{GOLD_SCAN}') and {COMPLETE}"
+_COMPLETE = "status in ('done', 'partial')"
+COMPLETE_SCAN = f"step in ('scan', '{GOLD_SCAN}') and {_COMPLETE}"
+_SUBQUERIES = {
+    "complete_attempts": f"(select * from $attempts where {_COMPLETE})",
+    "complete_scans": f"(select * from $attempts where {COMPLETE_SCAN})",
+}
+
+
+class LastLoads(NamedTuple):
+    """By table id: the load or build that a table's rows are from, and any failed one that came after it."""
+
+    succeeded: dict[str, Load]
+    failed: dict[str, Load]
 
 
 class History:
+    """The tables of the DQ_HISTORY schema. A `kind` is a class of `records`, and stands for its table."""
+
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
-        self.relations = {
-            kind: Relation(warehouse.database, SCHEMA, name) for kind, name in TABLE_NAMES.items()
-        }
+        self.relations = {kind: Relation(warehouse.database, SCHEMA, n) for kind, n in TABLE_NAMES.items()}
         self.lease = Relation(warehouse.database, SCHEMA, "run_lease")
         self._is_readable = self._is_format_1 = self._has_salt = False
 
     def exists(self) -> bool:
-        """Refuses a history that a later release has written to."""
+        """Returns whether there is a history to read. Refuses one that a later release has written to."""
         if not self._is_readable:
             ours = self.warehouse.ownership([self.relations[Run], self.relations[Attempt]])
             if ours.get(self.relations[Run]):
-                self._check_format()
+                self._check_format(self.relations[Run])
             self._is_readable = list(ours.values()) == [True, True]
         return self._is_readable
 
-    def _check_format(self) -> None:
-        runs = self.relations[Run]
-        newest = self._value(f"select max(format_version) from {self.warehouse.dialect.table(runs)}")
+    def _check_format(self, runs: Relation) -> None:
+        [(newest,)] = self.warehouse.query("select max(format_version) from $runs", runs=runs)
         if (newest or FORMAT_VERSION) > FORMAT_VERSION:
             raise ConfigError(
                 f"The history is in format {newest}, and this dq reads up to format {FORMAT_VERSION}. "
@@ -66,10 +78,10 @@ class History:
         self._is_format_1 = "target" not in self.warehouse.columns(runs)
 
     def set_up(self) -> None:
-        """Creates what is missing, and migrates format 1. If that is cut off, the next call goes on."""
+        """Creates the missing tables, and migrates format 1. If that is cut off, the next call goes on."""
         self.exists()
         existing = self.warehouse.ownership(list(self.relations.values()))
-        # The runs tell the format, so they come last.
+        # The table of the runs tells the format, so it comes last.
         for kind in sorted(self.relations, key=lambda kind: kind is Run):
             if converted := self._converted(kind):
                 self._replace(kind, converted)
@@ -77,20 +89,56 @@ class History:
                 self.warehouse.create(self.relations[kind], columns_of(kind), by_day="run_date")
         self._is_format_1 = False
 
+    def _converted(self, kind: type) -> str | None:
+        return as_format_2(kind, self.relations, self.warehouse) if self._is_format_1 else None
+
+    def table(self, kind: type) -> Sql:
+        """Returns the table's name, or a subquery that converts it if it is still in format 1."""
+        converted = self._converted(kind)
+        return Sql(f"({converted})") if converted else self.warehouse.dialect.table(self.relations[kind])
+
     def sql(self, template: str, /, **parts: object) -> Sql:
-        """As `Dialect.sql`, with each of the history's tables under its name, such as `$attempts`."""
+        """Renders a template as `Dialect.sql` does. It may name any of the tables, such as `$attempts`.
+
+        `$complete_attempts` and `$complete_scans` are subqueries for the attempts whose rows count.
+        """
         tables = {name: self.table(kind) for kind, name in TABLE_NAMES.items() if f"${name}" in template}
+        tables |= {name: self.sql(query) for name, query in _SUBQUERIES.items() if f"${name}" in template}
         return self.warehouse.dialect.sql(template, **tables | parts)
 
     def query(self, template: str, /, **parts: object) -> list[tuple[Any, ...]]:
         return self.warehouse.rows(self.sql(template, **parts))
 
-    def table(self, kind: type) -> Sql:
-        converted = self._converted(kind)
-        return Sql(f"({converted})") if converted else self.warehouse.dialect.table(self.relations[kind])
+    def completed(self, kind: type) -> Sql:
+        """Returns a subquery for the rows that complete attempts wrote, each with its `attempt_number`."""
+        template = """(
+            select stored.*, attempts.attempt_number
+            from $stored as stored inner join $complete_attempts as attempts using (attempt_id)
+        )"""
+        return self.sql(template, stored=self.table(kind))
 
-    def _converted(self, kind: type) -> str | None:
-        return as_format_2(kind, self.relations, self.warehouse) if self._is_format_1 else None
+    def newest(self, rows: Sql, *by: str, per: str, where: str = "true", count: int = 1) -> Sql:
+        """Returns a subquery for the latest rows of each group, among those that meet `where`. Ties all stay.
+
+        Each rule's last result is `newest(completed(Result), "run_date", "attempt_number", per="rule_key")`.
+        """
+        template = """(
+            select * from $rows as stored where ($where)
+            qualify dense_rank() over (partition by $per order by $by desc) <= $count
+        )"""
+        order = Sql(" desc, ".join(by))
+        return self.sql(template, rows=rows, where=Sql(where), per=Sql(per), by=order, count=count)
+
+    def read(self, kind: type[_Record], condition: str = "true", *, rows: Sql | None = None) -> list[_Record]:
+        """Returns records of the whole table, whatever became of their attempts, or else of `rows`."""
+        template = "select $columns from $rows as records where $condition"
+        columns, rows = Sql(columns_in(kind, "records")), rows or self.table(kind)
+        return [
+            kind(*row) for row in self.query(template, columns=columns, rows=rows, condition=Sql(condition))
+        ]
+
+    def read_newest(self, kind: type[_Record], by: str, *, per: str, where: str = "true") -> list[_Record]:
+        return self.read(kind, rows=self.newest(self.table(kind), by, per=per, where=where))
 
     def add_run(self, run: Run) -> None:
         self.warehouse.append(self.relations[Run], [vars(run)])
@@ -98,172 +146,141 @@ class History:
     def add(
         self, records: Sequence[Any], attempt_id: str | None = None, run_date: date | None = None
     ) -> None:
-        """Adds records of one class."""
+        """Adds records, which must all be of one class."""
         shared = {"attempt_id": attempt_id, "run_date": run_date}
-        for start in range(0, len(records), _BATCH):
-            rows = [shared | vars(record) for record in records[start : start + _BATCH]]
+        for start in range(0, len(records), _BATCH_ROWS):
+            rows = [shared | vars(record) for record in records[start : start + _BATCH_ROWS]]
             self.warehouse.append(self.relations[type(records[0])], rows)
 
     def remove(self, kind: type, condition: str) -> None:
-        """By writing the table anew, as a migration does, so that a kill leaves it as it was."""
-        if self.warehouse.rows(f"select 1 from {self.table(kind)} where {condition} limit 1"):
-            self._replace(kind, f"select * from {self.table(kind)} where not coalesce({condition}, false)")
+        """Removes the rows that meet the condition."""
+        parts = {"table": self.table(kind), "condition": Sql(condition)}
+        if self.query("select 1 from $table where ($condition) limit 1", **parts):
+            self._replace(
+                kind, self.sql("select * from $table where not coalesce($condition, false)", **parts)
+            )
 
     def update(self, kind: type, changes: Mapping[str, str], condition: str, joined: str = "") -> None:
-        """In the same way. `changes` has the SQL of new values, which may read a table that is `joined`."""
-        outputs = (
-            f"case when {condition} then {changes[name]} else stored.{name} end as {name}"
-            if name in changes
-            else f"stored.{name}"
-            for name in columns_of(kind)
+        """Changes the rows that meet the condition. The SQL in `changes` may read a `joined` table."""
+        outputs = {name: f"stored.{name}" for name in columns_of(kind)}
+        for name, value in changes.items():
+            outputs[name] = f"case when {condition} then {value} else stored.{name} end as {name}"
+        source = Sql(f"{self.table(kind)} as stored {joined}")
+        self._replace(
+            kind, self.sql("select $outputs from $source", outputs=map(Sql, outputs.values()), source=source)
         )
-        self._replace(kind, f"select {', '.join(outputs)} from {self.table(kind)} as stored {joined}")
 
-    def _replace(self, kind: type, sql: str) -> None:
-        self.warehouse.create_from(self.relations[kind], sql, "run_date", next(iter(columns_of(kind))))
-
-    def read(self, kind: type[_Record], condition: str = "true") -> list[_Record]:
-        """Records that count whatever became of their attempt."""
-        sql = f"select {columns_in(kind, 'records')} from {self.table(kind)} as records where {condition}"
-        return [kind(*row) for row in self.warehouse.rows(sql)]
-
-    def metrics(self, rule_key: str, since: str = "") -> list[Metric]:
-        """Each period as it was last stored."""
-        literal = self.warehouse.dialect.literal
-        rows = self.warehouse.rows(
-            f"select {columns_in(Metric, 'metrics')} from {self.table(Metric)} as metrics "
-            f"inner join {self.table(Attempt)} as attempts using (attempt_id) "
-            f"where {COMPLETE_SCAN} and rule_key = {literal(rule_key)} and period_start >= {literal(since)} "
-            "qualify row_number() over "
-            "(partition by declaration, segment, period_start order by attempt_number desc) = 1"
-        )
-        return [Metric(*row) for row in rows]
-
-    def last_run_of(self, grain: str | None) -> Run | None:
-        wanted = f"grain = {self.warehouse.dialect.literal(grain)}" if grain else "grain is null"
-        return next(iter(self.read(Run, f"{wanted} order by run_number desc limit 1")), None)
+    def _replace(self, kind: type, select: str) -> None:
+        """Writes the table anew. That is the only way a stored row changes, so a kill leaves it as it was."""
+        self.warehouse.create_from(self.relations[kind], select, "run_date", next(iter(columns_of(kind))))
 
     def last_run(self) -> Run | None:
-        return next(
-            iter(self.read(Run, "true order by run_number desc limit 1") if self.exists() else []), None
-        )
+        runs = self.read_newest(Run, "run_number", per="grain") if self.exists() else []
+        return max(runs, key=lambda run: run.run_number, default=None)
+
+    def last_run_of(self, grain: str | None) -> Run | None:
+        runs = self.read_newest(Run, "run_number", per="grain") if self.exists() else []
+        return next((run for run in runs if run.grain == grain), None)
+
+    def next_attempt_number(self) -> int:
+        return int(self.query("select coalesce(max(attempt_number), 0) + 1 from $attempts")[0][0])
 
     def scanned_dates(self, *, with_grains: bool = False) -> list[date]:
-        """Hourly and daily runs go on beside the others, and by default do not count."""
-        if not self.exists():
-            return []
-        scans = COMPLETE_SCAN if with_grains else f"{COMPLETE_SCAN} and grain is null"
-        sql = f"select distinct run_date from {self.table(Attempt)} where {scans} order by run_date"
-        return [row[0] for row in self.warehouse.rows(sql)]
-
-    def last_loads(self) -> tuple[dict[str, Load], dict[str, Load]]:
-        """By table: the load or build that its rows are from, and the failed one that came after it."""
-        latest = "row_number() over (partition by table_id, error is null order by ended_at desc) = 1"
-        loads = self.read(Load, f"true qualify {latest}") if self.exists() else []
-        good = {load.table_id: load for load in loads if not load.error}
-        return good, {
-            load.table_id: load
-            for load in loads
-            if load.error and (load.table_id not in good or good[load.table_id].ended_at < load.ended_at)
-        }
-
-    def sizes(self, dates: int) -> Iterator[tuple[date, TableSize]]:
-        """The last of each date, for so many dates of each table, the oldest first."""
-        of_table = "partition by table_id, source_system"
-        daily = (
-            f"select sizes.* from {self.table(TableSize)} as sizes "
-            f"inner join {self.table(Attempt)} as attempts using (attempt_id) where {COMPLETE} "
-            f"qualify row_number() over ({of_table}, sizes.run_date order by attempt_number desc) = 1"
+        """Returns the dates that have a complete scan, in order. Runs with --grain count only on request."""
+        template = (
+            "select distinct run_date from $complete_scans as scans where $with_grains or grain is null"
         )
-        for day, *size in self.warehouse.rows(
-            f"select run_date, {columns_in(TableSize, 'daily')} from ({daily}) as daily where true "
-            f"qualify row_number() over ({of_table} order by run_date desc) <= {dates} order by run_date"
-        ):
-            yield day, TableSize(*size)
+        rows = self.query(template, with_grains=with_grains) if self.exists() else []
+        return sorted(day for (day,) in rows)
+
+    def last_loads(self) -> LastLoads:
+        loads = self.read_newest(Load, "ended_at", per="table_id, error is null") if self.exists() else []
+        succeeded = {load.table_id: load for load in loads if not load.error}
+        last = {
+            load.table_id: load for load in sorted(loads, key=lambda load: (load.ended_at, not load.error))
+        }
+        return LastLoads(succeeded, {table_id: load for table_id, load in last.items() if load.error})
+
+    def sizes(self, dates: int) -> list[tuple[date, TableSize]]:
+        """Returns each table's last size on each of its last so many dates, the oldest first."""
+        daily = self.newest(
+            self.completed(TableSize), "attempt_number", per="table_id, source_system, run_date"
+        )
+        recent = self.newest(daily, "run_date", per="table_id, source_system", count=dates)
+        template = (
+            "select run_date, table_id, source_system, row_count from $recent as sizes order by run_date"
+        )
+        return [(day, TableSize(*size)) for day, *size in self.query(template, recent=recent)]
+
+    def metrics(self, rule_key: str, since: str = "") -> list[Metric]:
+        """Returns each of a monitor's periods as it was last stored."""
+        wanted = self.sql("rule_key = $key and period_start >= $since", key=rule_key, since=since)
+        period = "declaration, segment, period_start"
+        return self.read(
+            Metric, rows=self.newest(self.completed(Metric), "attempt_number", per=period, where=wanted)
+        )
 
     def masked_columns(self) -> list[tuple[str, str]]:
-        """The table and name of each that standardization has found to need masking."""
-        latest = (
-            f"select * from {self.table(Standardization)} where true "
-            "qualify built_at = max(built_at) over (partition by table_name)"
-        )
-        rows = self.warehouse.rows(
-            f"select table_name, column_name from ({latest}) as latest where is_protected"
-        )
-        return [(table, column) for table, column in rows]
+        """Returns the table and name of each column that standardization made sensitive in its last build."""
+        built = self.read_newest(Standardization, "built_at", per="table_name")
+        return [(column.table_name, column.column_name) for column in built if column.is_protected]
 
     def latest(self, kind: type[_Record], table_name: str, moment: str) -> list[_Record]:
-        """A table's newest records, by the field `moment`."""
-        name = self.warehouse.dialect.literal(table_name)
-        return self.read(kind, f"table_name = {name} qualify {moment} = max({moment}) over ()")
+        """Returns the newest records about one table, going by the field named `moment`."""
+        of_table = self.sql("table_name = $name", name=table_name)
+        return self.read_newest(kind, moment, per="table_name", where=of_table)
 
     def current_rule_names(self) -> dict[str, str]:
-        """By key, as of the last scan."""
-        scans = f"select attempt_id from {self.table(Attempt)} where {COMPLETE_SCAN}"
-        sql = (
-            f"select rule_key, rule_name from {self.table(RuleDefinition)} where not is_default_check "
-            f"and attempt_id in ({scans} order by attempt_number desc limit 1)"
-        )
-        return dict(self.warehouse.rows(sql))
+        """Returns each rule's name by its key, as of the last scan."""
+        template = """
+            select rule_key, rule_name from $rule_definitions where not is_default_check and attempt_id in
+                (select attempt_id from $complete_scans as scans order by attempt_number desc limit 1)"""
+        return dict(self.query(template))
 
     def exports(self, first: date, last: date) -> dict[tuple[str, str], Export]:
-        """The latest of each, by its scan and rule."""
-        literal = self.warehouse.dialect.literal
-        exports = self.read(
-            Export, f"run_date between {literal(first)} and {literal(last)} order by attempt_id"
-        )
+        """Returns the latest exports of those dates, by the scan's attempt id and the rule's key."""
+        dates = self.sql("run_date between $first and $last", first=first, last=last)
+        exports = self.read_newest(Export, "attempt_id", per="scan_attempt_id, rule_key", where=dates)
         return {(export.scan_attempt_id, export.rule_key): export for export in exports}
 
+    def expired(self, part: str) -> Sql:
+        """Returns a query for the attempt ids of the scans whose "rows" or "files" have been deleted."""
+        return self.sql("select scan_attempt_id from $expiries where part = $part", part=part)
+
     def unexpired_scans(self, part: str, before: date) -> dict[date, list[str]]:
-        """By date, the attempts whose rows or files have not been deleted yet."""
-        scans: dict[date, list[str]] = {}
-        for day, attempt_id in self.warehouse.rows(
-            f"select run_date, attempt_id from {self.table(Attempt)} where {COMPLETE_SCAN} "
-            f"and run_date < {self.warehouse.dialect.literal(before)} "
-            f"and attempt_id not in ({self.expired(part)}) order by run_date"
-        ):
-            scans.setdefault(day, []).append(attempt_id)
+        """Returns, by date, the attempt ids of the earlier scans that still have their rows or files."""
+        template = """
+            select run_date, attempt_id from $complete_scans as scans
+            where run_date < $before and attempt_id not in ($expired) order by run_date"""
+        scans = defaultdict(list)
+        for day, attempt_id in self.query(template, before=before, expired=self.expired(part)):
+            scans[day].append(attempt_id)
         return scans
 
     def dates_without_files(self) -> set[date]:
-        """Those whose files were deleted, past their retention."""
-        rows = self.warehouse.rows(
-            f"select distinct run_date from {self.table(Attempt)} "
-            f"where attempt_id in ({self.expired('files')})"
-        )
-        return {row[0] for row in rows}
+        """Returns the dates whose files retention has deleted."""
+        template = "select distinct run_date from $attempts where attempt_id in ($expired)"
+        return {day for (day,) in self.query(template, expired=self.expired("files"))}
 
-    def mark_expired(self, part: str, scans: Mapping[date, Sequence[str]]) -> None:
-        now = datetime.now(UTC)
-        self.add([Expiry(attempt_id, part, now) for ids in scans.values() for attempt_id in ids])
-
-    def expired(self, part: str) -> str:
-        """A query for the scans whose rows, or files, have been deleted."""
-        return f"select scan_attempt_id from {self.table(Expiry)} where part = '{part}'"
-
-    def salt(self) -> str:
-        """A subquery, so that the salt itself is in no statement and no log."""
-        if not self._has_salt and not self._value(f"select count(*) from {self.table(Salt)}"):
+    def salt(self) -> Sql:
+        """Returns a subquery for the salt, so that its value is in no statement and no log."""
+        if not self._has_salt and not self.query("select 1 from $salts limit 1"):
             self.add([Salt(uuid4().hex)])
         self._has_salt = True
-        return f"(select min(salt) from {self.table(Salt)})"
-
-    def next_attempt_number(self) -> int:
-        return int(self._value(f"select coalesce(max(attempt_number), 0) + 1 from {self.table(Attempt)}"))
-
-    def _value(self, sql: str) -> Any:
-        return self.warehouse.rows(sql)[0][0]
+        return self.sql("(select min(salt) from $salts)")
 
 
 def columns_in(kind: type, alias: str) -> str:
+    """Returns a select list of a record's fields, in their order."""
     return ", ".join(f"{alias}.{field.name}" for field in fields(kind))
 
 
-def of_rules(conditions: Mapping[str, str], dialect: Dialect) -> str:
-    """A condition for the records of some rules, from each one's own by its key."""
+def of_rules(conditions: Mapping[str, str], dialect: Dialect) -> Sql:
+    """Joins a condition for each rule, given by its key, into one for the rows of all those rules."""
     keys_by_condition = defaultdict(list)
     for key, condition in conditions.items():
-        keys_by_condition[condition].append(dialect.literal(key))
-    return " or ".join(
-        f"({one} and rule_key in ({', '.join(keys)}))" for one, keys in keys_by_condition.items()
+        keys_by_condition[Sql(condition)].append(key)
+    template = "(($condition) and rule_key in ($keys))"
+    return Sql(
+        " or ".join(dialect.sql(template, condition=c, keys=keys) for c, keys in keys_by_condition.items())
     )

@@ -1,10 +1,11 @@
 """Deletes failing rows, and their files, once they are older than dq.yml allows."""
 
 from contextlib import closing
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from dq_monitor.common.errors import RunError, plural
 from dq_monitor.history import Departure, FailingRow, History, Waiver
+from dq_monitor.history.records import Expiry
 from dq_monitor.integrations.drive.folder import DriveFolder
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project import Project
@@ -15,7 +16,7 @@ def delete_old_rows(job: Job) -> None:
     if first_kept := _first_kept_day(job):
         due = job.history.unexpired_scans("rows", first_kept)
         # DM must learn of it first, or it would take the next date's rows for new ones.
-        job.history.mark_expired("rows", due)
+        _record_expiry(job.history, "rows", due)
         before = job.warehouse.dialect.literal(first_kept)
         # Also those of scans that never ended, and all else that holds a row's key.
         for kind, column in ((FailingRow, "run_date"), (Waiver, "run_date"), (Departure, "failed_on")):
@@ -36,7 +37,7 @@ def delete_old_files(job: Job) -> list[str]:
         except RunError as fault:
             faults.append(f"The files of {day} are past their retention, but were not deleted. {fault}")
             break
-    job.history.mark_expired("files", cleared)
+    _record_expiry(job.history, "files", cleared)
     return faults
 
 
@@ -60,3 +61,8 @@ def delete_files(project: Project, history: History, day: date) -> list[str]:
         f"{local.folder} is no longer needed, but keeps {plural(len(left), 'file')} that someone has added, "
         "edited or moved. Delete the folder when you can."
     ]
+
+
+def _record_expiry(history: History, part: str, scans: dict[date, list[str]]) -> None:
+    now = datetime.now(UTC)
+    history.add([Expiry(attempt_id, part, now) for ids in scans.values() for attempt_id in ids])
