@@ -1,110 +1,101 @@
-"""Chooses the rows that carry a defect in a week.
+"""Plants the defects that a table's spec lists.
 
-A row is handed out for one defect only. So no defect can hide or cause another, and a story need not
+A row is handed out for one defect only. So no defect can hide or cause another, and the generator need not
 evaluate any rule to know what fails.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, timedelta
+from typing import NamedTuple
 
-from dq_monitor.authoring.sample.extract import STORY_WEEKS, Extract, Row, Table
-
-# A number of rows from each story week on: {0: 5, 3: 9, 8: 0} is five, then nine, and none from week 8.
-Course = dict[int, int]
+from dq_monitor.authoring.sample.spec import WORDS, Defect
+from dq_monitor.authoring.sample.tables import STORY_WEEKS, Row, SampleTable, SampleWeek
 
 # Documents stay in the extracts for this many weeks.
 WINDOW_WEEKS = 6
 
-
-def _rows_in(course: Course, story_week: int) -> int:
-    begun = [week for week in course if week <= story_week]
-    return course[max(begun)] if begun else 0
-
-
-class Defects(ABC):
-    """Hands out clean rows of a table. The candidates must be the same in every week that has them."""
-
-    def __init__(self, extract: Extract, table: Table, candidates: Iterable[Row], *purpose: object) -> None:
-        self._table = table
-        self._unused = list(candidates)
-        extract.random("defects", table.name, *purpose).shuffle(self._unused)
-
-    @abstractmethod
-    def take(self, course: Course) -> list[Row]:
-        """The rows that have a defect this week, for the caller to spoil and record."""
-
-    def plant(self, rule: str, course: Course, *also_failing: str, **spoiled: str | date) -> list[Row]:
-        """Take rows, overwrite the `spoiled` fields, and record the rows as failing the rules."""
-        rows = self.take(course)
-        for row in rows:
-            row.update(spoiled)
-        for name in (rule, *also_failing):
-            self._table.record(name, rows)
-        return rows
-
-    def repeat(self, rule: str, course: Course, *also_failing: str, **changes: str | date) -> list[Row]:
-        """Take rows and add a copy of each, with `changes`. Both fail the rules. Returns the copies."""
-        copies = [self._table.copy(row, **changes) for row in self.plant(rule, course, *also_failing)]
-        for name in (rule, *also_failing):
-            self._table.record(name, copies)
-        return copies
-
-    def _reserve(self, count: int) -> list[Row]:
-        if count > len(self._unused):
-            raise ValueError(f"The story needs more clean rows than {self._table.name} has.")
-        reserved, self._unused = self._unused[:count], self._unused[count:]
-        return reserved
+EDITS: dict[str, Callable[[str], str]] = {
+    "lower_case": str.lower,
+    "drop_first_character": lambda text: text[1:],
+    "drop_leading_zeros": lambda text: text.lstrip("0"),
+    "drop_at_sign": lambda address: address.replace("@", " "),
+    "drop_country_prefix": lambda vat_number: vat_number[2:],
+    "untidy_country_prefix": lambda vat_number: f"{vat_number[:2].lower()} {vat_number[2:]}",
+    "three_letter_country": lambda code: WORDS["countries"][code]["alpha_3"],
+    "zero_check_digits": lambda iban: f"{iban[:2]}00{iban[4:]}",
+    "wrong_last_digit": lambda iban: f"{iban[:-1]}{(int(iban[-1]) + 1) % 10}",
+    "next_month": lambda month: f"{int(month) % 12 + 1:02}",
+    "renumber": lambda number: f"00005{number[5:]}",
+    "start_with_nine": lambda number: f"9{number[1:]}",
+    "inflate": lambda amount: f"{1_500_000 + int(amount.replace('.', ''))}.00",
+}
 
 
-class Backlog(Defects):
-    """Defects in master data. A course counts the open ones: a rise adds rows, a fall fixes the oldest."""
-
-    def __init__(self, extract: Extract, table: Table, candidates: Iterable[Row]) -> None:
-        super().__init__(extract, table, candidates)
-        self._story_week = extract.story_week
-
-    def take(self, course: Course) -> list[Row]:
-        rises = [max(0, _rows_in(course, week) - _rows_in(course, week - 1)) for week in range(STORY_WEEKS)]
-        # Rows for the whole story are set aside, so that the next defect gets the same rows every week.
-        rows = self._reserve(sum(rises))
-        appeared = sum(rises[: self._story_week + 1])
-        return rows[appeared - _rows_in(course, self._story_week) : appeared]
-
-
-@dataclass(frozen=True)
-class EntryWeek:
-    """A week whose documents are in the extract."""
+class EntryWeek(NamedTuple):
+    """A week whose documents are in the extract. The current week's age is 0."""
 
     sunday: date
     story_week: int
     age: int
 
-    def workday(self, position: int) -> date:
-        """Monday to Friday in turn, so that every day has documents."""
-        return self.sunday - timedelta(days=6 - position % 5)
-
-    def document_number(self, prefix: str, position: int) -> str:
-        return f"{prefix}{self.sunday.toordinal() // 7 % 100_000:05}{position:03}"
+    def document(self, position: int) -> tuple[str, date]:
+        """Returns a document's serial number and its day, which is Monday to Friday in turn."""
+        serial = f"{self.sunday.toordinal() // 7 % 100_000:05}{position:03}"
+        return serial, self.sunday - timedelta(days=6 - position % 5)
 
 
-def entry_weeks(extract: Extract) -> Iterator[EntryWeek]:
-    for age in reversed(range(WINDOW_WEEKS)):
-        story_week = extract.story_week - age
-        yield EntryWeek(extract.sunday(story_week), story_week, age)
+def entry_weeks(sample: SampleWeek) -> list[EntryWeek]:
+    weeks = range(sample.story_week - WINDOW_WEEKS + 1, sample.story_week + 1)
+    return [EntryWeek(sample.sunday(week), week, sample.story_week - week) for week in weeks]
 
 
-class Batch(Defects):
-    """Defects in one week's documents. A course counts the new ones, which stay for `lasting` weeks."""
+def plant(
+    table: SampleTable,
+    group: str,
+    candidates: Iterable[Row],
+    entered: EntryWeek | None = None,
+    lasting: int = WINDOW_WEEKS,
+    dates: Mapping[str, date] = {},
+) -> dict[str, list[Row]]:
+    """Plants a group of defects in the candidates, and returns the rows of each defect by its `name`.
 
-    def __init__(
-        self, extract: Extract, table: Table, candidates: Iterable[Row], week: EntryWeek, lasting: int
-    ) -> None:
-        super().__init__(extract, table, candidates, week.sunday)
-        # The weeks before the story are like its first.
-        self._story_week = max(week.story_week, 0)
-        self._fixed = week.age >= lasting
+    In master data, a defect's `rows` counts the open cases: a rise adds rows, and a fall fixes the oldest.
+    In the documents `entered` in one week it counts the new cases, which stay for `lasting` weeks.
+    The candidates must be the same in every week that has them. Templates may name the `dates`.
+    """
+    clean, planted = list(candidates), {}
+    table.sample.random("defects", table.name, *([entered.sunday] if entered else [])).shuffle(clean)
+    for defect in table.spec.defects[group]:
+        if entered:
+            # The weeks before the story are like its first.
+            count = _count(defect, max(entered.story_week, 0)) if entered.age < lasting else 0
+            reserved = appeared = count
+        else:
+            # Rows for the whole story are set aside, so that the next defect gets the same rows every week.
+            week = table.sample.story_week
+            rises = [max(0, _count(defect, w) - _count(defect, w - 1)) for w in range(STORY_WEEKS)]
+            count, reserved, appeared = _count(defect, week), sum(rises), sum(rises[: week + 1])
+        if reserved > len(clean):
+            raise ValueError(f"The story needs more clean rows than {table.name} has.")
+        rows, clean = clean[appeared - count : appeared], clean[reserved:]
+        planted[defect.name] = _spoil(table, defect, rows, dates)
+    return planted
 
-    def take(self, course: Course) -> list[Row]:
-        return [] if self._fixed else self._reserve(_rows_in(course, self._story_week))
+
+def _count(defect: Defect, story_week: int) -> int:
+    begun = [week for week in defect.rows if week <= story_week]
+    return defect.rows[max(begun)] if begun else 0
+
+
+def _spoil(table: SampleTable, defect: Defect, rows: list[Row], dates: Mapping[str, date]) -> list[Row]:
+    """Applies a defect and records its failing rows. Returns the given rows, or the copies made of them."""
+    chosen = [table.copy(row) for row in rows] if defect.copy_as else rows
+    target = table.sample.tables[defect.in_table or table.name]
+    spoiled = target.related(table, chosen, **defect.where) if defect.in_table else chosen
+    for row in spoiled:
+        target.fill(row, defect.set, {**row, **dates})
+        row.update({column: EDITS[edit](str(row[column])) for column, edit in defect.edit.items()})
+        target.repaired_in[id(row)] = defect.repaired_in
+    for rule in defect.rules:
+        target.failing[rule] += rows + spoiled if defect.copy_as == "duplicate" else spoiled
+    return chosen

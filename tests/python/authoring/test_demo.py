@@ -10,7 +10,7 @@ from support.sandbox import REPOSITORY, Sandbox, dq, path_of, read_csv
 from support.scorecards import packed_data, shown_rules
 
 from dq_monitor.authoring.sample import write_week
-from dq_monitor.authoring.sample.deliveries import half_load_week
+from dq_monitor.authoring.sample.marketing import half_load_week
 from dq_monitor.project import Project
 
 WITHOUT_PACKAGE = ("--exclude", "test_name:expect_*")

@@ -1,0 +1,59 @@
+"""Reads the sample's data: its word lists from words.yml, and its tables from specs/*.yml."""
+
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+
+from dq_monitor.common.validation import Declared, Names
+
+# A fixed text or date, a template such as "U{number}", or a list to draw from at random.
+Value = str | date | list[str]
+
+
+class Defect(Declared):
+    """Something that is wrong with some rows of a table, and the rules that those rows then fail."""
+
+    rules: Names = ()
+    # How many rows have it from each week on: {0: 5, 3: 9, 8: 0} is five, then nine, and none from week 8.
+    rows: Mapping[int, int]
+    # New values by column. A template may also name the row's own columns.
+    set: Mapping[str, Value] = {}
+    # By column, the name of a function in defects.EDITS.
+    edit: Mapping[str, str] = {}
+    # Changes a copy of each row instead. With `duplicate` both rows fail, and with `extra` only the copy.
+    copy_as: Literal["duplicate", "extra"] | None = None
+    # Moves the defect to the related rows of another table, or to those that have the values in `where`.
+    in_table: str | None = None
+    where: Mapping[str, str] = {}
+    # The layer in which standardization repairs it.
+    repaired_in: Literal["silver", "gold"] | None = None
+    # The domain's module gets the rows under this name, to do what the keys above cannot.
+    name: str = ""
+
+
+class TableSpec(Declared):
+    """A table of the sample. `key` matches the row_key of its staging view."""
+
+    key: Names
+    columns: Mapping[str, Value]
+    # Grouped by the rows that they are planted in, which the domain's module selects.
+    defects: Mapping[str, list[Defect]] = {}
+    # Rules on its rows that never fail.
+    passing: Names = ()
+    # For each rule about the whole table, the weeks in which it fails.
+    failing_weeks: Mapping[str, list[int]] = {}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return dict(yaml.safe_load(path.read_bytes()))
+
+
+WORDS = _read(Path(__file__).with_name("words.yml"))
+SPECS = {
+    name: TableSpec.read(spec, f"{path.name}: {name}")
+    for path in sorted(Path(__file__).with_name("specs").glob("*.yml"))
+    for name, spec in _read(path).items()
+}

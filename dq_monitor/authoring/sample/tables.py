@@ -1,0 +1,117 @@
+"""One week's tables, and the record of which of their rows were made to fail which rule."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import date, timedelta
+from functools import cache
+from itertools import product
+from operator import itemgetter, methodcaller
+from pathlib import Path
+from random import Random
+
+from dq_monitor.authoring.sample.spec import SPECS, Value
+
+Row = dict[str, str | date]
+RowKey = tuple[str | None, ...]
+
+STORY_WEEKS = 12
+OPEN_END = date(9999, 12, 31)
+# The SAP systems, with their clients.
+_CLIENTS = {"WP1": "100", "PF1": "200", "BW": "001"}
+
+
+class SampleWeek:
+    """Everything that the systems send on one Sunday. After its last week, the story starts again."""
+
+    def __init__(self, start: date, week: int, seed: int) -> None:
+        self.today = start + timedelta(weeks=week)
+        self.story_week = week % STORY_WEEKS
+        self._seed = seed
+        self.tables = {name: SampleTable(name, self) for name in SPECS}
+
+    def sunday(self, story_week: int) -> date:
+        return self.today + timedelta(weeks=story_week - self.story_week)
+
+    def new_year(self, years_ago: int) -> date:
+        """Returns a first of January that stays the same throughout the story, for dates in master data."""
+        return date(self.sunday(0).year - years_ago, 1, 1)
+
+    def random(self, *purpose: object) -> Random:
+        """Returns a random stream for one purpose, so that one week's draws cannot shift another's rows."""
+        return Random(" ".join(map(str, (self._seed, *purpose))))
+
+
+class SampleTable:
+    """A table with the rows of all its systems."""
+
+    def __init__(self, name: str, sample: SampleWeek) -> None:
+        self.name, self.sample, self.spec = name, sample, SPECS[name]
+        self.random = sample.random(name)
+        self.rows: list[Row] = []
+        self.failing: dict[str, list[Row]] = defaultdict(list, {rule: [] for rule in self.spec.passing})
+        # The layer in which standardization repairs a row, by the row's id().
+        self.repaired_in: dict[int, str | None] = {}
+
+    def add(self, system: str, **variables: object) -> Row:
+        """Adds a clean row. The variables fill the templates of the table's columns."""
+        row: Row = {"source_system": system}
+        if system in _CLIENTS:
+            row["MANDT"] = _CLIENTS[system]
+        self.fill(row, self.spec.columns, variables)
+        self.rows.append(row)
+        return row
+
+    def fill(self, row: Row, values: Mapping[str, Value], variables: Mapping[str, object]) -> None:
+        """Sets a row's columns. A template that only names a date or a list stands for that date or list."""
+        for column, value in values.items():
+            if isinstance(value, str) and "{" in value:
+                named = variables.get(value[1:-1])
+                value = named if isinstance(named, (date, list)) else value.format_map(variables)
+            row[column] = self.random.choice(value) if isinstance(value, list) else value
+
+    def copy(self, row: Row, **changes: str | date) -> Row:
+        self.rows.append(row | changes)
+        return self.rows[-1]
+
+    def related(self, other: "SampleTable", rows: list[Row], **where: str) -> list[Row]:
+        """Returns the rows that share their key with rows of the other table, such as a document's lines."""
+        shared_key = itemgetter(*(column for column in self.spec.key if column in other.spec.key))
+        keys = set(map(shared_key, rows))
+        found = (row for row in self.rows if shared_key(row) in keys)
+        return [row for row in found if where.items() <= row.items()] if keys else []
+
+    def withhold(self, rows: Iterable[Row]) -> None:
+        """Leaves rows out of the extract, and with them whatever was planted in them."""
+        if withheld := set(map(id, rows)):
+            self.rows = [row for row in self.rows if id(row) not in withheld]
+
+    def fails(self, rule: str) -> bool:
+        """Tells whether a rule about the whole table fails in this week."""
+        return self.sample.story_week in self.spec.failing_weeks[rule]
+
+    def carry(self, *rules: str, blocked_by: str | None = None) -> None:
+        """Records what fails the same rules on silver and gold. A gold table that is held gets none."""
+        layers = ["silver"] if blocked_by and self.failing[blocked_by] else ["silver", "gold"]
+        for rule, layer in product(rules, layers):
+            left = [r for r in self.failing[rule] if self.repaired_in.get(id(r)) not in ("silver", layer)]
+            self.failing[f"{rule}_in_{layer}"] += left
+
+    def failing_keys(self) -> dict[str, list[RowKey]]:
+        delivered = set(map(id, self.rows))
+        keys: dict[str, list[RowKey]] = {
+            rule: [tuple(str(row[name]) for name in self.spec.key) for row in rows if id(row) in delivered]
+            for rule, rows in self.failing.items()
+        }
+        return keys | {rule: [()] if self.fails(rule) else [] for rule in self.spec.failing_weeks}
+
+    def write(self, folder: Path) -> None:
+        """Writes a CSV file for each system. SAP writes a date as YYYYMMDD, and the others as YYYY-MM-DD."""
+        for system in {str(row["source_system"]) for row in self.rows}:
+            header = ["MANDT", *self.spec.columns] if system in _CLIENTS else list(self.spec.columns)
+            as_text = cache(methodcaller("strftime", "%Y%m%d" if system in _CLIENTS else "%Y-%m-%d"))
+            rows = map(itemgetter(*header), (row for row in self.rows if row["source_system"] == system))
+            lines = ([cell if isinstance(cell, str) else as_text(cell) for cell in row] for row in rows)
+            (folder / system).mkdir(parents=True, exist_ok=True)
+            with (folder / system / f"{self.name}.csv").open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file, lineterminator="\n").writerows([header, *lines])
