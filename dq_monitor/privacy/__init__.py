@@ -1,1 +1,7 @@
-"""Decides what of a column's values may be shown, and masks what was stored before it was sensitive."""
+"""Keeps sensitive values from leaving the warehouse.
+
+`policy` decides whether a column's values are clear, masked or absent. `history_masking` applies that to what
+was stored before a column became sensitive. The facts that they go by come from the package `project`:
+`sensitivity` (which columns are sensitive), `lineage` (what each is made from) and `personal_data` (which
+names and values look personal).
+"""

@@ -1,8 +1,8 @@
 """The disclosure policy: whether a column's values are clear, masked or absent, and for whom.
 
-A rule's own domain gets the `Evidence` of its failing rows. It is applied in the warehouse, before a row is
-stored, so files, pages and alerts cannot show more. Logs and other domains get no row, and an engine's error
-reaches them through `error_text`. Which columns are sensitive is worked out in `project/marks.py`.
+A rule's own domain sees its failing rows, as `Evidence` allows. That is applied in the warehouse before a row
+is stored, so files, pages and alerts cannot show more. Logs and other domains see no row, and an engine's
+error reaches them only through `error_text`.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -16,12 +16,12 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.privacy import personal
 from dq_monitor.project import DataTest, Project, Table
-from dq_monitor.project.column_sources import ANY, letters_of, spellings_of
-from dq_monitor.project.marks import declared_marks
-from dq_monitor.project.nodes import SOURCE_SYSTEM, why_sensitive
-from dq_monitor.warehouse import Dialect, QueryError
+from dq_monitor.project.lineage import ANY, letters_of, spellings_of
+from dq_monitor.project.nodes import SOURCE_SYSTEM, Sensitivity, why_sensitive
+from dq_monitor.project.personal_data import TYPICAL, UNMISTAKABLE, is_about_people, why_name_is_personal
+from dq_monitor.project.sensitivity import declared_sensitivity
+from dq_monitor.warehouse import Dialect, QueryError, Sql
 
 MASK = "***"
 WITHHELD = "Its text is withheld, since it may quote a sensitive value."
@@ -35,28 +35,27 @@ class Shown(StrEnum):
 
 @dataclass(frozen=True)
 class Evidence:
-    """What is kept of a rule's failing rows."""
+    """Which columns of a rule's failing rows are kept, and which of those are masked."""
 
-    # As `Table.marks`.
-    marks: Mapping[str, str] = field(default_factory=dict)
+    marks: Sensitivity = field(default_factory=dict)
     key: tuple[str, ...] = ()
     tested: tuple[str, ...] = ()
-    # Those that `show` or the test's own SQL asks for.
+    # The columns that `show` or the test's own SQL asks for.
     named: tuple[str, ...] = ()
-    # Why each column of a key that nobody chose looks personal, by its letters_of.
+    # For a key that dbt knows but the user did not declare: why each column looks personal, by letters_of.
     personal_key: Mapping[str, str] = field(default_factory=dict)
-    # Set if a table that the rule reads is about people, whatever its own is.
+    # Whether any table that the rule reads is about people.
     among_people: bool = False
-    # The letters_of those that have `sensitive: false`, however personal they look.
+    # The letters_of the columns that have `sensitive: false`, however personal they look.
     harmless: frozenset[str] = frozenset()
-    # The rest is set by `among`.
+    # The columns that are kept. `among` sets this field and those below.
     columns: tuple[str, ...] = ()
-    # Those of them that only help to tell which record it is, and stay unless their values look personal.
+    # Kept columns that only help to recognize the record. They are dropped if their values look personal.
     optional: frozenset[str] = frozenset()
     why_absent: Mapping[str, str] = field(default_factory=dict)
 
     def among(self, names: Iterable[str], table_name: str, *, needs_no_others: bool = False) -> Self:
-        """Chooses from the columns of a table, or of a query's result."""
+        """Returns a copy that has chosen which of a table's or a query's columns to keep."""
         spelt = {name.lower(): name for name in names}
         # A query's lineage knows its columns only by their letters.
         found = {letters_of(name): name for name in spelt.values()} | spelt
@@ -64,31 +63,23 @@ class Evidence:
         needed = dict.fromkeys(found[name] for name in wanted if name in found)
         if needs_no_others and not self.personal_key:
             return replace(self, columns=tuple(needed))
-        others = [
-            name for name in spelt.values() if name not in needed and letters_of(name) not in self.harmless
-        ]
-        among_people = self.among_people or personal.is_about_people(table_name, spelt.values())
+        others = [one for one in spelt.values() if one not in needed and letters_of(one) not in self.harmless]
+        among_people = self.among_people or is_about_people(table_name, spelt.values())
         absent = {name: why for name in others if (why := self._why_absent(name, among_people))}
         chosen = {*map(letters_of, (*self.named, *self.tested)), *self.harmless}
-        return replace(
-            self,
-            marks={
-                **self.marks,
-                **{name: why for name, why in self.personal_key.items() if name not in chosen},
-            },
-            columns=tuple(name for name in spelt.values() if name not in absent),
-            optional=frozenset(name for name in others if name not in absent and not self.hides(name)),
-            why_absent=absent,
-        )
+        marks = {**self.marks, **{name: why for name, why in self.personal_key.items() if name not in chosen}}
+        kept = tuple(name for name in spelt.values() if name not in absent)
+        optional = frozenset(name for name in others if name not in absent and not self.hides(name))
+        return replace(self, marks=marks, columns=kept, optional=optional, why_absent=absent)
 
     def key_among(self, names: Iterable[str]) -> list[str]:
-        """As they spell it, and empty unless they hold all of it."""
+        """Returns the key as these names spell it, or nothing if they lack a part of it."""
         spelt = {name.lower(): name for name in names}
         key = [spelt.get(name.lower(), "") for name in self.key]
         return key if all(key) else []
 
     def of(self, column: str) -> tuple[Shown, str]:
-        """With the reason, unless it is clear."""
+        """Returns how a column is shown, and the reason unless it is clear."""
         if column in self.why_absent:
             return Shown.ABSENT, self.why_absent[column]
         why = why_sensitive(self.marks, column)
@@ -99,60 +90,55 @@ class Evidence:
 
     @property
     def hashes_key(self) -> bool:
-        """Whether a row's id is a hash. Unlike its values, that is in DM, which all domains read."""
+        """Whether a row's id is a hash. Unlike the row's values, its id is in DM, which all domains read."""
         return bool(self.personal_key) or self.hides(*self.key)
 
     def protected(self, values: Mapping[str, str], dialect: Dialect) -> dict[str, str]:
-        """Each column's SQL, masked where it must be."""
+        """Takes each column's SQL, and returns it masked where it must be."""
         return {name: masked(sql, dialect) if self.hides(name) else sql for name, sql in values.items()}
 
     def _why_absent(self, column: str, among_people: bool) -> str | None:
+        # The very name of an unknown column may be a value, as after a pivot.
         if self.marks.keys().isdisjoint(spellings_of(column)) and self.marks.get(ANY):
-            # Its very name may be a value, as after a pivot.
             return self.marks[ANY]
-        return (
-            None if self.hides(column) else personal.why_name_is_personal(column, among_people=among_people)
-        )
+        return None if self.hides(column) else why_name_is_personal(column, among_people=among_people)
 
 
-def masked(sql: str, dialect: Dialect) -> str:
-    return f"case when {sql} is not null then {dialect.literal(MASK)} end"
+def masked(sql: str, dialect: Dialect) -> Sql:
+    return dialect.sql("case when $value is not null then $mask end", value=Sql(sql), mask=MASK)
 
 
-def values_look_personal(text: str, dialect: Dialect) -> str:
-    """An aggregate. One email address or IBAN is enough; of the other forms, half of the values."""
-    any_one, most = (
-        f"count(case when {dialect.matches(text, pattern, '')} then 1 end)"
-        for pattern in (personal.UNMISTAKABLE, personal.TYPICAL)
-    )
-    return f"({any_one} > 0 or ({most} > 0 and 2 * {most} >= count(nullif({text}, ''))))"
+def values_look_personal(text: str, dialect: Dialect) -> Sql:
+    """Returns an SQL aggregate that is true for one email address or IBAN, or if half look personal."""
+    template = """(
+        count(case when $is_sure then 1 end) > 0
+        or 2 * count(case when $is_likely then 1 end) >= greatest(count(nullif($text, '')), 1)
+    )"""
+    is_sure, is_likely = (dialect.matches(text, pattern, "") for pattern in (UNMISTAKABLE, TYPICAL))
+    return dialect.sql(template, is_sure=is_sure, is_likely=is_likely, text=Sql(text))
 
 
-def marks_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str]:
-    """Its table's, and the test's own mark on the columns that it is about."""
-    marks = dict(test.table.marks) if test.table else {}
+def sensitivity_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str]:
+    """Returns the sensitivity of a test's table, plus `own_columns` if the test itself is `sensitive`."""
+    reasons = dict(test.table.marks) if test.table else {}
     for name in own_columns if test.meta.sensitive else ():
-        marks[letters_of(name)] = why_sensitive(marks, name) or f"{test.name} is marked"
-    return marks
+        reasons[letters_of(name)] = why_sensitive(reasons, name) or f"{test.name} is marked"
+    return reasons
 
 
-def evidence_for(test: DataTest, marks: Mapping[str, str], by_values: Collection[str] = ()) -> Evidence:
-    """Before the columns are chosen. `by_values` are the columns of its key whose values look personal."""
-    unchosen_key = () if test.meta.row_key else test.row_key
-    reasons = {
-        name: "its values look personal" if name in by_values else personal.why_name_is_personal(name)
-        for name in unchosen_key
-    }
-    declared = declared_marks(test.table) if test.table else {}
-    return Evidence(
-        marks,
-        test.row_key,
-        personal_key={letters_of(name): why for name, why in reasons.items() if why},
-        harmless=frozenset(name for name, why in declared.items() if not why),
-    )
+def evidence_for(test: DataTest, sensitivity: Sensitivity, by_values: Collection[str] = ()) -> Evidence:
+    """Returns a test's evidence before `among`. `by_values` are key columns whose values look personal."""
+    personal_key = {}
+    for name in () if test.meta.row_key else test.row_key:
+        if why := "its values look personal" if name in by_values else why_name_is_personal(name):
+            personal_key[letters_of(name)] = why
+    declared = declared_sensitivity(test.table) if test.table else {}
+    harmless = frozenset(name for name, why in declared.items() if not why)
+    return Evidence(sensitivity, test.row_key, personal_key=personal_key, harmless=harmless)
 
 
-def has_own_mark(test: DataTest) -> bool:
+def is_sensitive_itself(test: DataTest) -> bool:
+    """Returns whether a test is declared `sensitive` although its column is not."""
     return test.meta.sensitive and not (test.table and test.table.column_meta(test.column).sensitive)
 
 
@@ -161,12 +147,12 @@ def hides_its_column(test: DataTest) -> bool:
 
 
 def hashes_key(test: DataTest) -> bool:
-    """As far as the project's files tell."""
-    return evidence_for(test, marks_for(test, filter(None, [test.column]))).hashes_key
+    """Returns whether a test's row ids are hashes, as far as the project's files tell."""
+    return evidence_for(test, sensitivity_for(test, filter(None, [test.column]))).hashes_key
 
 
 def revealing_parts(measure: str, dialect: Dialect) -> list[str]:
-    """What of an aggregate may give a value away, as a maximum does and a count does not."""
+    """Returns the columns whose values an aggregate may give away, as `max` does and `count` does not."""
     with suppress(SqlglotError):
         parsed = sqlglot.parse_one(measure, dialect=dialect.name)
         for harmless in list(parsed.find_all(exp.Count, exp.CountIf, exp.Predicate)):
@@ -176,21 +162,21 @@ def revealing_parts(measure: str, dialect: Dialect) -> list[str]:
 
 
 def refuse_sensitive(table: Table, columns: Iterable[str], consequence: str) -> None:
-    """For values that are of no use when masked, such as a segment's."""
+    """Raises if a column is sensitive. It is for values that are useless when masked, such as segments."""
     for name in columns:
         if why := table.why_sensitive(name):
             raise RunError(f"{name} is sensitive, {consequence}. That is because {why}.")
 
 
 def readable_rejects(table: Table, project: Project) -> list[str] | None:
-    """The columns whose rejected text may be shown, or None if nothing is sensitive."""
+    """Returns the columns whose rejected text may be shown, or None if nothing is sensitive."""
     readers = [table, *(view for view in project.tables.values() if table.id in view.parents)]
     if not any(reader.has_sensitive_columns for reader in readers):
         return None
-    # A view's mark on a column that it makes of several reaches none of them.
-    marked = {letters_of(name) for one in readers for name in one.columns if one.why_sensitive(name)}
-    sensitive = table.sensitive_columns | marked
-    # One that a view has renamed could be any of them.
+    # The views count too: a sensitive column that a view makes from several makes none of those sensitive.
+    declared = {letters_of(name) for one in readers for name in one.columns if one.why_sensitive(name)}
+    sensitive = table.sensitive_columns | declared
+    # A column that a view has renamed could be any of the table's.
     if not sensitive <= set(map(letters_of, table.columns)) or any(one.meta.sensitive for one in readers):
         return []
     return [name for name in table.columns if letters_of(name) not in sensitive]
@@ -199,12 +185,12 @@ def readable_rejects(table: Table, project: Project) -> list[str] | None:
 def protected_rejects(
     table: Table, project: Project, cells: Mapping[str, str], dialect: Dialect
 ) -> dict[str, str]:
-    """`cells` has SQL for the record, column_name and raw_text of a reject."""
+    """Takes the SQL of a reject's record, column_name and raw_text, and masks what must be masked."""
     shown, readable = dict(cells), readable_rejects(table, project)
     if readable is not None:
         names, text = ", ".join(map(dialect.literal, readable or [""])), cells["raw_text"]
         # A sensitive value may have slipped into the wrong cell.
-        is_misplaced = dialect.matches(text, f"{personal.UNMISTAKABLE}|{personal.TYPICAL}", "")
+        is_misplaced = dialect.matches(text, f"{UNMISTAKABLE}|{TYPICAL}", "")
         is_readable = f"{cells['column_name']} in ({names}) and not {is_misplaced}"
         shown["raw_text"] = f"case when {is_readable} then {text} else {dialect.literal(MASK)} end"
         if not set(map(str.lower, table.record_key)) <= {SOURCE_SYSTEM, *map(str.lower, readable)}:
@@ -213,14 +199,17 @@ def protected_rejects(
 
 
 def reads_sensitive(project: Project, table_ids: Sequence[str]) -> bool:
-    """An engine's error may quote a value from any table upstream."""
+    """Returns whether anything upstream is sensitive, since an engine's error may quote any of it."""
     return any(table.has_sensitive_columns for table in project.lineage(table_ids))
 
 
 def error_text(error: Exception, *, is_sensitive: bool) -> str:
+    """Returns an error's message, without the engine's own text if that may quote a sensitive value."""
     if not (is_sensitive and isinstance(error, QueryError) and error.may_quote_data):
         return str(error)
-    return (
-        f"{str(error).partition(':')[0]}. {WITHHELD} "
-        "dbt shows it, and so does running the SQL of `dq check --explain`."
-    )
+    advice = "dbt shows it, and so does running the SQL of `dq check --explain`."
+    return f"{str(error).partition(':')[0]}. {WITHHELD} {advice}"
+
+
+marks_for = sensitivity_for  # MOVED
+has_own_mark = is_sensitive_itself  # MOVED

@@ -1,4 +1,4 @@
-"""Compiles nodes one by one, so that a broken one costs only itself."""
+"""Compiles dbt's nodes one by one, so that a broken one does not stop the others."""
 
 from contextlib import suppress
 from copy import deepcopy
@@ -15,7 +15,7 @@ class NodeCompiler:
         self._manifest, self._config, self._macros = manifest, config, Macros(manifest, config)
 
     def compile(self, node_id: str, sql: str | None = None) -> Compiled:
-        """If its `sql` is known, only its arguments are rendered."""
+        """Renders a node's arguments, and its SQL unless that is given."""
         node = fresh_copy(self._manifest.nodes[node_id])
         code, may_quote_data = code_of(node), False
         problem = arguments = None
@@ -30,12 +30,12 @@ class NodeCompiler:
         return Compiled(sql, problem, arguments, is_stable, may_quote_data)
 
     def render_model(self, node_id: str) -> list[str | None]:
-        """Its SQL for a first build, and for later ones if it is incremental."""
+        """Returns a model's SQL for a first build, and for later ones if it is incremental."""
         is_incremental = self._manifest.nodes[node_id].config.materialized == "incremental"
         return [self._render(node_id, is_later=is_later) for is_later in sorted({False, is_incremental})]
 
     def _render(self, node_id: str, *, is_later: bool) -> str | None:
-        """None for Python, and for Jinja that fails or needs the warehouse."""
+        """Returns None for a Python model, and for Jinja that fails or needs the warehouse."""
         node, context = deepcopy(self._manifest.nodes[node_id]), {"is_incremental": lambda: is_later}
         with suppress(Exception):  # A macro can raise anything.
             if node.language == "sql":
@@ -44,7 +44,7 @@ class NodeCompiler:
 
 
 def fresh_copy(node: Any) -> Any:
-    """dbt changes a node as it compiles it."""
+    """Returns a copy to compile, since dbt changes a node as it compiles it."""
     copy = deepcopy(node)
     copy.extra_ctes_injected = False
     return copy

@@ -1,26 +1,102 @@
-"""Follows each column of a query back to the tables that it reads. What is in doubt may come from anywhere.
+"""Column lineage: which columns of which tables each column of a query is made from.
 
-sqlglot's own `lineage` needs every table's columns to see through a star, and an unbuilt table has none.
+What is in doubt may come from anywhere. sqlglot's own `lineage` will not do: it needs every table's columns
+to see through a star, and a table that is not built yet has none.
 """
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import sqlglot
+from pydantic import TypeAdapter
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from dq_monitor.project.column_sources import ColumnSources, Origins, letters_of
-from dq_monitor.project.nodes import Table
+if TYPE_CHECKING:
+    from dq_monitor.project.nodes import Table
 
+# Stands in place of a column's name for any column that is not listed, or for any at all.
+ANY = "*"
+
+
+def letters_of(column: str) -> str:
+    """Returns the name by which columns are compared. It is the same for `Bank Name` and `bank_name`."""
+    return "".join(filter(str.isalnum, column.lower()))
+
+
+def spellings_of(column: str) -> list[str]:
+    """Returns its letters, and those without the number that an engine adds to a repeated name (`id_1`)."""
+    return list(dict.fromkeys(map(letters_of, (column, re.sub(r"[_:]\d+$", "", column)))))
+
+
+class Origin(NamedTuple):
+    table_id: str
+    # The column's letters_of, or ANY.
+    column: str
+
+
+Origins = frozenset[Origin]
+
+
+@dataclass(frozen=True)
+class ColumnSources:
+    """The lineage of one query's columns. It is known before anything is built."""
+
+    # The columns that the query lists, in order, by their letters_of. One without an alias has no name.
+    listed: tuple[tuple[str, Origins], ...] = ()
+    # The tables whose columns a star passes on under their own names.
+    passed_on: frozenset[str] = frozenset()
+    # What may be in any of its columns, because the SQL does not tell.
+    untraced: Origins = frozenset()
+    # Whether `listed` has all its columns, each at its position.
+    is_complete: bool = False
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Reads the form in which the history stores it."""
+        return cls(*_STORED_FORM.validate_json(text))
+
+    def as_json(self) -> str:
+        return json.dumps([self.listed, self.passed_on, self.untraced], default=sorted)
+
+    @property
+    def table_ids(self) -> set[str]:
+        return {origin.table_id for origin in self.everything}
+
+    @property
+    def everything(self) -> Origins:
+        passed_on = (Origin(table_id, ANY) for table_id in self.passed_on)
+        return self.untraced.union(passed_on, *(origins for _, origins in self.listed))
+
+    def of(self, column: str) -> Origins:
+        names = spellings_of(column)
+        passed_on = frozenset(Origin(table_id, name) for table_id in self.passed_on for name in names)
+        return passed_on.union(*map(self.computed_from, names))
+
+    def computed_from(self, letters: str) -> Origins:
+        """Returns a column's origins without those that a star passes on."""
+        named = [origins for name, origins in self.listed if name == letters]
+        return self.untraced.union(*(named or (origins for name, origins in self.listed if not name)))
+
+    def __add__(self, other: "ColumnSources") -> "ColumnSources":
+        passed_on, untraced = self.passed_on | other.passed_on, self.untraced | other.untraced
+        is_complete = self.is_complete and other.is_complete
+        return ColumnSources(self.listed + other.listed, passed_on, untraced, is_complete)
+
+
+_STORED_FORM = TypeAdapter(tuple[tuple[tuple[str, Origins], ...], frozenset[str], Origins])
 _NOTHING: Origins = frozenset()
 _NO_COLUMNS = ColumnSources(is_complete=True)
 
 
 def trace_models(
-    tables: Mapping[str, Table], rendered: Mapping[str, list[str | None]], dialect: str
+    tables: Mapping[str, "Table"], rendered: Mapping[str, list[str | None]], dialect: str
 ) -> dict[str, ColumnSources]:
-    """`rendered` has each one's SQL for a first build, and for later ones if that differs."""
+    """Traces each model in `rendered`, which has its SQL for a first build and for any later ones."""
     found = {}
     for table_id, (first, *later) in rendered.items():
         table = tables[table_id]
@@ -32,30 +108,32 @@ def trace_models(
     return found
 
 
-def trace_columns(sql: str | None, dialect: str, parents: Sequence[Table]) -> ColumnSources:
-    unknown = ColumnSources.unknown(tuple(table.id for table in parents))
+def trace_columns(sql: str | None, dialect: str, parents: Sequence["Table"]) -> ColumnSources:
+    """Traces a query that reads these tables. Without readable SQL, any column may come from anywhere."""
+    unknown = ColumnSources(untraced=frozenset(Origin(table.id, ANY) for table in parents))
     try:
         query = sqlglot.parse_one(sql or "", dialect)
         written = {table.name.lower() for table in query.find_all(exp.Table)}
-        # Such as a source that is a file, which a function reads.
-        unnamed = ColumnSources.unknown(tuple(t.id for t in parents if _name_in_sql(t) not in written))
-        return _Scope(parents, unknown, unnamed).query(query)
+        unnamed = frozenset(Origin(t.id, ANY) for t in parents if _name_in_sql(t) not in written)
+        return _Scope(parents, unknown, ColumnSources(untraced=unnamed)).query(query)
     except (SqlglotError, RecursionError):
         return unknown
 
 
-def _name_in_sql(table: Table) -> str:
+def _name_in_sql(table: "Table") -> str:
     return (table.relation.name if table.relation else f"__dbt__cte__{table.name}").lower()
 
 
 @dataclass(frozen=True)
 class _Scope:
-    parents: Sequence[Table]
+    """The tables and CTEs that one part of a query can see."""
+
+    parents: Sequence["Table"]
     unknown: ColumnSources
-    # Stands for the parents that the SQL does not name.
+    # Stands for the parents that the SQL does not name, such as a file that a function reads.
     unnamed: ColumnSources
     ctes: Mapping[str, ColumnSources] = field(default_factory=dict)
-    # By alias. Those of the queries around it come first.
+    # The tables after `from` and `join`, by alias. Those of the enclosing queries come first.
     sources: tuple[tuple[str, ColumnSources], ...] = ()
 
     def query(self, node: exp.Expr) -> ColumnSources:
@@ -63,7 +141,7 @@ class _Scope:
         if isinstance(node, exp.Select):
             return scope._select(node)
         if isinstance(node, exp.SetOperation):
-            return _stacked(scope.query(node.this), scope.query(node.expression), node)
+            return _union(scope.query(node.this), scope.query(node.expression), node)
         if isinstance(node, exp.Subquery) and not node.args.get("joins"):
             return scope.query(node.this)
         return self.unknown
@@ -72,7 +150,7 @@ class _Scope:
         scope = self
         for cte in node.ctes if isinstance(node, exp.Query) else []:
             name = cte.alias.lower()
-            # An ephemeral model has marks of its own.
+            # An ephemeral model's CTE counts as that model, which has its own sensitive columns.
             if any(not table.relation and _name_in_sql(table) == name for table in self.parents):
                 continue
             is_recursive = cte.parent and cte.parent.args.get("recursive")
@@ -92,12 +170,13 @@ class _Scope:
         windows = _NOTHING.union(*map(scope._origins, select.args.get("windows") or []))
         for node in select.expressions:
             # An expression may use an alias from its left.
-            seen = replace(scope, sources=(*scope.sources, ("", ColumnSources(_named(result)))))
+            aliases = ColumnSources(tuple((name, origins) for name, origins in result.listed if name))
+            seen = replace(scope, sources=(*scope.sources, ("", aliases)))
             if isinstance(star := node.this if isinstance(node, exp.Column) else node, exp.Star):
                 meant = [one for alias, one in own if alias == node.text("table").lower()]
                 whole = sum(meant or (one for _, one in own), _NO_COLUMNS)
-                # It may also be the fields of a struct.
-                result += seen._star(star, whole) if meant or star is node else _blurred(whole)
+                # In `x.*`, an x that is no table's alias is a struct.
+                result += seen._star(star, whole) if meant or star is node else _untraced(whole)
             elif node.find(exp.Columns, exp.Explode) or isinstance(node, exp.Dot):
                 result += ColumnSources(untraced=seen._origins(node))
             else:
@@ -129,11 +208,9 @@ class _Scope:
         left_out = {letters_of(one.name) for one in star.args.get("except_") or [] if not one.text("table")}
         replaced = {letters_of(one.alias): self._origins(one) for one in star.args.get("replace") or []}
         renamed = {letters_of(one.alias): self._origins(one) for one in star.args.get("rename") or []}
-        listed = [
-            (name, replaced.get(name, origins)) for name, origins in whole.listed if name not in left_out
-        ]
+        listed = tuple((name, replaced.get(name, old)) for name, old in whole.listed if name not in left_out)
         if whole.is_complete and not renamed and len(left_out) == len(star.args.get("except_") or []):
-            return replace(whole, listed=tuple(listed))
+            return replace(whole, listed=listed)
         return replace(whole, listed=(*listed, *replaced.items(), *renamed.items()), is_complete=False)
 
     def _origins(self, expression: exp.Expr) -> Origins:
@@ -151,53 +228,41 @@ class _Scope:
                 yield from (source.everything for _, source in self.sources)
 
     def _is_receiver(self, name: exp.Identifier) -> bool:
-        """In a call such as `email.lower()`, sqlglot takes no name for a column."""
+        """Recognizes the column in a call such as `email.lower()`, which sqlglot does not parse as one."""
         parent, is_alias = name.parent, name.name.lower() in dict(self.sources)
-        is_qualifier = (
-            is_alias
-            and isinstance(parent, exp.Dot)
-            and parent.this is name
-            and isinstance(parent.expression, exp.Identifier)
-        )
+        after = parent.expression if isinstance(parent, exp.Dot) and parent.this is name else None
+        is_qualifier = is_alias and isinstance(after, exp.Identifier)
         return bool(name.find_ancestor(exp.Dot)) and not isinstance(parent, exp.Column) and not is_qualifier
 
     def _named_by(self, path: Sequence[exp.Expr]) -> Origins:
-        """Its parts may be a schema, a table, a column and a field. A table alone means its whole row."""
+        """Resolves a dotted name, up to schema.table.column.field. A table alone means its whole row."""
         parts = [part.name.lower() for part in path]
-        wanted = [
-            (source, name)
-            for part, name in zip(parts, [*parts[1:], ""], strict=True)
-            for alias, source in self.sources
-            if part == alias
-        ]
+        pairs = pairwise([*parts, ""])
+        wanted = [(source, name) for part, name in pairs for alias, source in self.sources if part == alias]
         wanted = [one for one in wanted if one[1]] or [*wanted, *((one, parts[0]) for _, one in self.sources)]
         return _NOTHING.union(*(source.of(name) if name else source.everything for source, name in wanted))
 
 
 def _shows_no_value(node: exp.Expr) -> bool:
-    """Masks leave NULL as it is, so a test for it tells nothing new."""
+    """Recognizes a count, and a test for NULL, which tells nothing new since masks leave NULL as it is."""
     return isinstance(node, exp.Count) or (isinstance(node, exp.Is) and isinstance(node.expression, exp.Null))
 
 
-def _named(sources: ColumnSources) -> tuple[tuple[str, Origins], ...]:
-    return tuple((name, origins) for name, origins in sources.listed if name)
-
-
-def _blurred(sources: ColumnSources) -> ColumnSources:
+def _untraced(sources: ColumnSources) -> ColumnSources:
     return ColumnSources(untraced=sources.everything)
 
 
 def _renamed(sources: ColumnSources, node: exp.Expr) -> ColumnSources:
-    """By a list of names after its alias, as in `people(a, b)`."""
+    """Applies the list of column names after an alias, as in `people(a, b)`."""
     if not (names := [letters_of(name) for name in node.alias_column_names]):
         return sources
     if not sources.is_complete:
-        return _blurred(sources)
+        return _untraced(sources)
     renamed = [(name, origins) for name, (_, origins) in zip(names, sources.listed, strict=False)]
     return replace(sources, listed=(*renamed, *sources.listed[len(names) :]))
 
 
-def _stacked(upper: ColumnSources, lower: ColumnSources, operation: exp.SetOperation) -> ColumnSources:
+def _union(upper: ColumnSources, lower: ColumnSources, operation: exp.SetOperation) -> ColumnSources:
     if operation.args.get("by_name"):
         return replace(upper + lower, is_complete=False)
     if not lower.everything:
@@ -205,4 +270,4 @@ def _stacked(upper: ColumnSources, lower: ColumnSources, operation: exp.SetOpera
     if upper.is_complete and lower.is_complete and len(upper.listed) == len(lower.listed):
         pairs = zip(upper.listed, lower.listed, strict=True)
         return replace(upper, listed=tuple((name, above | below) for (name, above), (_, below) in pairs))
-    return upper + _blurred(lower)
+    return upper + _untraced(lower)

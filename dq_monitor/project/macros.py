@@ -1,28 +1,40 @@
-"""What a node's Jinja may do, going by the macros that it names. Whatever is in doubt, it may."""
+"""Tells what a project's Jinja may do, such as read the clock, from the macros that it names.
+
+Nothing is run. Where the names leave a doubt, the answer is that it may.
+"""
 
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import yaml
-from jinja2 import Environment, TemplateSyntaxError
+from jinja2 import Environment, TemplateSyntaxError, nodes
+
+from dq_monitor.project.cache import Inputs
 
 RECORDED = Path(__file__).with_name("recorded_tests.yml")
 # With these, the same Jinja may give other SQL under another command, or on another day.
 _OF_COMMAND = {"flags", "invocation_args_dict", "selected_resources", "context", "render"}
 _OF_MOMENT = {"datetime", "run_started_at", "invocation_id", "random"}
 _VOLATILE = {*_OF_COMMAND, *_OF_MOMENT, "adapter", "run_query", "statement", "graph", "env_var"}
+# The name under which _names_in lists a var() whose own name is computed.
 _ANY_VARIABLE = "var "
 _GIVING_TABLES = ("ref", "source", "get_where_subquery")
 _GIVING_VERDICTS = ("get_test_sql", "get_limit_subquery_sql", "statement")
+# dbt renders these keys only when it runs them or something asks for them, or they are for people.
+_NOT_SETTINGS = re.compile(r".*[-_]hook|on-run-.*|query-comment|description|vars|arguments|unit_tests|tags")
+_JINJA = Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
 
 
 class Macros:
+    """An index of the macros and variables in dbt's manifest. `codes` are pieces of Jinja."""
+
     def __init__(self, manifest: Any, config: Any) -> None:
         self._root, self._engine = config.project_name, config.credentials.type
         self._dispatched = {package for one in config.dispatch for package in one["search_order"]}
@@ -32,10 +44,7 @@ class Macros:
             self._by_name[macro.name.rpartition("__")[2]].append(macro)
         # A variable's value may be Jinja too, which dbt renders where it is used.
         self._variables: dict[str, list[str]] = defaultdict(list)
-        for scope in (
-            config.cli_vars,
-            *(project.vars.to_dict() for project in config.load_dependencies().values()),
-        ):
+        for scope in (config.cli_vars, *(one.vars.to_dict() for one in config.load_dependencies().values())):
             for name, value in scope.items():
                 for key, item in [(name, value), *(value.items() if isinstance(value, dict) else ())]:
                     if isinstance(item, str) and "{" in item:
@@ -45,64 +54,68 @@ class Macros:
         self.digest_of_test, self.with_macros = cache(self._digest_of_test), cache(self._with_macros)
 
     def _with_macros(self, *codes: str) -> list[str]:
-        """With the code of all macros that they may call, but for dbt's own."""
-        called = (
-            m for name in self._reached(codes, with_built_in=False) for m in self._by_name.get(name, [])
-        )
+        """Returns the codes, followed by that of each macro that they may call, except dbt's own."""
+        called = (macro for name in self._reached(codes) for macro in self._by_name.get(name, []))
         return [*codes, *(macro.macro_sql for macro in called if macro.package_name not in self._built_in)]
 
-    def is_volatile(self, codes: Iterable[str]) -> bool:
-        codes = list(codes)
+    def is_volatile(self, codes: list[str]) -> bool:
+        """Returns whether the same Jinja may compile to other SQL, with no edit to the project."""
+        reached = self._reached(codes, with_built_in=True)
         # An argument may call env_var without braces.
-        return not _VOLATILE.isdisjoint(self._reached(codes)) or any("env_var" in code for code in codes)
+        return not _VOLATILE.isdisjoint(reached) or any("env_var" in code for code in codes)
 
     def reads_the_clock(self, codes: Iterable[str]) -> bool:
-        return not _OF_MOMENT.isdisjoint(self._reached(codes, with_built_in=False))
+        return not _OF_MOMENT.isdisjoint(self._reached(codes))
 
     def only_dbt_can_judge(self, codes: Iterable[str], package: str) -> bool:
-        """Whether a test does its work only under `dbt test`, or the project has its own way to a verdict."""
+        """Returns whether a test works only under `dbt test`, or the project overrides dbt's verdicts."""
         materializations = [f"materialization_test_{engine}" for engine in ("default", self._engine)]
         return (
-            not _OF_COMMAND.isdisjoint(self._reached(codes, with_built_in=False))
+            not _OF_COMMAND.isdisjoint(self._reached(codes))
             or self._overrides(_GIVING_VERDICTS, package)
-            # A project's flag may let any package's count.
+            # With a flag in dbt_project.yml, dbt takes a materialization from any package.
             or any(m.package_name not in self._built_in for n in materializations for m in self._by_name[n])
         )
 
     def overrides_tables(self, package: str) -> bool:
-        """Whether a test of this package may read other rows than its table's under its `where`."""
+        """Returns whether the project overrides ref(), source() or `where` for this package's tests."""
         return self._overrides(_GIVING_TABLES, package)
 
+    def is_in_root_project(self, name: str) -> bool:
+        return any(m.package_name == self._root and self._is_in_reach(m, "") for m in self._by_name[name])
+
     def is_as_recorded(self, kind: str, package: str) -> bool:
-        """Whether a generic test is dbt's own, a package's that dq was held against, or not installed."""
+        """Returns whether a generic test is dbt's own, is as in recorded_tests.yml, or is not installed."""
         return self.digest_of_test(kind, package) in ("", *_recorded().get(kind, ()))
 
     def _digest_of_test(self, kind: str, package: str) -> str:
-        """Of all the macros that it may call but dbt's own. It is empty if there are none."""
+        """Hashes the macros that a generic test may call, except dbt's own. Without any, it is empty."""
         namespace, _, name = kind.rpartition(".")
         names, found = [f"test_{name}"], []
         for one in names:
             for macro in self._by_name.get(one, []):
                 # From elsewhere, only a dispatched version takes the place of a package's macro.
                 is_dispatched = "__" in macro.name or namespace in ("", "dbt")
-                if macro.package_name not in self._built_in and (
-                    macro.package_name == namespace or (is_dispatched and self._counts(macro, package))
-                ):
+                is_its_own = macro.package_name == namespace and namespace not in self._built_in
+                if is_its_own or (is_dispatched and self._is_in_reach(macro, package)):
                     found.append("".join(macro.macro_sql.split()))
                     names += sorted({n.rpartition("__")[2] for n in _names_in(macro.macro_sql)} - set(names))
         return hashlib.sha256("".join(sorted(found)).encode()).hexdigest()[:12] if found else ""
 
     def _overrides(self, names: Iterable[str], package: str) -> bool:
-        return any(self._counts(macro, package) for name in names for macro in self._by_name.get(name, []))
-
-    def _counts(self, macro: Any, package: str) -> bool:
-        """Whether dbt may take it for a node of that package, without its own package being named."""
-        is_for_engine = macro.name.rpartition("__")[0] in ("", "default", self._engine)
-        return (
-            is_for_engine and macro.package_name in {self._root, package, *self._dispatched} - self._built_in
+        return any(
+            self._is_in_reach(macro, package) for name in names for macro in self._by_name.get(name, [])
         )
 
-    def _reached(self, codes: Iterable[str], *, with_built_in: bool = True) -> set[str]:
+    def _is_in_reach(self, macro: Any, package: str) -> bool:
+        """Returns whether dbt may choose this macro when a node of that package calls its bare name."""
+        searched = {self._root, package, *self._dispatched} - self._built_in
+        return (
+            macro.name.rpartition("__")[0] in ("", "default", self._engine) and macro.package_name in searched
+        )
+
+    def _reached(self, codes: Iterable[str], *, with_built_in: bool = False) -> set[str]:
+        """Returns each name that the codes use, directly or through macros and variables."""
         pending = [name for code in codes for name in _names_in(code)]
         seen = set(pending)
         for name in pending:
@@ -116,15 +129,18 @@ class Macros:
 
 
 def code_of(node: Any) -> list[str]:
-    """Its own, and then the arguments of a generic test, which dbt renders too."""
+    """Returns a node's own Jinja, followed by a generic test's arguments, which dbt renders too."""
     return [node.raw_code, *_texts(getattr(getattr(node, "test_metadata", None), "kwargs", {}))]
 
 
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [
-            text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)
+def _texts(value: Any, skipped_keys: re.Pattern[str] | None = None) -> list[str]:
+    """Returns the leaves of a YAML value as texts, except those below a skipped key."""
+    if isinstance(value, dict):
+        value = [
+            item for key, item in value.items() if not (skipped_keys and skipped_keys.fullmatch(str(key)))
         ]
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item, skipped_keys)]
     return [str(value)]
 
 
@@ -135,14 +151,71 @@ def _recorded() -> dict[str, list[str]]:
 
 @cache
 def _names_in(code: str) -> set[str]:
-    """Those that Jinja looks up, those that are dispatched, and its variables as `var NAME`."""
+    """Returns the names that Jinja looks up or dispatches in the code, and its variables as `var NAME`."""
     try:
-        names = [value for _, kind, value in Environment().lex(code) if kind == "name"]
+        names = [value for _, kind, value in _JINJA.lex(code) if kind == "name"]
     except TemplateSyntaxError:
         return _VOLATILE
-    pairs = pairwise([*names, ""])
-    looked_up = {
-        name for name, after in pairs if name != "adapter" or after not in ("dispatch", "quote", "type")
-    }
+    harmless = {("adapter", "dispatch"), ("adapter", "quote"), ("adapter", "type")}
+    looked_up = {name for name, after in pairwise([*names, ""]) if (name, after) not in harmless}
     variables = {f"var {name}" for name in re.findall(r"""\bvar\s*\(\s*(?:['"]([^'"]*)['"]\s*[,)])?""", code)}
     return looked_up | variables | set(re.findall(r"dispatch\(\s*(?:macro_name\s*=\s*)?['\"](\w+)", code))
+
+
+def has_settings_of_the_moment(manifest: Any, config: Any, inputs: Inputs) -> bool:
+    """Returns whether dbt may parse the project differently tomorrow, as with a `where` on today's date."""
+    macros = Macros(manifest, config)
+    for path in (Path(file) for file, _ in inputs.files() if file.endswith((".yml", ".yaml"))):
+        text = path.read_text("utf-8", "replace")
+        # Most files have no such word at all, and need not be parsed.
+        if macros.reads_the_clock([text]) and macros.reads_the_clock(_settings_in(text)):
+            return True
+    naming = (m.macro_sql for m in manifest.macros.values() if re.search(r"generate_\w+_name$", m.name))
+    # A node that is disabled today may not be tomorrow.
+    every = chain(manifest.nodes.values(), *manifest.disabled.values())
+    codes = {
+        one.raw_code for one in every if getattr(one, "raw_code", "") and one.resource_type != "operation"
+    }
+    return macros.reads_the_clock(naming) or any(_is_configured_by_the_clock(code, macros) for code in codes)
+
+
+def _is_configured_by_the_clock(code: str, macros: Macros) -> bool:
+    if not macros.reads_the_clock([code]):
+        return False
+    return any(map(_config_calls, macros.with_macros(code)[1:])) or macros.reads_the_clock(_config_in(code))
+
+
+def _settings_in(text: str) -> list[str]:
+    with suppress(yaml.YAMLError):
+        return _texts(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), _NOT_SETTINGS)
+    return []
+
+
+def _config_in(code: str) -> Iterator[str]:
+    """Yields Jinja that names all that the config() calls depend on, or the whole code if that is unclear."""
+    for call, is_plain in _config_calls(code):
+        if not is_plain:
+            yield code
+        names = {one.name for one in call.find_all(nodes.Name)}
+        names |= {one.attr for one in call.find_all(nodes.Getattr)}
+        yield from (f"{{{{ {name} }}}}" for name in names - {"var"})
+        yield from (f"{{{{ var({text.value!r}) }}}}" for text in call.find_all(nodes.Const))
+
+
+@cache
+def _config_calls(code: str) -> list[tuple[nodes.Node, bool]]:
+    """Returns each config() that may affect a verdict. A plain one has no condition or local variable."""
+    if not re.search(r"\bconfig\s*\(", code):
+        return []
+    try:
+        tree = _JINJA.parse(re.sub(r"({%-?\s*(?:end)?)test\b", r"\1macro", code))
+    except TemplateSyntaxError:
+        return [(nodes.Const(None), False)]
+    assigned = {name.name for name in tree.find_all(nodes.Name) if name.ctx == "store"}
+    on_top = {id(one) for output in tree.body if isinstance(output, nodes.Output) for one in output.nodes}
+    return [
+        (call, id(call) in on_top and assigned.isdisjoint(name.name for name in call.find_all(nodes.Name)))
+        for call in tree.find_all(nodes.Call)
+        if isinstance(call.node, nodes.Name) and call.node.name == "config"
+        if call.args or call.dyn_kwargs or not all(_NOT_SETTINGS.fullmatch(one.key) for one in call.kwargs)
+    ]

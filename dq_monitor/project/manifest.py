@@ -1,147 +1,121 @@
-"""Reads the tables out of dbt's manifest."""
+"""Reads the tables out of dbt's manifest. manifest_tests.py reads the rules."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.project.column_types import ColumnType, read_column_type
-from dq_monitor.project.declarations import Meta
-from dq_monitor.project.feeds import Feed
-from dq_monitor.project.inheritance import with_inheritance, with_unlinked_parents
-from dq_monitor.project.lineage import trace_models
+from dq_monitor.project import node_settings as settings
+from dq_monitor.project.declarations import SENSITIVE, Meta
+from dq_monitor.project.ingest_declarations import ColumnType, Feed, read_column_type
 from dq_monitor.project.macros import Macros
 from dq_monitor.project.manifest_tests import TestReader
-from dq_monitor.project.marks import may_inherit_marks, untraced_models, with_marks
-from dq_monitor.project.node_settings import (
-    file_of,
-    folder_levels,
-    is_personal,
-    read_column,
-    read_meta,
-    says_personal,
-    settings_of,
-    unquoted,
-)
-from dq_monitor.project.nodes import Table
-from dq_monitor.project.primary_keys import primary_key
-from dq_monitor.project.references import is_latest, version_of
-from dq_monitor.project.responsibility import default_domain, default_owner
-from dq_monitor.warehouse import Relation
+from dq_monitor.project.nodes import Table, in_build_order
+from dq_monitor.project.sensitivity import Render, trace_sensitivity, untraced_models
+from dq_monitor.warehouse import Relation, target_class
 
 _TABLE_KINDS = ("source", "model", "seed", "snapshot")
 _RULE_SEED = re.compile(r"seed\..*\.standardization_(rules|defaults)")
-# To the model itself, or to a table that a macro is given.
+# A statement that writes to the model itself, or to a table that a macro is given.
 _WRITES = re.compile(r"(?i)\b(update|(insert|merge)( into)?)\s+\{\{-?\s*(this\b|\w+\s*-?\}\}(?!\.))")
-
-# Gives the SQL of models by their ids, as `NodeCompiler.render_model` does.
-_Render = Callable[[list[str]], Mapping[str, list[str | None]]]
 
 
 class ManifestReader:
-    """`config` is dbt's runtime configuration, which holds the folders' settings from dbt_project.yml."""
+    """Reads `tables`, `tests` and `warnings`. `config` is dbt's, with the settings of dbt_project.yml."""
 
-    def __init__(self, manifest: Any, config: Any, render: _Render) -> None:
-        self._manifest = manifest
-        self._config = config
-        self._own_macros = {m.name for m in manifest.macros.values() if m.package_name == config.project_name}
-        self._macros = Macros(manifest, config)
-        nodes = [*manifest.sources.values(), *manifest.nodes.values()]
+    def __init__(self, manifest: Any, config: Any, render: Render) -> None:
+        self._manifest, self._config, self._macros = manifest, config, Macros(manifest, config)
         self.warnings: list[str] = []
-        self._groups = {group.name: group for group in manifest.groups.values()}
-        self._generic_tests = defaultdict(list)
+        nodes = [*manifest.sources.values(), *manifest.nodes.values()]
+        tests = defaultdict(list)
         for node in nodes:
             if getattr(node, "test_metadata", None):
                 # A source's test is attached to nothing, and names its source last.
-                self._generic_tests[node.attached_node or next(reversed(node.depends_on_nodes), "")].append(
-                    node
-                )
-        tables = {node.unique_id: self._table(node) for node in nodes if node.resource_type in _TABLE_KINDS}
-        written = {node.unique_id: node.raw_code for node in nodes if node.resource_type == "model"}
-        self.tables = _traced(with_inheritance(tables), written, render, config.credentials.type)
+                tests[node.attached_node or next(reversed(node.depends_on_nodes), "")].append(node)
+        tables = {
+            n.unique_id: self._table(n, tests[n.unique_id]) for n in nodes if n.resource_type in _TABLE_KINDS
+        }
+        for table in in_build_order(tables):
+            if table.input_id in tables:
+                tables[table.id] = _inheriting(table, tables[table.input_id])
+        raw_sql = {node.unique_id: node.raw_code for node in nodes if node.resource_type == "model"}
+        self.tables = trace_sensitivity(tables, raw_sql, render, config.credentials.type)
         self.warnings += [
             f"{table.file}: {table.name} reads sensitive columns in a way that dq cannot follow, so its "
             "columns are masked. Select them by name, or mark the model `sensitive` and give its harmless "
             "columns `sensitive: false`."
             for table in untraced_models(self.tables)
         ]
-        reader = TestReader(manifest, config, self._macros, self.tables)
-        self.tests = reader.read()
-        self.warnings += reader.warnings
+        self.tests = TestReader(manifest, config, self._macros, self.tables, self.warnings).read()
 
-    def _table(self, node: Any) -> Table:
-        is_source, version = node.resource_type == "source", version_of(node)
-        file = file_of(node)
-        levels = list(folder_levels(getattr(self._config, f"{node.resource_type}s"), node))
-        own = [node.source_meta, node.meta, node.config.meta] if is_source else [node.config.meta]
-        levels += [read_meta(level, file, node.name) for level in own]
-        # On a table, such a key usually says that some of its columns are, and names them there.
-        is_whole_table = any(map(says_personal, own)) and not any(map(is_personal, node.columns.values()))
-        meta = Meta().refined_by([*([Meta(sensitive=True)] if is_whole_table else []), *levels])
+    def _table(self, node: Any, generic_tests: list[Any]) -> Table:
+        is_source, version = node.resource_type == "source", settings.version_of(node)
+        file = str(node.patch_path or node.original_file_path).split("://")[-1]
+        place, hooks = f"{file}: {node.name}", [] if is_source else [one.sql for one in node.config.post_hook]
+        meta = self._meta(node, place)
         if meta.ingest and not is_source:
-            raise ConfigError(f"{file}: {node.name}: `ingest` belongs on a source table. Move it there.")
-        for column in node.columns.values():
-            if {**column.meta, **column.config.meta}.get("sensitive"):
+            raise ConfigError(f"{place}: `ingest` belongs on a source table. Move it there.")
+        columns = {}
+        for name, column in node.columns.items():
+            if settings.meta_of(column).get("sensitive"):
                 self.warnings.append(f"{file}: {column.name}: dq reads `sensitive` only under meta.dq.")
+            own = settings.read_meta(settings.meta_of(column), f"{place}.{name}", allows_monitors=False)
+            columns[settings.unquoted(name)] = SENSITIVE.refined_by([own]) if settings.is_pii(column) else own
+        # A source may be a file, or a function that reads one.
+        is_file = is_source and "external_location" in settings.source_settings(node)
+        query = f"select * from {node.relation_name}" if is_file else None
         return Table(
             id=node.unique_id,
             kind=str(node.resource_type),
             name=f"{node.name}_v{version}" if version else node.name,
             full_name=node.unique_id.split(".", 2)[2],
-            # A project's name is of a class of dbt's, which the cache could not read back.
             fqn=tuple(map(str, node.fqn)),
-            relation=_relation(node),
+            relation=Relation(node.database, node.schema, node.identifier, query)
+            if node.relation_name
+            else None,
             parents=tuple(node.depends_on_nodes),
             meta=meta,
-            columns={
-                unquoted(name): read_column(column, file, f"{node.name}.{name}")
-                for name, column in node.columns.items()
-            },
-            is_marked=not is_source and self._gets_mark(node.config),
-            column_types=_column_types(node, meta, f"{file}: {node.name}") if meta.ingest else {},
-            primary_key=tuple(map(unquoted, primary_key(node, self._generic_tests[node.unique_id]))),
-            is_changed_by_hooks=not is_source
-            and any(
-                map(_WRITES.search, self._macros.with_macros(*(hook.sql for hook in node.config.post_hook)))
-            ),
+            columns=columns,
+            is_marked=any("dq_mark" in hook for hook in hooks) and self._keeps_ownership_label(node),
+            column_types=_column_types(node, meta, place) if meta.ingest else {},
+            primary_key=tuple(map(settings.unquoted, settings.primary_key(node, generic_tests))),
+            is_changed_by_hooks=any(map(_WRITES.search, self._macros.with_macros(*hooks))),
             file=file,
             version=version,
-            is_latest=is_latest(node),
-            default_domain=default_domain(node, self._config.project_name),
-            default_owner=default_owner(node, self._groups),
+            is_latest=settings.is_latest(node),
+            default_domain=settings.default_domain(node, self._config.project_name),
+            default_owner=settings.default_owner(node, self._manifest),
             is_view=not is_source and node.config.materialized == "view",
             **(_standardization(node) if node.resource_type == "model" else {}),
         )
 
-    def _gets_mark(self, config: Any) -> bool:
-        # On DuckDB the mark is a comment, which persisted docs replace unless our macro keeps it.
-        keeps_it = self._config.credentials.type != "duckdb" or self._has_own("alter_relation_comment")
-        is_kept = keeps_it or not config.persist_docs.get("relation")
-        return is_kept and any("dq_mark" in hook.sql for hook in config.post_hook)
+    def _meta(self, node: Any, place: str) -> Meta:
+        own = [node.source_meta, node.meta] if node.resource_type == "source" else []
+        own.append(node.config.meta)
+        # On a table, `contains_pii` usually says that some of its columns do, and the columns say which.
+        is_all_pii = any(map(settings.says_pii, own)) and not any(map(settings.is_pii, node.columns.values()))
+        folders = settings.folder_metas(getattr(self._config, f"{node.resource_type}s"), node)
+        levels = [*folders, *(settings.read_meta(level, place) for level in own)]
+        return (SENSITIVE if is_all_pii else Meta()).refined_by(levels)
 
-    def _has_own(self, macro: str) -> bool:
-        return any(f"{prefix}{macro}" in self._own_macros for prefix in ("", "default__", "duckdb__"))
-
-
-def _traced(
-    tables: dict[str, Table], written: Mapping[str, str], render: _Render, dialect: str
-) -> dict[str, Table]:
-    while True:
-        tables = with_marks(_with_column_sources(tables, render, dialect))
-        if not (linked := with_unlinked_parents(tables, written)):
-            return tables
-        tables |= linked
+    def _keeps_ownership_label(self, node: Any) -> bool:
+        """Where the label is the table's comment, `persist_docs` replaces it unless our macro steps in."""
+        is_comment = target_class(self._config.credentials.type).stores_label_in_comment
+        is_at_risk = is_comment and node.config.persist_docs.get("relation")
+        return not is_at_risk or self._macros.is_in_root_project("alter_relation_comment")
 
 
-def _with_column_sources(tables: dict[str, Table], render: _Render, dialect: str) -> dict[str, Table]:
-    ids = may_inherit_marks(tables)
-    traced = trace_models(tables, render(ids), dialect) if ids else {}
-    return tables | {key: replace(tables[key], column_sources=sources) for key, sources in traced.items()}
+def _inheriting(table: Table, source: Table) -> Table:
+    """Gives a silver or gold table what its input declares about the records, which are the same in both."""
+    shared = source.meta.model_dump(include={"owner", "show", "sensitive", "time_column"})
+    meta = Meta(**shared, domain=source.domain, row_key=source.record_key if source.meta.row_key else ())
+    key, owner = table.primary_key or source.primary_key, table.default_owner or source.default_owner
+    return replace(table, meta=meta.refined_by([table.meta]), primary_key=key, default_owner=owner)
 
 
 def _standardization(node: Any) -> dict[str, Any]:
+    """Returns the fields of a `Table` that say whether a model calls dq_silver or dq_gold, and on what."""
     called = {macro.rpartition(".")[2] for macro in node.depends_on.macros}
     layer = next((layer for layer in ("silver", "gold") if f"dq_{layer}" in called), None)
     inputs = [parent for parent in node.depends_on_nodes if not _RULE_SEED.fullmatch(parent)]
@@ -154,31 +128,12 @@ def _standardization(node: Any) -> dict[str, Any]:
 
 
 def _column_types(node: Any, meta: Meta, place: str) -> dict[str, ColumnType]:
-    types = {
-        unquoted(name): read_column_type(column.data_type, f"{place}.{name}")
-        for name, column in node.columns.items()
-        if column.data_type
-    }
+    typed = {name: column.data_type for name, column in node.columns.items() if column.data_type}
+    types = {settings.unquoted(name): read_column_type(typed[name], f"{place}.{name}") for name in typed}
     moments = {name.lower() for name, kind in types.items() if kind.name.startswith(("date", "timestamp"))}
-    for feed in meta.ingest:
-        if isinstance(feed, Feed) and feed.changed_on:
-            if feed.changed_on.lower() not in moments:
-                raise ConfigError(
-                    f"{place}: give the column {feed.changed_on} the data_type date or timestamp."
-                )
-            if not meta.row_key:
-                raise ConfigError(f"{place}: `changed_on` needs the table's `row_key`, to merge changes by.")
+    for column in (feed.changed_on for feed in meta.ingest if isinstance(feed, Feed) and feed.changed_on):
+        if column.lower() not in moments:
+            raise ConfigError(f"{place}: give the column {column} the data_type date or timestamp.")
+        if not meta.row_key:
+            raise ConfigError(f"{place}: `changed_on` needs the table's `row_key`, to merge changes by.")
     return types
-
-
-def _relation(node: Any) -> Relation | None:
-    if not node.relation_name:
-        return None
-    # dbt-duckdb lets a source be a file, or a function that reads one.
-    is_file = node.resource_type == "source" and "external_location" in settings_of(node)
-    return Relation(
-        node.database,
-        node.schema,
-        node.identifier,
-        f"select * from {node.relation_name}" if is_file else None,
-    )

@@ -1,105 +1,86 @@
 """Reads the rules out of dbt's manifest: its tests, and what else a table declares."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from dq_monitor.common.errors import ConfigError, listed, suggest
 from dq_monitor.project import dbt_internals
+from dq_monitor.project import node_settings as settings
+from dq_monitor.project.builtin_tests import freshness_test, load_tests, monitor_tests
 from dq_monitor.project.declarations import Meta
-from dq_monitor.project.freshness_tests import freshness_test
-from dq_monitor.project.load_tests import load_tests
 from dq_monitor.project.macros import Macros, code_of
-from dq_monitor.project.monitor_tests import monitor_tests
-from dq_monitor.project.node_settings import folder_levels, read_lesser_meta, settings_of, unquoted
 from dq_monitor.project.nodes import DataTest, Table, Tolerance
-from dq_monitor.project.references import is_only_a_table, names_a_disabled_table, table_named
-from dq_monitor.project.responsibility import default_domain, default_owner, group_of, owner_in
 
 _TEST_SETTINGS = ("where", "severity", "warn_if", "error_if", "limit", "fail_calc", "meta", "tags", "enabled")
+_ONLY_A_TABLE = re.compile(rf"\s*(\{{\{{)?\s*{settings.TABLE_CALL.pattern}\s*(\}}\}})?\s*")
 
 
+@dataclass
 class TestReader:
-    def __init__(self, manifest: Any, config: Any, macros: Macros, tables: Mapping[str, Table]) -> None:
-        self._manifest, self._config, self._macros, self._tables = manifest, config, macros, tables
-        self._groups = {group.name: group for group in manifest.groups.values()}
-        self.warnings: list[str] = []
+    manifest: Any
+    config: Any
+    macros: Macros
+    tables: Mapping[str, Table]
+    # Reading adds to these.
+    warnings: list[str]
 
     def read(self) -> list[DataTest]:
-        nodes = self._manifest.nodes.values()
+        nodes = self.manifest.nodes.values()
         tests = [self._test(node) for node in nodes if node.resource_type == "test" and self._is_a_rule(node)]
         tests += self._freshness_tests()
-        for table in self._tables.values():
-            tests += load_tests(table, table.file) if table.rejects else []
-            tests += monitor_tests(table, table.file, self._tables)
+        for table in self.tables.values():
+            tests += (load_tests(table) if table.rejects else []) + monitor_tests(table, self.tables)
         return tests
 
     def _is_a_rule(self, test: Any) -> bool:
-        """dbt skips a test whose table is disabled or unknown. An unknown one may be the user's typo."""
-        is_own = test.package_name == self._config.project_name
-        return bool(test.config.enabled or (is_own and not names_a_disabled_table(test, self._manifest)))
+        """dbt disables a test whose table is disabled or unknown. The latter may be a typo, and counts."""
+        if test.config.enabled or test.package_name != self.config.project_name:
+            return bool(test.config.enabled)
+        refs = ((ref.package, ref.name, ref.version and str(ref.version)) for ref in test.refs)
+        # A project may disable a package's model to put its own in its place.
+        found = {name for one in test.depends_on_nodes for name in _names_of(self._node(one))}
+        missing = {*refs, *map(tuple, test.sources)} - found
+        return not any(missing & _names_of(one) for nodes in self.manifest.disabled.values() for one in nodes)
 
-    def _freshness_tests(self) -> list[DataTest]:
-        tests, unjudged = [], defaultdict(list)
-        is_overridden = any(
-            "collect_freshness" in macro.name and macro.package_name == self._config.project_name
-            for macro in self._manifest.macros.values()
-        )
-        for source in self._manifest.sources.values():
-            table = self._tables[source.unique_id]
+    def _node(self, node_id: str) -> Any:
+        return self.manifest.nodes.get(node_id) or self.manifest.sources.get(node_id)
+
+    def _freshness_tests(self) -> Iterator[DataTest]:
+        unjudged, root = defaultdict(list), self.config.project_name
+        macros = self.manifest.macros.values()
+        is_overridden = any("collect_freshness" in one.name and one.package_name == root for one in macros)
+        for source in self.manifest.sources.values():
+            table = self.tables[source.unique_id]
             if not (source.freshness and table.meta.scored):
                 continue
             if is_overridden:
                 unjudged["the project has its own collect_freshness"].append(table.full_name)
             elif source.loaded_at_field or source.loaded_at_query:
-                tests.append(freshness_test(source, table))
+                yield freshness_test(source, table)
             else:
                 unjudged["dq needs a `loaded_at_field` or a `loaded_at_query`"].append(table.full_name)
-        self.warnings += [
-            f"The freshness of {listed(names)} is not judged, since {why}." for why, names in unjudged.items()
-        ]
-        return tests
+        for why, names in unjudged.items():
+            self.warnings.append(f"The freshness of {listed(names)} is not judged, since {why}.")
 
     def _test(self, node: Any) -> DataTest:
-        generic = getattr(node, "test_metadata", None)
+        config, package, generic = node.config, str(node.package_name), getattr(node, "test_metadata", None)
         arguments = dict(generic.kwargs) if generic else {}
-        parents = [self._tables[parent] for parent in node.depends_on_nodes if parent in self._tables]
-        named = {
-            key: table
-            for key, value in arguments.items()
-            if (key == "model" or is_only_a_table(value))
-            and (table := table_named(value, parents, node.package_name))
+        parents = [self.tables[parent] for parent in node.depends_on_nodes if parent in self.tables]
+        calls = {
+            k: text for k, text in arguments.items() if k == "model" or _ONLY_A_TABLE.fullmatch(str(text))
         }
+        named = {key: one for key in calls if (one := settings.table_named(calls[key], parents, package))}
         if generic:
-            table = self._tables.get(node.attached_node) or named.get("model")
+            table = self.tables.get(node.attached_node) or named.get("model")
         else:
-            table = table_named(node.raw_code, parents, node.package_name) or next(iter(parents), None)
+            table = settings.table_named(node.raw_code, parents, package) or next(iter(parents), None)
         column = arguments.get("column_name")
-        column = unquoted(column) if isinstance(column, str) else None
-
-        own = read_lesser_meta(node.config.meta, node.original_file_path, node.name)
-        self._warn_of_stray_keys(node)
-        inherited = table.column_meta(column) if table else Meta()
-        meta = inherited.refined_by([*folder_levels(self._config.data_tests, node), own])
-        meta = self._with_responsibility(meta, node, table, column)
-        if own.blocking and not meta.scored:
-            raise ConfigError(
-                f"{node.original_file_path}: {node.name}: only a scored rule can be `blocking`."
-            )
-        config = node.config
+        column = settings.unquoted(column) if isinstance(column, str) else None
         kind = ".".join(filter(None, (generic.namespace, generic.name))) if generic else None
-        package = str(node.package_name)
-        is_overridden = kind is not None and not self._macros.is_as_recorded(kind, package)
-        # What a recorded test's own macros do is known, which leaves its arguments.
-        code = code_of(node)[1:] if kind and not is_overridden else code_of(node)
-        # One whose package is not installed is judged by its name and arguments alone.
-        can_run = None not in node.depends_on.macros
-        sources = (
-            self._manifest.sources[one] for one in node.depends_on_nodes if one in self._manifest.sources
-        )
-        # A plugin of dbt-duckdb loads its source only when dbt runs a test on it.
-        has_set_up = config.get("sql_header") or any("plugin" in settings_of(source) for source in sources)
-        arguments.pop("model", None)
+        is_overridden = kind is not None and not self.macros.is_as_recorded(kind, package)
         return DataTest(
             id=node.unique_id,
             package=package,
@@ -109,7 +90,7 @@ class TestReader:
             description=node.description.strip(),
             kind=kind,
             is_overridden=is_overridden,
-            arguments=arguments,
+            arguments={key: value for key, value in arguments.items() if key != "model"},
             table=table,
             column=column,
             table_arguments=named,
@@ -120,33 +101,65 @@ class TestReader:
             severity=config.severity.lower(),
             sets_fail_calc="fail_calc" in node.raw_code,
             tolerance=Tolerance(config.warn_if, config.error_if, config.fail_calc, config.limit),
-            meta=meta,
-            has_own_tables=self._macros.overrides_tables(package),
-            needs_dbt=can_run and (bool(has_set_up) or self._macros.only_dbt_can_judge(code, package)),
+            meta=self._meta(node, table, column),
+            has_own_tables=self.macros.overrides_tables(package),
+            needs_dbt=self._needs_dbt(node, is_recorded=bool(kind) and not is_overridden),
         )
 
-    def _with_responsibility(self, meta: Meta, test: Any, table: Table | None, column: str | None) -> Meta:
-        """Where `meta.dq` is silent, the test's own settings come before its column's and its table's."""
-        owner = meta.owner or default_owner(test, self._groups)
-        if table and not owner:
-            columns = (self._manifest.nodes.get(table.id) or self._manifest.sources[table.id]).columns
-            tested = [one for name, one in columns.items() if unquoted(name) == column]
-            owner = owner_in(*({**one.meta, **one.config.meta} for one in tested)) or table.default_owner
-        domain = meta.domain or (default_domain(test, self._config.project_name) if group_of(test) else None)
-        return meta.model_copy(update={"owner": owner, "domain": domain})
+    def _needs_dbt(self, node: Any, *, is_recorded: bool) -> bool:
+        # A test whose package is not installed is judged by its name and arguments alone.
+        if None in node.depends_on.macros:
+            return False
+        # An adapter's plugin loads its source only when dbt runs a test on it.
+        sources = filter(None, map(self.manifest.sources.get, node.depends_on_nodes))
+        if node.config.get("sql_header") or any("plugin" in settings.source_settings(s) for s in sources):
+            return True
+        # What a recorded test's own macros do is known, which leaves its arguments.
+        return self.macros.only_dbt_can_judge(
+            code_of(node)[1 if is_recorded else 0 :], str(node.package_name)
+        )
 
-    def _warn_of_stray_keys(self, node: Any) -> None:
-        """dbt takes any key under `config` and `meta`, so a misplaced one would silently do nothing."""
-        place = f"{node.original_file_path}: {node.name}"
-        for key in node.config._extra:
+    def _meta(self, test: Any, table: Table | None, column: str | None) -> Meta:
+        place = f"{test.original_file_path}: {test.name}"
+        own = settings.read_meta(test.config.meta, place, allows_monitors=False)
+        # dbt takes any key under `config` and `meta`, so a misplaced one would silently do nothing.
+        for key in test.config._extra:
             hint = "It belongs under meta." if key == "dq" else suggest(key, _TEST_SETTINGS)
             self.warnings.append(f"{place}: the config key '{key}' has no effect. {hint}")
-        for key in sorted({"threshold", "how_to_fix", "rule_key", "blocking"} & set(node.config.meta or {})):
+        for key in sorted({"threshold", "how_to_fix", "rule_key", "blocking"} & set(test.config.meta or {})):
             self.warnings.append(f"{place}: the meta key '{key}' has no effect. It belongs under meta.dq.")
+        inherited = table.column_meta(column) if table else Meta()
+        meta = inherited.refined_by([*settings.folder_metas(self.config.data_tests, test), own])
+        if own.blocking and not meta.scored:
+            raise ConfigError(f"{place}: only a scored rule can be `blocking`.")
+        # Where `meta.dq` names no owner, dbt's settings on the test come before its column's and its table's.
+        owner = meta.owner or settings.default_owner(test, self.manifest)
+        if table and not owner:
+            tested = (
+                c for name, c in self._node(table.id).columns.items() if settings.unquoted(name) == column
+            )
+            owner = (
+                settings.first_owner(settings.meta_of(c).get("owner") for c in tested) or table.default_owner
+            )
+        of_group = (
+            settings.default_domain(test, self.config.project_name) if settings.group_of(test) else None
+        )
+        return meta.refined_by(owner=owner, domain=meta.domain or of_group)
+
+
+def _names_of(node: Any) -> set[tuple[str | None, ...]]:
+    """Returns each (source, name) or (package, name, version) by which a test can ask for this node."""
+    kind = getattr(node, "resource_type", None)
+    if kind == "source":
+        return {(node.source_name, node.name)}
+    if kind not in ("model", "seed", "snapshot"):
+        return set()
+    versions = [settings.version_of(node), *([None] if settings.is_latest(node) else [])]
+    return {(package, node.name, version) for package in (None, node.package_name) for version in versions}
 
 
 def _name_dbt_would_give(generic: Any, table: Table) -> str:
-    """The manifest does not say whether a test was named by its author."""
-    kind = [generic.namespace, "source" if table.kind == "source" else None, generic.name]
-    subject = table.full_name.replace(".", "_")
-    return dbt_internals.default_test_name("_".join(filter(None, kind)), subject, generic.kwargs)
+    """Works out dbt's default name, since the manifest does not say whether the author chose a name."""
+    words = [generic.namespace, "source" if table.kind == "source" else None, generic.name]
+    kind = "_".join(filter(None, words))
+    return dbt_internals.default_test_name(kind, table.full_name.replace(".", "_"), generic.kwargs)

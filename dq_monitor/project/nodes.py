@@ -1,19 +1,57 @@
-"""The parts of a dbt project that dq uses, as plain values."""
+"""The tables and tests of a dbt project, as plain values that the cache can hold as JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Self
+from datetime import date, datetime, timedelta
+from functools import cached_property, lru_cache
+from graphlib import TopologicalSorter
+from typing import Annotated, Any
 
-from dq_monitor.project.column_sources import ANY, ColumnSources, spellings_of
-from dq_monitor.project.column_types import ColumnType
-from dq_monitor.project.declarations import Meta
-from dq_monitor.project.monitors import Monitor
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
+
+from dq_monitor.project.declarations import SENSITIVE, Meta, Monitor
+from dq_monitor.project.ingest_declarations import ColumnType
+from dq_monitor.project.lineage import ANY, ColumnSources, spellings_of
 from dq_monitor.warehouse import Relation
 
 SOURCE_SYSTEM = "source_system"
 IS_FRESH = "dq.is_fresh"
 NEEDS_CONNECTION = "Its macro queries the warehouse, so it cannot be written offline."
+
+# Why each column is sensitive, by its letters_of, or an empty text if it is not. ANY stands for the rest.
+Sensitivity = Mapping[str, str]
+
+_READERS: dict[str, Callable[[Any], object]] = {
+    "dict": dict,
+    "float": float,
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+    "timedelta": lambda text: TypeAdapter(timedelta).validate_python(text),
+}
+
+
+def _tagged(value: Any) -> Any:
+    """Names the type of each value that JSON would change, as in `{"date": "2026-03-01"}`."""
+    if isinstance(value, list):
+        return list(map(_tagged, value))
+    if isinstance(value, dict):
+        return {"dict": [_tagged(list(pair)) for pair in value.items()]}
+    return value if isinstance(value, str | int | None) else {type(value).__name__: str(value)}
+
+
+def _untagged(value: Any) -> Any:
+    if isinstance(value, dict):
+        [(kind, content)] = value.items()
+        return _READERS[kind](_untagged(content))
+    return list(map(_untagged, value)) if isinstance(value, list) else value
+
+
+# A rule's key is made from its arguments, so they must come back from the cache exactly.
+_Arguments = Mapping[str, Annotated[Any, PlainSerializer(_tagged), PlainValidator(_untagged)]]
+# Declarations are stored as the text of the keys that are set. Many are alike, and those are validated once.
+_AS_TEXT = PlainSerializer(lambda declared: declared.model_dump_json(exclude_unset=True))
+_Meta = Annotated[Meta, _AS_TEXT, PlainValidator(lru_cache(lambda text: Meta.model_validate_json(text)))]
+_Monitor = Annotated[Monitor, _AS_TEXT, PlainValidator(lambda text: Monitor.model_validate_json(text))]
 
 
 @dataclass(frozen=True)
@@ -30,16 +68,15 @@ class Table:
     # An ephemeral model has none.
     relation: Relation | None
     parents: tuple[str, ...]
-    meta: Meta
+    meta: _Meta
     # Each declared column's own declarations.
-    columns: Mapping[str, Meta]
-    # Whether dbt leaves our mark on it.
+    columns: Mapping[str, _Meta]
+    # Whether dbt leaves our ownership label on it.
     is_marked: bool
-    # Why each column is sensitive, by its letters_of, and an empty text if it is not. ANY is for the rest.
-    marks: Mapping[str, str] = field(default_factory=dict)
-    # Of a model whose inputs may be sensitive.
+    marks: Sensitivity = field(default_factory=dict)
+    # Parsing traces only the models whose inputs may be sensitive.
     column_sources: ColumnSources | None = None
-    # Of an ingested table's columns that declare one.
+    # Only an ingested table has them, for the columns that declare a data_type.
     column_types: Mapping[str, ColumnType] = field(default_factory=dict)
     # The key that dbt knows, which stands in for a row_key.
     primary_key: tuple[str, ...] = ()
@@ -60,7 +97,7 @@ class Table:
 
     @property
     def dbt_name(self) -> str:
-        """As in a ref(), and so the same for all of a model's versions."""
+        """The name in a ref(), which is the same for all of a model's versions."""
         return self.name.removesuffix(f"_v{self.version}") if self.version else self.name
 
     @property
@@ -70,6 +107,16 @@ class Table:
     @property
     def owner(self) -> str | None:
         return self.meta.owner or self.default_owner
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The parents that its rows come from, which leaves out the seeds of standardization rules."""
+        return (self.input_id,) if self.input_id else self.parents
+
+    @property
+    def column_lineage(self) -> ColumnSources:
+        """Its traced column sources. If it has none, it is taken to pass its inputs' columns on."""
+        return self.column_sources or ColumnSources(passed_on=frozenset(self.inputs))
 
     @property
     def rejects(self) -> Relation | None:
@@ -87,29 +134,24 @@ class Table:
 
     @property
     def record_key(self) -> tuple[str, ...]:
-        """The row key of an ingested table, which holds only within a system."""
+        """The row key of an ingested table, led by the source system if its extracts name one."""
         # Only a declared column is sure to be there.
         key = self.meta.row_key or (self.primary_key if set(self.primary_key) <= set(self.columns) else ())
         has_systems = any(extract.source_system for extract in self.meta.ingest)
         return (SOURCE_SYSTEM, *key) if key and has_systems and SOURCE_SYSTEM not in key else key
 
-    def name_of_rule(self, kind: str) -> str:
-        """For one that nobody has to write, as sap_LFA1_is_recent."""
-        return f"{self.full_name}{kind.removeprefix('dq')}".replace(".", "_")
-
     def column_meta(self, column: str | None) -> Meta:
-        wanted = (column or "").lower()
-        inherited = [Meta(sensitive=True)] if column and self.why_sensitive(column) else []
-        return self.meta.refined_by(
-            [*inherited, *(m for name, m in self.columns.items() if name.lower() == wanted)]
-        )
+        """Returns the declarations that hold for a column: the table's, refined by the column's own."""
+        own = [meta for name, meta in self.columns.items() if name.lower() == (column or "").lower()]
+        inherited = [SENSITIVE] if column and self.why_sensitive(column) else []
+        return self.meta.refined_by([*inherited, *own], ingest=(), monitors=())
 
     def why_sensitive(self, column: str) -> str:
         return why_sensitive(self.marks, column)
 
     @cached_property
     def sensitive_columns(self) -> frozenset[str]:
-        """Their letters_of, with ANY if all others are."""
+        """The letters_of each sensitive column, with ANY if all that are not listed are sensitive."""
         return frozenset(name for name, why in self.marks.items() if why)
 
     @property
@@ -120,9 +162,30 @@ class Table:
         return self.relation and replace(self.relation, name=f"{self.relation.name}__{purpose}")
 
 
-def why_sensitive(marks: Mapping[str, str], column: str) -> str:
-    """An empty text if it is not."""
-    return next((marks[name] for name in spellings_of(column) if name in marks), marks.get(ANY, ""))
+_TableById = Annotated[
+    Table, PlainSerializer(lambda table: table.id), PlainValidator(lambda key, info: info.context[key])
+]
+
+
+def why_sensitive(sensitivity: Sensitivity, column: str) -> str:
+    """Returns the reason why a column is sensitive, or an empty text if it is not."""
+    return sensitivity.get(next((name for name in spellings_of(column) if name in sensitivity), ANY), "")
+
+
+def upstream_of(table_ids: Iterable[str], tables: Mapping[str, Table]) -> list[Table]:
+    """Returns the tables themselves and all that they are made from, nearest first."""
+    found: dict[str, Table] = {}
+    queue = list(table_ids)
+    for table_id in queue:
+        if table_id in tables and table_id not in found:
+            found[table_id] = tables[table_id]
+            queue.extend(found[table_id].parents)
+    return list(found.values())
+
+
+def in_build_order(tables: Mapping[str, Table]) -> list[Table]:
+    order = TopologicalSorter({table.id: table.parents for table in tables.values()}).static_order()
+    return [tables[table_id] for table_id in order if table_id in tables]
 
 
 @dataclass(frozen=True)
@@ -137,30 +200,32 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class DataTest:
+    """A dbt test, or one of the tests that dq adds itself."""
+
     id: str
     package: str
     file: str
     name: str
-    has_explicit_name: bool
     description: str
     # Such as not_null or dbt_expectations.expect_column_to_exist. A singular test has none.
     kind: str | None
-    # Whether its macro, or one that this calls, is not one that dq was held against.
-    is_overridden: bool
-    arguments: Mapping[str, Any]
-    table: Table | None
-    column: str | None
-    # The tables that arguments name with ref() or source(), by argument.
-    table_arguments: Mapping[str, Table]
+    table: _TableById | None
     parents: tuple[str, ...]
-    has_missing_table: bool
-    where: str | None
-    severity: str
-    tolerance: Tolerance
+    meta: _Meta
+    has_explicit_name: bool = False
+    # Whether its macro, or one that this calls, differs from those in recorded_tests.yml.
+    is_overridden: bool = False
+    arguments: _Arguments = field(default_factory=dict)
+    column: str | None = None
+    # The tables that arguments name with ref() or source(), by argument.
+    table_arguments: Mapping[str, _TableById] = field(default_factory=dict)
+    has_missing_table: bool = False
+    where: str | None = None
+    severity: str = "warn"
+    tolerance: Tolerance = Tolerance()
     # False if the tolerance's fail_calc comes from the test's macro.
-    sets_fail_calc: bool
-    meta: Meta
-    monitor: Monitor | None = None
+    sets_fail_calc: bool = False
+    monitor: _Monitor | None = None
     is_default_check: bool = False
     # Whether the project's own ref(), source() or get_where_subquery decides which rows it reads.
     has_own_tables: bool = False
@@ -169,42 +234,23 @@ class DataTest:
 
     @property
     def row_key(self) -> tuple[str, ...]:
-        """As declared, or else the key that dbt knows, which is no help with the rows that lack it."""
+        """The declared row key, or else the key that dbt knows, unless the failing rows lack just that."""
         known = self.table.primary_key if self.table and not self.is_about_a_load else ()
         return self.meta.row_key or (() if (self.kind, known) == ("not_null", (self.column,)) else known)
 
     @property
     def is_known_to_dbt(self) -> bool:
-        """As a test. A monitor is not, nor is a rule about a load or a source's freshness."""
+        """Whether it is a dbt test. A monitor is not, nor is a rule about a load or a source's freshness."""
         return self.id.startswith("test.")
+
+    @property
+    def is_selectable(self) -> bool:
+        """Whether `dbt ls` can list it. dbt disables a test that refers to a missing table."""
+        return self.is_known_to_dbt and not self.has_missing_table
 
     @property
     def is_about_a_load(self) -> bool:
         return not (self.is_known_to_dbt or self.monitor or self.is_default_check or self.kind == IS_FRESH)
-
-    @classmethod
-    def of_our_own(cls, kind: str, name: str, description: str, table: Table, file: str, meta: Meta) -> Self:
-        return cls(
-            id=f"{kind}.{table.id}.{name}",
-            package=table.fqn[0],
-            file=file,
-            name=name,
-            has_explicit_name=False,
-            description=description,
-            kind=kind,
-            is_overridden=False,
-            arguments={},
-            table=table,
-            column=None,
-            table_arguments={},
-            parents=(table.id,),
-            has_missing_table=False,
-            where=None,
-            severity="warn",
-            tolerance=Tolerance(),
-            sets_fail_calc=False,
-            meta=meta.refined_by([Meta(owner=meta.owner or table.default_owner)]),
-        )
 
 
 @dataclass(frozen=True)
@@ -214,7 +260,7 @@ class Compiled:
     sql: str | None
     problem: str | None
     # A generic test's arguments with their Jinja rendered, which works even if the test's macro is missing.
-    arguments: Mapping[str, Any] | None
+    arguments: _Arguments | None
     # Whether only an edit to the project can change it.
     is_stable: bool
     # Whether the problem is the engine's, with a query that the Jinja sent.
@@ -223,9 +269,8 @@ class Compiled:
 
 @dataclass(frozen=True)
 class TestRun:
-    """What `dbt test` made of a test."""
+    """What `dbt test` made of a test. Its status is pass, warn, fail, error or skipped."""
 
-    # pass, warn, fail, error or skipped.
     status: str
     failures: int
     message: str

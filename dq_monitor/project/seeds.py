@@ -6,22 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.project.settings import SETTINGS_FILE
+from dq_monitor.project.settings_file import SETTINGS_FILE
 from dq_monitor.project.template import TEMPLATE_DIR
 
 
 def read_labels(project_dir: Path, kind: str) -> dict[str, tuple[str, str]]:
-    """The title and description of each domain or each dimension, in the seed's order."""
-    rows = read_seed(project_dir, f"{kind}s", required=[kind]).values()
-    return {
-        row[kind]: (row.get("title") or row[kind], row.get("description") or "") for row in rows if row[kind]
-    }
+    """Returns the title and description of each domain or each dimension, in the seed's order."""
+    rows = (row for row in read_seed(project_dir, f"{kind}s", required=[kind]).values() if row[kind])
+    return {row[kind]: (row.get("title") or row[kind], row.get("description") or "") for row in rows}
 
 
 def read_seed(project_dir: Path, name: str, required: list[str]) -> dict[int, dict[str, str]]:
-    """Its rows by number, the header being 1. A project without the seed gets the package's."""
+    """Returns a seed's rows by number, the header being 1. A project without the seed gets dq's own."""
     seed = Path("seeds", f"{name}.csv")
-    # In someone else's project, a seed of that name means something else.
+    # In a project without dq.yml, a seed of that name means something else.
     is_own = (project_dir / SETTINGS_FILE).exists() and (project_dir / seed).exists()
     return read_rows((project_dir if is_own else TEMPLATE_DIR) / seed, seed.as_posix(), required)
 
@@ -37,8 +35,6 @@ def read_rows(path: Path, shown: str, required: Sequence[str] = ()) -> dict[int,
     if not set(required) <= set(columns) or re.search(r"[;\t]", "".join(columns)):
         needed = f", and have the columns: {','.join(required)}" if required else "."
         raise ConfigError(f"{shown} must be separated by commas{needed}")
-    if overlong := [line for line, row in rows.items() if None in row]:
-        raise ConfigError(
-            f"{shown}, row {overlong[0]}, has too many cells. Put a text with commas in quotes."
-        )
+    if line := next((line for line, row in rows.items() if None in row), None):
+        raise ConfigError(f"{shown}, row {line}, has too many cells. Put a text with commas in quotes.")
     return rows

@@ -10,7 +10,7 @@ from support.leaks import all_that_left
 
 from dq_monitor.project import Meta, Table
 from dq_monitor.project.lineage import trace_columns
-from dq_monitor.project.marks import with_marks
+from dq_monitor.project.sensitivity import with_sensitivity
 from dq_monitor.warehouse import Relation
 
 PEOPLE = "select '1' as id, 'SECRET' as gbdat, 'Ulm' as city, 'd1' as dept"
@@ -39,7 +39,7 @@ class Models:
         return [row[0] for row in self.database.execute(f"describe {name}").fetchall()]
 
     def masked(self, name, columns=None):
-        table = with_marks(self.tables)[name]
+        table = with_sensitivity(self.tables)[name]
         return {column for column in columns or self.columns(name) if table.column_meta(column).sensitive}
 
     def holding_the_secret(self, name):

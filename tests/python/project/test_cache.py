@@ -7,6 +7,8 @@ import sys
 import pytest
 from support.sandbox import Sandbox, two_table_project
 
+from dq_monitor.project import Project
+
 RULES = "models/staging/buying/buying.yml"
 
 
@@ -71,7 +73,24 @@ def test_a_cache_that_is_damaged_or_holds_code_is_ignored(original, tmp_path):
         def __reduce__(self):
             return open, (str(tmp_path / "ran"), "w")
 
-    for contents in (b"\x80junk", pickle.dumps(Planted())):
-        (original.folder / "target/dq/local/parsed.pickle").write_bytes(contents)
+    for contents in (b"\x80junk", b"{}", b"[1", pickle.dumps(Planted())):
+        (original.folder / "target/dq/local/parsed.json").write_bytes(contents)
         assert failed(original, "custom") == 1
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_cache_gives_back_exactly_what_dbt_found(staged):
+    odd = "[2026-03-01, 2026-03-01 08:00:00+01:00, '2026-03-01', 1, 1.0, .inf, true, null, {1: {date: x}}]"
+    staged.edit(RULES, "not_null: {name: has_country}", f"accepted_values: {{arguments: {{values: {odd}}}}}")
+    staged.edit(RULES, "{kind: volume}", "{kind: arrival, by: '00:00', lag: 900d, time_column: bedat}")
+    staged.edit(RULES, "{path: data/orders.csv}", "{url: 'https://sap.invalid/Orders', protocol: v2}")
+    freshness = "{loaded_at_field: bedat, freshness: {warn_after: {count: 36, period: hour}}}"
+    staged.edit(RULES, "schema: ODS", f"schema: ODS\n    config: {freshness}")
+    staged.edit(RULES, "{scored: false, ingest: {url", "{ingest: {url")
+    fresh = Project(staged.folder)
+    assert {"dq.is_fresh", "dq.arrival", "accepted_values"} <= {test.kind for test in fresh.tests}
+
+    cached = Project(staged.folder)
+    assert (cached.tests, cached.tables) == (fresh.tests, fresh.tables)
+    assert [repr(test.arguments) for test in cached.tests] == [repr(test.arguments) for test in fresh.tests]
+    assert "_dbt" not in vars(cached)
