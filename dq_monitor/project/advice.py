@@ -22,7 +22,7 @@ def refuse_missing_database(project: Project, file: Path | None) -> None:  # MOV
 
 
 def how_to_build(project: Project, table: Table | None = None) -> str:
-    """Without a table, all of the project's."""
+    """Returns a sentence with the command that builds a table, or else all of the project's tables."""
     options = {f"--{key.replace('_', '-')}": str(value) for key, value in project.options.items() if value}
     ours = [*project.ingested_tables, *project.staged_tables]
     if table in project.released_tables or (ours and not table):

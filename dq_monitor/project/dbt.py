@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,11 +44,10 @@ _QUIET = (
 
 
 class Dbt:
-    """One dbt project. It runs under the user's profile even if it is not the user's project."""
+    """The commands of one dbt project: the user's, or the DM project. Both run under the user's profile."""
 
     def __init__(self, location: Location, target: Target, project_dir: Path, work_dir: Path) -> None:
-        self._location = location
-        self._target, self._engine = target, target.engine
+        self._location, self._target, self._work_dir = location, target, work_dir
         self._flags = (
             f"--project-dir={project_dir}",
             f"--profiles-dir={location.profiles_dir}",
@@ -60,26 +58,24 @@ class Dbt:
             *([f"--vars={location.variables}"] if location.variables else []),
             *_QUIET,
         )
-        self._work_dir = work_dir
         self._manifest: Any = None
 
     def parse(self) -> Self:
-        """Once for all that follows. Only a build can do without."""
+        """Parses the project for all later commands. Only `build` works without it."""
+        # From 1.12 on, dbt's own cache misses an edit that changes only spaces, as in 'a  b'.
+        options = [] if dbt_internals.is_dbt_1_11() else ["--no-partial-parse"]
         with self._session():
-            # From 1.12 on, dbt's own cache misses an edit that changes only spaces, as in 'a  b'.
-            is_cache_sound = version("dbt-core").startswith("1.11.")
-            self._manifest = self._invoke(
-                ["parse", *([] if is_cache_sound else ["--no-partial-parse"])], ConfigError
-            )
-            self._config = dbt_internals.adapter(self._engine).config
-            # dbt's parse cache remembers where each seed lay, also when the project is copied or moved.
-            homes = {name: one.project_root for name, one in self._config.load_dependencies().items()}
-            for node in self._manifest.nodes.values():
-                if node.resource_type == "seed":
-                    node.root_path = homes[node.package_name]
+            self._manifest = self._invoke("parse", *options, error_type=ConfigError)
+            self._config = dbt_internals.adapter(self._target.engine).config
+            projects = self._config.load_dependencies()
+        # dbt's parse cache remembers where each seed lay, also when the project is copied or moved.
+        for node in self._manifest.nodes.values():
+            if node.resource_type == "seed":
+                node.root_path = projects[node.package_name].project_root
         return self
 
     def read(self) -> Parsed:
+        """Returns what dq needs to know of the parsed project, in a form that can be cached."""
         nodes = ManifestReader(self._manifest, self._config, self._render_models)
         parsed = Parsed(nodes.tables, nodes.tests, nodes.warnings, self._inputs())
         parsed.has_start_hooks = any(map(_is_start_hook, self._manifest.nodes.values()))
@@ -87,46 +83,39 @@ class Dbt:
         parsed.default_selector = self._config.get_default_selector_name()
         parsed.is_stable = not has_settings_of_the_moment(self._manifest, self._config, parsed.inputs)
         if not parsed.is_stable:
-            # dbt's own cache would keep today's too.
+            # A setting reads the clock, and dbt's own cache would keep today's value too.
             (self._work_dir / "partial_parse.msgpack").unlink(missing_ok=True)
         return parsed
 
     def select(self, selection: str) -> set[str]:
-        """The ids of the nodes that a selection in dbt's syntax names."""
-        indirect = from_environment("INDIRECT_SELECTION")
-        with self._session():
-            options = [word for name, value in options_of(selection).items() for word in (f"--{name}", value)]
-            options += [f"--indirect-selection={indirect}"] if indirect else []
-            lines = self._invoke(["ls", *options, "--output=json", "--output-keys=unique_id"], ConfigError)
+        """Returns the ids of the nodes that a selection in dbt's syntax names."""
+        options = [word for name, value in options_of(selection).items() for word in (f"--{name}", value)]
+        if indirect := from_environment("INDIRECT_SELECTION"):
+            options.append(f"--indirect-selection={indirect}")
+        lines = self._invoke(
+            "ls", *options, "--output=json", "--output-keys=unique_id", error_type=ConfigError
+        )
         return {json.loads(line)["unique_id"] for line in lines}
 
     def build(self, selection: str) -> dict[str, str | None]:
-        """Builds models and seeds, and runs no test. Gives each one's error, or None if it has none."""
-        with self._session():
-            results = self._invoke(
-                ["build", "--select", selection, "--resource-type=model", "--resource-type=seed"], RunError
-            )
-        for result in results:
-            self._target.raise_if_locked(result.message or "")
-        # One that was skipped lies below one that failed.
+        """Builds models and seeds, and runs no test. Returns each one's error, or None if it has none."""
+        results = self._run("build", "--select", selection, "--resource-type=model", "--resource-type=seed")
+        # A skipped model needs no error of its own, since it lies below one that failed.
         return {r.node.unique_id: _cause(r.message) if r.status == "error" else None for r in results}
 
     @contextmanager
     def testing(self, test_ids: Sequence[str]) -> Iterator[tuple[dict[str, TestRun], list[str]]]:
-        """Runs `dbt test` with its on-run-start hooks. Gives each test's run, and the hooks' errors."""
-        nodes, wanted = self._manifest.nodes, set(test_ids)
-        chosen = {
-            key: fresh_copy(node) for key, node in nodes.items() if key in wanted or _is_start_hook(node)
-        }
-        if test_ids:
-            # A package such as Elementary keeps its tests' baselines there, and drops their scratch tables.
-            own = self._config.project_name
-            chosen |= {
-                key: fresh_copy(n)
-                for key, n in nodes.items()
-                if n.resource_type == "operation" and n.package_name != own
-            }
-        else:
+        """Runs `dbt test` with its on-run-start hooks. Yields each test's run, and the hooks' errors."""
+        nodes, own = self._manifest.nodes, self._config.project_name
+        # A package such as Elementary needs its end hooks to keep baselines and to drop scratch tables.
+        hooks = [
+            key
+            for key, node in nodes.items()
+            if _is_start_hook(node)
+            or (test_ids and node.resource_type == "operation" and node.package_name != own)
+        ]
+        chosen = {key: fresh_copy(nodes[key]) for key in (*hooks, *test_ids) if key in nodes}
+        if not test_ids:
             # dbt runs no hook unless it has a test to run.
             idle = fresh_copy(
                 next(n for n in nodes.values() if n.resource_type == "test" and n.config.enabled)
@@ -135,44 +124,32 @@ class Dbt:
             chosen[idle.unique_id] = idle
         with ExitStack() as stack:
             with self._session():
-                self._invoke(["parse"], RunError)
-                credentials = dbt_internals.adapter(self._engine).config.credentials
-                stack.enter_context(self._target.shared_with_dbt(credentials))
+                stack.enter_context(self._target.shared_with_dbt(self._adapter().config.credentials))
             runs = self._test(chosen)
             errors = [
-                run.message or ""
-                for key, run in runs.items()
-                if nodes[key].resource_type == "operation" and run.status == "error"
+                run.message or "" for key, run in runs.items() if key in hooks and run.status == "error"
             ]
             yield {key: runs[key] for key in test_ids if key in runs}, errors
 
     def run_tests(self, test_ids: Iterable[str]) -> dict[str, TestRun]:
-        """Without any hook."""
+        """Runs `dbt test` without any hook."""
         return self._test({test_id: fresh_copy(self._manifest.nodes[test_id]) for test_id in test_ids})
 
     def _test(self, chosen: dict[str, Any]) -> dict[str, TestRun]:
-        """They stand in the manifest, for one command, in place of all its tests and hooks."""
+        """Runs the chosen nodes, by letting them stand in the manifest for all of its tests and hooks."""
         for node in chosen.values():
             if node.resource_type == "test":
                 # dq keeps the failing rows itself, and masks them.
                 node.config.store_failures, node.config.store_failures_as = False, None
         nodes = self._manifest.nodes
-        self._manifest.nodes = {
-            k: n for k, n in nodes.items() if n.resource_type not in ("test", "operation")
-        } | chosen
+        others = {key: node for key, node in nodes.items() if node.resource_type not in ("test", "operation")}
+        self._manifest.nodes = others | chosen
         try:
-            with self._session():
-                results = self._invoke(
-                    ["test", "--select=resource_type:test", "--indirect-selection=empty"], RunError
-                )
+            results = self._run("test", "--select=resource_type:test", "--indirect-selection=empty")
         finally:
             self._manifest.nodes = nodes
-        for result in results:
-            self._target.raise_if_locked(result.message or "")
         return {
-            r.node.unique_id: TestRun(
-                str(r.status), r.failures or 0, _cause(r.message or ""), r.node.compiled_code
-            )
+            r.node.unique_id: TestRun(str(r.status), r.failures or 0, _cause(r.message), r.node.compiled_code)
             for r in results
         }
 
@@ -181,34 +158,35 @@ class Dbt:
             return {node_id: compiler.compile(node_id) for node_id in node_ids}
 
     def as_compiled(self, sqls: Mapping[str, str]) -> dict[str, Compiled]:
-        """Of tests that dbt has run, with their SQL."""
+        """Renders only the arguments of tests that dbt has run, and takes their SQL as given."""
         with self._compiler(offline=False) as compiler:
             return {test_id: compiler.compile(test_id, sql) for test_id, sql in sqls.items()}
 
     def trace(self, tables: Mapping[str, Table], model_ids: list[str]) -> dict[str, ColumnSources]:
-        return trace_models(tables, self._render_models(model_ids), self._engine)
+        """Returns where each model's columns come from."""
+        return trace_models(tables, self._render_models(model_ids), self._target.engine)
 
     def _render_models(self, node_ids: list[str]) -> dict[str, list[str | None]]:
-        # Their tables may not exist yet, and a run may hold the database.
+        # It stays offline, since their tables may not exist yet, and a run may hold the database.
         with self._compiler(offline=True) as compiler:
             return {node_id: compiler.render_model(node_id) for node_id in node_ids}
 
     @contextmanager
     def _compiler(self, *, offline: bool) -> Iterator[NodeCompiler]:
-        with self._session():
-            # With a manifest at hand, this only sets the adapter up for the project again.
-            self._invoke(["parse"], RunError)
-            adapter = dbt_internals.adapter(self._engine)
-            compiler = NodeCompiler(self._manifest, adapter.config)
-            with adapter.connection_named("compile"):
-                if offline:
-                    connection = adapter.connections.get_thread_connection()
-                    connection.handle, connection.state = _NoConnection(), "open"
-                yield compiler
+        with self._session(), (adapter := self._adapter()).connection_named("compile"):
+            if offline:
+                connection = adapter.connections.get_thread_connection()
+                connection.handle, connection.state = _NoConnection(), "open"
+            yield NodeCompiler(self._manifest, adapter.config)
+
+    def _adapter(self) -> Any:
+        # With a manifest at hand, parsing only sets the adapter up for this project again.
+        self._invoke("parse")
+        return dbt_internals.adapter(self._target.engine)
 
     def _inputs(self) -> Inputs:
-        root = self._location.project_dir
-        config = self._config
+        """Returns the files, folders and environment variables on which the parsed project depends."""
+        root, config = self._location.project_dir, self._config
         paths = {root / name for name in (*_ROOT_FILES, config.packages_install_path)}
         paths |= {
             self._location.profiles_dir / PROFILES_FILE,
@@ -216,7 +194,7 @@ class Dbt:
         }
         folders = set()
         for project in config.load_dependencies().values():
-            if project.project_name not in ("dbt", f"dbt_{self._engine}"):
+            if project.project_name not in ("dbt", f"dbt_{self._target.engine}"):
                 home = root / project.project_root
                 paths.add(home / PROJECT_FILE)
                 folders |= {home / part for part in (*project.all_source_paths, *project.docs_paths)}
@@ -224,22 +202,33 @@ class Dbt:
         variables |= {"DBT_INDIRECT_SELECTION", "DBT_ENGINE_INDIRECT_SELECTION"}
         return Inputs(*(tuple(sorted(map(str, found))) for found in (paths, folders, variables)))
 
-    def _invoke(self, command: Sequence[str], failure: type[DqError]) -> Any:
-        outcome = dbtRunner(manifest=self._manifest).invoke([*command, *self._flags])
-        if isinstance(outcome.exception, KeyboardInterrupt):
-            raise outcome.exception
-        if isinstance(error := outcome.exception, UnicodeDecodeError):
+    def _run(self, *command: str) -> Any:
+        """Invokes a command that gives a result for each node."""
+        results = self._invoke(*command)
+        for result in results:
+            # dbt may connect anew for each node, and then reports a locked database as that node's error.
+            self._target.raise_if_locked(result.message or "")
+        return results
+
+    def _invoke(self, *command: str, error_type: type[DqError] = RunError) -> Any:
+        with self._session():
+            outcome = dbtRunner(manifest=self._manifest).invoke([*command, *self._flags])
+        if not (error := outcome.exception):
+            return outcome.result
+        if isinstance(error, KeyboardInterrupt):
+            raise error
+        if isinstance(error, UnicodeDecodeError):
             # dbt does not say which file it was reading.
-            files = (path for path in Path().glob("*/**/*") if path.suffix in (".csv", ".sql", ".yml"))
-            found = next((path for path in files if path.read_bytes().startswith(error.object)), "A file")
-            raise ConfigError(f"{found} is not UTF-8 text. Save it as UTF-8.")
-        if outcome.exception:
-            self._target.raise_if_locked(str(outcome.exception))
-            raise failure(f"dbt: {outcome.exception}")
-        return outcome.result
+            root = self._location.project_dir
+            files = (path for path in root.glob("*/**/*") if path.suffix in (".csv", ".sql", ".yml"))
+            found = (path.relative_to(root) for path in files if path.read_bytes().startswith(error.object))
+            raise ConfigError(f"{next(found, 'A file')} is not UTF-8 text. Save it as UTF-8.")
+        self._target.raise_if_locked(str(error))
+        raise error_type(f"dbt: {error}")
 
     @contextmanager
     def _session(self) -> Iterator[None]:
+        """Hides the environment's dbt flags while the block runs, and closes dbt's connections after it."""
         # DBT_EMPTY, for one, would silently build empty tables.
         hidden = {name: os.environ.pop(name) for name in dbt_internals.flag_variables() if name in os.environ}
         try:
@@ -252,7 +241,7 @@ class Dbt:
 
 
 class _NoConnection:
-    """In place of the adapter's own, which signs in even to be closed."""
+    """Stands in for the adapter's connection, which would sign in even to be closed."""
 
     def close(self) -> None:
         pass
@@ -261,9 +250,9 @@ class _NoConnection:
         raise RunError(NEEDS_CONNECTION)
 
 
-def _cause(message: str) -> str:
-    """Without the excerpt of SQL that the engine adds."""
-    return " ".join(re.split(r"\n\s*LINE \d+:", message)[0].split())
+def _cause(message: str | None) -> str:
+    """Returns dbt's message on one line, without the excerpt of SQL that the engine adds."""
+    return " ".join(re.split(r"\n\s*LINE \d+:", message or "")[0].split())
 
 
 def _is_start_hook(node: Any) -> bool:

@@ -5,11 +5,22 @@ Each function imports what it needs, since importing dbt takes seconds.
 
 import os
 from collections.abc import Iterator, Mapping
+from importlib.metadata import version
 from typing import Any
 
 
+def is_dbt_1_11() -> bool:
+    """Returns whether dbt is the oldest version that dq supports. It does not import dbt."""
+    return version("dbt-core").startswith("1.11.")
+
+
+def message_of(error: Exception) -> str:
+    """Returns the message of an error from dbt or Jinja on one line, without dbt's heading."""
+    return " ".join(str(getattr(error, "msg", error)).split())
+
+
 def flag_variables() -> set[str]:
-    """The environment variables that stand for dbt's options."""
+    """Returns the environment variables that stand for dbt's options."""
     from dbt.cli.main import cli
 
     options = [option for command in cli.commands.values() for option in command.params]
@@ -18,14 +29,14 @@ def flag_variables() -> set[str]:
 
 
 def adapter(engine: str) -> Any:
-    """That of the last command. Its `config` has the project's and the profile's settings."""
+    """Returns the last command's adapter. Its `config` has the project's and the profile's settings."""
     from dbt.adapters.factory import get_adapter_by_type
 
     return get_adapter_by_type(engine)
 
 
 def folder_settings(section: Mapping[str, Any], fqn: list[str]) -> Iterator[dict[str, Any]]:
-    """Those of a section of dbt_project.yml that apply to a node, the outermost first."""
+    """Yields the settings in a section of dbt_project.yml that apply to a node, the outermost first."""
     from dbt.utils import fqn_search
 
     return iter(fqn_search(dict(section), fqn))
@@ -38,7 +49,7 @@ def default_test_name(kind: str, subject: str, arguments: dict[str, Any]) -> str
 
 
 def rendered_arguments(node: Any, manifest: Any, config: Any) -> dict[str, Any]:
-    """A generic test's. Unlike compiling, it works even if the test's macro is missing."""
+    """Renders a generic test's arguments. Unlike compiling, it works even if the test's macro is missing."""
     from dbt.clients.jinja import GENERIC_TEST_KWARGS_NAME
     from dbt.compilation import Compiler
 
@@ -46,14 +57,14 @@ def rendered_arguments(node: Any, manifest: Any, config: Any) -> dict[str, Any]:
 
 
 def compiled_sql(node: Any, manifest: Any, config: Any) -> str:
-    """`dbt compile` would stop at the first node that is broken."""
+    """Compiles one node. `dbt compile` would stop at the first node that is broken."""
     from dbt.compilation import Compiler
 
     return str(Compiler(config).compile_node(node, manifest, write=False).compiled_code)
 
 
 def rendered_sql(node: Any, manifest: Any, config: Any, context: dict[str, Any]) -> str:
-    """Without the ephemeral models that it reads."""
+    """Renders a node's Jinja, without pasting in the ephemeral models that it reads."""
     from dbt.compilation import Compiler
 
     return str(Compiler(config)._compile_code(node, manifest, context).compiled_code)

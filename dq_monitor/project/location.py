@@ -1,6 +1,7 @@
-"""Finds a dbt project, its profile and its target."""
+"""Finds a dbt project and its profile, and reads dbt's options from the environment."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from dq_monitor.project.settings import read_yaml
 
 PROJECT_FILE = "dbt_project.yml"
 PROFILES_FILE = "profiles.yml"
+_TRUE_WORDS = ("true", "1", "yes", "on", "t", "y")
 
 
 @dataclass(frozen=True)
@@ -19,21 +21,19 @@ class Location:
     project_dir: Path
     profiles_dir: Path
     profile: str
-    # As for dbt's --vars.
+    # The YAML of dbt's --vars.
     variables: str | None = None
 
 
 def read_variables(written: str | None) -> dict[str, Any]:
-    try:
+    with suppress(yaml.YAMLError):
         if isinstance(variables := yaml.safe_load(written or "{}"), dict):
             return variables
-    except yaml.YAMLError:
-        pass
     raise UsageError("--vars needs a YAML mapping, as in --vars '{season: 2024}'.")
 
 
 def find_project_dir(given: Path | str | None) -> Path | None:
-    """The folder that was named, or else the nearest project at or above the current folder."""
+    """Returns the folder that was named, or else the nearest project at or above the current folder."""
     if named := given or from_environment("PROJECT_DIR"):
         return Path(named).resolve()
     return next((f for f in (Path.cwd(), *Path.cwd().parents) if (f / PROJECT_FILE).exists()), None)
@@ -50,13 +50,11 @@ def locate(
         )
     named = profiles_dir or from_environment("PROFILES_DIR")
     folders = [Path(named).resolve()] if named else [root, Path.cwd(), Path.home() / ".dbt"]
-    found = next((folder for folder in folders if (folder / PROFILES_FILE).is_file()), None)
-    if not found:
+    if not (found := next((folder for folder in folders if (folder / PROFILES_FILE).is_file()), None)):
         raise ConfigError(
             f"There is no {PROFILES_FILE} in {folders[0]}. Name its folder with --profiles-dir."
         )
-    profile = from_environment("PROFILE") or read_project_file(root).get("profile")
-    if not profile:
+    if not (profile := from_environment("PROFILE") or read_project_file(root).get("profile")):
         raise ConfigError(f"{PROJECT_FILE} names no profile. Add `profile: NAME`, from {PROFILES_FILE}.")
     return Location(root, found, profile, variables)
 
@@ -67,26 +65,17 @@ def read_project_file(project_dir: Path) -> dict[str, Any]:
 
 
 def from_environment(option: str) -> str | None:
+    """Returns one of dbt's options, such as TARGET, from either of its environment variables."""
     return os.environ.get(f"DBT_ENGINE_{option}") or os.environ.get(f"DBT_{option}")
 
 
 def fails_on_warnings(project_dir: Path) -> bool:
-    """Whether dbt's warn_error, or its warn_error_options, make a test's warning a failure."""
+    """Returns whether dbt's warn_error, or its warn_error_options, make a test's warning a failure."""
     flags = read_project_file(project_dir).get("flags") or {}
-    if str(from_environment("WARN_ERROR") or flags.get("warn_error")).lower() in (
-        "true",
-        "1",
-        "yes",
-        "on",
-        "t",
-        "y",
-    ):
-        return True
     options = read_variables(from_environment("WARN_ERROR_OPTIONS")) or flags.get("warn_error_options") or {}
-
-    def has_it(*keys: str) -> bool:
-        return any(
-            options.get(key) in ("all", "*") or "LogTestResult" in (options.get(key) or ()) for key in keys
-        )
-
-    return has_it("error", "include") and not has_it("warn", "exclude", "silence")
+    # The options that cover a test's warning.
+    keys = {
+        key for key, events in options.items() if events in ("all", "*") or "LogTestResult" in (events or ())
+    }
+    is_chosen = bool(keys & {"error", "include"}) and not keys & {"warn", "exclude", "silence"}
+    return is_chosen or str(from_environment("WARN_ERROR") or flags.get("warn_error")).lower() in _TRUE_WORDS

@@ -33,10 +33,9 @@ def written_zone(target: Target) -> str | None:  # MOVED
 
 
 def list_targets(location: Location) -> tuple[str, list[str]]:
-    """The profile's default, and all of them."""
-    profile = _read_profile(location)
-    default = ""
-    # It may name a variable that nobody sets who gives --target.
+    """Returns the name of the profile's default target, and the names of all its targets."""
+    profile, default = _read_profile(location), ""
+    # The default may come from a variable, which someone who gives --target need not set.
     with suppress(ConfigError):
         default = str(_rendered(profile.get("target", "default"), location))
     return default, list(map(str, profile["outputs"]))
@@ -58,21 +57,20 @@ def first_target_on(engine: str, location: Location) -> str | None:  # MOVED
 
 
 def _read_profile(location: Location) -> dict[str, Any]:
-    return _entry(
-        read_yaml(location.profiles_dir / PROFILES_FILE), _rendered(location.profile, location), "profile"
-    )
+    profiles = read_yaml(location.profiles_dir / PROFILES_FILE)
+    return _entry(profiles, _rendered(location.profile, location), "profile")
 
 
 def _entry(entries: object, name: str, kind: str) -> dict[str, Any]:
-    valid = (
-        {str(k): v for k, v in entries.items() if isinstance(v, dict)} if isinstance(entries, dict) else {}
-    )
+    items = entries.items() if isinstance(entries, dict) else ()
+    valid = {str(key): entry for key, entry in items if isinstance(entry, dict)}
     if name not in valid:
         raise ConfigError(f"{PROFILES_FILE} has no {kind} '{name}'. {suggest(name, valid) if valid else ''}")
     return valid[name]
 
 
 def _rendered(value: Any, location: Location) -> Any:
+    """Renders the Jinja in a part of the profile. Without any, dbt is not imported."""
     variables = read_variables(location.variables)
     if "{{" not in repr(value) and "{%" not in repr(value):
         return value
@@ -82,4 +80,4 @@ def _rendered(value: Any, location: Location) -> Any:
             return dbt_internals.rendered_profile(value, variables)
         return dbt_internals.rendered_profile({"name": value}, variables)["name"]
     except Exception as error:  # Jinja can raise anything.
-        raise ConfigError(f"{PROFILES_FILE}: {' '.join(str(getattr(error, 'msg', error)).split())}") from None
+        raise ConfigError(f"{PROFILES_FILE}: {dbt_internals.message_of(error)}") from None

@@ -19,8 +19,15 @@ def dm_table_names() -> list[str]:
 
 
 def write_dm_project(folder: Path, schema: str) -> None:
-    """The installed DM models as a project of their own, so that an upgrade of the package upgrades them."""
-    for part, files in _dm_files().items():
+    """Writes the installed DM models as a dbt project of their own, so that upgrading dq upgrades them."""
+    models, macros = TEMPLATE_DIR / "models/dm", TEMPLATE_DIR / "macros"
+    shared_macros = (macros / f"dq/{name}.sql" for name in ("dialect", "locations", "mark"))
+    # The models' tests and descriptions stay behind, since dbt would parse them and never use them.
+    parts = {
+        "models": [*models.glob("*.sql"), models / "_history.yml"],
+        "macros": [*macros.glob("dm/*.sql"), *shared_macros, _PACKAGE / "project/dm_materializations.sql"],
+    }
+    for part, files in parts.items():
         shutil.rmtree(folder / part, ignore_errors=True)
         (folder / part).mkdir(parents=True)
         for file in files:
@@ -32,17 +39,3 @@ def write_dm_project(folder: Path, schema: str) -> None:
         "models": {"+labels": OWNERSHIP_LABEL},
     }
     (folder / "dbt_project.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
-
-
-def _dm_files() -> dict[str, list[Path]]:
-    """Without the models' tests and descriptions, which dbt would parse and never use."""
-    models, macros = TEMPLATE_DIR / "models/dm", TEMPLATE_DIR / "macros"
-    return {
-        "models": [*models.glob("*.sql"), models / "_history.yml"],
-        "macros": [
-            *macros.glob("dm/*.sql"),
-            macros / "dq/locations.sql",
-            macros / "dq/mark.sql",
-            Path(__file__).with_name("dm_materializations.sql"),
-        ],
-    }

@@ -5,6 +5,7 @@ A `Target` states what its engine can do and opens its `Warehouse`, whose `Diale
 
 from zoneinfo import ZoneInfo  # MOVED
 
+from dq_monitor.warehouse import dialect  # noqa: F401 MOVED
 from dq_monitor.warehouse.base import (
     OWNERSHIP_LABEL,
     AccessError,
@@ -15,8 +16,8 @@ from dq_monitor.warehouse.base import (
     Warehouse,
 )
 from dq_monitor.warehouse.bigquery.target import BIGQUERY
-from dq_monitor.warehouse.dialect import DUCKDB, Dialect, Relation, Sql, is_number
-from dq_monitor.warehouse.duckdb import open_local_duckdb
+from dq_monitor.warehouse.dialect import Dialect, Relation, Sql, is_number
+from dq_monitor.warehouse.duckdb import DUCKDB, open_local_duckdb
 from dq_monitor.warehouse.target import NO_GOOGLE_CLIENTS, Target, reserved_words, target_class
 
 __all__ = [

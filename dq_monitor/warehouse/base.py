@@ -1,11 +1,10 @@
-"""What dq needs of an engine."""
+"""What dq needs of an engine. tests/python/warehouse/test_contract.py holds each engine to it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from dq_monitor.common.errors import RunError
@@ -13,15 +12,16 @@ from dq_monitor.warehouse.dialect import Relation
 from dq_monitor.warehouse.target import Target
 
 Row = tuple[Any, ...]
-# On all that is ours in Google Cloud. The dq_mark macro writes the same label.
+# Rows to write, each with its values by column name.
+Records = Sequence[Mapping[str, object]]
+# It shows that a table, job or scan in Google Cloud is ours. The dq_mark macro writes the same label.
 OWNERSHIP_LABEL = {"managed_by": "dq-monitor"}
 
 
-@dataclass(frozen=True)
-class LeaseHolder:
+class LeaseHolder(NamedTuple):
     """A run that wants the warehouse to itself."""
 
-    # A file lock lets only one run be at work there, so an earlier lease from the same place is a dead run's.
+    # Its host and lock file. Only one run at a time has those, so an older lease from there is a dead run's.
     place: str
     description: str
 
@@ -35,30 +35,33 @@ class QueryError(RunError):
 
 
 class AccessError(QueryError):
-    """For a lack of rights or budget, so that no part of the statement is to blame."""
+    """The engine refused a statement for lack of rights or budget, so no part of the SQL is to blame."""
 
 
 class StagingArea(ABC):
-    """Where a loaded table is drafted."""
+    """The local DuckDB in which a loaded table is typed and checked before it enters the warehouse."""
 
     duckdb: "Warehouse"
 
     @abstractmethod
     def borrow(self, relation: Relation, like: Relation) -> None:
-        """Makes one of the warehouse's tables readable here, with its columns spelt as a draft's."""
+        """Makes one of the warehouse's tables readable here, with its columns spelt as a staged table's."""
 
     @abstractmethod
     def deliver(self, relation: Relation, draft: Relation) -> None:
-        """Puts a draft in the place of a table of the warehouse, and marks that as ours."""
+        """Puts a staged table in the place of a table of the warehouse, with the ownership label."""
 
 
 class Warehouse(ABC):
-    """Connects when it is first used, and again after `close`."""
+    """A connection to a target. It connects when it is first used, and again after `close`.
+
+    Each table or view that it creates gets the ownership label, and its schema if that is missing.
+    """
 
     file: Path | None = None  # MOVED
     # The files on this machine that a run leaves, by their title in its report: `{"Database": path}`.
     outputs: Mapping[str, Path] = {}
-    # For the engine's record of each statement, if it keeps one.
+    # They go into the engine's log of each statement, if it keeps one.
     labels: Mapping[str, str] = {}
     # How many statements it takes at once.
     threads = 1
@@ -70,102 +73,96 @@ class Warehouse(ABC):
     def __init__(self, target: Target, time_zone: ZoneInfo, *, read_only: bool = False) -> None:
         self.target, self.dialect, self.database = target, target.dialect, target.database
         self.time_zone, self._read_only = time_zone, read_only
-
-    @property
-    def place(self) -> str:
-        """Where the data is, for a message: a file's path or a project's name."""
-        return self.database
+        # Where the data is, for a message: a project's name or a file's path.
+        self.place = target.database
 
     def exists(self) -> bool:
         """Returns False if the first run has yet to create the database. It does not connect."""
         return True
 
+    @abstractmethod
+    def stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
+        """Returns a query's column names and rows. Read the rows before sending another statement."""
+
     def rows(self, sql: str) -> list[Row]:
         return list(self.stream(sql)[1])
 
     def query(self, template: str, /, **parts: object) -> list[Row]:
-        """The rows of a query that `Dialect.sql` renders."""
+        """Returns the rows of a query that `Dialect.sql` renders."""
         return self.rows(self.dialect.sql(template, **parts))
-
-    def spelling(self, schema: str) -> str:
-        """A schema's name as it is stored, which may differ where letter case does not matter."""
-        return schema
-
-    def rereads_cheaply(self, relation: Relation) -> bool:
-        """Whether reading some columns twice can cost less than judging every row, and gives equal rows."""
-        return False
-
-    def bytes_read(self, sql: str) -> int | None:
-        """What a query would be billed for, on an engine that bills."""
-        return None
-
-    def check_schema(self, database: str, schema: str) -> None:
-        """Raises a fault that says what to do, if a run may be unable to use it."""
-        return
-
-    def lease(self, relation: Relation, me: LeaseHolder) -> AbstractContextManager[None]:
-        """Keeps other machines' runs out, on an engine that machines share. Raises Busy if one is at work."""
-        return nullcontext()
-
-    def lease_holder(self, relation: Relation, me: LeaseHolder) -> str | None:
-        """The run elsewhere that has the lease."""
-        return None
-
-    @abstractmethod
-    def stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
-        """A query's column names and rows. Read the rows before sending another statement."""
 
     @abstractmethod
     def execute(self, sql: str) -> None: ...
 
+    def transaction(self) -> AbstractContextManager[None]:
+        """Makes the block take effect whole or not at all, if the engine `has_transactions`."""
+        return nullcontext()
+
     @abstractmethod
     def scratch(self, sql: str) -> AbstractContextManager[Relation]:
-        """A query's result, kept in the warehouse while the block runs."""
+        """Keeps a query's result in the warehouse while the block runs."""
 
     @abstractmethod
     def columns(self, relation: Relation) -> dict[str, str]:
-        """Each column's type, by name."""
-
-    @abstractmethod
-    def create(self, relation: Relation, columns: Mapping[str, type], by_day: str | None = None) -> None:
-        """Creates a table that is marked as ours. It may be kept by a date, and then by its first column."""
-
-    @abstractmethod
-    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
-        """Creates or replaces such a table, whole or not at all. The query may read the table itself."""
-
-    @abstractmethod
-    def append(self, relation: Relation, rows: Sequence[Mapping[str, object]]) -> None: ...
-
-    @abstractmethod
-    def transaction(self) -> AbstractContextManager[None]:
-        """What the block does takes effect whole or not at all, where the engine can see to that."""
-
-    @abstractmethod
-    def staging_area(self, folder: Path, database: str) -> AbstractContextManager[StagingArea]:
-        """For the tables of one database. It may keep files in the folder."""
-
-    @abstractmethod
-    def rewrite(
-        self, relation: Relation, columns: Mapping[str, type], rows: Sequence[Mapping[str, object]]
-    ) -> None:
-        """Creates or replaces a table of ours. The rows travel in no statement."""
-
-    @abstractmethod
-    def drop(self, relation: Relation) -> None:
-        """A table, if it exists."""
-
-    @abstractmethod
-    def define_view(self, relation: Relation, sql: str) -> None:
-        """Creates or replaces a view, and marks it as ours."""
+        """Returns each column's type by its name."""
 
     @abstractmethod
     def ownership(self, relations: Sequence[Relation]) -> dict[Relation, bool]:
-        """For each of the relations that exists, whether it is marked as ours."""
+        """Returns, for each of the relations that exists, whether it has the ownership label."""
+
+    @abstractmethod
+    def create(self, relation: Relation, columns: Mapping[str, type], by_day: str | None = None) -> None:
+        """Creates a table. An engine may partition it by the date `by_day`, and sort by the first column."""
+
+    @abstractmethod
+    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
+        """Replaces such a table with a query's rows, whole or not at all. The query may read the table."""
+
+    @abstractmethod
+    def append(self, relation: Relation, rows: Records) -> None: ...
+
+    @abstractmethod
+    def rewrite(self, relation: Relation, columns: Mapping[str, type], rows: Records) -> None:
+        """Creates or replaces a table. The rows are in no SQL text, which an engine may log."""
+
+    @abstractmethod
+    def define_view(self, relation: Relation, sql: str) -> None:
+        """Creates or replaces a view."""
 
     @abstractmethod
     def move(self, relation: Relation, name: str) -> None:
         """Gives a table or view another name in its schema."""
 
+    def drop(self, relation: Relation) -> None:
+        """Drops a table if it exists."""
+        self.execute(self.dialect.sql("drop table if exists $table", table=relation))
+
     @abstractmethod
-    def close(self) -> None: ...
+    def staging_area(self, folder: Path, database: str) -> AbstractContextManager[StagingArea]:
+        """Opens a staging area for the tables of one database. It may keep files in the folder."""
+
+    def spelling(self, schema: str) -> str:
+        """Returns a schema's name as it is stored, which may differ where letter case does not matter."""
+        return schema
+
+    def rereads_cheaply(self, relation: Relation) -> bool:
+        """Returns whether reading some columns twice gives equal rows, and can beat judging every row."""
+        return False
+
+    def bytes_read(self, sql: str) -> int | None:
+        """Returns what a statement would be billed for, without running it, on an engine that bills."""
+        return None
+
+    def check_schema(self, database: str, schema: str) -> None:  # noqa: B027
+        """Raises an error that says what to do if a run may be unable to create tables in the schema."""
+
+    def lease(self, relation: Relation, me: LeaseHolder) -> AbstractContextManager[None]:
+        """Keeps other machines' runs out of a warehouse that machines share, or else raises Busy."""
+        return nullcontext()
+
+    def lease_holder(self, relation: Relation, me: LeaseHolder) -> str | None:
+        """Describes the run on another machine that has the lease, if there is one."""
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Lets go of whatever would be in dbt's way."""

@@ -1,4 +1,4 @@
-"""Names, literals, and the few expressions that engines spell differently."""
+"""Renders SQL for an engine: names, literals, templates, and the expressions that dq builds on."""
 
 import re
 from abc import ABC, abstractmethod
@@ -8,16 +8,22 @@ from datetime import date, datetime
 from functools import lru_cache
 from typing import ClassVar
 
-import duckdb
 import sqlglot
 from sqlglot import exp
 
 HASHED_ID = "^[0-9a-f]{32}$"
-_ESCAPED = r"%25\1"
+_KEY_PART = """
+    case
+        when $text is null then ''
+        when $text = '' then '%00'
+        when strpos($text, '%') = 0 and strpos($text, '|') = 0 then $text
+        else $escaped
+    end
+"""
 
 
 def is_number(sql_type: str) -> bool:
-    """By either engine's name for a column's type."""
+    """Returns whether a column's type is numeric, by any engine's name for it."""
     return bool(re.match(r"(?i)decimal|\w*numeric|double|float|\w*int(eger|64)?$", sql_type))
 
 
@@ -28,7 +34,7 @@ def _quoted(name: str, dialect: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _rendered(template: str, dialect: str) -> list[str]:
-    """The template in that dialect, cut so that every second piece is a placeholder's name."""
+    """Returns the template in that dialect, cut so that every second piece is a placeholder's name."""
     # As plain identifiers, placeholders can stand wherever a name can.
     expression = sqlglot.parse_one(re.sub(r"\$([a-z_]\w*)", r"dq_part_\1", template), read="duckdb")
     return re.split(r"\bdq_part_(\w+)", expression.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE))
@@ -40,25 +46,34 @@ class Sql(str):
 
 @dataclass(frozen=True)
 class Relation:
+    """The full name of a table or view."""
+
     database: str
     schema: str
     name: str
-    # Set for what only looks like a table to dbt: an ephemeral model, or a file.
+    # The SQL of something that only looks like a table to dbt: an ephemeral model, or a file.
     query: str | None = None
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}"
 
     def folded(self) -> tuple[str, str, str]:
+        """Returns the name in lower case, for comparing."""
         return self.database.lower(), self.schema.lower(), self.name.lower()
 
 
 class Dialect(ABC):
-    """Arguments named `sql` are SQL expressions, and so is every result."""
+    """An engine's SQL. Each expression is written once, and an engine overrides what sqlglot gets wrong.
 
+    Arguments named `sql` or `sqls` are SQL expressions. Row ids and digests are stored, so their values
+    must never change.
+    """
+
+    # sqlglot's name for the dialect.
     name: ClassVar[str]
+    # The column type that holds each Python type, in lower case.
     types: ClassVar[Mapping[type, str]]
-    unique_id: ClassVar[str]
+    # Whether r'\d' is a string literal.
     has_raw_strings: ClassVar[bool] = False
 
     def sql(self, template: str, /, **parts: object) -> Sql:
@@ -95,7 +110,7 @@ class Dialect(ABC):
         return set(sqlglot.Dialect.get_or_raise(self.name).generator_class.RESERVED_KEYWORDS)
 
     def column_name(self, name: str) -> str:
-        """Of an extract's column once it is loaded. The dq_column macro says the same."""
+        """Returns the name that an extract's column has once it is loaded, as the dq_column macro does."""
         return name
 
     def table(self, relation: Relation) -> Sql:
@@ -104,210 +119,113 @@ class Dialect(ABC):
         return Sql(".".join(map(self.quote, (relation.database, relation.schema, relation.name))))
 
     def source(self, relation: Relation, condition: str | None = None) -> Sql:
-        """A `from` clause under the table's own name, which filters and lifted conditions may use."""
+        """Returns a `from` clause under the table's own name, which a user's conditions may refer to."""
         clause = f"from {self.table(relation)} as {self.quote(relation.name)}"
         return Sql(f"{clause}\nwhere {condition}" if condition else clause)
 
     def literal(self, value: str | date) -> Sql:
         if isinstance(value, str):
             return Sql(exp.Literal.string(value).sql(self.name))
-        return Sql(f"cast({self.literal(value.isoformat())} as {self.types[type(value)]})")
+        return self._cast(self.literal(value.isoformat()), type(value))
+
+    def _cast(self, sql: str, kind: type) -> Sql:
+        return Sql(f"cast({sql} as {self.types[kind]})")
 
     def as_text(self, sql: str) -> Sql:
-        return Sql(f"cast({sql} as {self.types[str]})")
+        return self._cast(sql, str)
 
     def as_float(self, sql: str) -> Sql:
-        return Sql(f"cast({sql} as {self.types[float]})")
+        return self._cast(sql, float)
+
+    def as_instant(self, sql: str) -> Sql:
+        return self._cast(sql, datetime)
 
     def as_dbt_float(self, sql: str) -> Sql:
         """Gives a float the precision of dbt's `type_float()`, which is single on some engines."""
-        return Sql(sql)
+        return self.sql("cast($number as float)", number=Sql(sql))
 
-    def as_instant(self, sql: str) -> Sql:
-        return Sql(f"cast({sql} as {self.types[datetime]})")
+    @property
+    def unique_id(self) -> Sql:
+        return self.sql("uuid()")
 
-    def json_object(self, members: Mapping[str, str]) -> Sql:
-        pairs = ", ".join(f"{self.literal(name)}, {sql}" for name, sql in members.items())
-        return self.json_text(f"json_object({pairs})")
+    def md5(self, sql: str) -> Sql:
+        return self.sql("md5($text)", text=Sql(sql))
+
+    def quick_hash(self, sqls: Iterable[str]) -> Sql:
+        """Returns an integer that is the same for equal values, NULL included, and is evenly spread."""
+        return self.sql("hash($values)", values=map(Sql, sqls))
 
     def digest(self, sqls: Iterable[str]) -> Sql:
-        return self.md5(self.json_text(f"json_array({', '.join(sqls)})"))
+        """Returns 32 hexadecimal digits that stand for the values, in their order."""
+        return self.md5(self.json_text(self.sql("json_array($values)", values=map(Sql, sqls))))
 
     def hashed_id(self, texts: Sequence[str], salt: str) -> Sql:
-        """A row's id if its key is sensitive. Without the salt, trying every value would find it."""
+        """Returns the id of a row whose key is sensitive. Without the salt, guessing would find the key."""
         return self.digest([salt, *texts])
 
     def record_id(self, texts: Sequence[str]) -> Sql:
-        """A row's id, from the texts of its key. It is readable, since a waiver names it.
+        """Returns a row's id from the texts of its key, as in `100|0042`. A waiver names a row by it.
 
         NULL is written as nothing, an empty text as %00, and a bar in one of several values as %7C.
+        As in a URL, a value that looks like such an escape has its percent sign escaped.
         """
 
-        def escaped(text: str) -> str:
-            plain = text
-            if texts[1:]:
-                # As in a URL, a value that looks like an escape has its percent sign escaped.
-                plain = f"replace({self.replace_matches(text, '%((25)*7C)', _ESCAPED)}, '|', '%7C')"
-            return (
-                f"case when {text} is null then '' when {text} = '' then '%00' "
-                f"when strpos({text}, '%') = 0 and strpos({text}, '|') = 0 then {text} "
-                f"else {self.replace_matches(plain, '^%((25)*00)$', _ESCAPED)} end"
-            )
+        def key_part(text: str) -> Sql:
+            escaped = text
+            if len(texts) > 1:
+                escaped = "replace({}, '|', '%7C')".format(self.replace_matches(text, "%((25)*7C)", r"%25\1"))
+            escaped = self.replace_matches(escaped, "^%((25)*00)$", r"%25\1")
+            return self.sql(_KEY_PART, text=Sql(text), escaped=escaped)
 
-        return Sql(" || '|' || ".join(map(escaped, texts)))
+        return Sql(" || '|' || ".join(map(key_part, texts)))
 
-    @abstractmethod
-    def replace_matches(self, sql: str, pattern: str, replacement: str) -> Sql:
-        """The text with every match of the RE2 pattern replaced."""
-
-    @abstractmethod
-    def json_text(self, sql: str) -> Sql: ...
-
-    @abstractmethod
-    def json_member(self, sql: str, name: str) -> Sql:
-        """Of an object that is written as text."""
-
-    @abstractmethod
-    def quick_hash(self, sqls: Iterable[str]) -> Sql:
-        """An integer that is the same for equal values, NULL included, and otherwise evenly spread."""
-
-    @abstractmethod
-    def quantile(self, sql: str, share: str) -> Sql:
-        """An aggregate that interpolates between the two nearest values."""
-
-    @abstractmethod
-    def quantile_over(self, sql: str, share: float, window: str) -> Sql:
-        """The same as a window function."""
-
-    @abstractmethod
-    def local_time(self, sql: str, sql_type: str, zone: str) -> Sql:
-        """A date or time as a clock in that zone shows it."""
-
-    @abstractmethod
-    def period_start(self, local_time: str, grain: str) -> Sql:
-        """Of its hour, day or week. A week starts on Monday."""
-
-    @abstractmethod
-    def later(self, sql: str, amount: str, unit: str) -> Sql:
-        """A date or time, moved on by some units of the calendar or the clock."""
-
-    @abstractmethod
-    def md5(self, sql: str) -> Sql: ...
-
-    @abstractmethod
     def matches(self, sql: str, pattern: str, flags: str) -> Sql:
-        """Whether the RE2 pattern occurs anywhere in the text."""
-
-
-class DuckDbDialect(Dialect):
-    name = "duckdb"
-    types: ClassVar = {
-        str: "varchar",
-        bool: "boolean",
-        int: "bigint",
-        float: "double",
-        date: "date",
-        datetime: "timestamptz",
-    }
-    unique_id = "uuid()"
-
-    def reserved_words(self) -> set[str]:
-        with duckdb.connect() as connection:
-            query = "select keyword_name from duckdb_keywords() where keyword_category != 'unreserved'"
-            return {word for (word,) in connection.execute(query).fetchall()}
-
-    def as_dbt_float(self, sql: str) -> Sql:
-        return Sql(f"cast({sql} as float)")
+        """Returns whether the RE2 pattern occurs anywhere in the text. The flag `i` ignores letter case."""
+        pattern = f"(?{flags}){pattern}" if flags else pattern
+        return self.sql("regexp_matches($text, $pattern)", text=Sql(sql), pattern=pattern)
 
     def replace_matches(self, sql: str, pattern: str, replacement: str) -> Sql:
-        return Sql(f"regexp_replace({sql}, {self.literal(pattern)}, {self.literal(replacement)}, 'g')")
+        """Replaces every match of the RE2 pattern."""
+        return self.sql("regexp_replace($text, $old, $new, 'g')", text=Sql(sql), old=pattern, new=replacement)
 
     def json_text(self, sql: str) -> Sql:
+        """Writes a JSON value as text."""
         return self.as_text(sql)
 
-    def json_member(self, sql: str, name: str) -> Sql:
-        pointer = "/" + name.replace("~", "~0").replace("/", "~1")
-        return Sql(f"json_extract_string({sql}, {self.literal(pointer)})")
+    def json_object(self, members: Mapping[str, str]) -> Sql:
+        """Returns the text of a JSON object, from each member's name and SQL."""
+        pairs = ", ".join(f"{self.literal(name)}, {sql}" for name, sql in members.items())
+        return self.json_text(f"json_object({pairs})")
 
-    def quick_hash(self, sqls: Iterable[str]) -> Sql:
-        return Sql(f"hash({', '.join(sqls)})")
+    @abstractmethod
+    def json_member(self, sql: str, name: str) -> Sql:
+        """Reads a member back from the text of a JSON object. Its name may hold any character."""
 
     def quantile(self, sql: str, share: str) -> Sql:
-        return Sql(f"quantile_cont({sql}, {share})")
+        """Returns an aggregate that interpolates between the two nearest values."""
+        return self.sql("quantile_cont($number, $share)", number=Sql(sql), share=Sql(share))
 
     def quantile_over(self, sql: str, share: float, window: str) -> Sql:
-        return Sql(f"quantile_cont({sql}, {share}) over ({window})")
+        """Returns the quantile as a window function. The window is a clause such as `partition by unit`."""
+        return Sql(f"{Dialect.quantile(self, sql, str(share))} over ({window})")
 
     def local_time(self, sql: str, sql_type: str, zone: str) -> Sql:
-        is_instant = sql_type.upper() in ("TIMESTAMPTZ", "TIMESTAMP WITH TIME ZONE")
-        return Sql(f"timezone({self.literal(zone)}, {sql})" if is_instant else f"cast({sql} as datetime)")
+        """Returns a date or time of that column type as a clock in the time zone shows it."""
+        if sql_type.lower() in (self.types[datetime], "timestamp with time zone"):
+            return self._at_time_zone(sql, zone)
+        return self.sql("cast($time as datetime)", time=Sql(sql))
+
+    def _at_time_zone(self, sql: str, zone: str) -> Sql:
+        return self.sql("(($instant) at time zone $zone)", instant=Sql(sql), zone=zone)
 
     def period_start(self, local_time: str, grain: str) -> Sql:
-        return Sql(f"cast(date_trunc('{grain}', {local_time}) as datetime)")
+        """Returns the start of a local time's hour, day or week. A week starts on Monday."""
+        return self.sql(f"cast(date_trunc('{grain}', $time) as datetime)", time=Sql(local_time))
 
     def later(self, sql: str, amount: str, unit: str) -> Sql:
-        return Sql(f"({sql} + interval ({amount}) {unit})")
-
-    def md5(self, sql: str) -> Sql:
-        return Sql(f"md5({sql})")
-
-    def matches(self, sql: str, pattern: str, flags: str) -> Sql:
-        return Sql(f"regexp_matches({sql}, {self.literal(pattern)}, {self.literal(flags)})")
+        """Adds an amount of a unit, such as `day` or `microsecond`, to a date or a local time."""
+        return self.sql(f"($time + interval ($amount) {unit})", time=Sql(sql), amount=Sql(amount))
 
 
-# Files are typed by DuckDB, whatever the target.
-DUCKDB = DuckDbDialect()
-
-
-class BigQueryDialect(Dialect):
-    name = "bigquery"
-    types: ClassVar = {
-        str: "string",
-        bool: "bool",
-        int: "int64",
-        float: "float64",
-        date: "date",
-        datetime: "timestamp",
-    }
-    unique_id = "generate_uuid()"
-    has_raw_strings = True
-
-    def column_name(self, name: str) -> str:
-        return re.sub(r'[!"$()*,./;?@[\\\]^`{}~]', "_", name)
-
-    def replace_matches(self, sql: str, pattern: str, replacement: str) -> Sql:
-        return Sql(f"regexp_replace({sql}, {self.literal(pattern)}, {self.literal(replacement)})")
-
-    def json_text(self, sql: str) -> Sql:
-        return Sql(f"to_json_string({sql})")
-
-    def json_member(self, sql: str, name: str) -> Sql:
-        return Sql(f"json_value(parse_json({sql})[{self.literal(name)}])")
-
-    def quick_hash(self, sqls: Iterable[str]) -> Sql:
-        return Sql(f"farm_fingerprint(to_json_string(struct({', '.join(sqls)})))")
-
-    def quantile(self, sql: str, share: str) -> Sql:
-        # percentile_cont is not an aggregate here.
-        values, place = f"array_agg({sql} ignore nulls order by {sql})", f"({share} * (count({sql}) - 1))"
-        low, high = (f"{values}[safe_offset(cast({step}({place}) as int64))]" for step in ("floor", "ceil"))
-        return Sql(f"({low} + ({high} - {low}) * ({place} - floor({place})))")
-
-    def quantile_over(self, sql: str, share: float, window: str) -> Sql:
-        return Sql(f"percentile_cont({sql}, {share}) over ({window})")
-
-    def local_time(self, sql: str, sql_type: str, zone: str) -> Sql:
-        is_instant = sql_type.upper() == "TIMESTAMP"
-        return Sql(f"datetime({sql}, {self.literal(zone)})" if is_instant else f"cast({sql} as datetime)")
-
-    def period_start(self, local_time: str, grain: str) -> Sql:
-        return Sql(f"datetime_trunc({local_time}, {'isoweek' if grain == 'week' else grain})")
-
-    def later(self, sql: str, amount: str, unit: str) -> Sql:
-        return Sql(f"datetime_add(cast({sql} as datetime), interval {amount} {unit})")
-
-    def md5(self, sql: str) -> Sql:
-        return Sql(f"to_hex(md5({sql}))")
-
-    def matches(self, sql: str, pattern: str, flags: str) -> Sql:
-        return Sql(f"regexp_contains({sql}, {self.literal(f'(?{flags}){pattern}' if flags else pattern)})")
+from dq_monitor.warehouse.bigquery.target import BigQueryDialect  # noqa: E402, F401 MOVED
+from dq_monitor.warehouse.duckdb import DuckDbDialect  # noqa: E402, F401 MOVED

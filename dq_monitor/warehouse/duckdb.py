@@ -1,50 +1,81 @@
-"""DuckDB as the warehouse."""
+"""DuckDB as the warehouse: one file, which dq and dbt open in turn."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import replace
+from datetime import date, datetime
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 import duckdb
 
 from dq_monitor.common.errors import ConfigError, RunError, TransientFault
 from dq_monitor.common.files import nearest_folder
-from dq_monitor.warehouse.base import QueryError, Row, StagingArea, Warehouse
-from dq_monitor.warehouse.dialect import DUCKDB, DuckDbDialect, Relation
+from dq_monitor.warehouse.base import QueryError, Records, Row, StagingArea, Warehouse
+from dq_monitor.warehouse.dialect import Dialect, Relation, Sql
 from dq_monitor.warehouse.target import Target
 
-# The dq_mark macro writes the same comment.
-MARK = "Managed by dq-monitor"
+# The ownership label is the end of a table's comment. The dq_mark macro writes the same words.
+_OWNERSHIP_COMMENT = "Managed by dq-monitor"
+_EXPLAIN = "explain (format json)"
 _CHEAP_OPERATORS = {"SEQ_SCAN", "PROJECTION", "FILTER", "UNION"}
+_DEFINITIONS = """
+    select database_name, schema_name, table_name, comment, sql from duckdb_tables()
+    union all
+    select database_name, schema_name, view_name, comment, sql from duckdb_views() where not internal
+"""
+# A profile with any other key, such as `attach` or `plugins`, needs dbt to set its connection up.
+_PLAIN_KEYS = {
+    *("type", "path", "folder", "database", "schema", "threads", "settings", "config_options"),
+    *("keep_open", "external_root"),
+}
+# What to add to an error's message, by a pattern in it.
 _HINTS = {
     "Out of Memory": "Raise memory_limit under the target's settings in profiles.yml.",
     r"type VARCHAR and|\w\(VARCHAR": "If the column is text, cast it in the view.",
     r"type (DATE|TIMESTAMP).* and type INTEGER": "In YAML, write a date as \"date '2026-01-31'\".",
 }
-# These never quote a row.
+# These errors never quote a row.
 _DATALESS_ERRORS = (
-    duckdb.OutOfMemoryException,
-    duckdb.ParserException,
-    duckdb.BinderException,
-    duckdb.CatalogException,
+    duckdb.OutOfMemoryException | duckdb.ParserException | duckdb.BinderException | duckdb.CatalogException
 )
-# These are the machine's fault, not the statement's.
-_SYSTEM_ERRORS = (duckdb.FatalException, duckdb.ConnectionException)
-
-
-# A profile with other keys, such as `attach` or `plugins`, needs dbt to set its connection up.
-_PLAIN_KEYS = {
-    *("type", "path", "folder", "database", "schema", "threads", "settings", "config_options"),
-    *("keep_open", "external_root"),
-}
 # The files that dbt holds open just now. Like dbt's own connection, this is one for the whole process.
 _shared_with_dbt: set[Path] = set()
+
+
+class DuckDbDialect(Dialect):
+    name = "duckdb"
+    types: ClassVar = {
+        str: "varchar",
+        bool: "boolean",
+        int: "bigint",
+        float: "double",
+        date: "date",
+        datetime: "timestamptz",
+    }
+
+    def reserved_words(self) -> set[str]:
+        with duckdb.connect() as connection:
+            query = "select keyword_name from duckdb_keywords() where keyword_category != 'unreserved'"
+            return {word for (word,) in connection.execute(query).fetchall()}
+
+    def matches(self, sql: str, pattern: str, flags: str) -> Sql:
+        """DuckDB has flags of its own, which dbt's packages pass on as they are."""
+        return Sql(f"regexp_matches({sql}, {self.literal(pattern)}, {self.literal(flags)})")
+
+    def json_member(self, sql: str, name: str) -> Sql:
+        pointer = "/" + name.replace("~", "~0").replace("/", "~1")
+        return Sql(f"json_extract_string({sql}, {self.literal(pointer)})")
+
+
+# Files are typed by DuckDB, whatever the target is.
+DUCKDB = DuckDbDialect()
+_quote, _literal, _table = DUCKDB.quote, DUCKDB.literal, DUCKDB.table
 
 
 def open_local_duckdb(path: Path, time_zone: ZoneInfo, database: str | None = None) -> Warehouse:
@@ -68,33 +99,30 @@ class DuckDbTarget(Target):
                 f"Target '{self.name}' is in memory, and would lose all history. Give it a path."
             )
         path = project_dir / self.path.expanduser()
+        database = self.database or path.name.lstrip(".").split(".")[0]
         connection = {**self.connection, "path": str(path), "folder": str(project_dir)}
-        return replace(
-            self, database=self.database or path.name.lstrip(".").split(".")[0], connection=connection
-        )
+        return replace(self, database=database, connection=connection)
 
     def open(self, time_zone: ZoneInfo, *, read_only: bool = False) -> Warehouse:
         return DuckDbWarehouse(self, time_zone, read_only=read_only)
 
     def written_time_zone(self) -> str | None:
-        sections = (self.connection.get(key) or {} for key in ("settings", "config_options"))
-        return next(
-            (str(v) for one in sections for name, v in one.items() if name.lower() == "timezone"), None
-        )
+        settings = (item for key in ("settings", "config_options") for item in self.section(key).items())
+        return next((str(value) for name, value in settings if name.lower() == "timezone"), None)
+
+    def section(self, key: str) -> Mapping[str, Any]:
+        return self.connection.get(key) or {}
 
     def session_time_zone(self) -> ZoneInfo:
-        return time_zone(self.written_time_zone())
+        return _time_zone(self.written_time_zone())
 
     @contextmanager
     def shared_with_dbt(self, credentials: Any) -> Iterator[None]:
-        from dbt.adapters.duckdb import environments
-        from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+        from dbt.adapters.duckdb import connections, environments
 
-        try:
-            DuckDBConnectionManager._ENV = environments.create(credentials)
-            handle = DuckDBConnectionManager._ENV.handle()
-        except Exception as error:  # A plugin can raise anything.
-            raise refused_connection(str(self.path), error) from None
+        with _translated_connection_errors(self.path):
+            connections.DuckDBConnectionManager._ENV = environment = environments.create(credentials)
+            handle = environment.handle()
         _shared_with_dbt.add(self.path)
         try:
             yield
@@ -111,79 +139,48 @@ class DuckDbTarget(Target):
 
     def raise_if_locked(self, dbt_error: str) -> None:
         if "Could not set lock" in dbt_error:
-            raise held_open(str(self.path), dbt_error)
+            raise _locked(self.path, dbt_error)
 
     def dbt_handle(self) -> Any:
         """Returns dbt's connection, with all that the profile sets up, or None if a plain one will do."""
         is_plain = _PLAIN_KEYS.issuperset(key for key, value in self.connection.items() if value)
         if is_plain and self.path not in _shared_with_dbt:
             return None
-        from dbt.adapters.duckdb import environments
-        from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-        from dbt.adapters.duckdb.credentials import DuckDBCredentials
+        from dbt.adapters.duckdb import connections, credentials, environments
 
         with chdir(self.connection["folder"]):
-            if shared := DuckDBConnectionManager._ENV:
+            if shared := connections.DuckDBConnectionManager._ENV:
                 return shared.handle()
-            credentials = DuckDBCredentials.from_dict(
-                {"schema": "main", **self.connection, "keep_open": False}
-            )
-            return environments.create(credentials).handle()
+            output = {"schema": "main", **self.connection, "keep_open": False}
+            return environments.create(credentials.DuckDBCredentials.from_dict(output)).handle()
 
 
 class DuckDbWarehouse(Warehouse, StagingArea):
-    """It is its own staging."""
+    """A DuckDB file. It is its own staging area, so a staged table is delivered by renaming it."""
 
     target: DuckDbTarget
     has_transactions = True
 
     def __init__(self, target: DuckDbTarget, time_zone: ZoneInfo, *, read_only: bool = False) -> None:
         super().__init__(target, time_zone, read_only=read_only)
-        self.duckdb = self
-        self._path = str(target.path)
+        self.duckdb, self.place, self.outputs = self, str(target.path), {"Database": target.path}
         self.file = target.path  # MOVED
-        self.outputs = {"Database": target.path}
-        self._profile = target.connection
         self._connection: duckdb.DuckDBPyConnection | None = None
-        # dbt's, if the connection is. That one can always write.
-        self._handle: Any = None
+        # It is set if the connection is dbt's, which can always write.
+        self._dbt_handle: Any = None
         self._scratch_numbers = count()
 
-    @property
-    def place(self) -> str:
-        return self._path
-
     def exists(self) -> bool:
-        if self.target.path.exists():
-            return True
         nearest_folder(self.target.path.parent)  # It refuses a file in the folder's place.
-        return False
-
-    def spelling(self, schema: str) -> str:
-        stored = self.rows(
-            "select schema_name from duckdb_schemas() where database_name = "
-            + self.dialect.literal(self.database)
-        )
-        return next((name for (name,) in stored if name.lower() == schema.lower()), schema)
-
-    def rereads_cheaply(self, relation: Relation) -> bool:
-        plan = self.rows(f"explain (format json) select * from {self.dialect.table(relation)}")[0][1]
-        return set(re.findall(r'"name": "(\w+)', plan)) <= _CHEAP_OPERATORS and not self._uses_collations
-
-    @cached_property
-    def _uses_collations(self) -> bool:
-        """Under one, unequal texts fall into one group, and equal ones hash apart."""
-        definitions = self.rows(
-            "select sql from duckdb_tables() union all select sql from duckdb_views() where not internal"
-        )
-        [(default,)] = self.rows("select current_setting('default_collation')")
-        return bool(default) or any("collate" in sql.lower() for (sql,) in definitions)
+        return self.target.path.exists()
 
     def stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
         with _translated_errors():
             connection = self._connect()
-            if self._read_only and self._handle and not _only_reads(sql):
-                raise ConfigError("Only a query can be run here, and nothing that writes.")
+            if self._read_only and self._dbt_handle:
+                kinds = {one.type for one in duckdb.extract_statements(sql.removeprefix(_EXPLAIN))}
+                if kinds != {duckdb.StatementType.SELECT}:
+                    raise ConfigError("Only a query can be run here, and nothing that writes.")
             result = connection.execute(sql)
 
         def batches() -> Iterator[Row]:
@@ -193,46 +190,9 @@ class DuckDbWarehouse(Warehouse, StagingArea):
 
         return [column[0] for column in result.description or []], batches()
 
-    def execute(self, sql: str) -> None:
+    def execute(self, sql: str, *parameters: object) -> None:
         with _translated_errors():
-            self._connect().execute(sql)
-
-    @contextmanager
-    def scratch(self, sql: str) -> Iterator[Relation]:
-        relation = Relation("temp", "main", f"dq_scratch_{next(self._scratch_numbers)}")
-        self.execute(f"create temporary table {relation.name} as\n{sql}")
-        try:
-            yield relation
-        finally:
-            self.execute(f"drop table {self.dialect.table(relation)}")
-
-    def columns(self, relation: Relation) -> dict[str, str]:
-        return {row[0]: row[1] for row in self.rows(f"describe select * from {self.dialect.table(relation)}")}
-
-    def create(self, relation: Relation, columns: Mapping[str, type], by_day: str | None = None) -> None:
-        typed = ", ".join(
-            f"{self.dialect.quote(name)} {self.dialect.types[kind]}" for name, kind in columns.items()
-        )
-        with self.transaction():
-            self._create_schema(relation)
-            self.execute(f"create table {self.dialect.table(relation)} ({typed});{self._marking(relation)}")
-
-    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
-        with self.transaction():
-            self.execute(f"create or replace table {self.dialect.table(relation)} as\n{sql}")
-            self.execute(self._marking(relation))
-
-    def append(self, relation: Relation, rows: Sequence[Mapping[str, object]]) -> None:
-        if not rows:
-            return
-        # One JSON parameter is far quicker than a statement for each row.
-        structure = self.dialect.literal(json.dumps([dict.fromkeys(rows[0], "varchar")]))
-        with _translated_errors():
-            self._connect().execute(
-                f"insert into {self.dialect.table(relation)} by name "
-                f"select unnest(from_json(?, {structure}), recursive := true)",
-                [json.dumps(rows, default=str)],
-            )
+            self._connect().execute(sql, parameters or None)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -244,67 +204,101 @@ class DuckDbWarehouse(Warehouse, StagingArea):
             raise
         self.execute("commit")
 
+    @contextmanager
+    def scratch(self, sql: str) -> Iterator[Relation]:
+        relation = Relation("temp", "main", f"dq_scratch_{next(self._scratch_numbers)}")
+        self.execute(f"create temporary table {relation.name} as\n{sql}")
+        try:
+            yield relation
+        finally:
+            self.drop(relation)
+
+    def columns(self, relation: Relation) -> dict[str, str]:
+        return {row[0]: row[1] for row in self.rows(f"describe select * from {_table(relation)}")}
+
+    def ownership(self, relations: Sequence[Relation]) -> dict[Relation, bool]:
+        found = self.rows(f"select * exclude (sql) from ({_DEFINITIONS})")
+        ours = {Relation(*row[:3]).folded(): (row[3] or "").endswith(_OWNERSHIP_COMMENT) for row in found}
+        return {relation: ours[relation.folded()] for relation in relations if relation.folded() in ours}
+
+    def create(self, relation: Relation, columns: Mapping[str, type], by_day: str | None = None) -> None:
+        typed = ", ".join(f"{_quote(name)} {DUCKDB.types[kind]}" for name, kind in columns.items())
+        self._define("create", "table", relation, f"({typed})")
+
+    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
+        self._define("create or replace", "table", relation, f"as\n{sql}")
+
+    def define_view(self, relation: Relation, sql: str) -> None:
+        self._define("create or replace", "view", relation, f"as\n{sql}")
+
+    def _define(self, verb: str, kind: str, relation: Relation, definition: str) -> None:
+        with self.transaction():
+            self.execute(f"create schema if not exists {_quote(relation.database)}.{_quote(relation.schema)}")
+            self.execute(f"{verb} {kind} {_table(relation)} {definition}")
+            self.execute(f"comment on {kind} {_table(relation)} is '{_OWNERSHIP_COMMENT}'")
+
+    def append(self, relation: Relation, rows: Records) -> None:
+        if rows:
+            # One JSON parameter is far quicker than a statement for each row.
+            structure = _literal(json.dumps([dict.fromkeys(rows[0], "varchar")]))
+            unpacked = f"select unnest(from_json(?, {structure}), recursive := true)"
+            self.execute(f"insert into {_table(relation)} by name {unpacked}", json.dumps(rows, default=str))
+
+    def rewrite(self, relation: Relation, columns: Mapping[str, type], rows: Records) -> None:
+        staged = replace(relation, name=f"{relation.name}__dq_draft")
+        self.drop(staged)
+        self.create(staged, columns)
+        self.append(staged, rows)
+        with self.transaction():
+            self.deliver(relation, staged)
+
+    def move(self, relation: Relation, name: str) -> None:
+        old, new = _table(relation), _table(replace(relation, name=name))
+        try:
+            self.execute(f"alter view {old} rename to {_quote(name)}")
+        except QueryError:
+            # It is a table, and one with an index cannot be renamed.
+            with self.transaction():
+                self.execute(f"create table {new} as select * from {old}; drop table {old}")
+
     def staging_area(self, folder: Path, database: str) -> AbstractContextManager[StagingArea]:
         return nullcontext(self)
 
     def borrow(self, relation: Relation, like: Relation) -> None:
-        pass
+        """The table is here already."""
 
     def deliver(self, relation: Relation, draft: Relation) -> None:
-        table = self.dialect.table
-        self.execute(
-            f"drop table if exists {table(relation)};"
-            f"alter table {table(draft)} rename to {self.dialect.quote(relation.name)};"
-            + self._marking(relation)
+        self.drop(relation)
+        self.execute(f"alter table {_table(draft)} rename to {_quote(relation.name)}")
+        self.execute(f"comment on table {_table(relation)} is '{_OWNERSHIP_COMMENT}'")
+
+    def spelling(self, schema: str) -> str:
+        stored = self.query(
+            "select schema_name from duckdb_schemas() where database_name = $it", it=self.database
         )
+        return next((name for (name,) in stored if name.lower() == schema.lower()), schema)
 
-    def rewrite(
-        self, relation: Relation, columns: Mapping[str, type], rows: Sequence[Mapping[str, object]]
-    ) -> None:
-        draft = replace(relation, name=f"{relation.name}__dq_draft")
-        self.drop(draft)
-        self.create(draft, columns)
-        self.append(draft, rows)
-        with self.transaction():
-            self.deliver(relation, draft)
+    def rereads_cheaply(self, relation: Relation) -> bool:
+        plan = self.rows(f"{_EXPLAIN} select * from {_table(relation)}")[0][1]
+        return set(re.findall(r'"name": "(\w+)', plan)) <= _CHEAP_OPERATORS and not self._uses_collations
 
-    def drop(self, relation: Relation) -> None:
-        self.execute(f"drop table if exists {self.dialect.table(relation)}")
-
-    def define_view(self, relation: Relation, sql: str) -> None:
-        with self.transaction():
-            self._create_schema(relation)
-            self.execute(f"create or replace view {self.dialect.table(relation)} as\n{sql}")
-            self.execute(self._marking(relation, "view"))
-
-    def ownership(self, relations: Sequence[Relation]) -> dict[Relation, bool]:
-        found = self.rows(
-            "select database_name, schema_name, table_name, comment from duckdb_tables() union all "
-            "select database_name, schema_name, view_name, comment from duckdb_views() where not internal"
-        )
-        marked = {Relation(*row[:3]).folded(): (row[3] or "").endswith(MARK) for row in found}
-        return {relation: marked[relation.folded()] for relation in relations if relation.folded() in marked}
-
-    def move(self, relation: Relation, name: str) -> None:
-        old = self.dialect.table(relation)
-        try:
-            self.execute(f"alter view {old} rename to {self.dialect.quote(name)}")
-        except QueryError:
-            # It is a table, and one with an index cannot be renamed.
-            new = self.dialect.table(Relation(relation.database, relation.schema, name))
-            with self.transaction():
-                self.execute(f"create table {new} as select * from {old}; drop table {old}")
+    @cached_property
+    def _uses_collations(self) -> bool:
+        """Whether any collation is in use. Under one, texts that are equal can have different hashes."""
+        declared = self.rows(f"select 1 from ({_DEFINITIONS}) where sql ilike '%collate%'")
+        return bool(declared or self._setting("default_collation"))
 
     def close(self) -> None:
         if self._connection:
-            (self._handle or self._connection).close()
-            self._connection = self._handle = None
+            (self._dbt_handle or self._connection).close()
+            self._connection = self._dbt_handle = None
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         if self._connection is None:
             self._connection = self._open()
             try:
-                self.execute(";".join(self._set_up_statements()))
+                for name, value in self._settings().items():
+                    self.execute(f"set {_quote(name)} = {_literal(str(value))}")
             except QueryError as error:
                 self.close()
                 # Its text may quote a setting, which may be a secret.
@@ -312,57 +306,40 @@ class DuckDbWarehouse(Warehouse, StagingArea):
                 raise ConfigError(f"DuckDB refuses the target's settings: {kind}.") from None
         return self._connection
 
-    def _set_up_statements(self) -> Iterator[str]:
-        """What the profile asks of dbt's own connection."""
-        quote, literal, profile = self.dialect.quote, self.dialect.literal, self._profile
-        folder = Path(profile.get("folder", "."))
-        yield from self._modest_memory_limit()
-        defaults = {"TimeZone": self.time_zone, "file_search_path": folder, "enable_progress_bar": False}
-        if self._handle and self.rows("select current_setting('TimeZone')") != [(time_zone(None).key,)]:
-            # A hook or a plugin has set it.
-            del defaults["TimeZone"]
-        for name, value in {**defaults, **(profile.get("settings") or {})}.items():
-            yield f"set {quote(name)} = {literal(str(value))}"
+    def _open(self) -> Any:
+        path = self.target.path
+        if self._read_only and not self.exists():
+            raise ConfigError(f"There is no database at {path} yet. Build it with `dq run`.")
+        config = {"autoinstall_known_extensions": False, **self.target.section("config_options")}
+        with _translated_connection_errors(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._dbt_handle = handle = self.target.dbt_handle()
+            return handle.cursor() if handle else duckdb.connect(path, self._read_only, config)
 
-    def _modest_memory_limit(self) -> Iterator[str]:
-        """DuckDB would take most of the machine before it spills to disk. The profile's own limit wins."""
-        [(default, threads)] = self.rows("select current_setting('memory_limit'), current_setting('threads')")
-        amount, unit = default.split()
-        wanted = max(1, threads // 2)
-        is_unset = not {"memory_limit", "max_memory"} & set(self._profile.get("config_options") or {})
+    def _settings(self) -> dict[str, object]:
+        """Returns our defaults for a connection, and after them the profile's own settings."""
+        folder = self.target.connection.get("folder", ".")
+        settings = {"file_search_path": folder, "enable_progress_bar": False}
+        # On dbt's connection, a zone other than the machine's was set by a hook or a plugin, and stays.
+        if not self._dbt_handle or self._setting("TimeZone") == _time_zone(None).key:
+            settings["TimeZone"] = self.time_zone
+        # By default DuckDB takes most of the machine's memory before it spills to disk.
+        (amount, unit), wanted = self._setting("memory_limit").split(), max(1, self._setting("threads") // 2)
+        is_unset = {"memory_limit", "max_memory"}.isdisjoint(self.target.section("config_options"))
         if is_unset and (unit == "TiB" or (unit == "GiB" and float(amount) > wanted)):
-            yield f"set memory_limit = '{wanted}GiB'"
+            settings["memory_limit"] = f"{wanted}GiB"
+        return {**settings, **self.target.section("settings")}
 
-    def _open(self) -> duckdb.DuckDBPyConnection:
-        if self._read_only and not Path(self._path).exists():
-            nearest_folder(Path(self._path).parent)  # It refuses a file in the folder's place.
-            raise ConfigError(f"There is no database at {self._path} yet. Build it with `dq run`.")
-        config = {"autoinstall_known_extensions": False, **(self._profile.get("config_options") or {})}
-        try:
-            if self._path != ":memory:":
-                Path(self._path).parent.mkdir(parents=True, exist_ok=True)
-            if not (handle := self.target.dbt_handle()):
-                return duckdb.connect(self._path, read_only=self._read_only, config=config)
-        except Exception as error:  # A plugin can raise anything.
-            raise refused_connection(self._path, error) from None
-        self._handle = handle
-        connection: duckdb.DuckDBPyConnection = handle.cursor()
-        return connection
-
-    def _create_schema(self, relation: Relation) -> None:
-        quote = self.dialect.quote
-        self.execute(f"create schema if not exists {quote(relation.database)}.{quote(relation.schema)}")
-
-    def _marking(self, relation: Relation, kind: str = "table") -> str:
-        return f"comment on {kind} {self.dialect.table(relation)} is {self.dialect.literal(MARK)}"
+    def _setting(self, name: str) -> Any:
+        return self.rows(f"select current_setting('{name}')")[0][0]
 
 
-def time_zone(written: str | None) -> ZoneInfo:
-    """As DuckDB reads a zone's name, or else the machine's."""
+def _time_zone(written: str | None) -> ZoneInfo:
+    """Returns the zone that DuckDB takes a name for, or without a name the machine's zone."""
     try:
         with duckdb.connect() as connection:
             if written:
-                connection.execute(f"set TimeZone = {DuckDbDialect().literal(written)}")
+                connection.execute(f"set TimeZone = {_literal(written)}")
             return ZoneInfo(connection.execute("select current_setting('TimeZone')").fetchall()[0][0])
     except (duckdb.Error, KeyError, ValueError):
         raise ConfigError(
@@ -370,35 +347,34 @@ def time_zone(written: str | None) -> ZoneInfo:
         ) from None
 
 
-def _only_reads(sql: str) -> bool:
-    kinds = {one.type for one in duckdb.extract_statements(sql.removeprefix("explain (format json)"))}
-    return kinds == {duckdb.StatementType.SELECT}
-
-
-def refused_connection(path: str, error: Exception) -> RunError:
-    text = str(error)
-    if "lock" in text.replace(path, "") or isinstance(error, duckdb.ConnectionException):
-        return held_open(path, text)
-    if isinstance(error, OSError) or path in text:
-        return RunError(f"Cannot open {path}: {text}")
-    # Its text may quote a setting, which may be a secret.
-    return RunError(
-        f"DuckDB refuses the target's connection ({type(error).__name__}). `dbt debug` shows why."
-    )
-
-
-def held_open(path: str, refusal: str) -> TransientFault:
-    """DuckDB's refusal names the program, where the system tells it."""
-    holder = re.search(r"lock is held in (.+?) \(PID (\d+)\)", refusal)
+def _locked(path: Path, message: str) -> TransientFault:
+    """Returns the error for a file that another program has open, and names that program if DuckDB does."""
+    holder = re.search(r"lock is held in (.+?) \(PID (\d+)\)", message)
     named = f" It is {Path(holder[1]).name}, process {holder[2]}." if holder else ""
     return TransientFault(f"Another program has {path} open.{named} Close it, and try again.")
+
+
+@contextmanager
+def _translated_connection_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # A plugin can raise anything.
+        message = str(error)
+        if "lock" in message.replace(str(path), "") or isinstance(error, duckdb.ConnectionException):
+            raise _locked(path, message) from None
+        if isinstance(error, OSError) or str(path) in message:
+            raise RunError(f"Cannot open {path}: {message}") from None
+        # Its text may quote a setting, which may be a secret.
+        kind = type(error).__name__
+        raise RunError(f"DuckDB refuses the target's connection ({kind}). `dbt debug` shows why.") from None
 
 
 @contextmanager
 def _translated_errors() -> Iterator[None]:
     try:
         yield
-    except _SYSTEM_ERRORS as error:
+    except (duckdb.FatalException, duckdb.ConnectionException) as error:
+        # The machine is to blame, and not the statement.
         raise RunError(error) from None
     except duckdb.Error as error:
         message = re.split(r"\n+LINE \d+:|\n\s*(?:Candidate functions|Possible solutions):", str(error))[0]

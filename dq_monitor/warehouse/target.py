@@ -57,6 +57,10 @@ class Target:
     stores_label_in_comment: ClassVar[bool] = False
     # Whether one process that opens the database, even to read, keeps a run out of it.
     is_single_process: ClassVar[bool] = False
+    # Whether an account may lack the right to create tables in a schema. If so, `dq doctor` tries each.
+    grants_rights_by_schema: ClassVar[bool] = False
+    # Where scratch tables go, on an engine that has no temporary ones.
+    scratch_schema: ClassVar[str] = ""
     # The list price of reading data, and the least that one query is billed for.
     dollars_per_tib: ClassVar[float] = 0
     least_billed_bytes: ClassVar[int] = 0

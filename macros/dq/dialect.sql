@@ -1,3 +1,15 @@
+{# The SQL that differs between engines. Each default is standard SQL or one of dbt's cross-database macros. Where there
+   is neither, it asks for the engine's own version. #}
+
+{# Stops a model or test from compiling. It waits for `execute`, so that the rest of the project still parses. #}
+{% macro dq_not_implemented(name) %}
+    {% if execute %}
+        {{ exceptions.raise_compiler_error(
+            name ~ ' has no portable form. Add the macro ' ~ adapter.type() ~ '__' ~ name ~ ' to macros/dq.'
+        ) }}
+    {% endif %}
+{% endmacro %}
+
 {# Any text as a string literal. #}
 {% macro dq_string(text) %}
     {{ return(adapter.dispatch('dq_string')(text | string)) }}
@@ -17,7 +29,8 @@
 {% endmacro %}
 
 {% macro default__dq_column(name) -%}
-    "{{ name | replace('"', '""') }}"
+    {%- set quote = adapter.quote('')[0] -%}
+    {{ adapter.quote(name | replace(quote, quote * 2)) }}
 {%- endmacro %}
 
 {# No name on BigQuery may hold these characters, so dq loads each as an underscore. #}
@@ -31,6 +44,10 @@
 {% endmacro %}
 
 {% macro default__dq_matches(text, pattern) -%}
+    {{ dq_not_implemented('dq_matches') }}
+{%- endmacro %}
+
+{% macro duckdb__dq_matches(text, pattern) -%}
     regexp_matches({{ text }}, {{ pattern }})
 {%- endmacro %}
 
@@ -44,6 +61,10 @@
 {% endmacro %}
 
 {% macro default__dq_replace_matches(text, pattern, replacement) -%}
+    {{ dq_not_implemented('dq_replace_matches') }}
+{%- endmacro %}
+
+{% macro duckdb__dq_replace_matches(text, pattern, replacement) -%}
     regexp_replace({{ text }}, {{ pattern }}, {{ replacement }}, 'g')
 {%- endmacro %}
 
@@ -57,6 +78,10 @@
 {% endmacro %}
 
 {% macro default__dq_try_integer(text) -%}
+    {{ dbt.safe_cast(text, dbt.type_bigint()) }}
+{%- endmacro %}
+
+{% macro duckdb__dq_try_integer(text) -%}
     try_cast({{ text }} as bigint)
 {%- endmacro %}
 
@@ -70,6 +95,10 @@
 {% endmacro %}
 
 {% macro default__dq_try_decimal(text, decimals) -%}
+    {{ dbt.safe_cast(text, 'decimal(28, ' ~ decimals ~ ')') }}
+{%- endmacro %}
+
+{% macro duckdb__dq_try_decimal(text, decimals) -%}
     try_cast({{ text }} as decimal(28, {{ decimals }}))
 {%- endmacro %}
 
@@ -83,6 +112,10 @@
 {% endmacro %}
 
 {% macro default__dq_try_date(text) -%}
+    {{ dbt.safe_cast(text, 'date') }}
+{%- endmacro %}
+
+{% macro duckdb__dq_try_date(text) -%}
     try_cast({{ text }} as date)
 {%- endmacro %}
 

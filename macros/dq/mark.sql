@@ -1,17 +1,22 @@
-{# A post-hook that marks a table or view as ours. dq refuses to replace one without the mark. #}
+{# A post-hook that gives a table or view the ownership label. dq refuses to replace one that lacks it. #}
 {% macro dq_mark() %}
     {{ return(adapter.dispatch('dq_mark')('view' if model.config.materialized == 'view' else 'table')) }}
 {% endmacro %}
 
+{# It must write the label where the engine's Warehouse.ownership looks for it. #}
 {% macro default__dq_mark(kind) %}
+    {{ dq_not_implemented('dq_mark') }}
+{% endmacro %}
+
+{% macro duckdb__dq_mark(kind) %}
     {% set docs = model.description ~ '\n\n' if config.persist_relation_docs() and model.description %}
     comment on {{ kind }} {{ this }} is '{{ docs | replace("'", "''") }}Managed by dq-monitor'
 {% endmacro %}
 
-{# For a table, persist_docs writes its comment after the hook, and would take the mark away. #}
+{# For a table, persist_docs writes its comment after the hook, and would take the label away. #}
 {% macro duckdb__alter_relation_comment(relation, comment) %}
     {% if 'dq_mark' in post_hooks | map(attribute='sql') | join %}
-        {{ default__dq_mark(relation.type) }};
+        {{ duckdb__dq_mark(relation.type) }};
     {% else %}
         {{ dbt.duckdb__alter_relation_comment(relation, comment) }}
     {% endif %}

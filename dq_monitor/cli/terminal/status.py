@@ -1,7 +1,7 @@
-"""The recent runs, and what is wrong with them."""
+"""Prints `dq status`: the recent runs, and what is wrong with them."""
 
 from collections import defaultdict
-from typing import Any
+from zoneinfo import ZoneInfo
 
 from dq_monitor.cli.terminal import print_json
 from dq_monitor.history.run_state import STEP_NAMES, RunState, StepState
@@ -11,24 +11,18 @@ _RUNS_SHOWN, _RUNS_SHOWN_OF_A_GRAIN = 10, 3
 
 
 def print_status(status: Status, *, as_json: bool) -> None:
-    runs = _recent(status.runs)
+    runs, target = _recent(status.runs), status.project.target
     if as_json:
-        print_json(
-            {
-                "target": status.target,
-                "at_work": status.at_work,
-                "scorecard_date": status.scorecard_date,
-                "runs": list(map(_as_json, runs)),
-                "problems": [problem.as_json() for problem in status.problems],
-            }
-        )
+        facts = {"target": target.name, "at_work": status.at_work, "scorecard_date": status.scorecard_date}
+        problems = [problem.as_json() for problem in status.problems]
+        print_json({**facts, "runs": list(map(_as_json, runs)), "problems": problems})
         return
     if runs:
-        _print_runs(runs, status)
+        _print_runs(runs, status.project.settings.time_zone)
     elif status.has_history:
-        print(f"Target '{status.target}' has had no run yet.")
+        print(f"Target '{target.name}' has had no run yet.")
     if status.at_work:
-        later = "" if status.has_history else " DuckDB can show the earlier runs when it has ended."
+        later = "" if status.has_history else f" {target.title} can show the earlier runs when it has ended."
         print(f"A run is at work ({status.at_work}).{later}")
     if status.scorecard_date:
         print(f"The scorecard is out for {status.scorecard_date}.")
@@ -37,33 +31,29 @@ def print_status(status: Status, *, as_json: bool) -> None:
 
 
 def _recent(runs: list[RunState]) -> list[RunState]:
-    """Hourly runs must not push the weekly ones out of sight."""
+    """Returns the last few runs of each grain, so that hourly runs do not hide the weekly ones."""
     by_grain = defaultdict(list)
     for state in runs:
         by_grain[state.run.grain].append(state)
-    shown = (
-        state
-        for grain, states in by_grain.items()
-        for state in states[-(_RUNS_SHOWN_OF_A_GRAIN if grain else _RUNS_SHOWN) :]
-    )
+    shown = []
+    for grain, states in by_grain.items():
+        shown += states[-(_RUNS_SHOWN_OF_A_GRAIN if grain else _RUNS_SHOWN) :]
     return sorted(shown, key=lambda state: state.run.run_number)
 
 
-def _print_runs(runs: list[RunState], status: Status) -> None:
-    """A line for each, since so many columns would be folded past reading."""
-    rows = [["Run", "Date", "Started", "Status", *STEP_NAMES], *(_row(run, status) for run in runs)]
+def _print_runs(runs: list[RunState], time_zone: ZoneInfo) -> None:
+    """Prints one line for each run. A table that wraps its cells would be unreadable with so many columns."""
+    rows = [["Run", "Date", "Started", "Status", *STEP_NAMES]]
+    for state in runs:
+        run = state.run
+        number = f"{run.run_number} {run.grain or ('select' if run.selection else '')}".strip()
+        started = f"{run.started_at.astimezone(time_zone):%m-%d %H:%M}"
+        cells = (_cell(state.steps[name]) if name in state.steps else "" for name in STEP_NAMES)
+        rows.append([number, str(run.run_date), started, state.status, *cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
     print()
-
-
-def _row(state: RunState, status: Status) -> list[str]:
-    run = state.run
-    scope = run.grain or (run.selection and "select")
-    started = f"{run.started_at.astimezone(status.time_zone):%m-%d %H:%M}"
-    cells = (_cell(state.steps[name]) if name in state.steps else "" for name in STEP_NAMES)
-    return [f"{run.run_number} {scope or ''}".strip(), str(run.run_date), started, state.status, *cells]
 
 
 def _cell(step: StepState) -> str:
@@ -73,7 +63,7 @@ def _cell(step: StepState) -> str:
     return took if step.status == "done" else f"{step.status} {took}"
 
 
-def _as_json(state: RunState) -> dict[str, Any]:
+def _as_json(state: RunState) -> dict[str, object]:
     run, steps = state.run, state.steps
     return {
         "run_number": run.run_number,
@@ -84,5 +74,5 @@ def _as_json(state: RunState) -> dict[str, Any]:
         "status": state.status,
         "steps": {name: step.status for name, step in steps.items()},
         "seconds": {name: step.seconds for name, step in steps.items() if step.seconds is not None},
-        "faults": [fault for step in steps.values() for fault in step.faults],
+        "faults": [failure for step in steps.values() for failure in step.faults],
     }

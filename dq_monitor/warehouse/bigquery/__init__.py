@@ -1,1 +1,1 @@
-"""BigQuery as the warehouse. Only `target` and `dialect` can be imported without Google's clients."""
+"""BigQuery as the warehouse. Of its modules, only `target` can be imported without Google's clients."""

@@ -1,7 +1,7 @@
-"""A lock that every machine sees: the description of an empty table, which changes only from a known ETag."""
+"""A lock that every machine sees. It is the description of an empty table, whose ETag settles a race."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from threading import Event, Thread
@@ -11,55 +11,49 @@ from google.cloud import bigquery
 
 from dq_monitor.common.errors import Busy, RunError
 from dq_monitor.warehouse.base import LeaseHolder
-from dq_monitor.warehouse.bigquery.jobs import Jobs, translated_errors
+from dq_monitor.warehouse.bigquery.api import BigQueryApi
 
 TERM = timedelta(minutes=10)
 
 
-class Lease:
-    def __init__(self, jobs: Jobs, find: Callable[[], bigquery.Table | None]) -> None:
-        self._jobs, self._find = jobs, find
+@contextmanager
+def holding_lease(api: BigQueryApi, reference: bigquery.TableReference, me: LeaseHolder) -> Iterator[None]:
+    """Takes the lease, and renews it in the background until the block ends."""
+    write_lease(api, reference, me, TERM)
+    has_ended = Event()
 
-    def other_holder(self, me: LeaseHolder) -> str | None:
-        with translated_errors():
-            return _other_holder(self._find(), me)
-
-    @contextmanager
-    def held(self, me: LeaseHolder) -> Iterator[None]:
-        self._write(me, TERM)
-        has_ended = Event()
-
-        def renew() -> None:
-            while not has_ended.wait(TERM.total_seconds() / 5):
-                with suppress(RunError):
-                    self._write(me, TERM)
-
-        renewer = Thread(target=renew, daemon=True)
-        renewer.start()
-        try:
-            yield
-        finally:
-            has_ended.set()
-            renewer.join()
-            # It lapses all the same.
+    def renew() -> None:
+        while not has_ended.wait(TERM.total_seconds() / 5):
             with suppress(RunError):
-                self._write(me, None)
+                write_lease(api, reference, me, TERM)
 
-    def _write(self, me: LeaseHolder, term: timedelta | None) -> None:
-        with translated_errors():
-            table = self._find()
-            if other := _other_holder(table, me):
-                raise Busy(other)
-            if not table:
-                raise RunError("The table that holds the run's lock has been deleted.")
-            table.description = term and json.dumps({**vars(me), "until": str(datetime.now(UTC) + term)})
-            try:
-                self._jobs.client.update_table(table, ["description"], **self._jobs.patience)
-            except PreconditionFailed:
-                raise Busy("on another machine") from None
+    renewer = Thread(target=renew, daemon=True)
+    renewer.start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        renewer.join()
+        # A lease that cannot be freed lapses by itself.
+        with suppress(RunError):
+            write_lease(api, reference, me, None)
 
 
-def _other_holder(table: bigquery.Table | None, me: LeaseHolder) -> str | None:
+def write_lease(
+    api: BigQueryApi, reference: bigquery.TableReference, me: LeaseHolder, term: timedelta | None
+) -> None:
+    """Takes the lease for a term, or frees it. Raises Busy if another run has it."""
+    table = api.try_call(api.client.get_table, reference)
+    if not table:
+        raise RunError("The table that holds the run's lock has been deleted.")
+    if other := other_holder(table, me):
+        raise Busy(other)
+    table.description = term and json.dumps({**me._asdict(), "until": str(datetime.now(UTC) + term)})
+    if not api.try_call(api.client.update_table, table, ["description"], error=PreconditionFailed):
+        raise Busy("on another machine")
+
+
+def other_holder(table: bigquery.Table | None, me: LeaseHolder) -> str | None:
     if not (table and table.description):
         return None
     lease = json.loads(table.description)

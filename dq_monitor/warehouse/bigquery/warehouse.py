@@ -1,49 +1,54 @@
-"""BigQuery as the warehouse."""
+"""Reads and writes BigQuery's tables."""
 
 import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from google.api_core.exceptions import NotFound
-from google.cloud import bigquery
+from google.cloud.bigquery import DatasetReference, SchemaField, Table, TableReference, TimePartitioning
 
 from dq_monitor.common.errors import ConfigError, RunError
-from dq_monitor.warehouse.base import OWNERSHIP_LABEL, LeaseHolder, Row, Warehouse
-from dq_monitor.warehouse.bigquery.jobs import Jobs, translated_errors
-from dq_monitor.warehouse.bigquery.lease import Lease
-from dq_monitor.warehouse.bigquery.transfer import LocalStagingArea, type_name
+from dq_monitor.warehouse.base import OWNERSHIP_LABEL, LeaseHolder, Records, Row, Warehouse
+from dq_monitor.warehouse.bigquery.api import BigQueryApi, translated_errors
+from dq_monitor.warehouse.bigquery.lease import holding_lease, other_holder
+from dq_monitor.warehouse.bigquery.staging_area import LocalStagingArea
+from dq_monitor.warehouse.bigquery.target import BIGQUERY
 from dq_monitor.warehouse.dialect import Relation
 from dq_monitor.warehouse.target import Target
 
-SCRATCH_SCHEMA = "DQ_SCRATCH"
+_LABELLED = f"options (labels = {list(OWNERSHIP_LABEL.items())})"
+# A scratch table holds failing rows, which a killed run must not leave behind.
+_EXPIRING = "options (expiration_timestamp = timestamp_add(current_timestamp(), interval 12 hour))"
+_table = BIGQUERY.table
 
 
 class BigQueryWarehouse(Warehouse):
     def __init__(self, target: Target, time_zone: ZoneInfo, *, read_only: bool = False) -> None:
         super().__init__(target, time_zone, read_only=read_only)
+        self._api = BigQueryApi(target, time_zone)
+        self._client, self.max_bytes = self._api.client, self._api.max_bytes
         self.threads = int(target.connection.get("threads", 1))
-        self._jobs = Jobs(target, time_zone)
-        self.max_bytes = self._jobs.max_bytes
-        self._client = self._jobs.client
-        self._schemas: set[tuple[str, str]] = set()
-        self._fields: dict[Relation, list[bigquery.SchemaField]] = {}
-
-    def rows(self, sql: str) -> list[Row]:
-        with translated_errors():
-            return [row.values() for row in self._jobs.query(sql, self.labels)]
+        # These save requests: the datasets that are known to exist, and the tables that were appended to.
+        self._datasets: set[DatasetReference] = set()
+        self._appended: dict[Relation, Table] = {}
 
     def stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
-        with translated_errors():
-            if self._read_only and self._jobs.dry_run(sql).statement_type != "SELECT":
-                raise ConfigError("Only a single query can be run here, and nothing that writes.")
-            result = self._jobs.query(sql, self.labels)
+        if self._read_only and self._api.dry_run(sql).statement_type != "SELECT":
+            raise ConfigError("Only a single query can be run here, and nothing that writes.")
+        return self._stream(sql)
+
+    def rows(self, sql: str) -> list[Row]:
+        """Only `stream` is given a user's statement, so this spares the dry run."""
+        return list(self._stream(sql)[1])
+
+    def _stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
+        result = self._api.query(sql, self.labels)
 
         def pages() -> Iterator[Row]:
             with translated_errors():
@@ -52,24 +57,20 @@ class BigQueryWarehouse(Warehouse):
         return [field.name for field in result.schema], pages()
 
     def execute(self, sql: str) -> None:
-        with translated_errors():
-            self._jobs.query(sql, self.labels)
+        self._api.query(sql, self.labels)
 
     def bytes_read(self, sql: str) -> int:
-        with translated_errors():
-            return self._jobs.dry_run(sql).total_bytes_processed or 0
+        return self._api.dry_run(sql).total_bytes_processed or 0
 
     @contextmanager
     def scratch(self, sql: str) -> Iterator[Relation]:
-        relation = Relation(self.database, SCRATCH_SCHEMA, f"pass_{uuid4().hex}")
+        relation = Relation(self.database, self.target.scratch_schema, f"pass_{uuid4().hex}")
         if self._read_only:
-            # Counting reads it once, so a check needs no right to write.
+            # Counting reads it only once, so a check needs no right to write.
             yield replace(relation, query=sql)
             return
-        self._create_schema(relation)
-        # It holds failing rows, which a killed run must not leave behind.
-        expiry = "expiration_timestamp = timestamp_add(current_timestamp(), interval 12 hour)"
-        self.execute(f"create table {self.dialect.table(relation)} options ({expiry}) as\n{sql}")
+        self._create_dataset(relation)
+        self.execute(f"create table {_table(relation)} {_EXPIRING} as\n{sql}")
         try:
             yield relation
         finally:
@@ -77,155 +78,130 @@ class BigQueryWarehouse(Warehouse):
                 self.drop(relation)
 
     def columns(self, relation: Relation) -> dict[str, str]:
-        with translated_errors():
-            table = (
-                None
-                if relation.query
-                else self._client.get_table(_reference(relation), **self._jobs.patience)
-            )
-            # A view's stored schema is that of the day when it was made.
-            if not table or table.table_type == "VIEW":
-                fields = self._jobs.dry_run(f"select * from {self.dialect.table(relation)}").schema
-            else:
-                fields = table.schema
-        return {field.name: type_name(field) for field in fields or []}
+        # A view's stored schema is that of the day when it was made, so a dry run is asked instead.
+        if relation.query or (table := self._get(relation)).table_type == "VIEW":
+            fields = self._api.dry_run(f"select * from {_table(relation)}").schema
+        else:
+            fields = table.schema
+        return {field.name: _type_name(field) for field in fields or []}
+
+    def ownership(self, relations: Sequence[Relation]) -> dict[Relation, bool]:
+        with ThreadPoolExecutor(self.threads) as pool:
+            found = zip(relations, pool.map(self._find, relations), strict=True)
+            return {one: OWNERSHIP_LABEL.items() <= table.labels.items() for one, table in found if table}
 
     def create(self, relation: Relation, columns: Mapping[str, type], by_day: str | None = None) -> None:
-        table = bigquery.Table(_reference(relation), self._typed(columns))
+        table = Table(_reference(relation), _fields(columns))
         if by_day:
-            table.time_partitioning = bigquery.TimePartitioning(field=by_day)
-            table.clustering_fields = [next(iter(columns))]
+            table.time_partitioning, table.clustering_fields = (
+                TimePartitioning(field=by_day),
+                [next(iter(columns))],
+            )
         self._create(relation, table)
 
     def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
-        self.execute(
-            f"create or replace table {self.dialect.table(relation)} partition by {by_day} "
-            f"cluster by {first_column} options (labels = {list(OWNERSHIP_LABEL.items())}) as\n{sql}"
-        )
-        self._fields.pop(relation, None)
+        layout = f"partition by {by_day} cluster by {first_column}"
+        self.execute(f"create or replace table {_table(relation)} {layout} {_LABELLED} as\n{sql}")
+        self._appended.pop(relation, None)
 
-    def append(self, relation: Relation, rows: Sequence[Mapping[str, object]]) -> None:
+    def append(self, relation: Relation, rows: Records) -> None:
         if rows:
-            with translated_errors():
-                if relation not in self._fields:
-                    table = self._client.get_table(_reference(relation), **self._jobs.patience)
-                    self._fields[relation] = table.schema
-                fields = self._fields[relation]
-                self._jobs.load(_as_json_lines(rows), _reference(relation), fields, self.labels, append=True)
+            self._appended[relation] = table = self._appended.get(relation) or self._get(relation)
+            self._api.load(_as_json_lines(rows), table, self.labels, append=True)
 
-    def rewrite(
-        self, relation: Relation, columns: Mapping[str, type], rows: Sequence[Mapping[str, object]]
-    ) -> None:
-        self._overwrite(relation, self._typed(columns), _as_json_lines(rows))
+    def rewrite(self, relation: Relation, columns: Mapping[str, type], rows: Records) -> None:
+        self.overwrite(relation, _fields(columns), _as_json_lines(rows))
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return nullcontext()
+    def overwrite(self, relation: Relation, fields: list[SchemaField], json_lines: IO[bytes]) -> None:
+        """Replaces a table's rows and columns at once, with a load job. The table keeps its labels."""
+        table = Table(_reference(relation), fields)
+        if not self._find(relation):
+            self._create(relation, table)
+        self._api.load(json_lines, table, self.labels, append=False)
+
+    def define_view(self, relation: Relation, sql: str) -> None:
+        self._create_dataset(relation)
+        self.execute(f"create or replace view {_table(relation)} {_LABELLED} as\n{sql}")
+
+    def move(self, relation: Relation, name: str) -> None:
+        old, new = self._get(relation), Table(_reference(replace(relation, name=name)))
+        if old.table_type == "VIEW":
+            # A view cannot be renamed.
+            new.view_query, new.view_use_legacy_sql = old.view_query, old.view_use_legacy_sql
+            self._api.call(self._client.create_table, new)
+            self.drop(relation)
+        else:
+            self.execute(f"alter table {_table(relation)} rename to {BIGQUERY.quote(name)}")
+
+    def drop(self, relation: Relation) -> None:
+        self._api.try_call(self._client.delete_table, _reference(relation))
 
     @contextmanager
     def staging_area(self, folder: Path, database: str) -> Iterator[LocalStagingArea]:
-        staging = LocalStagingArea(self, folder, database, self.time_zone, self._overwrite)
-        try:
+        staging = LocalStagingArea(self, folder, database)
+        with closing(staging.duckdb):
             yield staging
-        finally:
-            staging.duckdb.close()
-
-    def define_view(self, relation: Relation, sql: str) -> None:
-        self._create_schema(relation)
-        options = f"options (labels = {list(OWNERSHIP_LABEL.items())})"
-        self.execute(f"create or replace view {self.dialect.table(relation)} {options} as\n{sql}")
-
-    def drop(self, relation: Relation) -> None:
-        with translated_errors():
-            self._client.delete_table(_reference(relation), not_found_ok=True, **self._jobs.patience)
-
-    def ownership(self, relations: Sequence[Relation]) -> dict[Relation, bool]:
-        with translated_errors(), ThreadPoolExecutor(self.threads) as pool:
-            found = zip(relations, pool.map(self._find, relations), strict=True)
-            return {
-                relation: OWNERSHIP_LABEL.items() <= table.labels.items()
-                for relation, table in found
-                if table
-            }
-
-    def move(self, relation: Relation, name: str) -> None:
-        with translated_errors():
-            table = self._client.get_table(_reference(relation), **self._jobs.patience)
-            if table.table_type != "VIEW":
-                self.execute(
-                    f"alter table {self.dialect.table(relation)} rename to {self.dialect.quote(name)}"
-                )
-                return
-            # A view cannot be renamed.
-            backup = bigquery.Table(_reference(replace(relation, name=name)))
-            backup.view_query, backup.view_use_legacy_sql = table.view_query, table.view_use_legacy_sql
-            self._client.create_table(backup, **self._jobs.patience)
-        self.drop(relation)
 
     def check_schema(self, database: str, schema: str) -> None:
         place, wanted = f"{database}.{schema}", self._client.location
-        with translated_errors():
-            try:
-                found = self._client.get_dataset(place, **self._jobs.patience).location
-            except NotFound:
-                raise RunError(
-                    f"The dataset {place} does not exist. Create it{f' in {wanted}' if wanted else ''}, "
-                    "as the Terraform module does, or let the first run do so with roles/bigquery.user."
-                ) from None
-        if wanted and found.lower() != wanted.lower():
+        if not (dataset := self._api.try_call(self._client.get_dataset, place)):
             raise RunError(
-                f"The dataset {place} is in {found}, and the target's location is {wanted}. "
+                f"The dataset {place} does not exist. Create it{f' in {wanted}' if wanted else ''}, "
+                "as the Terraform module does, or let the first run do so with roles/bigquery.user."
+            )
+        if wanted and dataset.location.lower() != wanted.lower():
+            raise RunError(
+                f"The dataset {place} is in {dataset.location}, and the target's location is {wanted}. "
                 "One query cannot read both: correct `location` in profiles.yml."
             )
+        # A dry run needs the statement's rights, and creates nothing.
+        trial = Relation(database, schema, f"dq_doctor_{uuid4().hex}")
+        self._api.dry_run(f"create table {_table(trial)} as select 1 as one")
 
     def lease(self, relation: Relation, me: LeaseHolder) -> AbstractContextManager[None]:
-        if not self.ownership([relation]):
+        if not self._find(relation):
             self.create(relation, {"unused": str})
-        return Lease(self._jobs, lambda: self._find(relation)).held(me)
+        return holding_lease(self._api, _reference(relation), me)
 
     def lease_holder(self, relation: Relation, me: LeaseHolder) -> str | None:
-        return Lease(self._jobs, lambda: self._find(relation)).other_holder(me)
+        return other_holder(self._find(relation), me)
 
-    def close(self) -> None:
-        """Nothing stays open that could be in dbt's way."""
+    def _get(self, relation: Relation) -> Table:
+        return self._api.call(self._client.get_table, _reference(relation))
 
-    def _typed(self, columns: Mapping[str, type]) -> list[bigquery.SchemaField]:
-        return [bigquery.SchemaField(name, self.dialect.types[kind]) for name, kind in columns.items()]
+    def _find(self, relation: Relation) -> Table | None:
+        return self._api.try_call(self._client.get_table, _reference(relation))
 
-    def _find(self, relation: Relation) -> bigquery.Table | None:
-        with suppress(NotFound):
-            return self._client.get_table(_reference(relation), **self._jobs.patience)
-        return None
-
-    def _overwrite(self, relation: Relation, fields: list[bigquery.SchemaField], file: IO[bytes]) -> None:
-        """A load job replaces the rows and columns at once, and keeps the label that the table has."""
-        if not self.ownership([relation]):
-            self._create(relation, bigquery.Table(_reference(relation), fields))
-        with translated_errors():
-            self._jobs.load(file, _reference(relation), fields, self.labels, append=False)
-
-    def _create(self, relation: Relation, table: bigquery.Table) -> None:
-        self._create_schema(relation)
+    def _create(self, relation: Relation, table: Table) -> None:
+        self._create_dataset(relation)
         table.labels = dict(OWNERSHIP_LABEL)
-        with translated_errors():
-            self._client.create_table(table, exists_ok=True, **self._jobs.patience)
+        self._api.call(self._client.create_table, table, exists_ok=True)
 
-    def _create_schema(self, relation: Relation) -> None:
-        """It looks first, since a service account may use datasets that it could not create."""
-        if (relation.database, relation.schema) not in self._schemas:
-            dataset = bigquery.DatasetReference(relation.database, relation.schema)
-            with translated_errors():
-                try:
-                    self._client.get_dataset(dataset, **self._jobs.patience)
-                except NotFound:
-                    self._client.create_dataset(dataset, exists_ok=True, **self._jobs.patience)
-            self._schemas.add((relation.database, relation.schema))
+    def _create_dataset(self, relation: Relation) -> None:
+        dataset = DatasetReference(relation.database, relation.schema)
+        # It looks first, since a service account may use datasets that it could not create.
+        if dataset not in self._datasets and not self._api.try_call(self._client.get_dataset, dataset):
+            self._api.call(self._client.create_dataset, dataset, exists_ok=True)
+        self._datasets.add(dataset)
 
 
-def _reference(relation: Relation) -> bigquery.TableReference:
-    return bigquery.DatasetReference(relation.database, relation.schema).table(relation.name)
+def _reference(relation: Relation) -> TableReference:
+    return DatasetReference(relation.database, relation.schema).table(relation.name)
 
 
-def _as_json_lines(rows: Sequence[Mapping[str, Any]]) -> IO[bytes]:
+def _fields(columns: Mapping[str, type]) -> list[SchemaField]:
+    return [SchemaField(name, BIGQUERY.types[kind]) for name, kind in columns.items()]
+
+
+def _type_name(field: SchemaField) -> str:
+    """Returns a column's type as dbt names it, such as ARRAY<INT64>."""
+    name = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOL": "BOOLEAN"}.get(field.field_type, field.field_type)
+    if field.fields:
+        name = f"STRUCT<{', '.join(f'`{member.name}` {_type_name(member)}' for member in field.fields)}>"
+    return f"ARRAY<{name}>" if field.mode == "REPEATED" else name
+
+
+def _as_json_lines(rows: Records) -> IO[bytes]:
     # JSON has no number for an infinity, and BigQuery reads any number from text.
     texts = ({name: str(v) if isinstance(v, float) else v for name, v in row.items()} for row in rows)
     return io.BytesIO("".join(json.dumps(row, default=str) + "\n" for row in texts).encode())

@@ -14,11 +14,11 @@ from dq_monitor.common.errors import RunError
 from dq_monitor.history import History, OpenAttempt, Run
 from dq_monitor.history.lock import RunLock
 from dq_monitor.history.run_state import steps_between
-from dq_monitor.pipeline import watching
 from dq_monitor.pipeline.status import read_status
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
 from dq_monitor.reporting.scorecard.notices import review_runs
+from dq_monitor.warehouse import LeaseHolder
 
 RULES = "models/staging/buying/buying.yml"
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -168,7 +168,7 @@ def test_while_a_run_is_at_work_a_second_is_refused_and_status_keeps_off_its_dat
     shop, hook, monkeypatch
 ):
     route(shop, {"url_env": "HOOK_ALL"})
-    monkeypatch.setattr(watching, "_WAIT_MINUTES", 0)
+    monkeypatch.setattr("dq_monitor.pipeline.status._WAIT_MINUTES", 0)
     monkeypatch.setattr("dq_monitor.history.lock._LEAST_WAIT_SECONDS", 0)
     project = Project(shop.folder)
     lock = RunLock(project, project.open_warehouse())
@@ -276,13 +276,12 @@ def test_hourly_runs_do_not_hide_the_weekly_one(empty):
 
 
 def test_on_bigquery_a_run_elsewhere_holds_the_target_until_its_lease_lapses(empty, emulator, monkeypatch):
-    from dq_monitor.warehouse import LeaseHolder as Holder
-    from dq_monitor.warehouse.bigquery import lease as bigquery_lease
+    from dq_monitor.warehouse.bigquery.lease import TERM, write_lease
 
     project = Project(emulator.attach(empty).folder, target="dev")
     warehouse = project.open_warehouse()
     table, lock = History(warehouse).lease, RunLock(project, warehouse)
-    with warehouse.lease(table, Holder("elsewhere", "process 7 on the worker")):
+    with warehouse.lease(table, LeaseHolder("elsewhere", "process 7 on the worker")):
         refused = empty.dq("run", "--target", "dev")
         assert (
             refused.code == 1
@@ -290,21 +289,21 @@ def test_on_bigquery_a_run_elsewhere_holds_the_target_until_its_lease_lapses(emp
         )
         assert "A run is at work (process 7" in empty.dq("status", "--target", "dev").out
 
-    def die_holding(holder):
+    free = warehouse._find(table)
+
+    def die_holding(holder, term=TERM):
         # It never renews or frees the lease.
-        bigquery_lease.Lease(warehouse._jobs, lambda: warehouse._find(table))._write(
-            holder, bigquery_lease.TERM
-        )
+        write_lease(warehouse._api, free.reference, holder, term)
 
     die_holding(lock._me)
     with lock.held(), pytest.raises(dq_monitor.TransientFault):
-        die_holding(Holder("elsewhere", "a rival"))
-    with monkeypatch.context() as patched:
-        patched.setattr(bigquery_lease, "TERM", -bigquery_lease.TERM)
-        die_holding(Holder("elsewhere", "long dead"))
+        die_holding(LeaseHolder("elsewhere", "a rival"))
+    die_holding(LeaseHolder("elsewhere", "long dead"), -TERM)
     assert empty.dq("status", "--json", "--target", "dev").json["at_work"] is None
 
     # Of two that both found it free, only one gets it.
     free = warehouse._find(table)
-    with lock.held(), pytest.raises(dq_monitor.TransientFault, match="another machine"):
-        bigquery_lease.Lease(warehouse._jobs, lambda: free).held(Holder("elsewhere", "a rival")).__enter__()
+    with lock.held(), monkeypatch.context() as patched:
+        patched.setattr(warehouse._client, "get_table", lambda *_, **__: free)
+        with pytest.raises(dq_monitor.TransientFault, match="another machine"):
+            die_holding(LeaseHolder("elsewhere", "a rival"))

@@ -135,7 +135,7 @@ class AnalyzingWarehouse(Warehouse):
     def stream(self, sql):
         outputs = self._outputs(sql)
         # One row of ones and NULLs does for counts, but not for records or periods.
-        if " as records " in sql or " as metrics " in sql or sql.startswith("select distinct"):
+        if re.search(r"(?i) as (records|metrics) |^select distinct", sql):
             return list(outputs), iter([])
         return list(outputs), iter([tuple(_ANSWERS.get(kind.type_kind) for kind in outputs.values())])
 

@@ -24,6 +24,14 @@ def _ordered_by_outputs(tree, _context):
     return tree
 
 
+def _fingerprints(tree, _context):
+    """DuckDB's hash stands in for FARM_FINGERPRINT. Its values differ, and dq stores none of them."""
+    for node in list(tree.find_all(exp.FarmFingerprint)):
+        hashed = exp.Anonymous(this="hash", expressions=node.expressions)
+        node.replace(_stored_as(exp.BitwiseRightShift(this=hashed, expression=exp.convert(1)), "bigint"))
+    return tree
+
+
 def _stored_as(value, kind):
     cast = exp.cast(value, kind, copy=False)
     cast.meta["crucible_storage"] = True
@@ -31,6 +39,7 @@ def _stored_as(value, kind):
 
 
 def mend_translation():
-    transforms.PIPELINE = (("days", _days_added), ("order", _ordered_by_outputs), *transforms.PIPELINE)
+    ours = {"days": _days_added, "order": _ordered_by_outputs, "fingerprints": _fingerprints}
+    transforms.PIPELINE = (*ours.items(), *transforms.PIPELINE)
     # It doubles the time of an insert, and Google's analyzer checks the same.
     statements._check_assignable = lambda *arguments, **named: None

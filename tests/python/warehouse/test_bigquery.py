@@ -159,7 +159,9 @@ def test_a_check_only_reads(project, emulator):
     sent = len(emulator.log)
     assert counts(project.dq("check", "--json", *ON_DEV).rules["has_amount"]) == ("fail", 2, 1, 0)
     assert "nothing that writes" in project.dq("query", "drop table ODS.odd", *ON_DEV).refusal()
-    assert {entry["sql"].split()[0] for entry in emulator.log[sent:] if not entry.get("is_dry")} == {"select"}
+    assert {entry["sql"].split()[0].lower() for entry in emulator.log[sent:] if not entry.get("is_dry")} == {
+        "select"
+    }
 
 
 def test_failing_rows_past_their_retention_are_deleted_and_their_counts_kept(project, emulator):
@@ -178,7 +180,8 @@ def test_failing_rows_past_their_retention_are_deleted_and_their_counts_kept(pro
     rewrites = [
         entry
         for entry in emulator.log
-        if entry.get("sql", "").startswith("create or replace table `") and "failing_rows" in entry["sql"]
+        if entry.get("sql", "").lower().startswith("create or replace table `")
+        and "failing_rows" in entry["sql"]
     ]
     assert rewrites and AnalyzingWarehouse(PROJECT).replay([*tables, *rewrites]) == []
 

@@ -89,7 +89,7 @@ def test_the_facts_and_files_are_those_of_duckdb(on_emulator, on_duckdb, emulato
 def test_every_statement_passes_googles_analyzer(on_emulator, emulator):
     statements = [entry["sql"] for entry in emulator.log if "sql" in entry]
     assert any("stg_hr__jobs` OPTIONS" in " ".join(sql.split()) for sql in statements)
-    assert any(sql.startswith("insert") for sql in statements)
+    assert any(sql.lower().startswith("insert") for sql in statements)
     assert emulator.refusals() == []
 
 
@@ -97,7 +97,7 @@ def test_jobs_are_labelled_and_capped(on_emulator, emulator):
     jobs = [
         entry
         for entry in emulator.log
-        if "cap" in entry and not entry["sql"].startswith("select rows_failed, file_url")
+        if "cap" in entry and not entry["sql"].lower().startswith("select rows_failed, file_url")
     ]
     assert {(job["labels"]["managed_by"], int(job["cap"])) for job in jobs} == {("dq-monitor", 10**12)}
     assert {job["labels"].get("dq_step") for job in jobs} >= {

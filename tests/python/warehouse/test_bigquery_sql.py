@@ -190,10 +190,10 @@ def test_the_scan_passes(project, warehouse):
         "dq.source_count",
         "dq.agreement",
     }
-    inserts = "\n".join(sql for sql in warehouse.statements if sql.startswith("insert"))
+    inserts = "\n".join(sql for sql in warehouse.statements if sql.lower().startswith("insert"))
     can_fail = [rule for rule in rules if getattr(rule.shape, "sql", None) != NO_ROWS]
     assert all(rule.key in inserts for rule in can_fail if not isinstance(rule.shape, Series))
-    assert sum("grouping sets" in sql for sql in warehouse.statements) == 2
+    assert sum("grouping sets" in sql.lower() for sql in warehouse.statements) == 2
 
 
 def test_every_known_test_passes(tmp_path):

@@ -1,0 +1,269 @@
+"""The checks of `dq doctor`. They find what would stop a run, and change nothing."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, date, datetime
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from dq_monitor.cleaning import check_standardization
+from dq_monitor.common.errors import Busy, DqError, RunError, TransientFault, plural, suggest
+from dq_monitor.common.files import check_writable, nearest_folder
+from dq_monitor.history import History, Run
+from dq_monitor.history.lock import reading
+from dq_monitor.ingest.odata import read_entities
+from dq_monitor.ingest.paths import DATE_IN_PATH, find_files
+from dq_monitor.ingest.readers import translated_file_errors
+from dq_monitor.integrations.cloud_monitoring import check_metrics
+from dq_monitor.integrations.dataplex import check_dataplex
+from dq_monitor.integrations.drive.folder import check_drive_folder
+from dq_monitor.integrations.qlik import check_app
+from dq_monitor.pipeline.domain_views import domain_view
+from dq_monitor.pipeline.job import Job, call_directly
+from dq_monitor.pipeline.ownership import claim, relations_written
+from dq_monitor.pipeline.request import Request
+from dq_monitor.pipeline.steps import STEPS
+from dq_monitor.project import Extract, Project
+from dq_monitor.project.feeds import Feed
+from dq_monitor.quality.rules import define_rules, idle_guards
+from dq_monitor.stewardship.alerts import NO_ROUTE, open_route
+from dq_monitor.stewardship.waivers.seed import read_waivers
+from dq_monitor.warehouse import Relation, Warehouse
+
+_SMALLEST_PAGE = 2
+
+
+class Finding(NamedTuple):
+    status: Literal["ok", "warn", "fail", "skip"]
+    message: str
+
+
+# A check raises a DqError for a failure that ends it, and finds nothing if nothing is configured.
+_Check = Callable[[Project], Iterable[Finding]]
+
+
+def examine(open_project: Callable[[], Project]) -> Iterator[tuple[str, Finding]]:
+    """Runs all checks, and yields each finding with its check's name."""
+    try:
+        project = open_project()
+    except DqError as error:
+        yield "Project", Finding("fail", str(error))
+        return
+    failed = set()
+    for name, (check, needs) in _CHECKS.items():
+        unmet = [need for need in needs if need in failed]
+        findings = [Finding("skip", f"Mend {unmet[0]} first.")] if unmet else list(_findings(check, project))
+        for finding in findings or [Finding("skip", "Not configured.")]:
+            if finding.status == "fail":
+                failed.add(name)
+            yield name, finding
+
+
+def _findings(check: _Check, project: Project) -> Iterator[Finding]:
+    try:
+        yield from check(project)
+    except Busy as busy:
+        yield Finding("warn", f"Not checked. {busy}")
+    except (DqError, OSError) as error:
+        yield Finding("fail", str(error))
+
+
+def _failure(subject: object, message: object) -> Finding:
+    return Finding("fail", str(message) if str(subject) in str(message) else f"{subject}: {message}")
+
+
+def _today(project: Project) -> date:
+    return datetime.now(project.settings.time_zone).date()
+
+
+def _check_project(project: Project) -> Iterator[Finding]:
+    rules = define_rules(project)
+    read_waivers(project, rules, _today(project))
+    warnings = [*project.warnings, *idle_guards(project), *check_standardization(project)]
+    counted = f"{plural(len(project.tables), 'table')} and {plural(len(rules), 'rule')}"
+    yield Finding("ok", f"{counted}, for target {project.target.name}.")
+    yield from (Finding("warn", warning) for warning in warnings)
+
+
+def _check_output(project: Project) -> Iterator[Finding]:
+    for folder in (project.output_dir, project.exports_dir):
+        check_writable(nearest_folder(folder))
+    # A resumed run writes to the latest date's folder again.
+    if latest := max(project.exports_dir.glob("????-??-??"), default=None):
+        folders = nearest_folder(latest).glob("**/")
+        if closed := [folder for folder in folders if not os.access(folder, os.W_OK)]:
+            yield Finding("warn", f"Cannot write to {closed[0]}, so that date cannot be exported again.")
+    yield Finding("ok", f"{project.output_dir} can be written.")
+
+
+def _check_credentials(project: Project) -> Iterator[Finding]:
+    with reading(project) as warehouse:
+        if _is_new(warehouse):
+            yield Finding("ok", f"None are needed. The first run creates {warehouse.place}.")
+            return
+        warehouse.rows("select 1")
+        for path in warehouse.outputs.values():
+            check_writable(path)
+        yield Finding("ok", f"Queries run in {warehouse.place}.")
+
+
+def _check_datasets(project: Project) -> Iterator[Finding]:
+    if not project.target.grants_rights_by_schema:
+        yield Finding("skip", "A run creates its schemas.")
+        return
+    failures = []
+    with reading(project) as warehouse:
+        job = _full_run(project, warehouse)
+        built = [table.relation for table in (*job.tables_to_build, *job.tables_to_release) if table.relation]
+        written = {(one.database, one.schema) for one in (*built, *_all_written(job))}
+        if scratch := project.target.scratch_schema:
+            written.add((warehouse.database, scratch))
+        for database, schema in sorted(written):
+            try:
+                warehouse.check_schema(database, schema)
+            except DqError as error:
+                failures.append(_failure(f"{database}.{schema}", error))
+    yield from failures or [Finding("ok", f"Tables may be created in all {len(written)} datasets.")]
+
+
+def _check_tables(project: Project) -> Iterator[Finding]:
+    """Checks that the sources of other loaders can be read, and that no one else's table is in the way."""
+    read = project.lineage(parent for test in project.tests for parent in test.parents)
+    others = [t.relation for t in read if t.kind == "source" and t.relation and not t.meta.ingest]
+    failures = []
+    with reading(project) as warehouse:
+        if _is_new(warehouse):
+            yield Finding("skip", "There is no database yet.")
+            return
+        for relation in others:
+            try:
+                warehouse.query("select * from $table limit 0", table=relation)
+            except RunError as error:
+                advice = "It declares no `ingest`, so another loader must provide it."
+                failures.append(_failure(relation, f"{str(error).rstrip('.')}. {advice}"))
+        try:
+            claim(warehouse, _all_written(_full_run(project, warehouse)), adopt=False)
+        except DqError as error:
+            failures.append(Finding("fail", str(error).replace("Add --adopt", "Use `dq run --adopt`")))
+    readable = f" {plural(len(others), 'source')} that dq does not load can be read." if others else ""
+    yield from failures or [Finding("ok", f"None of someone else's is in the way.{readable}")]
+
+
+def _is_new(warehouse: Warehouse) -> bool:
+    """Unlike `exists`, it leaves a file that stands in the folder's place to the Output check."""
+    return not all(path.exists() for path in warehouse.outputs.values())
+
+
+def _all_written(job: Job) -> list[Relation]:
+    domains = sorted({rule.domain for rule in job.definitions.values()})
+    return [*relations_written(job, list(STEPS)), *(domain_view(job.warehouse.database, d) for d in domains)]
+
+
+def _full_run(project: Project, warehouse: Warehouse) -> Job:
+    """Returns a job that is never run. It tells which tables a run of all steps would write."""
+    now = datetime.now(UTC)
+    run = Run(0, now.date(), now, now, next(iter(STEPS)), None)
+    return Job(project, warehouse, History(warehouse), run, call_directly, Request())
+
+
+def _check_files(project: Project) -> Iterator[Finding]:
+    readable = set()
+    for table in project.ingested_tables:
+        for extract in (one for one in table.meta.ingest if isinstance(one, Extract)):
+            paths = []
+            try:
+                paths = find_files(extract.path, project.folder, _today(project))
+                for path in paths:
+                    with translated_file_errors(path), path.open("rb") as file:
+                        if not file.read(1):
+                            raise RunError(f"{path} is empty. Export it again.")
+                    readable.add(path)
+            except RunError as error:
+                if not paths and DATE_IN_PATH.search(extract.path):
+                    yield Finding("warn", f"{table.full_name}: {error} It is needed only on a run's day.")
+                else:
+                    yield Finding("fail", f"{table.full_name}: {error}")
+    if readable:
+        yield Finding("ok", f"{plural(len(readable), 'file')} can be opened.")
+
+
+def _check_feeds(project: Project) -> Iterator[Finding]:
+    """Logs on to each feed, compares its declaration with the service's metadata, and reads a small page."""
+    # A logon is not tried twice: wrong passwords lock a SAP user, and a silent host costs half a minute.
+    failed_on: dict[object, str] = {}
+    readable = 0
+    for table in project.ingested_tables:
+        for feed in (one for one in table.meta.ingest if isinstance(one, Feed)):
+            logon = (urlsplit(feed.url).netloc, feed.sap_client, feed.auth)
+            if first := failed_on.get(logon):
+                yield Finding("skip", f"{table.full_name}: Mend {first} first, which has the same logon.")
+                continue
+            small = feed.model_copy(update={"page_size": _SMALLEST_PAGE})
+            try:
+                next(read_entities(small, key=table.meta.row_key, day=_today(project), since=None), None)
+                readable += 1
+            except RunError as error:
+                yield Finding("fail", f"{table.full_name}: {error}")
+                if isinstance(error, TransientFault) or "HTTP 401" in str(error):
+                    failed_on[logon] = table.full_name
+    if readable:
+        yield Finding("ok", f"{plural(readable, 'entity set')} can be read.")
+
+
+def _check_dataplex(project: Project) -> Iterator[Finding]:
+    if project.settings.scanner == "dataplex" and not project.target.supports_dataplex:
+        yield Finding("skip", "It scans only BigQuery.")
+    elif project.settings.scanner == "dataplex":
+        check_dataplex(project)
+        yield Finding("ok", "Its scans can be listed.")
+
+
+def _check_drive(project: Project) -> Iterator[Finding]:
+    if project.settings.drive:
+        yield Finding("ok", f"Files may be added to the folder {check_drive_folder(project)}.")
+
+
+def _check_qlik(project: Project) -> Iterator[Finding]:
+    if project.settings.qlik:
+        yield Finding("ok", check_app(project.settings.qlik))
+
+
+def _check_monitoring(project: Project) -> Iterator[Finding]:
+    if project.settings.cloud_monitoring:
+        yield Finding("ok", check_metrics(project.settings.cloud_monitoring, project.target))
+
+
+def _check_alerts(project: Project) -> Iterator[Finding]:
+    routes = project.settings.alerts
+    for variable in dict.fromkeys(route.url_env for route in routes):
+        try:
+            with open_route(variable):
+                yield Finding("ok", f"{variable} holds a URL that Apprise knows. Nothing was sent to it.")
+        except RunError as error:
+            yield Finding("fail", f"{variable}: {error} Set it to the route's Apprise URL.")
+    if routes and not any(route.takes_all for route in routes):
+        yield Finding("warn", NO_ROUTE)
+    rules = define_rules(project).values()
+    for key in ("domain", "owner"):
+        known = sorted({value.lower() for rule in rules if (value := getattr(rule, key))})
+        for route in routes:
+            for name in (name for name in getattr(route, key) if name.lower() not in known):
+                hint = f" {suggest(name, known)}" if known else ""
+                yield Finding("warn", f"{route.url_env}: no rule has the {key} {name}.{hint}")
+
+
+# Each check, with the checks that must pass first, since it could only repeat their failure.
+_CHECKS: dict[str, tuple[_Check, list[str]]] = {
+    "Project": (_check_project, []),
+    "Output": (_check_output, []),
+    "Credentials": (_check_credentials, []),
+    "Datasets": (_check_datasets, ["Project", "Credentials"]),
+    "Tables": (_check_tables, ["Project", "Credentials"]),
+    "SAP files": (_check_files, ["Project"]),
+    "SAP feeds": (_check_feeds, ["Project"]),
+    "Dataplex": (_check_dataplex, ["Credentials"]),
+    "Drive": (_check_drive, []),
+    "Qlik": (_check_qlik, []),
+    "Monitoring": (_check_monitoring, []),
+    "Alerts": (_check_alerts, ["Project"]),
+}
