@@ -3,7 +3,6 @@
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.project import dbt_internals
@@ -18,18 +17,6 @@ def read_target(location: Location, name: str | None) -> Target:
     output = _rendered(_entry(profile.get("outputs"), name, "target"), location)
     target = Target(name, str(output.get("type")), output.get("database", ""), output)
     return target.resolved(location.project_dir)
-
-
-def connect_through_dbt(target: Target, *, is_shared: bool) -> None:  # MOVED
-    """The warehouse now sees to this itself: just call `target.open`."""  # MOVED
-
-
-def session_zone(target: Target) -> ZoneInfo:  # MOVED
-    return target.session_time_zone()  # MOVED
-
-
-def written_zone(target: Target) -> str | None:  # MOVED
-    return target.written_time_zone()  # MOVED
 
 
 def list_targets(location: Location) -> tuple[str, list[str]]:
@@ -48,12 +35,6 @@ def first_dataplex_target(location: Location) -> str | None:
         if target_class(engine).supports_dataplex and find_spec(f"dbt.adapters.{engine}"):
             return str(name)
     return None
-
-
-def first_target_on(engine: str, location: Location) -> str | None:  # MOVED
-    profile = _read_profile(location)
-    outputs = (item for item in profile["outputs"].items() if isinstance(item[1], dict))
-    return next((str(name) for name, output in outputs if output.get("type") == engine), None)
 
 
 def _read_profile(location: Location) -> dict[str, Any]:

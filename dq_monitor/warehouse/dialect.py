@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 import sqlglot
 from sqlglot import exp
 
 HASHED_ID = "^[0-9a-f]{32}$"
+_TYPES = {bool: "boolean", int: "bigint", float: "double", date: "date", datetime: "timestamptz"}
 _KEY_PART = """
     case
         when $text is null then ''
@@ -71,10 +72,16 @@ class Dialect(ABC):
 
     # sqlglot's name for the dialect.
     name: ClassVar[str]
-    # The column type that holds each Python type, in lower case.
-    types: ClassVar[Mapping[type, str]]
+    # The type of a text column, in lower case and as `Warehouse.columns` names it.
+    text_type: ClassVar[str]
     # Whether r'\d' is a string literal.
     has_raw_strings: ClassVar[bool] = False
+
+    @cached_property
+    def types(self) -> Mapping[type, str]:
+        """The column type that holds each Python type, in lower case."""
+        rendered = {kind: exp.DataType.build(name).sql(self.name).lower() for kind, name in _TYPES.items()}
+        return {str: self.text_type, **rendered}
 
     def sql(self, template: str, /, **parts: object) -> Sql:
         """Renders a statement or an expression of ours for this engine.

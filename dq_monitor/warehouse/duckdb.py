@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import replace
-from datetime import date, datetime
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -50,18 +49,11 @@ _shared_with_dbt: set[Path] = set()
 
 class DuckDbDialect(Dialect):
     name = "duckdb"
-    types: ClassVar = {
-        str: "varchar",
-        bool: "boolean",
-        int: "bigint",
-        float: "double",
-        date: "date",
-        datetime: "timestamptz",
-    }
+    text_type = "varchar"
 
     def reserved_words(self) -> set[str]:
+        query = "select keyword_name from duckdb_keywords() where keyword_category != 'unreserved'"
         with duckdb.connect() as connection:
-            query = "select keyword_name from duckdb_keywords() where keyword_category != 'unreserved'"
             return {word for (word,) in connection.execute(query).fetchall()}
 
     def matches(self, sql: str, pattern: str, flags: str) -> Sql:

@@ -45,7 +45,6 @@ class Target:
     database: str
     # The output's settings, which may hold secrets.
     connection: Mapping[str, Any] = field(repr=False)
-    sign_in: Any = field(default=None, repr=False, compare=False)  # MOVED
 
     # The engine's name in messages.
     title: ClassVar[str]

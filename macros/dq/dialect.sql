@@ -23,14 +23,14 @@
     '{{ text | replace("\\", "\\\\") | replace("'", "\\'") | replace("\n", "\\n") }}'
 {%- endmacro %}
 
-{# Any text as a column name. adapter.quote leaves quotes inside the name unescaped. #}
+{# Any text as a column name. In some adapters, adapter.quote leaves a quote inside the name unescaped. #}
 {% macro dq_column(name) %}
     {{ return(adapter.dispatch('dq_column')(name)) }}
 {% endmacro %}
 
 {% macro default__dq_column(name) -%}
     {%- set quote = adapter.quote('')[0] -%}
-    {{ adapter.quote(name | replace(quote, quote * 2)) }}
+    {{ quote ~ name | replace(quote, quote * 2) ~ quote }}
 {%- endmacro %}
 
 {# No name on BigQuery may hold these characters, so dq loads each as an underscore. #}

@@ -10,10 +10,11 @@ from google.api_core.exceptions import GoogleAPICallError, NotFound, RetryError
 from google.auth.exceptions import GoogleAuthError
 from google.cloud import bigquery
 from google.cloud.bigquery.retry import DEFAULT_JOB_RETRY, DEFAULT_RETRY
+from google.cloud.bigquery.table import RowIterator
 from requests import RequestException
 
 from dq_monitor.common.errors import RunError, TransientFault
-from dq_monitor.warehouse.base import OWNERSHIP_LABEL, AccessError, QueryError
+from dq_monitor.warehouse.base import OWNERSHIP_LABEL, AccessError, QueryError, Row
 from dq_monitor.warehouse.target import Target
 
 _Result = TypeVar("_Result")
@@ -46,25 +47,25 @@ class BigQueryApi:
 
     def call(self, method: Callable[..., _Result], *arguments: object, **options: object) -> _Result:
         """Calls one of the client's methods, as in `call(client.delete_table, name)`."""
-        with translated_errors():
+        with _translated_errors():
             return method(*arguments, **options, retry=self._retry, timeout=_REQUEST_SECONDS)
 
     def try_call(
         self, method: Callable[..., _Result], *arguments: object, error: type[Exception] = NotFound
     ) -> _Result | None:
         """Does the same, but returns None on that error of Google's."""
-        with translated_errors(), suppress(error):
+        with _translated_errors(), suppress(error):
             return method(*arguments, retry=self._retry, timeout=_REQUEST_SECONDS)
         return None
 
-    def query(self, sql: str, labels: Mapping[str, str]) -> bigquery.table.RowIterator:
+    def query(self, sql: str, labels: Mapping[str, str]) -> RowIterator:
         config = bigquery.QueryJobConfig(connection_properties=self._session)
         config.labels = {**OWNERSHIP_LABEL, **labels}
         if self.max_bytes:
             config.maximum_bytes_billed = self.max_bytes
         if self._job_seconds:
             config.job_timeout_ms = 1000 * int(self._job_seconds)
-        with translated_errors():
+        with _translated_errors():
             return self.client.query_and_wait(
                 sql,
                 job_config=config,
@@ -104,8 +105,13 @@ class BigQueryApi:
                     raise _RetryableLoadError(error) from None
                 raise
 
-        with translated_errors():
+        with _translated_errors():
             run()
+
+
+def read_rows(result: RowIterator) -> Iterator[Row]:
+    with _translated_errors():
+        yield from (row.values() for row in result)
 
 
 class _RetryableLoadError(Exception):
@@ -113,7 +119,7 @@ class _RetryableLoadError(Exception):
 
 
 @contextmanager
-def translated_errors() -> Iterator[None]:
+def _translated_errors() -> Iterator[None]:
     try:
         yield
     except GoogleAuthError as error:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import date, datetime
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from dq_monitor.common.errors import ConfigError
@@ -16,14 +15,7 @@ from dq_monitor.warehouse.target import NO_GOOGLE_CLIENTS, Target
 
 class BigQueryDialect(Dialect):
     name = "bigquery"
-    types: ClassVar = {
-        str: "string",
-        bool: "bool",
-        int: "int64",
-        float: "float64",
-        date: "date",
-        datetime: "timestamp",
-    }
+    text_type = "string"
     has_raw_strings = True
 
     def column_name(self, name: str) -> str:

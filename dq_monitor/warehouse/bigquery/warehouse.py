@@ -15,7 +15,7 @@ from google.cloud.bigquery import DatasetReference, SchemaField, Table, TableRef
 
 from dq_monitor.common.errors import ConfigError, RunError
 from dq_monitor.warehouse.base import OWNERSHIP_LABEL, LeaseHolder, Records, Row, Warehouse
-from dq_monitor.warehouse.bigquery.api import BigQueryApi, translated_errors
+from dq_monitor.warehouse.bigquery.api import BigQueryApi, read_rows
 from dq_monitor.warehouse.bigquery.lease import holding_lease, other_holder
 from dq_monitor.warehouse.bigquery.staging_area import LocalStagingArea
 from dq_monitor.warehouse.bigquery.target import BIGQUERY
@@ -41,20 +41,12 @@ class BigQueryWarehouse(Warehouse):
     def stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
         if self._read_only and self._api.dry_run(sql).statement_type != "SELECT":
             raise ConfigError("Only a single query can be run here, and nothing that writes.")
-        return self._stream(sql)
+        result = self._api.query(sql, self.labels)
+        return [field.name for field in result.schema], read_rows(result)
 
     def rows(self, sql: str) -> list[Row]:
         """Only `stream` is given a user's statement, so this spares the dry run."""
-        return list(self._stream(sql)[1])
-
-    def _stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
-        result = self._api.query(sql, self.labels)
-
-        def pages() -> Iterator[Row]:
-            with translated_errors():
-                yield from (row.values() for row in result)
-
-        return [field.name for field in result.schema], pages()
+        return list(read_rows(self._api.query(sql, self.labels)))
 
     def execute(self, sql: str) -> None:
         self._api.query(sql, self.labels)

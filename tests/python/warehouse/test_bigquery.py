@@ -267,8 +267,3 @@ def test_a_dataset_is_checked_for_its_location(emulator, warehouse):
     emulator.client.create_dataset(far)
     with pytest.raises(RunError, match="is in US, and the target's location is EU"):
         warehouse.check_schema(PROJECT, "far")
-
-
-def test_another_engine_is_refused(empty):
-    empty.edit("profiles.yml", "type: bigquery", "type: postgres")
-    assert "only on DuckDB and BigQuery" in empty.dq("run", *ON_DEV).refusal()
