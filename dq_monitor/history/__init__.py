@@ -1,60 +1,41 @@
-"""What runs have stored. Rows count once their attempt is complete, and a run only adds to them."""
+"""What runs have stored: `records` defines the tables, and `History` reads and writes them.
 
-from dq_monitor.history.attempt import OpenAttempt, user_name
+A run only adds rows, and they count once the attempt that wrote them is complete.
+"""
+
 from dq_monitor.history.data_model import DataModel
 from dq_monitor.history.records import (
-    Alert,
-    Attempt,
-    Closure,
-    Delivery,
-    Departure,
-    Export,
-    ExternalResult,
-    FailingRow,
-    Feedback,
-    Label,
-    Load,
-    Metric,
-    Release,
-    Result,
-    RuleDefinition,
-    Run,
-    SegmentResult,
-    Standardization,
-    TableResult,
-    TableSize,
-    Waiver,
+    Alert,  # noqa: F401 MOVED
+    Attempt,  # noqa: F401 MOVED
+    Closure,  # noqa: F401 MOVED
+    Delivery,  # noqa: F401 MOVED
+    Departure,  # noqa: F401 MOVED
+    Export,  # noqa: F401 MOVED
+    ExternalResult,  # noqa: F401 MOVED
+    FailingRow,  # noqa: F401 MOVED
+    Feedback,  # noqa: F401 MOVED
+    Label,  # noqa: F401 MOVED
+    Load,  # noqa: F401 MOVED
+    Metric,  # noqa: F401 MOVED
+    Release,  # noqa: F401 MOVED
+    Result,  # noqa: F401 MOVED
+    RuleDefinition,  # noqa: F401 MOVED
+    Run,  # noqa: F401 MOVED
+    SegmentResult,  # noqa: F401 MOVED
+    Standardization,  # noqa: F401 MOVED
+    TableResult,  # noqa: F401 MOVED
+    TableSize,  # noqa: F401 MOVED
+    Waiver,  # noqa: F401 MOVED
 )
 from dq_monitor.history.results import StoredResult, results_on, standing_results
-from dq_monitor.history.tables import GOLD_SCAN, History
+from dq_monitor.history.run_state import OpenAttempt, user_name
+from dq_monitor.history.tables import History
 
 __all__ = [
-    "GOLD_SCAN",
-    "Alert",
-    "Attempt",
-    "Closure",
     "DataModel",
-    "Delivery",
-    "Departure",
-    "Export",
-    "ExternalResult",
-    "FailingRow",
-    "Feedback",
     "History",
-    "Label",
-    "Load",
-    "Metric",
     "OpenAttempt",
-    "Release",
-    "Result",
-    "RuleDefinition",
-    "Run",
-    "SegmentResult",
-    "Standardization",
     "StoredResult",
-    "TableResult",
-    "TableSize",
-    "Waiver",
     "results_on",
     "standing_results",
     "user_name",

@@ -1,15 +1,32 @@
-"""The stored tables. Each class is a table, and each field a column."""
+"""The history's tables: each class is a table, and each field a column.
+
+To change a released table, raise FORMAT_VERSION and convert the old one in `migration`.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Self, get_args, get_type_hints
+from typing import Self, TypeVar, dataclass_transform, get_args, get_type_hints
+
+_Record = TypeVar("_Record")
 
 FORMAT_VERSION = 2
+TABLE_NAMES: dict[type, str] = {}
 
 
-@dataclass(frozen=True)
+@dataclass_transform(frozen_default=True)
+def _table(name: str) -> Callable[[type[_Record]], type[_Record]]:
+    """Makes a class a frozen dataclass, whose records are stored in the table of that name."""
+
+    def register(kind: type[_Record]) -> type[_Record]:
+        TABLE_NAMES[kind] = name
+        return dataclass(frozen=True)(kind)
+
+    return register
+
+
+@_table("runs")
 class Run:
     run_number: int
     run_date: date
@@ -19,15 +36,15 @@ class Run:
     selection: str | None
     # Set for a run of only the monitors of one grain.
     grain: str | None = None
-    # Kept for --resume.
+    # It is stored so that --resume can repeat it.
     full_refresh: bool = False
     format_version: int = FORMAT_VERSION
     target: str | None = None
 
 
-@dataclass(frozen=True)
+@_table("attempts")
 class Attempt:
-    """A step's state: pending or stale when a run begins, and done, partial or failed when a try ends."""
+    """The state of a step: pending or stale as a run begins, then done, partial or failed as a try ends."""
 
     attempt_number: int
     run_number: int
@@ -44,14 +61,14 @@ class Attempt:
     output_url: str | None = None
 
 
-@dataclass(frozen=True)
+@_table("loads")
 class Load:
-    """A table was loaded or built, unless there is an error."""
+    """One load or build of a table, which failed if it has an error."""
 
     table_id: str
     ended_at: datetime
     error: str | None = None
-    # The rest is only for an ingested table. An incremental load counts what it fetched.
+    # Only an ingested table has these counts. An incremental load counts what it fetched.
     rows_in_source: int | None = None
     rows_loaded: int | None = None
     rows_rejected: int | None = None
@@ -60,13 +77,13 @@ class Load:
     # A digest of how the table was declared.
     declaration: str | None = None
     notes: str | None = None
-    # Set if the rows serve no other date: their path named it, or a backfill loaded them.
+    # The only date that the rows may serve, if their path named it or a backfill loaded them.
     extract_date: date | None = None
     # These three are its DataVersion. A built table has its inputs'.
     data_date: date | None = None
     changed_on: date | None = None
     fingerprint: str | None = None
-    # The run's date, unless only monitors ran, which merely bring fresher data.
+    # The run's date. None for a run with --grain, which only brings fresher data.
     loaded_for: date | None = None
     file_count: int | None = None
     # Whether each text file ended with a line break.
@@ -75,18 +92,18 @@ class Load:
     has_shrunk: bool = False
 
 
-@dataclass(frozen=True)
+@_table("table_sizes")
 class TableSize:
-    """A number of rows that was believed: a table's, or that of one of its source systems."""
+    """An accepted number of rows of a table, or of one of its source systems."""
 
     table_id: str
     source_system: str | None
     row_count: int
 
 
-@dataclass(frozen=True)
+@_table("table_results")
 class TableResult:
-    """Stored if all of the table's row rules were scored. Without any, it has no counts."""
+    """The clean rows of a table whose row rules were all scored. One without row rules has no counts."""
 
     table_id: str
     rows_total: int | None
@@ -95,7 +112,7 @@ class TableResult:
     data_date: date
 
 
-@dataclass(frozen=True)
+@_table("standardizations")
 class Standardization:
     """What was done to one column of a silver or gold table. A column that no rule fits has no rule_name."""
 
@@ -115,7 +132,7 @@ class Standardization:
     values_for_review: int | None
 
 
-@dataclass(frozen=True)
+@_table("releases")
 class Release:
     """What was decided for a gold table, before it is built: released, held or overridden."""
 
@@ -128,9 +145,9 @@ class Release:
     overridden_by: str | None = None
 
 
-@dataclass(frozen=True)
+@_table("labels")
 class Label:
-    """A domain or a dimension."""
+    """The title and description of a domain or a dimension."""
 
     kind: str
     name: str
@@ -139,9 +156,9 @@ class Label:
     sort_order: int
 
 
-@dataclass(frozen=True)
+@_table("rule_definitions")
 class RuleDefinition:
-    """Each scan stores all of the project's rules, selected or not, so that a missing one has retired."""
+    """A rule as a scan found it. A scan stores all rules, selected or not, so a missing one has retired."""
 
     rule_key: str
     rule_name: str
@@ -172,8 +189,10 @@ class RuleDefinition:
     is_default_check: bool = False
 
 
-@dataclass(frozen=True)
+@_table("results")
 class Result:
+    """The counts and the score of one rule in one scan."""
+
     rule_key: str
     status: str
     rows_evaluated: int | None = None
@@ -201,7 +220,7 @@ class Result:
     fingerprint: str | None = None
     # Rows that failed before, and have left the table. None if that was not looked into.
     rows_gone: int | None = None
-    # Why its data is missing, and the same in words that tell nothing of another domain.
+    # Why its data is missing. The second says it without telling anything of another domain.
     cause: str | None = None
     domain_cause: str | None = None
 
@@ -220,7 +239,7 @@ class Result:
 
 
 def row_key_of(columns: Sequence[str], *, is_hashed: bool) -> str | None:
-    """As a result has it."""
+    """Returns a key as `Result.row_key` stores it, such as `mandt|lifnr` or `hash(pernr)`."""
     key = "|".join(columns)
     return f"hash({key})" if key and is_hashed else key or None
 
@@ -233,7 +252,7 @@ def key_columns(row_key: str | None) -> list[str]:
     return re.sub(r"^hash\((.*)\)$", r"\1", row_key).split("|") if row_key else []
 
 
-@dataclass(frozen=True)
+@_table("external_results")
 class ExternalResult:
     """A rule's result in one job of a Dataplex scan that we did not create."""
 
@@ -258,7 +277,7 @@ class ExternalResult:
     message: str
 
 
-@dataclass(frozen=True)
+@_table("segment_results")
 class SegmentResult:
     rule_key: str
     segment_by: str
@@ -268,7 +287,7 @@ class SegmentResult:
     rows_skipped: int
 
 
-@dataclass(frozen=True)
+@_table("metrics")
 class Metric:
     """One period of a monitor. It is stored again when late rows or feedback change it."""
 
@@ -291,7 +310,7 @@ class Metric:
     judged_on: date | None = None
 
 
-@dataclass(frozen=True)
+@_table("alerts")
 class Alert:
     alert_number: int
     rule_key: str
@@ -308,7 +327,7 @@ class Alert:
     file_url: str | None
 
 
-@dataclass(frozen=True)
+@_table("closures")
 class Closure:
     alert_number: int
     closed_at: datetime
@@ -316,7 +335,7 @@ class Closure:
     reason: str
 
 
-@dataclass(frozen=True)
+@_table("deliveries")
 class Delivery:
     """One try at telling a route that an alert has opened or closed."""
 
@@ -327,7 +346,7 @@ class Delivery:
     tried_at: datetime
 
 
-@dataclass(frozen=True)
+@_table("feedback")
 class Feedback:
     """A person's verdict on an alert: one row for the alert, and one for each period of its incident."""
 
@@ -341,7 +360,7 @@ class Feedback:
     period_start: str | None = None
 
 
-@dataclass(frozen=True)
+@_table("waivers")
 class Waiver:
     rule_key: str
     row_id: str
@@ -349,24 +368,24 @@ class Waiver:
     expiry: date
 
 
-@dataclass(frozen=True)
+@_table("salts")
 class Salt:
-    """Hashed with a sensitive key, so that its row id cannot be found by trying every value."""
+    """The secret that is hashed with a sensitive key, so that trying every value does not find a row id."""
 
     salt: str
 
 
-@dataclass(frozen=True)
-class Mark:
-    """A declaration of what is sensitive, which all that is stored is known to honour."""
+@_table("marks")
+class DeclaredSensitivity:
+    """A declaration of what is sensitive, which has been applied to all that the history holds."""
 
-    # A table's or a test's.
+    # The id of a table or a test.
     subject_id: str
     column_name: str
     is_lifted: bool = False
 
 
-@dataclass(frozen=True)
+@_table("lineages")
 class Lineage:
     """What a table's or a rule's columns were made of at some time when their values were stored."""
 
@@ -375,19 +394,19 @@ class Lineage:
     sources: str
     # None for a rule.
     table_name: str | None = None
-    # Of a silver or gold table: which it is, and its database, schema and name as JSON.
+    # For a silver or gold table: which of the two it is, and its database, schema and name as JSON.
     layer: str | None = None
     place: str | None = None
 
 
-@dataclass(frozen=True)
+@_table("outdated_files")
 class OutdatedFiles:
-    """Those of this date and all later ones may hold values that have been masked since."""
+    """Says that the files from this date on may hold values that have been masked since."""
 
     first_date: date
 
 
-@dataclass(frozen=True)
+@_table("failing_rows")
 class FailingRow:
     rule_key: str
     row_id: str
@@ -396,7 +415,7 @@ class FailingRow:
     waiver_expiry: date | None
 
 
-@dataclass(frozen=True)
+@_table("departures")
 class Departure:
     """A row that failed a rule and no longer does, because it is fixed or has left the table."""
 
@@ -406,9 +425,9 @@ class Departure:
     is_gone: bool
 
 
-@dataclass(frozen=True)
+@_table("exports")
 class Export:
-    """A local file's URL is relative to the project's output folder, which may move. So is an alert's."""
+    """Where a rule's files are. A local URL, here and in an alert, is relative to the output folder."""
 
     scan_attempt_id: str
     rule_key: str
@@ -416,9 +435,9 @@ class Export:
     work_list_url: str | None = None
 
 
-@dataclass(frozen=True)
+@_table("expiries")
 class Expiry:
-    """A scan's failing rows have passed their retention."""
+    """Says that a scan's failing rows were deleted, having passed their retention."""
 
     scan_attempt_id: str
     # What is deleted: rows or files.
@@ -426,37 +445,7 @@ class Expiry:
     deleted_at: datetime
 
 
-TABLE_NAMES: dict[type, str] = {
-    Run: "runs",
-    Attempt: "attempts",
-    Load: "loads",
-    TableSize: "table_sizes",
-    Standardization: "standardizations",
-    Release: "releases",
-    Label: "labels",
-    RuleDefinition: "rule_definitions",
-    Result: "results",
-    TableResult: "table_results",
-    ExternalResult: "external_results",
-    SegmentResult: "segment_results",
-    Metric: "metrics",
-    Alert: "alerts",
-    Closure: "closures",
-    Delivery: "deliveries",
-    Feedback: "feedback",
-    Waiver: "waivers",
-    Salt: "salts",
-    Mark: "marks",
-    Lineage: "lineages",
-    OutdatedFiles: "outdated_files",
-    FailingRow: "failing_rows",
-    Departure: "departures",
-    Export: "exports",
-    Expiry: "expiries",
-}
-
-
 def columns_of(kind: type) -> dict[str, type]:
-    """Every table but that of the runs also says which attempt wrote a row, and for which date."""
+    """Returns each column's type. Every table but `runs` also has the attempt and date that wrote a row."""
     own = {name: (get_args(hint) or [hint])[0] for name, hint in get_type_hints(kind).items()}
     return own if kind is Run else {"attempt_id": str, "run_date": date} | own

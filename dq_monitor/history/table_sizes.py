@@ -1,4 +1,4 @@
-"""Whether a table has lost more rows than can be believed. Loads and scans both ask."""
+"""Decides whether a table has lost more rows than is plausible. Loads and scans both ask this."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _DATES_REMEMBERED = 60
 
 @dataclass(frozen=True)
 class Sizes:
-    """The sizes that a table was believed to have, the oldest first."""
+    """The numbers of rows that were accepted for a table, the oldest first."""
 
     counts: list[int]
 
@@ -24,21 +24,22 @@ class Sizes:
         return self.counts[-1] if self.counts else 0
 
     def doubts(self, rows: int, max_shrink: float | None, *, is_load: bool = False) -> bool:
+        """Returns whether shrinking to `rows` is implausible, by `max_shrink` or else by the table's past."""
         lost = self.last - rows
         if max_shrink is not None:
             return lost > max_shrink * self.last
-        swings = [1 - after / before for before, after in pairwise(self.counts) if _is_much(before, after)]
-        if (
-            len(swings) >= _SWINGS
-            and lost <= max(swings) * _SWING_MARGIN * self.last
-            and (rows or 1 in swings)
-        ):
+        swings = [
+            1 - after / before for before, after in pairwise(self.counts) if _is_big_loss(before, after)
+        ]
+        is_habit = len(swings) >= _SWINGS and lost <= max(swings) * _SWING_MARGIN * self.last
+        # An empty table is plausible only if it has been emptied before.
+        if is_habit and (rows or 1 in swings):
             return False
-        # Even of a tiny table, a load that is refused costs less than one that replaces good rows.
-        return _is_much(self.last, rows) or (is_load and lost * 2 > self.last)
+        # Even for a tiny table, refusing a load costs less than replacing good rows.
+        return _is_big_loss(self.last, rows) or (is_load and lost * 2 > self.last)
 
 
-def _is_much(before: int, after: int) -> bool:
+def _is_big_loss(before: int, after: int) -> bool:
     return before - after > max(_USUAL_LOSS * before, _HANDFUL) or after == 0 < before
 
 

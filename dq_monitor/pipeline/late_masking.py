@@ -1,16 +1,16 @@
-"""A column that is marked after some runs is masked in what those have stored.
+"""Masks, in what earlier runs have stored, a column that has been declared sensitive since.
 
 That cannot be undone, so only a new declaration sets it off, and it goes by the lineage that was stored.
+This module decides what to mask, and `privacy.history_masking` rewrites the tables.
 """
 
 from collections.abc import Mapping
 
 from dq_monitor.cleaning import mask_helper_tables
 from dq_monitor.common.errors import listed
-from dq_monitor.history import RuleDefinition
-from dq_monitor.history.records import Mark, OutdatedFiles
-from dq_monitor.pipeline.job import Job
-from dq_monitor.pipeline.stored_lineage import sources_of, stored_sources
+from dq_monitor.history.records import DeclaredSensitivity, OutdatedFiles, RuleDefinition
+from dq_monitor.pipeline.context import RunContext
+from dq_monitor.pipeline.stored_lineage import read_lineage, sources_of
 from dq_monitor.privacy.history_masking import Masking
 from dq_monitor.privacy.policy import Evidence, has_own_mark, protected_rejects
 from dq_monitor.project import Table
@@ -22,189 +22,169 @@ from dq_monitor.project.nodes import why_sensitive
 from dq_monitor.quality.rules import read_rules, with_masked_columns
 from dq_monitor.quality.rules.shapes import Broken
 
+_Declarations = set[DeclaredSensitivity]
+_NOT_BUILT = "Earlier rows of a table that is not built are masked once it is, and are clear until then."
 
-def has_masking_to_do(job: Job) -> bool:
-    if not job.warehouse.ownership([job.history.relations[Mark]]):
+
+def has_masking_to_do(context: RunContext) -> bool:
+    """Returns whether the history, or a file, may still show a column that is now sensitive."""
+    history = context.history
+    if not context.warehouse.ownership([history.relations[DeclaredSensitivity]]):
         return True
-    return bool(_newly_marked(_marks(job), set(job.history.read(Mark))) or job.history.read(OutdatedFiles))
+    new = _newly_sensitive(_declarations(context), set(history.read(DeclaredSensitivity)))
+    return bool(new or history.read(OutdatedFiles))
 
 
-def mask_history(job: Job) -> None:
-    """Call it before a scan stores anything, since rows may get other ids."""
-    marks, honoured = _marks(job), set(job.history.read(Mark))
-    if marks == honoured:
-        return
-    if new := _newly_marked(marks, honoured):
-        for table in job.project.tables.values():
+def mask_history(context: RunContext) -> None:
+    """Masks what has become sensitive. Call it before a scan stores anything, since rows may get new ids."""
+    declared, applied = _declarations(context), set(context.history.read(DeclaredSensitivity))
+    if new := _newly_sensitive(declared, applied):
+        for table in context.project.tables.values():
             if table.standardizes:
-                mask_helper_tables(table, job.project, job.history)
-        late_marks = _LateMarks(job, new)
-        late_marks.apply()
-        if late_marks.awaits_a_table:
-            note = (
-                "Earlier rows of a table that is not built are masked once it is, and are clear until then."
-            )
-            job.notes += [] if note in job.notes else [note]
+                mask_helper_tables(table, context.project, context.history)
+        masking = _LateMasking(context, new)
+        masking.apply()
+        if masking.awaits_a_table:
+            context.notes += [] if _NOT_BUILT in context.notes else [_NOT_BUILT]
             return
-    job.history.remove(Mark, "true")
-    job.history.add(list(marks))
+    if declared != applied:
+        context.history.remove(DeclaredSensitivity, "true")
+        context.history.add(list(declared))
 
 
-def _marks(job: Job) -> set[Mark]:
-    project = job.project
-    return {
-        *(
-            Mark(table.id, column, is_lifted=not why)
-            for table in project.tables.values()
-            for column, why in declared_marks(table).items()
-        ),
-        *_hidden_by_standardization(job),
-        *(Mark(test.id, test.column or "") for test in project.tests if has_own_mark(test)),
+def _declarations(context: RunContext) -> _Declarations:
+    """Returns all that the project declares today: on columns, on tests, and through standardization."""
+    tests = [(test.id, test.column or "") for test in context.project.tests if has_own_mark(test)]
+    return {DeclaredSensitivity(*column) for column in (*tests, *_hidden_by_standardization(context))} | {
+        DeclaredSensitivity(table.id, column, is_lifted=not why)
+        for table in context.project.tables.values()
+        for column, why in declared_marks(table).items()
     }
 
 
-def _hidden_by_standardization(job: Job) -> list[Mark]:
-    ids = {table.name: table.id for table in job.project.tables.values() if table.standardizes}
-    hidden = job.history.masked_columns() if ids else []
-    return [Mark(ids[name], column) for name, column in hidden if name in ids]
+def _hidden_by_standardization(context: RunContext) -> list[tuple[str, str]]:
+    """Returns the table id and name of each column that a standardization rule masks or hashes."""
+    ids = {table.name: table.id for table in context.project.tables.values() if table.standardizes}
+    return (
+        [(ids[name], column) for name, column in context.history.masked_columns() if name in ids]
+        if ids
+        else []
+    )
 
 
-def _newly_marked(marks: set[Mark], honoured: set[Mark]) -> set[Mark]:
-    return {mark for mark in marks ^ honoured if mark.is_lifted == (mark in honoured)}
+def _newly_sensitive(declared: _Declarations, applied: _Declarations) -> _Declarations:
+    """Returns each `sensitive: true` that was added, and each `sensitive: false` that was removed."""
+    return {one for one in declared ^ applied if one.is_lifted == (one in applied)}
 
 
-class _LateMarks:
-    def __init__(self, job: Job, marks: set[Mark]) -> None:
-        self._new, subject_ids = marks, {mark.subject_id for mark in marks}
+class _LateMasking:
+    """Finds the stored rules that new declarations concern, and masks what those rules have stored."""
+
+    def __init__(self, context: RunContext, new: _Declarations) -> None:
         # Set if the next run must look again, because a table is not built.
         self.awaits_a_table = False
-        self._job, self._masking, project = job, Masking(job.history, job.run.run_date), job.project
+        self._context, self._new, project = context, new, context.project
         self._tests = {
-            job.definitions[t.id].rule_key: t
-            for t in with_masked_columns(project, job.history, project.tests)
+            context.rule_key(t): t for t in with_masked_columns(project, context.history, project.tests)
         }
-        tables, self._sources = stored_sources(job)
-        # A mark on a view has reached its sources by today's SQL.
-        in_sources = [
-            (t.id, name)
-            for t in project.tables.values()
-            if not t.parents
-            for name in t.sensitive_columns - {ANY}
-        ]
-        hidden = [(mark.subject_id, mark.column_name) for mark in _hidden_by_standardization(job)]
-        self._tables = with_marks(tables, [*in_sources, *hidden])
-        upstream = upstream_of(sorted(subject_ids), self._tables)
-        origins = {table.id for table in upstream if table.has_sensitive_columns}
+        self._failed = context.history.last_loads().failed.keys()
+        tables, self._sources = read_lineage(context)
+        # A declaration on a view has reached its source tables by today's SQL.
+        roots = (table for table in project.tables.values() if not table.parents)
+        in_roots = [(table.id, name) for table in roots for name in table.sensitive_columns - {ANY}]
+        self._tables = with_marks(tables, [*in_roots, *_hidden_by_standardization(context)])
+        self._subject_ids = {declaration.subject_id for declaration in new}
+        upstream = upstream_of(sorted(self._subject_ids), self._tables)
+        sensitive = {table.id for table in upstream if table.has_sensitive_columns}
+        # The tables that may hold the values: their sources, and all that is built on a sensitive one.
         self._related = {table.id for table in upstream if not table.parents} | {
-            one
-            for one in self._tables
-            if any(table.id in origins for table in upstream_of([one], self._tables))
+            key
+            for key in self._tables
+            if any(table.id in sensitive for table in upstream_of([key], self._tables))
         }
-        self._definitions = self._stored_definitions(subject_ids)
-        self._marks: dict[str, Mapping[str, str]] = {}
+        stored = context.history.read_newest(RuleDefinition, "attempt_id", per="rule_key")
+        self._rules = {rule.rule_key: rule for rule in stored if self._is_concerned(rule)}
 
     def apply(self) -> None:
-        job, masking, keys = self._job, self._masking, self._definitions.keys()
+        context, keys = self._context, self._rules.keys()
+        masking, unrelated = (
+            Masking(context.history, context.day),
+            context.project.tables.keys() - self._related,
+        )
         masking.remove_unfinished_scans()
         self._drop_former_helper_tables()
-        unrelated = job.project.tables.keys() - self._related
-        failed = job.history.last_loads()[1].keys() - unrelated
-        if keys or failed:
-            masking.withhold_errors(keys, unrelated, job.started_at)
+        if keys or self._failed - unrelated:
+            masking.withhold_errors(keys, unrelated, context.started_at)
         if not keys:
             return
-        self._trace_the_unrecorded()
-        self._marks = {key: self._marks_of(key, self._sources.get(key)) for key in keys}
-        masking.mask_rows(masking.layouts(keys), self._protect)
-        masking.mask_segments(
-            keys, lambda key, names: any(why_sensitive(self._marks[key], name) for name in names)
-        )
-        series = [
-            (key, declaration)
-            for key, declaration in masking.series(keys)
-            if self._is_revealing(key, declaration)
-        ]
+        self._trace_unrecorded_rules()
+        reasons = {key: self._sensitivities(key, self._sources.get(key)) for key in keys}
+        masking.mask_rows(masking.layouts(keys), lambda key, stored: self._protect(key, stored, reasons[key]))
+        masking.mask_segments(keys, lambda key, names: any(why_sensitive(reasons[key], n) for n in names))
+        series = [one for one in masking.series(keys) if self._is_revealing(*one)]
         masking.remove_series(series)
         if masking.has_changed:
-            monitors = sorted({self._definitions[key].rule_name for key, _ in series})
             names = {t.id: t.name for t in self._tables.values()} | {
                 t.id: t.name for t in self._tests.values()
             }
-            columns = listed(sorted(f"{names.get(m.subject_id)}.{m.column_name}" for m in self._new))
-            deleted = f" The stored periods of {listed(monitors)} are deleted." if monitors else ""
-            job.notes.append(f"Now masked in the history: {columns}, and what was made of that.{deleted}")
+            columns = listed(sorted(f"{names.get(one.subject_id)}.{one.column_name}" for one in self._new))
+            monitors = listed(sorted({self._rules[key].rule_name for key, _ in series}))
+            deleted = f" The stored periods of {monitors} are deleted." if monitors else ""
+            context.notes.append(f"Now masked in the history: {columns}, and what was made of that.{deleted}")
 
-    def _stored_definitions(self, subject_ids: set[str]) -> dict[str, RuleDefinition]:
-        """The last of each rule that is concerned, or whose table is unknown and so may be."""
-        latest = "true qualify row_number() over (partition by rule_key order by attempt_id desc) = 1"
+    def _is_concerned(self, rule: RuleDefinition) -> bool:
+        """Returns whether a rule may have stored such values. One whose table is unknown may have."""
+        test, table = self._tests.get(rule.rule_key), self._table_of(rule)
+        if not table or (test and test.id in self._subject_ids):
+            return True
+        traced = self._sources.get(rule.rule_key, ColumnSources()).table_ids
+        return not self._related.isdisjoint([table.id, *traced, *(test.parents if test else ())])
 
-        def is_concerned(rule: RuleDefinition) -> bool:
-            test, table = self._tests.get(rule.rule_key), self._table_of(rule)
-            read = {
-                *(test.parents if test else ()),
-                *self._sources.get(rule.rule_key, ColumnSources()).table_ids,
-            }
-            return not table or bool(self._related & {table.id, *read} or (test and test.id in subject_ids))
-
-        return {
-            rule.rule_key: rule
-            for rule in self._job.history.read(RuleDefinition, latest)
-            if is_concerned(rule)
-        }
-
-    def _trace_the_unrecorded(self) -> None:
-        """The first format of the history kept no lineage, so for its rules today's must do."""
-        job, failures = self._job, self._job.history.last_loads()[1]
-        tests = [
-            test for key, test in self._tests.items() if key in self._definitions and key not in self._sources
-        ]
-        for test, rule in zip(
-            tests, read_rules(job.project, job.warehouse, tests, job.definitions), strict=True
-        ):
-            self._sources |= dict(sources_of(test, rule, job.warehouse.dialect))
+    def _trace_unrecorded_rules(self) -> None:
+        """Takes today's lineage for the rules that have none stored, as in format 1 of the history."""
+        context = self._context
+        tests = [test for key, test in self._tests.items() if key in self._rules and key not in self._sources]
+        rules = read_rules(context.project, context.warehouse, tests, context.definitions)
+        for test, rule in zip(tests, rules, strict=True):
+            self._sources |= sources_of(test, rule, context.warehouse.dialect)
             read = upstream_of(test.parents, self._tables)
             # A slip in a model hides its lineage, and must not cost its history.
-            if any(t.id in failures and t.column_sources and t.column_sources.untraced for t in read):
-                del self._definitions[rule.key]
+            if any(t.id in self._failed and t.column_sources and t.column_sources.untraced for t in read):
+                del self._rules[rule.key]
                 self.awaits_a_table = True
-            elif (
-                isinstance(rule.shape, Broken)
-                and rule.shape.lacks_table
-                and not self._definitions[rule.key].table_id
-            ):
-                self.awaits_a_table = True
+            elif isinstance(rule.shape, Broken) and rule.shape.lacks_table:
+                self.awaits_a_table |= not self._rules[rule.key].table_id
 
-    def _marks_of(self, key: str, sources: ColumnSources | None) -> Mapping[str, str]:
-        table, test = self._table_of(self._definitions[key]), self._tests.get(key)
+    def _sensitivities(self, key: str, sources: ColumnSources | None) -> Mapping[str, str]:
+        """Returns why each of the columns that a rule has stored is sensitive."""
+        table, test = self._table_of(self._rules[key]), self._tests.get(key)
         if not table:
             related = (self._tables[one].marks.items() for one in self._related)
-            return {name: why for marks in related for name, why in marks if why and name != ANY}
-        own = [test.column] if test and test.column and has_own_mark(test) else []
-        if test and has_own_mark(test) and not own:
-            return {ANY: test.name} | {
-                letters_of(n): table.why_sensitive(n) for n in (*test.row_key, *test.meta.show)
-            }
-        marks = {**table.marks, **dict.fromkeys(map(letters_of, own), "its test is marked")}
+            return {name: why for columns in related for name, why in columns if why and name != ANY}
+        reasons = dict(table.marks)
+        if test and has_own_mark(test):
+            if not test.column:
+                shown = (*test.row_key, *test.meta.show)
+                return {ANY: test.name} | {letters_of(name): table.why_sensitive(name) for name in shown}
+            reasons[letters_of(test.column)] = "its test is marked"
         if not sources:
-            return marks
+            return reasons
         read = {one: self._tables[one].marks for one in sources.table_ids & self._tables.keys()}
-        return inherited_marks(key, sources, read | {table.id: marks})
+        return inherited_marks(key, sources, read | {table.id: reasons})
 
     def _is_revealing(self, key: str, declaration: str) -> bool:
+        """Returns whether the periods, segments or values of a monitor's series are sensitive."""
         sources = self._sources.get(key + declaration)
         return bool(sources) and any(
-            self._marks_of(key, sources).get(name) for name in ("period", "segment", "seen")
+            map(self._sensitivities(key, sources).get, ("period", "segment", "seen"))
         )
 
-    def _protect(self, key: str, stored: Mapping[str, str]) -> Mapping[str, str]:
-        rule, dialect = self._definitions[key], self._job.warehouse.dialect
-        if (
-            rule.test_kind in (LOADED_WHOLE, READABLE)
-            and (table := self._table_of(rule))
-            and "raw_text" in stored
-        ):
-            return protected_rejects(table, self._job.project, stored, dialect)
-        return Evidence(self._marks[key]).protected(stored, dialect)
+    def _protect(self, key: str, stored: Mapping[str, str], reasons: Mapping[str, str]) -> Mapping[str, str]:
+        """Takes the SQL of each of a rule's stored columns, and returns the SQL of what may stay."""
+        table, dialect = self._table_of(self._rules[key]), self._context.warehouse.dialect
+        if table and self._rules[key].test_kind in (LOADED_WHOLE, READABLE) and "raw_text" in stored:
+            return protected_rejects(table, self._context.project, stored, dialect)
+        return Evidence(reasons).protected(stored, dialect)
 
     def _table_of(self, rule: RuleDefinition) -> Table | None:
         if rule.table_id:
@@ -214,13 +194,13 @@ class _LateMarks:
         return self._tables[test.table.id] if test and test.table else next(named, None)
 
     def _drop_former_helper_tables(self) -> None:
-        """No build will ever write them anew."""
-        warehouse, current = self._job.warehouse, self._job.project.tables
+        """Drops the helpers of silver and gold tables that have left the project: no build renews them."""
+        warehouse, current = self._context.warehouse, self._context.project.tables
         in_use = {table.relation for table in current.values()}
         for table in (self._tables[one] for one in self._related - current.keys()):
             if table.matches and table.validation and table.relation not in in_use:
                 ours = warehouse.ownership([table.matches, table.validation])
                 if ours.get(table.validation):
-                    warehouse.execute(f"drop view {warehouse.dialect.table(table.validation)}")
+                    warehouse.execute(warehouse.dialect.sql("drop view $view", view=table.validation))
                 if ours.get(table.matches):
                     warehouse.drop(table.matches)

@@ -1,4 +1,4 @@
-"""A run's log, as the lines of JSON that Cloud Logging reads. They go to standard error."""
+"""Writes a run's log to standard error, as the lines of JSON that Cloud Logging reads."""
 
 import json
 import os
@@ -8,19 +8,17 @@ from datetime import UTC, datetime
 
 from dq_monitor.common.errors import ConfigError
 
-VARIABLE = "DQ_LOG_FORMAT"
-
 
 def logs_json() -> bool:
-    wanted = os.environ.get(VARIABLE, "").strip().lower()
+    wanted = os.environ.get("DQ_LOG_FORMAT", "").strip().lower()
     if wanted not in ("", "text", "json"):
-        raise ConfigError(f"{VARIABLE} must be json or text.")
+        raise ConfigError("DQ_LOG_FORMAT must be json or text.")
     return wanted == "json"
 
 
 @dataclass
 class Log:
-    # For every line from now on.
+    # These are written with every line.
     labels: dict[str, str] = field(default_factory=dict)
     is_on: bool = field(default_factory=logs_json)
 
@@ -33,6 +31,6 @@ class Log:
                 "logging.googleapis.com/labels": self.labels | ({"dq_step": step} if step else {}),
                 **payload,
             }
-            # In one piece, so that no other thread's line gets into it.
+            # It is written in one piece, so that no other thread's line gets into it.
             sys.stderr.write(json.dumps(entry, default=str) + "\n")
             sys.stderr.flush()

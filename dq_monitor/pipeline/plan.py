@@ -1,90 +1,106 @@
-"""Decides a run's date and steps, before anything is written."""
+"""Plans a run: chooses its steps, finds what is wrong before anything is written, and records its start."""
 
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
-from typing import get_args
-from zoneinfo import ZoneInfo
+from dataclasses import replace
+from datetime import UTC, datetime
 
-from dq_monitor.common.errors import UsageError, suggest
-from dq_monitor.history import History, Run
-from dq_monitor.history.run_state import STEP_NAMES, by_date_and_scope, read_runs, steps_between
+from dq_monitor.cleaning import check_standardization
+from dq_monitor.common.errors import ConfigError
+from dq_monitor.history import History
+from dq_monitor.history.records import Run
+from dq_monitor.history.run_state import by_date_and_scope, read_runs, record_plan, steps_between
+from dq_monitor.pipeline.context import Call, RunContext
+from dq_monitor.pipeline.dates import choose_run_date, refuse_stale_inputs, step_to_resume_from
+from dq_monitor.pipeline.late_masking import has_masking_to_do
+from dq_monitor.pipeline.ownership import claim, relations_written
 from dq_monitor.pipeline.request import Request
-from dq_monitor.project import Grain
+from dq_monitor.project import Project
+from dq_monitor.project.output import claim_top_folder
+from dq_monitor.project.template import dm_table_names
+from dq_monitor.quality.rules import idle_guards
+from dq_monitor.warehouse import Warehouse
+
+_NO_ROUTES = "dq.yml has no route under `alerts`, so nobody will be told when a rule or a run fails."
 
 
-@dataclass(frozen=True)
-class Plan:
-    run: Run
-    steps: list[str]
-
-
-def check_request(request: Request) -> None:
-    for step in (request.from_step, request.to_step):
-        if step is not None and step not in STEP_NAMES:
-            raise UsageError(f"There is no step '{step}'. {suggest(step, STEP_NAMES)}")
-    if not steps_between(request.from_step, request.to_step):
-        raise UsageError(
-            f"{request.from_step} comes after {request.to_step}. The order is: {', '.join(STEP_NAMES)}."
-        )
-    if request.grain is not None and request.grain not in get_args(Grain):
-        raise UsageError(f"There is no grain '{request.grain}'. {suggest(request.grain, get_args(Grain))}")
-    if bool(request.override) != bool((request.reason or "").strip()):
-        raise UsageError("--override and --reason go together. The reason is kept in the history.")
-    if request.override and "release" not in steps_between(request.from_step, request.to_step):
-        raise UsageError("--override needs the release step. Use --from release.")
-    if request.resume and (request.day or request.from_step or request.select):
-        raise UsageError(
-            "--resume keeps the last run's date and selection. Leave out --date, --from and --select."
-        )
-
-
-def make_plan(request: Request, history: History, zone: ZoneInfo) -> Plan | None:
-    """None if there is nothing to resume."""
+def plan_run(project: Project, warehouse: Warehouse, request: Request, call: Call) -> RunContext | None:
+    """Returns the run with the steps that it has to do, or None if there is nothing to do."""
+    history, target = History(warehouse), project.target.name
     last_run = history.last_run()
     if request.resume:
-        unfinished = last_run and history.last_run_of(request.grain)
-        return _resumption(unfinished, history, request.to_step) if unfinished else None
-    steps = steps_between(request.from_step, request.to_step)
-    now = datetime.now(UTC)
-    today, scanned = now.astimezone(zone).date(), history.scanned_dates(with_grains=bool(request.grain))
-    if "scan" in steps_between(steps[0], None):
-        day = _date_to_scan(request, today, scanned)
+        run = history.last_run_of(request.grain)
+        unfinished = run and _first_unfinished_step(run, history)
+        steps = steps_between(unfinished, request.to_step) if unfinished else []
     else:
-        day = _date_to_report(request, scanned)
-    as_of = min(now, datetime.combine(day, time.max, zone))
-    number = last_run.run_number + 1 if last_run else 1
-    return Plan(
-        Run(number, day, as_of, now, steps[0], request.select, request.grain, request.full_refresh),
-        [s for s in steps if s not in request.skip],
-    )
+        now, number = datetime.now(UTC), last_run.run_number + 1 if last_run else 1
+        steps = steps_between(request.from_step, request.to_step)
+        day, as_of = choose_run_date(request, history, now, project.settings.time_zone)
+        run = Run(number, day, as_of, now, steps[0], request.select, request.grain, request.full_refresh)
+        steps = [step for step in steps if step not in request.skip]
+    if not (run and steps):
+        return None
+    context = RunContext(project, warehouse, history, replace(run, target=target), call, request, steps)
+    # These are read now, so that a mistake in the project or an option stops the run before it writes.
+    if "release" in steps_between(steps[0], None) or context.is_narrowed:
+        _ = context.definitions, context.tests, context.waivers
+    if run.grain and not context.tests:
+        return None
+    _ = context.origins_that_may_shrink, context.overridden_tables
+    if last_run:
+        _fit_to_history(context, last_run)
+    _start(context, is_first_run=not last_run)
+    return context
 
 
-def _resumption(run: Run, history: History, to_step: str | None) -> Plan | None:
-    since = read_runs(history, f"run_date >= {history.warehouse.dialect.literal(run.run_date)}")
+def _first_unfinished_step(run: Run, history: History) -> str | None:
+    since = read_runs(history, history.sql("run_date >= $day", day=run.run_date))
     states = [state for state in since if state.run.grain == run.grain]
-    # It takes up what earlier runs of its date left, unless a later date's data has replaced theirs.
+    # Resuming takes up what earlier runs of its date left, unless a later date's data has replaced theirs.
     if all(state.run.run_date == run.run_date for state in states):
         states = list(by_date_and_scope(states))
-    unfinished = states[-1].first_unfinished
-    steps = steps_between(unfinished, to_step) if unfinished else []
-    return Plan(run, steps) if steps else None
+    return states[-1].first_unfinished
 
 
-def _date_to_scan(request: Request, today: date, scanned: list[date]) -> date:
-    day = request.day or today
-    if day > today:
-        raise UsageError(f"{day} is in the future. Give a date up to {today}.")
-    if scanned and day < scanned[-1] and not request.backfill:
-        raise UsageError(
-            f"{day} is before the latest stored date, {scanned[-1]}, and the data at hand would be "
-            "filed under it. Add --backfill if that is meant."
+def _fit_to_history(context: RunContext, last_run: Run) -> None:
+    """Refuses a run that cannot build on what earlier runs have left, or has it begin at an earlier step."""
+    target, last_step = context.project.target.name, context.steps[-1]
+    # A target that is no longer in the profile was renamed.
+    if last_run.target != target and last_run.target in context.project.target_names:
+        raise ConfigError(
+            f"Target '{target}' has the database of target '{last_run.target}', whose history and DM it "
+            "would replace. Give it a `path` or a `project` of its own in profiles.yml."
         )
-    return day
+    if context.request.resume:
+        context.steps = steps_between(step_to_resume_from(context), last_step)
+    else:
+        refuse_stale_inputs(context)
+    if context.steps[0] in ("export", "publish"):
+        dm_tables = list(map(context.dm.relation, dm_table_names()))
+        # An earlier release of dq built fewer tables.
+        if 0 < len(context.warehouse.ownership(dm_tables)) < len(dm_tables) or has_masking_to_do(context):
+            context.steps = steps_between("model", last_step)
 
 
-def _date_to_report(request: Request, scanned: list[date]) -> date:
-    if not scanned:
-        raise UsageError("Nothing has been scanned yet. Run from scan or an earlier step.")
-    if request.day and request.day not in scanned:
-        raise UsageError(f"There is no scan of {request.day}. Leave out --date, or leave out --from.")
-    return request.day or scanned[-1]
+def _start(context: RunContext, *, is_first_run: bool) -> None:
+    """Claims the tables and the folder that the run writes, and records the run and its steps."""
+    project, history, steps = context.project, context.history, context.steps
+    if {"stage", "release"} & set(steps):
+        context.notes += check_standardization(project)
+    context.notes += claim(context.warehouse, relations_written(context, steps), adopt=context.request.adopt)
+    history.set_up()
+    if project.reports_dir == project.output_dir:
+        claim_top_folder(project.output_dir, project.target.name)
+    if is_first_run and context.request.delivers_alerts and not project.settings.alerts:
+        context.notes.append(_NO_ROUTES)
+    if "scan" in steps:
+        context.notes += [*project.warnings, *idle_guards(project), *_retired_rules(context)]
+    if not context.request.resume:
+        history.add_run(context.run)
+    record_plan(history, context.run, steps, project.output_dir.as_uri())
+
+
+def _retired_rules(context: RunContext) -> list[str]:
+    """Returns a note on the rules that have left the project, since a slip in YAML drops them silently."""
+    keys = {rule.rule_key for rule in context.definitions.values()}
+    gone = sorted(name for key, name in context.history.current_rule_names().items() if key not in keys)
+    listed = ", ".join(gone[:5]) + (f" and {len(gone) - 5} more" if gone[5:] else "")
+    return [f"No longer in the project, and so retired: {listed}."] if gone else []

@@ -1,96 +1,191 @@
-"""Each table's clean rows, for the tables whose row rules were all scored."""
+"""What a scan finds about each table as a whole: its default checks, and its number of clean rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-from dq_monitor.history import FailingRow, OpenAttempt, Result, StoredResult, TableResult
-from dq_monitor.pipeline.data_dates import DataDates
-from dq_monitor.pipeline.job import Job
+from dq_monitor.common.errors import RunError, TransientFault, plural
+from dq_monitor.history import OpenAttempt, StoredResult
+from dq_monitor.history.records import FailingRow, Result, TableResult, TableSize
+from dq_monitor.history.table_sizes import SizeHistory
+from dq_monitor.pipeline.context import RunContext
+from dq_monitor.pipeline.dates import DataDates
 from dq_monitor.project import DataTest, Table
+from dq_monitor.project.default_checks import IS_RECENT
 from dq_monitor.project.load_tests import READABLE
 from dq_monitor.quality.rules.shapes import RowShape, Rule
 from dq_monitor.quality.scan import Outcome
 from dq_monitor.quality.scan.verdict import CleanRows
 
-_Scanned = tuple[Rule, Outcome]
+# Each rule's standing result, by its key.
+_Standing = Mapping[str, StoredResult]
+_ROW_COUNT = "select count(*) from $table"
+# Counts the rejected lines, and the rejected rows that also fail a rule, as far as they have a key.
+_REJECTS = """
+    select count(case when is_line then 1 end), count(row_id)
+    from (select distinct file, line, record, column_name is null as is_line from $rejects) as rejected
+    left join (
+        select distinct row_id from $failing as own where rule_key in ($keys) and waiver_reason is null
+    ) as ids on record = row_id"""
 
 
-def table_results(
-    job: Job,
-    attempt: OpenAttempt,
-    dates: DataDates,
-    scanned: Mapping[str, _Scanned],
-    standing: Mapping[str, StoredResult],
-) -> Iterator[TableResult]:
-    """`scanned` and `standing` are by rule key."""
-    by_table: dict[str, list[DataTest]] = defaultdict(list)
-    for test in job.project.tests:
-        if test.table:
-            by_table[test.table.id].append(test)
-    readable = {
-        rule.definition.table_id: outcome.result
-        for rule, outcome in scanned.values()
-        if rule.definition.test_kind == READABLE and outcome.result.status != "error"
-    }
-    for table_id, tests in by_table.items():
-        keys = {job.definitions[test.id].rule_key: test for test in tests}
-        scored = [scanned[key] for key in keys if key in scanned and scanned[key][1].result.status != "error"]
-        unscored = keys.keys() - {rule.key for rule, _ in scored}
-        if not scored or any(_may_judge_rows(keys[key], standing.get(key)) for key in unscored):
-            continue
-        table, data_date = job.project.tables[table_id], dates.shown_date(dates.version_of([table_id]))
-        of_rows = [one for one in scored if isinstance(one[0].shape, RowShape)]
-        rows = _counted(job, of_rows) if of_rows else None
-        if of_rows and not rows:
-            continue
-        if load := readable.get(job.project.origin_of(table).id):
-            rows = _with_rejects(job, attempt, table, rows, load, [rule.key for rule, _ in of_rows])
-        if rows:
-            yield TableResult(table_id, rows.total, rows.clean, rows.is_sampled, data_date)
+class DefaultChecks:
+    """Checks that the data of each table which the tests read is recent, and that it has kept its rows."""
+
+    def __init__(
+        self, context: RunContext, dates: DataDates, standing: _Standing, tests: list[DataTest]
+    ) -> None:
+        self.results: list[tuple[DataTest, Result]] = []
+        # Why each table's number of rows is in doubt, by its id.
+        self.doubts: dict[str, str] = {}
+        self.accepted_sizes: list[TableSize] = []
+        self._context, self._dates, self._standing = context, dates, standing
+        project, self._sizes = context.project, SizeHistory(context.history)
+        # Gold is scanned apart, and what it is built on has been checked by then.
+        is_gold = any(map(project.reads_gold, tests))
+        read = {table.id for table in project.lineage(parent for test in tests for parent in test.parents)}
+        for check in project.default_checks:
+            if not (table := check.table) or table.id not in read or project.reads_gold(check) != is_gold:
+                continue
+            if check.kind == IS_RECENT:
+                self._check_age(check, table)
+            elif not table.meta.ingest:
+                self._check_size(check, table)
+            # An extract's size was judged by its load, before it could replace the table.
+            elif not (failure := dates.failures.get(table.id)) or failure.has_shrunk:
+                self._add(check, failure.error if failure else None)
+
+    def _check_age(self, check: DataTest, table: Table) -> None:
+        if (load := self._dates.loads.get(table.id)) and (day := load.data_date):
+            age = plural((self._context.day - day).days, "day")
+            problem = f"Its data is of {day}, which is {age} old, and it may be {table.meta.max_age_days}."
+            self._add(check, problem if self._dates.is_late(table) else None, is_routine=table.meta.scored)
+
+    def _check_size(self, check: DataTest, table: Table) -> None:
+        context, dates = self._context, self._dates
+        if dates.has_failed_input(table):
+            return
+        try:
+            [(rows,)] = context.warehouse.query(_ROW_COUNT, table=table.relation)
+        except TransientFault:
+            raise
+        except RunError:
+            # Its rules will say what is wrong with it.
+            return
+        earlier = self._sizes.up_to(max(context.day, dates.version_of([table.id]).changed_on), table.id)
+        limits = (one.meta.max_shrink for one in context.project.lineage([table.id]))
+        max_shrink = next((limit for limit in limits if limit is not None), None)
+        if context.accepts_shrink(table) or not earlier.doubts(rows, max_shrink):
+            self.accepted_sizes.append(TableSize(table.id, None, rows))
         else:
-            yield TableResult(table_id, None, None, False, data_date)
+            self.doubts[table.id] = (
+                f"It has {plural(rows, 'row')}, and had {earlier.last:,}, so its last results stand. "
+                f"If that is right, add `--accept-shrink {table.full_name}`."
+            )
+        self._add(check, self.doubts.get(table.id))
+
+    def _add(self, check: DataTest, problem: str | None, *, is_routine: bool = False) -> None:
+        """Keeps a result that fails or ends a failure, and in a full run a routine or earlier one too."""
+        context, key = self._context, self._context.rule_key(check)
+        last = self._standing.get(key)
+        is_news = problem or (last and last.result.status == "fail")
+        is_past = context.is_backfill and not self._dates.may_replace(last, check.parents)
+        if (is_news or ((is_routine or last) and not context.is_narrowed)) and not is_past:
+            status = "fail" if problem else "pass"
+            self.results.append(
+                (check, Result(key, status, rows_failed=0, score=float(not problem), message=problem))
+            )
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A rule after its evaluation."""
+
+    test: DataTest
+    rule: Rule
+    outcome: Outcome
+    # The outcome's result, with the number of its earlier failing rows that are gone.
+    result: Result
+
+    @property
+    def has_stored_values(self) -> bool:
+        has_series = self.test.monitor and self.result.status != "error"
+        return bool(self.result.rows_stored or self.outcome.segments or has_series)
+
+
+def count_clean_rows(
+    context: RunContext, attempt: OpenAttempt, dates: DataDates, standing: _Standing, scored: list[Scored]
+) -> list[TableResult]:
+    """Returns the total and clean rows of each table whose row rules were all scored."""
+    project, by_test = context.project, {one.test.id: one for one in scored if one.result.status != "error"}
+    readable = {
+        one.rule.definition.table_id: one.result for one in by_test.values() if one.test.kind == READABLE
+    }
+    tests_by_table, results = defaultdict(list), []
+    for test in project.tests:
+        if test.table:
+            tests_by_table[test.table.id].append(test)
+    for table_id, tests in tests_by_table.items():
+        own = [by_test[test.id] for test in tests if test.id in by_test]
+        unscored = (test for test in tests if test.id not in by_test)
+        if not own or any(_may_judge_rows(test, standing.get(context.rule_key(test))) for test in unscored):
+            continue
+        row_rules = [one for one in own if isinstance(one.rule.shape, RowShape)]
+        rows = _clean_rows(context, row_rules) if row_rules else None
+        if row_rules and not rows:
+            continue
+        table = project.tables[table_id]
+        if load := readable.get(project.origin_of(table).id):
+            rows = _with_rejects(context, attempt, table, rows, load, [one.rule.key for one in row_rules])
+        total, clean, is_sampled = (rows.total, rows.clean, rows.is_sampled) if rows else (None, None, False)
+        results.append(
+            TableResult(table_id, total, clean, is_sampled, dates.shown_date(dates.version_of([table_id])))
+        )
+    return results
 
 
 def _may_judge_rows(test: DataTest, last: StoredResult | None) -> bool:
-    """A rule that was not scored has no shape, so its last result must tell."""
+    """Returns whether an unscored rule may be a row rule. It has no shape, so its last result must tell."""
     if test.monitor:
         return test.monitor.kind == "outliers"
     return not last or last.result.rows_evaluated is not None
 
 
-def _counted(job: Job, of_rows: list[_Scanned]) -> CleanRows | None:
-    if counts := [outcome.clean_rows for _, outcome in of_rows if outcome.clean_rows]:
+def _clean_rows(context: RunContext, row_rules: list[Scored]) -> CleanRows | None:
+    if counts := [one.outcome.clean_rows for one in row_rules if one.outcome.clean_rows]:
         # A project's own macros may have its rules read different rows.
         return min(counts, key=lambda rows: rows.share)
-    relation = of_rows[0][0].relation
-    if not relation or any(one.result.scanner != "dataplex" or one.result.rows_failed for _, one in of_rows):
+    relation = row_rules[0].rule.relation
+    if not relation or any(one.result.scanner != "dataplex" or one.result.rows_failed for one in row_rules):
         return None
     # Dataplex found no failing row, so dq has made no pass.
-    [(rows,)] = job.warehouse.rows(f"select count(*) from {job.warehouse.dialect.table(relation)}")
+    [(rows,)] = context.warehouse.query(_ROW_COUNT, table=relation)
     return CleanRows(rows, rows)
 
 
 def _with_rejects(
-    job: Job, attempt: OpenAttempt, table: Table, rows: CleanRows | None, load: Result, rule_keys: list[str]
+    context: RunContext,
+    attempt: OpenAttempt,
+    table: Table,
+    rows: CleanRows | None,
+    load: Result,
+    keys: list[str],
 ) -> CleanRows | None:
-    """A line or a cell that could not be loaded makes its row unclean, in its source and in its view.
+    """Counts a row as unclean if its line or one of its cells could not be loaded, in a source or its view.
 
     Otherwise a bad value that became unreadable would count as mended, since NULL escapes most rules.
     """
-    source, total, rejected = job.project.origin_of(table), load.rows_evaluated or 0, load.rows_failed or 0
+    source, total, rejected = (
+        context.project.origin_of(table),
+        load.rows_evaluated or 0,
+        load.rows_failed or 0,
+    )
     extract, is_source = CleanRows(total, total - rejected), table.id == source.id
-    if not (rows and rejected and source.rejects) or job.project.layer_of(table) in ("silver", "gold"):
+    if not (rows and rejected and source.rejects) or context.project.layer_of(table) in ("silver", "gold"):
         return rows or (extract if is_source else None)
-    literal, rejects = job.warehouse.dialect.literal, job.warehouse.dialect.table(source.rejects)
-    keys = ", ".join(map(literal, rule_keys))
-    failing = f"select row_id from {attempt.own(FailingRow)} as own where rule_key in ({keys})"
-    # Without a key, a rejected cell cannot be traced to its row, and is counted as another.
-    [(lines, counted_twice)] = job.warehouse.rows(
-        "select count(case when is_line then 1 end), count(row_id) "
-        f"from (select distinct file, line, record, column_name is null as is_line "
-        f"from {rejects}) as rejected "
-        f"left join (select distinct row_id from ({failing} and waiver_reason is null) as failing) as ids "
-        "on record = row_id"
+    failing = attempt.own(FailingRow)
+    [(lines, counted_twice)] = context.warehouse.query(
+        _REJECTS, rejects=source.rejects, failing=failing, keys=keys
     )
     if rows.total + lines != total:
         # The rules read a sample, a window, or a view with other rows than its source's.

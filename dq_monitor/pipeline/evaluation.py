@@ -1,0 +1,146 @@
+"""Evaluates rules, in the way that the scan step and `dq check` share.
+
+A rule whose data is missing is not scored. A test that dq cannot judge gets the verdict of `dbt test`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from dq_monitor.history import History, OpenAttempt
+from dq_monitor.history.records import FailingRow, Load, Metric, Result
+from dq_monitor.privacy.policy import error_text, reads_sensitive
+from dq_monitor.project import DataTest, Project, Tolerance
+from dq_monitor.project.nodes import TestRun
+from dq_monitor.quality.monitors import Watcher
+from dq_monitor.quality.rules import judges_freshness
+from dq_monitor.quality.rules.shapes import Broken, Rule, Series
+from dq_monitor.quality.scan import Outcome, Scan, evaluate_all
+from dq_monitor.quality.scan.clock import pin_clock
+from dq_monitor.warehouse import QueryError, Warehouse
+
+IN_DOUBT, HELD_BACK = "is held in doubt", "is held back"
+# These monitors judge the very number of rows that is in doubt.
+_COUNTING_ROWS = ("dq.volume", "dq.source_count")
+_METRICS_PER_LOAD = 20_000
+_BY_DBT = "dq cannot judge this test itself, so this is the verdict of `dbt test`, and no rows are kept."
+
+
+def evaluate(
+    scan: Scan, rules: list[Rule], country: str | None, attempt: OpenAttempt | None = None
+) -> list[Outcome]:
+    """Returns the outcome of each rule or monitor, in their order. Without an attempt, nothing is stored."""
+    series = [rule for rule in rules if isinstance(rule.shape, Series)]
+    outcomes = evaluate_all(scan, [rule for rule in rules if not isinstance(rule.shape, Series)])
+    metrics: list[Metric] = []
+    failing: list[FailingRow] = []
+    for number, watched in enumerate(watcher_for(scan, country).watch(series), start=1):
+        outcomes.append(Outcome(watched.result, is_fatal=watched.result.status == "error"))
+        if attempt:
+            metrics += watched.metrics
+            failing += watched.failing
+            # They are stored in batches, since BigQuery takes only so many loads a day.
+            if len(metrics) > _METRICS_PER_LOAD or number == len(series):
+                attempt.add(metrics)
+                attempt.add(failing)
+                metrics, failing = [], []
+    by_key = {outcome.result.rule_key: outcome for outcome in outcomes}
+    return [by_key[rule.key] for rule in rules]
+
+
+def watcher_for(scan: Scan, country: str | None) -> Watcher:
+    return Watcher(History(scan.warehouse), scan.rows, scan.as_of, country)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Why a table does not hold the date's data. The `state` is a phrase such as "did not load"."""
+
+    state: str
+    detail: str | None = None
+
+
+def failure_gaps(project: Project, failures: Mapping[str, Load]) -> dict[str, Gap]:
+    """Returns a gap for each failed table. A build's has no detail, since dbt may quote any upstream row."""
+    return {
+        key: Gap("did not load", load.error) if project.tables[key].kind == "source" else Gap("did not build")
+        for key, load in failures.items()
+    }
+
+
+def unless_data_is_missing(project: Project, test: DataTest, rule: Rule, gaps: Mapping[str, Gap]) -> Rule:
+    """Makes a rule Broken if it reads a table with a gap, so that old rows do not pass for this date's."""
+    missing = [table for table in project.lineage(test.parents) if table.id in gaps] if gaps else []
+    if not missing:
+        return rule
+    table, gap, definition = missing[-1], gaps[missing[-1].id], rule.definition
+    judges_the_gap = judges_freshness(test) or (gap.state == IN_DOUBT and test.kind in _COUNTING_ROWS)
+    if judges_the_gap and not isinstance(rule.shape, Broken):
+        return rule
+    message = f"{table.full_name} {gap.state}."
+    cause = f"{message} {gap.detail or ''}".strip()
+    is_own = table.id == definition.table_id or project.responsible_for(table)[0] == definition.domain
+    domain_cause = cause if is_own else f"A table of another domain {gap.state}."
+    return replace(rule, shape=Broken(message, cause, domain_cause))
+
+
+@dataclass
+class DbtVerdicts:
+    """What `dbt test` made of some tests, by their ids, and the failures of its hooks."""
+
+    project: Project
+    runs: dict[str, TestRun]
+    faults: list[str]
+
+    def applied(
+        self, scan: Scan, tests: Sequence[DataTest], rules: Sequence[Rule], outcomes: Sequence[Outcome]
+    ) -> list[Outcome]:
+        """Returns the outcomes with dbt's verdicts in place of ours, where it has one that differs."""
+        judged = list(zip(tests, rules, outcomes, strict=True))
+        # dbt also gets the tests whose query the engine refused, since it words their SQL differently.
+        refused = [test.id for test, _, outcome in judged if outcome.has_query_error and test.is_known_to_dbt]
+        if untried := [test_id for test_id in refused if test_id not in self.runs]:
+            scan.warehouse.close()
+            self.runs |= self.project.run_tests(untried)
+        return [
+            _with_verdict(scan, rule, outcome, self.runs[test.id]) if test.id in self.runs else outcome
+            for test, rule, outcome in judged
+        ]
+
+
+@contextmanager
+def as_under_dbt_test(
+    project: Project, warehouse: Warehouse, tests: Sequence[DataTest]
+) -> Iterator[DbtVerdicts]:
+    """Runs the on-run-start hooks, whose work the block sees, and the tests that only dbt can judge."""
+    ids = [test.id for test in tests if test.needs_dbt and not test.has_missing_table]
+    if not (ids or (project.has_start_hooks and any(test.is_known_to_dbt for test in tests))):
+        yield DbtVerdicts(project, {}, [])
+        return
+    warehouse.close()
+    with project.testing(ids) as (runs, messages), closing(warehouse):
+        is_sensitive = reads_sensitive(project, list(project.tables))
+        errors = (QueryError(f"A hook failed: {message}", may_quote_data=True) for message in messages)
+        yield DbtVerdicts(project, runs, [error_text(error, is_sensitive=is_sensitive) for error in errors])
+
+
+def _with_verdict(scan: Scan, rule: Rule, ours: Outcome, run: TestRun) -> Outcome:
+    # The rule's table is missing or out of date, which dbt does not know.
+    if isinstance(rule.shape, Broken) and rule.shape.cause:
+        return ours
+    if run.status not in ("pass", "warn", "fail"):
+        error = QueryError(f"`dbt test` gives no verdict: {run.message or run.status}", may_quote_data=True)
+        failed = Outcome(Result(rule.key, "error", message=rule.error_text(error)), is_fatal=True)
+        return ours if ours.result.status == "error" else failed
+    passes, is_past = run.status == "pass", scan.as_of.date() < datetime.now(scan.as_of.tzinfo).date()
+    # dbt's clock cannot be set back, so it cannot judge a past date by SQL that reads the clock.
+    if is_past and run.sql and pin_clock(run.sql, scan.as_of, scan.dialect) != run.sql:
+        return ours
+    if ours.result.status != "error" and ours.passes_in_dbt == passes:
+        return ours if rule.definition.threshold is not None else replace(ours, is_fatal=run.status == "fail")
+    status = "pass" if passes else "fail"
+    # With a fail_calc, dbt's number may be any figure, and even a sensitive one.
+    failures = run.failures if rule.tolerance.fail_calc == Tolerance.fail_calc else int(not passes)
+    result = Result(rule.key, status, rows_failed=failures, score=float(passes), message=_BY_DBT)
+    return Outcome(result, is_fatal=run.status == "fail", passes_in_dbt=passes)

@@ -1,0 +1,137 @@
+"""Builds tables with dbt, for the stage and release steps."""
+
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+from functools import cache, partial
+
+from dq_monitor import cleaning
+from dq_monitor.common.errors import DqError, TransientFault, plural
+from dq_monitor.history import OpenAttempt
+from dq_monitor.history.records import Load
+from dq_monitor.pipeline.context import RunContext
+from dq_monitor.pipeline.dates import data_dates
+from dq_monitor.privacy.policy import WITHHELD, error_text, reads_sensitive
+from dq_monitor.project import Table
+from dq_monitor.project.inheritance import in_build_order
+from dq_monitor.warehouse import QueryError, Relation
+
+
+def build_tables(context: RunContext, attempt: OpenAttempt, tables: list[Table]) -> list[str]:
+    """Returns the failures. A table that does not build keeps its contents, and so do those built on it."""
+    # A silver or gold table waits for a later wave than its input, whose values may have to be matched first.
+    waves: dict[str, int] = {}
+    for table in in_build_order({table.id: table for table in tables}):
+        waves[table.id] = max(
+            (waves[p] + bool(table.standardizes) for p in table.parents if p in waves), default=0
+        )
+    due = [t for t in tables if not (context.request.keeps_views and (t.is_view or t.kind == "seed"))]
+    builder = _Builder(context, attempt)
+    for wave in sorted({waves[table.id] for table in due}):
+        builder.build([table for table in due if waves[table.id] == wave])
+    failed, names_by_error = data_dates(context).failures, defaultdict(list)
+    for table in tables:
+        # A view over a table that did not load adds nothing to that news.
+        if table.id in builder.errors and not any(
+            t.id in failed for t in context.project.lineage(table.parents)
+        ):
+            names_by_error[builder.errors[table.id]].append(table.name)
+    failures = [f"{', '.join(names)} did not build: {error}" for error, names in names_by_error.items()]
+    return failures + builder.trace_failures
+
+
+class _Builder:
+    """Builds one wave of tables after another, with the work that silver and gold need before and after."""
+
+    def __init__(self, context: RunContext, attempt: OpenAttempt) -> None:
+        # Why each table did not build, by its id.
+        self.errors: dict[str, str] = {}
+        self.trace_failures: list[str] = []
+        self._context, self._attempt = context, attempt
+        self._project, self._warehouse = context.project, context.warehouse
+        self._reference = cache(partial(cleaning.Reference, project_dir=context.project.folder))
+        self._plans: dict[str, cleaning.Plan] = {}
+
+    def build(self, wave: list[Table]) -> None:
+        standardized = [table for table in wave if table.standardizes and self._can_build(table)]
+        for_review = self._match_values(standardized) if standardized else {}
+        ready = [table for table in wave if self._can_build(table)]
+        self._warehouse.close()
+        built = self._project.build(ready) if ready else {}
+        self.errors |= {key: self._build_error(error, key) for key, error in built.items() if error}
+        dates, now, loads = data_dates(self._context), datetime.now(UTC), []
+        for table in in_build_order({t.id: t for t in wave if t.id in self.errors or t.id in built}):
+            error = self.errors.get(table.id)
+            loads.append(
+                Load(table.id, now, error) if error else dates.add_build(table, now, self._context.run)
+            )
+        self._attempt.add(loads)
+        for table_id, counts in for_review.items():
+            if table_id not in self.errors:
+                self._record_changes(self._plans[table_id], counts)
+
+    def _can_build(self, table: Table) -> bool:
+        return not (self.errors and any(one.id in self.errors for one in self._project.lineage([table.id])))
+
+    def _match_values(self, tables: list[Table]) -> dict[str, Counter[str]]:
+        """Stores the matches that the builds read. Returns the count left for review by table and column."""
+        inputs = [self._project.tables[table.input_id] for table in tables if table.input_id]
+        self._warehouse.close()
+        plans = cleaning.read_plans(self._project, [*tables, *(one for one in inputs if one.standardizes)])
+        self._plans |= {table_id: plan for table_id, plan in plans.items() if not isinstance(plan, str)}
+        for_review = {}
+        for table in tables:
+            if isinstance(plan := plans[table.id], str):
+                self.errors[table.id] = plan
+                continue
+            try:
+                self._context.notes += cleaning.bind_hash_key(self._warehouse) if plan.hashes else []
+                hidden = cleaning.hidden_columns(self._with_earlier(plan))
+                for_review[table.id] = cleaning.store_matches(plan, self._reference, hidden, self._warehouse)
+            except TransientFault:
+                raise
+            except DqError as error:
+                self.errors[table.id] = error_text(error, is_sensitive=self._is_sensitive(table.id))
+        return for_review
+
+    def _record_changes(self, plan: cleaning.Plan, for_review: Counter[str]) -> None:
+        """Stores what `dq trace` shows of a table that has been built. A failure leaves the table whole."""
+        name, plans = plan.table.name, self._with_earlier(plan)
+        try:
+            hidden = cleaning.hidden_columns(plans)
+            self._attempt.add(cleaning.count_changes(plan, for_review, hidden, self._warehouse))
+            cleaning.write_validation_view(plans, self._warehouse)
+        except TransientFault:
+            raise
+        except DqError as error:
+            text = error_text(error, is_sensitive=self._is_sensitive(plan.table.id))
+            self.trace_failures.append(f"{name} cannot be traced: {text}")
+        if count := for_review.total():
+            self._context.notes.append(
+                f"{name}: {plural(count, 'value')} left for review. See `dq trace {name}`."
+            )
+
+    def _with_earlier(self, plan: cleaning.Plan) -> list[cleaning.Plan]:
+        """Returns a gold table's plan after that of the silver table which it continues, or else alone."""
+        earlier = self._plans.get(plan.input.id)
+        return [earlier, plan] if earlier and plan.continues(earlier) else [plan]
+
+    def _is_sensitive(self, table_id: str) -> bool:
+        plans = (self._plans.get(table.id) for table in self._project.lineage([table_id]))
+        return reads_sensitive(self._project, [table_id]) or any(one and one.hides_columns for one in plans)
+
+    def _build_error(self, error: str, table_id: str) -> str:
+        """Returns dbt's error if it is safe to show, and otherwise tries to reproduce it without any rows."""
+        if not self._is_sensitive(table_id):
+            return error
+        try:
+            if self._project.tables[table_id].kind == "model":
+                compiled = self._project.compile([table_id])[table_id]
+                if compiled.sql is None:
+                    problem = f"dbt cannot compile it: {compiled.problem}"
+                    raise QueryError(problem, may_quote_data=compiled.may_quote_data)
+                self._warehouse.columns(Relation("", "", "model", compiled.sql))
+        except QueryError as found:
+            return error_text(found, is_sensitive=True)
+        finally:
+            self._warehouse.close()
+        return f"{WITHHELD} `dbt run` shows it."
