@@ -7,7 +7,9 @@ from fractions import Fraction
 
 from dq_monitor.common.errors import RunError, TransientFault, plural
 from dq_monitor.history import OpenAttempt, Result
-from dq_monitor.integrations.dataplex import Count, lay_out, read_external_results, run_scans
+from dq_monitor.integrations.dataplex.external_results import read_external_results
+from dq_monitor.integrations.dataplex.operations import RuleCounts, run_scans
+from dq_monitor.integrations.dataplex.scans import plan_scans
 from dq_monitor.pipeline.job import Job
 from dq_monitor.project import DataTest
 from dq_monitor.quality.rules.shapes import Broken, RowShape, Rule
@@ -19,20 +21,20 @@ from dq_monitor.warehouse import QueryError
 
 @dataclass
 class Delegation:
-    # By rule key.
-    counts: Mapping[str, Count] = field(default_factory=dict)
+    """The counts that Dataplex gave, by rule key, and the failures to report."""
+
+    counts: Mapping[str, RuleCounts] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
     def settled(self, scan: Scan, rule: Rule) -> Outcome | None:
-        """The outcome of a rule that Dataplex found no row to fail, if its counts say all."""
+        """Returns a rule's outcome if Dataplex found no failing row, and dq need not scan it too."""
         count = self.counts.get(rule.key)
         if not count or count.failed or count.skipped is None:
             return None
         result = Result(rule.key, "no_data", rows_failed=0, scanner="dataplex")
         if isinstance(rule.shape, RowShape):
-            result = replace(
-                result, rows_evaluated=count.selected - count.skipped, rows_skipped=count.skipped
-            )
+            evaluated = count.selected - count.skipped
+            result = replace(result, rows_evaluated=evaluated, rows_skipped=count.skipped)
         # With its row key, the result shows that the rows which failed before are fixed.
         no_rows = FailingRows(rule, dict.fromkeys(rule.evidence.columns or rule.evidence.key, ""))
         result = no_rows.noted_in(result, scan.store)
@@ -45,7 +47,7 @@ class Delegation:
         return scored(rule, result, Fraction(isinstance(rule.shape, RowShape) or dbt.passes), dbt)
 
     def compared(self, rule: Rule, outcome: Outcome) -> Outcome:
-        """If the counts differ, ours stand, since they and the stored rows come from one reading."""
+        """Compares Dataplex's counts with dq's own, which always stand, as they match the stored rows."""
         count, result = self.counts.get(rule.key), outcome.result
         if not count or result.status == "error":
             return outcome
@@ -65,8 +67,9 @@ class Delegation:
 
 
 def delegate(job: Job, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Delegation:
+    """Runs the Dataplex scans that hold any of these rules, if dq.yml and the target call for that."""
     project = job.project
-    if project.settings.scanner != "dataplex" or project.target.engine != "bigquery":
+    if project.settings.scanner != "dataplex" or not project.target.supports_dataplex:
         return Delegation()
     live = {rule.key for rule in rules if not isinstance(rule.shape, Broken)}
     tables = {
@@ -75,29 +78,29 @@ def delegate(job: Job, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Dele
         if test.table and test.is_known_to_dbt and rule.key in live and not project.reads_gold(test)
     }
     on_them = [test for test in project.tests if test.table and test.table.id in tables]
-    layout = lay_out(project, job.warehouse, on_them, job.definitions)
-    scans = [scan for scan in layout.scans if any(check.rule.key in live for check in scan.checks.values())]
+    plan = plan_scans(project, job.warehouse, on_them, job.definitions)
+    scans = [scan for scan in plan.scans if any(check.rule.key in live for check in scan.checks.values())]
     if not scans:
         return Delegation()
-    job.notes += layout.notes
-    findings = run_scans(project, scans)
-    faults = [
-        *_grouped(findings.failures, "gave no counts, so dq scanned the rules itself"),
-        *_grouped(findings.unexported, f"could not export to {scans[0].results}, though the facts are whole"),
+    job.notes += plan.notes
+    results = run_scans(project, scans)
+    failures = [
+        *_grouped(results.failures, "gave no counts, so dq scanned the rules itself"),
+        *_grouped(results.unexported, f"could not export to {scans[0].results}, though the facts are whole"),
     ]
-    return Delegation({key: count for key, count in findings.counts.items() if key in live}, faults)
+    return Delegation({key: count for key, count in results.counts.items() if key in live}, failures)
 
 
 def collect_external_results(job: Job, attempt: OpenAttempt) -> list[str]:
-    """Stores what scans that others made have exported since the last run. Gives the faults."""
+    """Stores the results that other people's scans have exported since the last run. Returns any failure."""
     if job.run.grain:
         return []
     try:
-        results = read_external_results(job.project, job.history)
+        results = list(read_external_results(job.project, job.history))
     except TransientFault:
         raise
-    except RunError as fault:
-        return [f"The results of others' Dataplex scans could not be read: {fault}"]
+    except RunError as error:
+        return [f"The results of others' Dataplex scans could not be read: {error}"]
     attempt.add(results)
     if results:
         job.notes.append(
@@ -107,6 +110,7 @@ def collect_external_results(job: Job, attempt: OpenAttempt) -> list[str]:
 
 
 def _grouped(reasons: Mapping[str, str], what: str) -> Iterator[str]:
+    """Yields one message for each reason, however many scans share it."""
     ids_by_reason: dict[str, list[str]] = defaultdict(list)
     for scan_id, reason in reasons.items():
         ids_by_reason[reason].append(scan_id)

@@ -1,94 +1,80 @@
-"""A rule of a spec file as the dbt test that fails the same rows."""
+"""Converts a rule of a spec file into the dbt test that fails the same rows."""
 
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import sqlglot
-from sqlglot import exp
-from sqlglot.dialects import BigQuery, DuckDB
 from sqlglot.errors import SqlglotError
 
 from dq_monitor.common.errors import ConfigError, DqError
-from dq_monitor.integrations.dataplex.checks import DATA
-from dq_monitor.integrations.dataplex.spec_file import (
-    Assertion,
-    Condition,
-    Range,
-    Regex,
-    Set,
-    SpecRule,
-    StatisticRange,
-)
+from dq_monitor.integrations.dataplex import spec_file
+from dq_monitor.integrations.dataplex.translation import DATA, DATA_TABLE
 from dq_monitor.project import Table
-from dq_monitor.quality.rules.subject import grouped
-from dq_monitor.warehouse.dialect import BigQueryDialect
+from dq_monitor.quality.rules.rule_table import bracketed
+from dq_monitor.warehouse import BIGQUERY, Dialect, reserved_words
 
-_BIGQUERY = BigQueryDialect()
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-# Stands for the tested table while the SQL is rewritten.
-_TABLE = "dq_tested_table"
-_RESERVED = {*BigQuery.Generator.RESERVED_KEYWORDS, *DuckDB.Generator.RESERVED_KEYWORDS}
-# Its quotes, escapes, comments and raw strings.
+# BigQuery's quotes, escapes, comments and raw strings, which other engines read differently.
 _ONLY_BIGQUERY_READS = re.compile(r"""["`\\#]|'{3}|\b[rRbB]'""")
-_QUOTES = "'\""
+_BY_ENGINE = "{{% if target.type == 'bigquery' %}}{}{{% else %}}{}{{% endif %}}"
 _AGGREGATES = {"MEAN": "avg", "MIN": "min", "MAX": "max"}
-
-# A generic test's name and arguments.
-Test = tuple[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Conversion:
+class Converter:
     table: Table
     row_filter: str
-    # Whether the tests must also run on DuckDB.
-    is_portable: bool
-    # The table's, in lower case, or why it cannot be read.
+    # The tests must run in this dialect as well as in BigQuery's.
+    dialect: Dialect
+    # The table's column types in lower case, or why it cannot be read.
     types: Mapping[str, str] | DqError
 
-    def where(self) -> str | None:
-        condition = self.row_filter.strip()
-        # dbt closes a bracket right after it, which a comment would swallow.
-        return self._for_dbt(grouped(condition) if re.search("--|#", condition) else condition) or None
+    def test(self, rule: spec_file.SpecRule, name: str, meta: dict[str, Any]) -> dict[str, Any]:
+        """Returns the test's entry for a dbt properties file."""
+        kind, sqls = self._kind_and_arguments(rule)
+        sqls = {"column_name": _column_sql(rule.column), **sqls} if rule.column else sqls
+        # dbt closes a bracket right after the filter, which a comment would swallow.
+        where = bracketed(self.row_filter) if re.search("--|#", self.row_filter) else self.row_filter
+        config = {"where": self._for_dbt(where)} if where else {}
+        entry = {
+            "name": _escape_jinja(name),
+            "description": _escape_jinja(rule.description),
+            "arguments": {key: self._for_dbt(sql) for key, sql in sqls.items()},
+            "config": {**config, "severity": "warn", "meta": {"dq": meta}},
+        }
+        return {kind: {key: value for key, value in entry.items() if value}}
 
-    def test(self, rule: SpecRule) -> Test:
-        [expectation] = rule.expectations.values()
+    def _kind_and_arguments(self, rule: spec_file.SpecRule) -> tuple[str, dict[str, str]]:
         column = _column_sql(rule.column)
-        tested = {"column_name": self._for_dbt(column)} if rule.column else {}
-        if rule.non_null_expectation is not None:
-            return "not_null", tested
-        if rule.uniqueness_expectation is not None and rule.ignore_null:
-            return "unique", tested
-        if isinstance(expectation, Assertion):
-            return self._returns_no_rows(expectation.sql_statement.strip().rstrip(";"), tested)
-        if isinstance(expectation, StatisticRange):
-            holds = _within(f"{_AGGREGATES[expectation.statistic]}({column})", expectation)
-            return self._of_table(holds, tested)
-        if isinstance(expectation, Condition) and rule.table_condition_expectation:
-            return self._of_table(expectation.sql_expression, tested)
-        holds = self._row_condition(expectation, rule.column)
-        # Where Dataplex fails a NULL, dbt would skip it.
-        if isinstance(expectation, Condition) or not rule.ignore_null:
-            holds = f"{grouped(holds.strip())} is true"
-        return "meets_condition", {**tested, "condition": self._for_dbt(holds)}
-
-    def _row_condition(self, expectation: object, name: str) -> str:
-        column = _column_sql(name)
-        match expectation:
-            case Condition():
-                return expectation.sql_expression
-            case Range():
-                return _within(column, expectation)
-            case Regex():
-                return f"regexp_contains({column}, {_BIGQUERY.literal(expectation.regex)})"
-            case Set(values=values):
+        match rule.expectation:
+            case "non_null_expectation", _:
+                return "not_null", {}
+            case "uniqueness_expectation", _ if rule.ignore_null:
+                return "unique", {}
+            case _, spec_file.SqlAssertion(sql_statement=sql):
+                return "returns_no_rows", {"query": sql.strip().rstrip(";")}
+            case _, spec_file.StatisticRange(statistic=statistic) as bounds:
+                return _of_table(_within(f"{_AGGREGATES[statistic]}({column})", bounds))
+            case "table_condition_expectation", spec_file.SqlCondition(sql_expression=sql):
+                return _of_table(sql)
+            case _, spec_file.SqlCondition(sql_expression=sql):
+                return "meets_condition", {"condition": f"{bracketed(sql.strip())} is true"}
+            case _, spec_file.Range() as bounds:
+                holds = _within(column, bounds)
+            case _, spec_file.Regex(regex=pattern):
+                holds = BIGQUERY.matches(column, pattern, "")
+            case _, spec_file.ValueSet(values=values):
                 is_bare = all(_NUMBER.fullmatch(v) or v.lower() in ("true", "false") for v in values)
-                listed = values if is_bare and not self._holds_text(name) else map(_BIGQUERY.literal, values)
-                return f"{column} in ({', '.join(listed)})"
-        return f"{column} in (select {column} from {DATA} group by {column} having count(*) = 1)"
+                to_sql = str if is_bare and not self._holds_text(rule.column) else BIGQUERY.literal
+                holds = f"{column} in ({', '.join(map(to_sql, values))})"
+            case _:
+                holds = f"{column} in (select {column} from {DATA} group by {column} having count(*) = 1)"
+        # Without `is true`, dbt would skip a NULL that Dataplex fails.
+        return "meets_condition", {"condition": holds if rule.ignore_null else f"{bracketed(holds)} is true"}
 
     def _holds_text(self, name: str) -> bool:
         if isinstance(self.types, DqError):
@@ -96,72 +82,43 @@ class Conversion:
                 f"Only {self.table.name} itself can tell whether a set's values are numbers or text. "
                 f"Build it first, as `dq run --to stage` does. {self.types}"
             )
-        return self.types[name.strip("`").lower()].startswith(("string", "varchar"))
-
-    def _of_table(self, holds: str, tested: dict[str, str]) -> Test:
-        verdict = f"select count(*) as row_count, {grouped(holds.strip())} as holds from {DATA}"
-        return self._returns_no_rows(f"select * from ({verdict}) as verdict where holds is not true", tested)
-
-    def _returns_no_rows(self, query: str, tested: dict[str, str]) -> Test:
-        return "returns_no_rows", {**tested, "query": self._for_dbt(query)}
+        return self.types[name.strip("`").lower()].startswith(self.dialect.types[str])
 
     def _for_dbt(self, sql: str) -> str:
-        """From BigQuery's SQL as Dataplex takes it, to the Jinja of an argument."""
-        rows = (
-            f"(select * from {_TABLE} where {grouped(self.row_filter.strip())})"
-            if self.row_filter
-            else _TABLE
-        )
-        sql = sql.strip().replace(DATA, rows)
-        other = _on_duckdb(sql) if self.is_portable and sql else None
-        text = inert(sql)
-        if other:
-            text = f"{{% if target.type == 'bigquery' %}}{text}{{% else %}}{inert(other)}{{% endif %}}"
-        names = self.table.full_name.split(".") if self.table.kind == "source" else [self.table.name]
-        call = f"{'source' if self.table.kind == 'source' else 'ref'}({', '.join(map(repr, names))})"
-        return text.replace(_TABLE, f"{{{{ {call} }}}}")
+        """Turns Dataplex's SQL into a test's argument, with a branch for each dialect if they differ."""
+        filtered = f"(select * from {DATA_TABLE} where {bracketed(self.row_filter)})"
+        sql = sql.strip().replace(DATA, filtered if self.row_filter else DATA_TABLE)
+        text = _escape_jinja(sql)
+        with suppress(SqlglotError):
+            tidy, other = (sqlglot.transpile(sql, "bigquery", to.name)[0] for to in (BIGQUERY, self.dialect))
+            if self.dialect is not BIGQUERY and (tidy != other or _ONLY_BIGQUERY_READS.search(sql)):
+                text = _BY_ENGINE.format(text, _escape_jinja(other))
+        is_source = self.table.kind == "source"
+        names = ", ".join(map(repr, self.table.full_name.split(".") if is_source else [self.table.name]))
+        return text.replace(DATA_TABLE, f"{{{{ {'source' if is_source else 'ref'}({names}) }}}}")
 
 
-def columns_in(condition: str) -> list[str]:
-    """The bare names outside its subqueries, or none if it cannot be parsed."""
-    try:
-        parsed = sqlglot.parse_one(condition.replace(DATA, _TABLE), "bigquery")
-    except SqlglotError:
-        return []
-    nodes = parsed.walk(prune=lambda node: isinstance(node, exp.Query))
-    return [node.name for node in nodes if isinstance(node, exp.Column) and not node.table]
+def _of_table(holds: str) -> tuple[str, dict[str, str]]:
+    verdict = f"select count(*) as row_count, {bracketed(holds.strip())} as holds from {DATA}"
+    return "returns_no_rows", {"query": f"select * from ({verdict}) as verdict where holds is not true"}
 
 
-def inert(text: str) -> str:
-    """dbt renders YAML values as Jinja, which a spec's own words must not become."""
-    return re.sub(r"\{[{%#]|[}%#]\}", lambda mark: f"{{{{ {_escaped(mark[0])} }}}}", text)
+def _escape_jinja(text: str) -> str:
+    """Keeps a spec's own words from being run, since dbt renders YAML values as Jinja."""
 
+    def escaped(delimiter: re.Match[str]) -> str:
+        return "{{ " + json.dumps(delimiter[0]).replace("{", "\\x7b").replace("}", "\\x7d") + " }}"
 
-def _escaped(mark: str) -> str:
-    return json.dumps(mark).replace("{", "\\x7b").replace("}", "\\x7d")
-
-
-def _on_duckdb(sql: str) -> str | None:
-    """None if the SQL serves as it is, or cannot be rewritten."""
-    try:
-        tidied, rewritten = (sqlglot.transpile(sql, "bigquery", name)[0] for name in ("bigquery", "duckdb"))
-    except SqlglotError:
-        return None
-    return None if tidied == rewritten and not _ONLY_BIGQUERY_READS.search(sql) else rewritten
+    return re.sub(r"\{[{%#]|[}%#]\}", escaped, text)
 
 
 def _column_sql(name: str) -> str:
-    is_bare = re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and name.lower() not in _RESERVED
-    return name if is_bare else _BIGQUERY.quote(name.strip("`"))
+    is_bare = re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and name.lower() not in reserved_words()
+    return name if is_bare else BIGQUERY.quote(name.strip("`"))
 
 
-def _within(value: str, bounds: Range) -> str:
-    limits = [
-        (">" if bounds.strict_min_enabled else ">=", bounds.min_value),
-        ("<" if bounds.strict_max_enabled else "<=", bounds.max_value),
-    ]
-    return " and ".join(
-        f"{value} {sign} {bound if _NUMBER.fullmatch(bound) else _BIGQUERY.literal(bound.strip(_QUOTES))}"
-        for sign, bound in limits
-        if bound
-    )
+def _within(value: str, bounds: spec_file.Range) -> str:
+    signs = (">" if bounds.strict_min_enabled else ">=", "<" if bounds.strict_max_enabled else "<=")
+    limits = [(sign, n) for sign, n in zip(signs, (bounds.min_value, bounds.max_value), strict=True) if n]
+    sqls = [(sign, n if _NUMBER.fullmatch(n) else BIGQUERY.literal(n.strip("'\""))) for sign, n in limits]
+    return " and ".join(f"{value} {sign} {sql}" for sign, sql in sqls)

@@ -1,18 +1,22 @@
-"""Reads a Dataplex spec file: YAML or JSON, camelCase or snake_case, bare or within its scan."""
+"""Reads a Dataplex spec file: YAML or JSON, camelCase or snake_case, bare or within its scan.
+
+Google's own types would need the `gcp` extra, and could not suggest a misspelt key.
+"""
 
 import json
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic.alias_generators import to_snake
 
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.common.validation import Declared, Name
+from dq_monitor.integrations.dataplex.external_results import ExternalRule, external_rule
 
 _MAX_BYTES = 10_000_000
-# They do not change which rows fail.
+# These keys do not change which rows fail.
 _IGNORED = ("post_scan_actions", "catalog_publishing_enabled", "rule_source", "debug_queries", "attributes")
 _STATISTICS = {"1": "MEAN", "2": "MIN", "3": "MAX"}
 
@@ -23,7 +27,7 @@ class _Part(Declared):
     def _in_one_spelling(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        named = {_snake_case(key): value for key, value in data.items()}
+        named = {to_snake(str(key)): value for key, value in data.items()}
         # A bare `nonNullExpectation:` is that kind of rule. Any other key without a value is absent.
         return {
             key: {} if value is None else value
@@ -49,7 +53,7 @@ class StatisticRange(Range):
     statistic: Annotated[Literal["MEAN", "MIN", "MAX"], BeforeValidator(lambda s: _STATISTICS.get(str(s), s))]
 
 
-class Set(_Part):
+class ValueSet(_Part):
     values: Annotated[tuple[str, ...], Field(min_length=1)]
 
 
@@ -57,11 +61,11 @@ class Regex(_Part):
     regex: Name
 
 
-class Condition(_Part):
+class SqlCondition(_Part):
     sql_expression: Name
 
 
-class Assertion(_Part):
+class SqlAssertion(_Part):
     sql_statement: Name
 
 
@@ -75,26 +79,31 @@ class SpecRule(_Part):
     suspended: bool = False
     non_null_expectation: _Part | None = None
     range_expectation: Range | None = None
-    set_expectation: Set | None = None
+    set_expectation: ValueSet | None = None
     regex_expectation: Regex | None = None
     uniqueness_expectation: _Part | None = None
     statistic_range_expectation: StatisticRange | None = None
-    row_condition_expectation: Condition | None = None
-    table_condition_expectation: Condition | None = None
-    sql_assertion: Assertion | None = None
+    row_condition_expectation: SqlCondition | None = None
+    table_condition_expectation: SqlCondition | None = None
+    sql_assertion: SqlAssertion | None = None
     template_reference: dict[str, Any] | None = None
 
     @property
-    def expectations(self) -> dict[str, Any]:
-        """By the kind's key. There is one."""
-        return {key: value for key, value in self if isinstance(value, _Part | dict)}
+    def expectation(self) -> tuple[str, _Part | dict[str, Any]]:
+        """Returns the key that gives the rule's kind, such as range_expectation, with its value."""
+        found = [(key, value) for key, value in self if isinstance(value, _Part | dict)]
+        if len(found) != 1:
+            raise ValueError("a rule needs one kind, such as nonNullExpectation: {}, and only one.")
+        return found[0]
+
+    @property
+    def identity(self) -> ExternalRule:
+        kind, parameters = self.expectation
+        return external_rule(self.name, kind, self.column, dict(parameters), self.threshold)
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
-        if len(self.expectations) != 1:
-            raise ValueError("a rule needs one kind, such as nonNullExpectation: {}, and only one.")
-        [expectation] = self.expectations.values()
-        if not self.column and not isinstance(expectation, Condition | Assertion | dict):
+        if not isinstance(self.expectation[1], SqlCondition | SqlAssertion | dict) and not self.column:
             raise ValueError("this kind of rule needs a column.")
         return self
 
@@ -106,11 +115,15 @@ class Spec(_Part):
     filter: str = ""
     enable_catalog_based_rules: bool = False
 
+    @property
+    def active_rules(self) -> list[SpecRule]:
+        return [rule for rule in self.rules if not rule.suspended]
+
 
 def read_spec(path: Path) -> tuple[Spec, dict[str, Any]]:
-    """With the scan around it, which `gcloud dataplex datascans describe --view=FULL` prints."""
+    """Returns the spec, and the scan around it if the file came from `gcloud dataplex datascans describe`."""
     document = _document(path)
-    scan = {_snake_case(key): value for key, value in document.items()} if isinstance(document, dict) else {}
+    scan = {to_snake(str(key)): document[key] for key in document} if isinstance(document, dict) else {}
     written = scan.get("data_quality_spec", scan)
     rules = written.get("rules") if isinstance(written, dict) else None
     if not rules or not isinstance(rules, list):
@@ -121,7 +134,6 @@ def read_spec(path: Path) -> tuple[Spec, dict[str, Any]]:
 
 
 def _document(path: Path) -> Any:
-    """Every scalar but null stays text, so that 001, 1.50 and NO are read as they are written."""
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise ConfigError(f"{path.name} is larger than 10 MB, so it is no Dataplex spec.")
@@ -135,12 +147,8 @@ def _document(path: Path) -> Any:
 
 
 class _TextLoader(yaml.SafeLoader):
-    pass
+    """Keeps every scalar but null as text, so that 001, 1.50 and NO are read as they are written."""
 
 
 for _tag in ("bool", "int", "float", "timestamp", "value"):
     _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
-
-
-def _snake_case(key: object) -> str:
-    return re.sub("(?<=[a-z])(?=[A-Z])", "_", str(key)).lower()

@@ -1,7 +1,12 @@
-"""dbt tests as Rule values."""
+"""Reads dbt tests and monitors as rules. Each rule has one of a few shapes, which the scan can count."""
 
-from dq_monitor.quality.rules.blocking import guards_of, idle_guards
-from dq_monitor.quality.rules.definitions import define_rules, judges_freshness, list_labels
+from dq_monitor.quality.rules.definitions import (
+    define_rules,
+    guards_of,
+    idle_guards,
+    judges_freshness,
+    list_labels,
+)
 from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 
 __all__ = [

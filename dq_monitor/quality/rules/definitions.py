@@ -1,46 +1,35 @@
-"""Each rule's lasting key, and where it stands in the scorecard."""
+"""What the history stores about each rule, such as its lasting key, and which rules guard gold tables."""
 
 import hashlib
 import json
+import re
 from collections import Counter
 
 from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.history import Label, RuleDefinition
 from dq_monitor.project import DataTest, Project, Table
 from dq_monitor.quality.forecast import check_country
-from dq_monitor.quality.rules.blocking import check_blocking
 
-# The first word that occurs in a test's kind gives its dimension. Any other test is about validity.
-_DIMENSION_BY_WORD = {
-    "recen": "timeliness",
-    "fresh": "timeliness",
-    "unique_value_count": "accuracy",
-    "unique": "uniqueness",
-    "not_null": "completeness",
-    "not_be_null": "completeness",
-    "not_empty": "completeness",
-    "at_least_one": "completeness",
-    "relationships": "consistency",
-    "other_table": "consistency",
-    "pair": "consistency",
-    "exists_in": "consistency",
-    "absent_from": "consistency",
-    "overlap": "consistency",
-    "sums_to": "consistency",
-    "equality": "consistency",
-    "equal_rowcount": "consistency",
-    "row_count": "completeness",
-    "lengths": "validity",
-    "column_count": "validity",
-    "between": "accuracy",
-    "accepted_range": "accuracy",
-}
+# A test gets the first dimension with a word that occurs in its kind. Any other test is about validity.
+_DIMENSION_WORDS = [
+    ("timeliness", "recen|fresh"),
+    ("accuracy", "unique_value_count"),
+    ("uniqueness", "unique"),
+    ("completeness", "not_null|not_be_null|not_empty|at_least_one"),
+    (
+        "consistency",
+        "relationships|other_table|pair|exists_in|absent_from|overlap|sums_to|equality|equal_rowcount",
+    ),
+    ("completeness", "row_count"),
+    ("validity", "lengths|column_count"),
+    ("accuracy", "between|accepted_range"),
+]
 _STAGE_BY_LAYER = {"bronze": "ingestion", "gold": "distribution"}
 
 
 def define_rules(project: Project) -> dict[str, RuleDefinition]:
-    """Every rule of the project and every default check, by its test's id."""
-    check_blocking(project)
+    """Returns the definition of every rule and default check of the project, by its test's id."""
+    _check_blocking(project)
     for test in project.tests:
         if test.monitor and (country := test.monitor.country or project.settings.country):
             check_country(country)
@@ -51,20 +40,14 @@ def define_rules(project: Project) -> dict[str, RuleDefinition]:
 
 
 def list_labels(project: Project, definitions: list[RuleDefinition]) -> list[Label]:
-    """The seeds' domains and dimensions, and any other that a rule has."""
-
-    def completed(labels: dict[str, tuple[str, str]], used: set[str]) -> dict[str, tuple[str, str]]:
-        return labels | {
-            name: (name.replace("_", " ").capitalize(), "") for name in sorted(used - set(labels))
-        }
-
-    domains = completed(project.domains, {rule.domain for rule in definitions})
-    dimensions = completed(project.dimensions, {rule.dimension for rule in definitions})
-    return [
-        Label(kind, name, title, description, position)
-        for kind, labels in (("domain", domains), ("dimension", dimensions))
-        for position, (name, (title, description)) in enumerate(labels.items(), start=1)
-    ]
+    """Returns the domains and dimensions in the seeds, followed by any other that a rule has."""
+    labels = []
+    for kind, seeded in (("domain", project.domains), ("dimension", project.dimensions)):
+        others = sorted({getattr(rule, kind) for rule in definitions} - set(seeded))
+        texts = seeded | {name: (name.replace("_", " ").capitalize(), "") for name in others}
+        for position, (name, (title, description)) in enumerate(texts.items(), start=1):
+            labels.append(Label(kind, name, title, description, position))
+    return labels
 
 
 def judges_freshness(test: DataTest) -> bool:
@@ -75,17 +58,58 @@ def is_about_freshness(test_kind: str) -> bool:
     return any(word in test_kind for word in ("recen", "fresh", "dq.arrival"))
 
 
+def guards_of(gold: Table, project: Project) -> list[DataTest]:
+    """Returns the blocking rules on the tables that a gold table is built from.
+
+    A generic test that only looks such a table up, as `relationships` does, is not among them.
+    """
+    upstream = {table.id for table in project.lineage(gold.parents)}
+    return [
+        test
+        for test in project.tests
+        if test.meta.blocking
+        and not upstream.isdisjoint([test.table.id] if test.kind and test.table else test.parents)
+    ]
+
+
+def idle_guards(project: Project) -> list[str]:
+    """Returns a warning for each blocking rule that guards no gold table."""
+    guarding = {test.id for gold in project.released_tables for test in guards_of(gold, project)}
+    idle = [test.name for test in project.tests if test.meta.blocking and test.id not in guarding]
+    return [f"No gold table lies below the blocking rule {name}, so it holds nothing back." for name in idle]
+
+
+def _check_blocking(project: Project) -> None:
+    """Refuses a `blocking` setting that could not hold a gold table back."""
+    too_late = "would come too late, since gold is checked after its release. Put it on an earlier layer."
+    for table in project.tables.values():
+        is_blocking = table.meta.blocking or any(column.blocking for column in table.columns.values())
+        if is_blocking and project.layer_of(table) == "gold":
+            raise ConfigError(f"`blocking` on {table.name} {too_late}")
+        if is_blocking and not table.meta.scored:
+            raise ConfigError(f"{table.name} says `scored: false`, and only a scored rule can be `blocking`.")
+    for test in project.tests:
+        if test.meta.blocking and project.reads_gold(test):
+            raise ConfigError(f"{test.file}: `blocking` on {test.name} {too_late}")
+    if views := [table.name for table in project.released_tables if table.is_view]:
+        raise ConfigError(
+            f"{views[0]} is a view, which could not keep its last good contents. "
+            "Give it {{ config(materialized='table') }}."
+        )
+
+
 def _define(test: DataTest, key: str, baseline: str | None, project: Project) -> RuleDefinition:
-    layer = project.layer_of(test.table) if test.table else "staging"
-    sources = [one for one in project.lineage([test.table.id] if test.table else []) if one.kind == "source"]
+    table, monitor = test.table, test.monitor
+    layer = project.layer_of(table) if table else "staging"
+    sources = [one for one in project.lineage([table.id] if table else []) if one.kind == "source"]
     return RuleDefinition(
         rule_key=key,
         rule_name=test.name,
         description=test.description,
         test_kind=test.kind or "singular",
-        table_name=test.table.name if test.table else None,
+        table_name=table.name if table else None,
         column_name=test.column,
-        domain=test.meta.domain or (test.table.domain if test.table else test.package),
+        domain=test.meta.domain or (table.domain if table else test.package),
         dimension=_dimension(test, project),
         layer=layer,
         owner=test.meta.owner,
@@ -96,19 +120,17 @@ def _define(test: DataTest, key: str, baseline: str | None, project: Project) ->
         how_to_fix=test.meta.how_to_fix,
         is_blocking=test.meta.blocking,
         baseline_rule_key=baseline,
-        monitor_stage=(test.monitor.stage or _STAGE_BY_LAYER.get(layer, "transformation"))
-        if test.monitor
-        else None,
-        monitor_grain=test.monitor.period if test.monitor else None,
-        table_id=test.table.id if test.table else None,
-        origin_id=project.origin_of(test.table).id if test.table else None,
+        monitor_stage=(monitor.stage or _STAGE_BY_LAYER.get(layer, "transformation")) if monitor else None,
+        monitor_grain=monitor.period if monitor else None,
+        table_id=table.id if table else None,
+        origin_id=project.origin_of(table).id if table else None,
         source_names=", ".join(source.full_name for source in sources) or None,
         is_default_check=test.is_default_check,
     )
 
 
 def _dimension(test: DataTest, project: Project) -> str:
-    by_kind = (dimension for word, dimension in _DIMENSION_BY_WORD.items() if word in (test.kind or ""))
+    by_kind = (name for name, words in _DIMENSION_WORDS if re.search(words, test.kind or ""))
     dimension = test.meta.dimension or next(by_kind, "validity")
     if dimension not in project.dimensions and not test.is_default_check:
         raise ConfigError(
@@ -119,32 +141,28 @@ def _dimension(test: DataTest, project: Project) -> str:
 
 
 def _baselines(project: Project, keys: dict[str, str]) -> dict[str, str]:
-    """For a test on a silver or gold table, the key of the same test on the uncleaned table behind it."""
+    """Maps each test on a silver or gold table to the key of the same test on the table before cleaning."""
 
-    def claim(test: DataTest, table_id: str) -> str:
-        scope = [test.where, test.meta.sample, test.meta.window]
-        return _as_text([table_id, test.kind, test.arguments, *scope])
+    def signature(test: DataTest, table: Table) -> str:
+        return _as_json([table.id, test.kind, test.arguments, test.where, test.meta.sample, test.meta.window])
 
     def uncleaned(table: Table) -> Table:
         return uncleaned(project.tables[table.input_id]) if table.input_id else table
 
     tests = [(test, test.table) for test in project.tests if test.table and test.kind and not test.monitor]
-    by_claim = {claim(test, table.id): keys[test.id] for test, table in tests}
-    return {
-        test.id: key
-        for test, table in tests
-        if table.input_id and (key := by_claim.get(claim(test, uncleaned(table).id)))
-    }
+    by_signature = {signature(test, table): keys[test.id] for test, table in tests}
+    cleaned = {test.id: signature(test, uncleaned(table)) for test, table in tests if table.input_id}
+    return {test_id: by_signature[wanted] for test_id, wanted in cleaned.items() if wanted in by_signature}
 
 
 def _keys(tests: list[DataTest]) -> dict[str, str]:
-    identities = {test.id: _identity(test) for test in tests}
-    uses = Counter(identities.values())
+    """Returns each rule's key by its test's id. Arguments count only where two rules would share a key."""
+    identities = [_identity(test) for test in tests]
+    uses = Counter(identities)
     owners: dict[str, DataTest] = {}
-    for test in tests:
-        identity = identities[test.id]
+    for test, identity in zip(tests, identities, strict=True):
         if uses[identity] > 1:
-            identity += _as_text(test.arguments)
+            identity += _as_json(test.arguments)
         # The letter keeps a spreadsheet from reading a key as a number.
         key = test.meta.rule_key or "r" + hashlib.sha256(identity.encode()).hexdigest()[:16]
         if (first := owners.setdefault(key, test)) is not test:
@@ -155,13 +173,13 @@ def _keys(tests: list[DataTest]) -> dict[str, str]:
     return {test.id: key for key, test in owners.items()}
 
 
-def _as_text(arguments: object) -> str:
-    # YAML may give a mapping a date for a key, which JSON cannot hold.
-    return json.dumps(arguments, sort_keys=True, default=str, skipkeys=True)
-
-
 def _identity(test: DataTest) -> str:
     # A singular test's table comes from its SQL, which may be edited without making it another rule.
     table = test.table.full_name if test.table and test.kind else None
     name = [test.name] if test.has_explicit_name else [(test.column or "").lower(), str(test.kind)]
     return json.dumps([test.package, table, *name])
+
+
+def _as_json(arguments: object) -> str:
+    # YAML may give a mapping a date for a key, which JSON cannot hold.
+    return json.dumps(arguments, sort_keys=True, default=str, skipkeys=True)

@@ -1,4 +1,7 @@
-"""Applies the disclosure policy to each shape of rule."""
+"""Chooses each rule's evidence: the columns of its failing rows that are stored, and which are masked.
+
+The policy itself is in `privacy/`. This module tells it which columns each shape of rule reads.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -6,29 +9,22 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-from dq_monitor.privacy import personal
-from dq_monitor.privacy.policy import Evidence, evidence_for, marks_for, revealing_parts
-from dq_monitor.project import DataTest, Project, Table
-from dq_monitor.project.column_sources import ColumnSources, letters_of
-from dq_monitor.project.lineage import trace_columns
-from dq_monitor.project.marks import marks_of_results
-from dq_monitor.quality.rules.declared import named_columns
-from dq_monitor.quality.rules.shapes import (
-    Aggregate,
-    Assertion,
-    Freshness,
-    Reference,
-    RowCondition,
-    Rule,
-    SchemaCheck,
-    Shape,
-    Uniqueness,
-)
-from dq_monitor.quality.rules.subject import Subject, words_in
+from dq_monitor.privacy.policy import Evidence, evidence_for, revealing_parts, sensitivity_for
+from dq_monitor.project import DataTest, Project, Table, personal_data
+from dq_monitor.project.lineage import ColumnSources, letters_of, trace_columns
+from dq_monitor.project.sensitivity import sensitivity_of_results
+from dq_monitor.quality.rules import shapes
+from dq_monitor.quality.rules.rule_table import RuleTable, words_in
+from dq_monitor.quality.rules.shapes import Aggregate, ForeignKey, Freshness, RowCondition
 from dq_monitor.warehouse import QueryError, Relation, Warehouse
+
+_PERSONAL_VALUE = """
+    select 1 from (select $column as dq_value from $table as tested limit 200) as few where $found limit 1"""
 
 
 class EvidenceReader:
+    """Chooses evidence. With `reads_values`, it also looks at the values of keys that no user chose."""
+
     def __init__(self, project: Project, warehouse: Warehouse, *, reads_values: bool) -> None:
         self._project, self._warehouse, self._dialect = project, warehouse, warehouse.dialect
         self._reads_values = reads_values
@@ -38,102 +34,86 @@ class EvidenceReader:
             if table.relation:
                 self._tables_by_name[table.relation.name.lower()].append(table)
 
-    def of_table(self, test: DataTest, subject: Subject, shape: Shape) -> Evidence:
+    def of_table(self, test: DataTest, table: RuleTable, shape: shapes.Shape) -> Evidence:
+        """Returns the evidence of a rule that judges its table's rows, totals or columns."""
         assert test.table
         # A test on a column that has gone is in error itself, and must not take the table's others with it.
-        has_key = test.meta.row_key or all(map(subject.find, test.row_key))
-        key = named_columns(subject, "row_key", test.row_key if has_key else ())
-        shown, present = named_columns(subject, "show", test.meta.show), set(map(letters_of, subject.types))
+        has_key = test.meta.row_key or all(map(table.find, test.row_key))
+        key = table.require("row_key", test.row_key if has_key else ())
+        shown, present = table.require("show", test.meta.show), set(map(letters_of, table.types))
         # A misspelt name would leave the real column in the clear.
-        marked = [name for name, meta in test.table.columns.items() if meta.sensitive]
-        named_columns(subject, "sensitive", [name for name in marked if letters_of(name) not in present])
-        tested = tuple(subject.columns_in(_expressions(shape)))
-        marks = marks_for(test, subject.columns_in([subject.column(test.column)]) if test.column else tested)
-        if isinstance(shape, SchemaCheck):
+        sensitive = [name for name, meta in test.table.columns.items() if meta.sensitive]
+        table.require("sensitive", [name for name in sensitive if letters_of(name) not in present])
+        if isinstance(shape, shapes.SchemaCheck):
             return Evidence(columns=("finding",))
+        tested = tuple(table.columns_in(_tested_expressions(shape)))
+        reasons = sensitivity_for(
+            test, table.columns_in([table.column(test.column)]) if test.column else tested
+        )
         if isinstance(shape, Aggregate | Freshness):
-            return _evidence_of_totals(Evidence(marks, tested=tested), subject, shape)
-        evidence = evidence_for(test, marks, self._personal_key(test, subject))
+            # A total or a group's key is masked if it may reveal a sensitive column's values.
+            of_rows, of_totals = Evidence(reasons), dict[str, str]()
+            for name, sql in shape.outputs.items():
+                read = table.columns_in(revealing_parts(sql, table.dialect) if name == shape.name else [sql])
+                of_totals |= {letters_of(name): of_rows.of(one)[1] for one in read if of_rows.hides(one)}
+            return Evidence(of_totals, tested=tested, columns=tuple(shape.outputs))
+        evidence = evidence_for(test, reasons, self._personal_key(test, table))
         evidence = replace(evidence, key=key, tested=tested, named=shown)
-        return evidence.among(subject.types, test.table.name, needs_no_others=bool(key))
+        return evidence.among(table.types, test.table.name, needs_no_others=bool(key))
 
-    def of_our_sql(self, shape: Assertion) -> Evidence:
-        return Evidence(shape.marks or {}, named=tuple(words_in(shape.sql, self._dialect)))
-
-    def of_own_sql(
-        self, test: DataTest, shape: Assertion, subject: Subject | None, parents: Mapping[str, Subject]
+    def of_query(
+        self, test: DataTest, sql: str, table: RuleTable | None, parents: Mapping[str, RuleTable]
     ) -> tuple[ColumnSources, Evidence]:
-        """Of a test that runs as its author wrote it, with what its columns are made of."""
+        """Returns the lineage and evidence of a test that is a query, which may return any columns."""
         tables = {one: self._project.tables[one] for one in test.parents}
         # SQL may also name a table without ref().
-        for word in words_in(shape.sql, self._dialect):
-            tables |= {table.id: table for table in self._tables_by_name.get(word.lower(), [])}
-        sources, marks = trace_columns(shape.sql, self._dialect.name, list(tables.values())), {}
-        if test.meta.sensitive or any(table.has_sensitive_columns for table in tables.values()):
-            marks = marks_of_results(
-                test, sources, tables, [n for one in parents.values() for n in one.types]
-            )
+        for word in words_in(sql, self._dialect):
+            tables |= {one.id: one for one in self._tables_by_name.get(word.lower(), [])}
+        sources, reasons = trace_columns(sql, self._dialect.name, list(tables.values())), {}
+        if test.meta.sensitive or any(one.has_sensitive_columns for one in tables.values()):
+            columns = [name for parent in parents.values() for name in parent.types]
+            reasons = sensitivity_of_results(test, sources, tables, columns)
         arguments = " ".join(map(str, test.arguments.values())).replace("'", " ")
-        return sources, replace(
-            evidence_for(test, marks, self._personal_key(test, subject)),
-            # What only a star brings along, nobody has asked for.
-            named=(
-                *test.meta.show,
-                *(name for name, _ in sources.listed),
-                *words_in(arguments, self._dialect),
-            ),
-            among_people=any(
-                personal.is_about_people(tables[key].name, one.types) for key, one in parents.items()
-            ),
+        # Nobody has asked for a column that only a `*` brings along.
+        named = (*test.meta.show, *(name for name, _ in sources.listed), *words_in(arguments, self._dialect))
+        of_people = any(
+            personal_data.is_about_people(tables[one].name, parents[one].types) for one in parents
         )
+        evidence = evidence_for(test, reasons, self._personal_key(test, table))
+        return sources, replace(evidence, named=named, among_people=of_people)
 
-    def _personal_key(self, test: DataTest, subject: Subject | None) -> list[str]:
-        """Those columns of a key that nobody chose whose values look personal."""
-        if not (self._reads_values and subject) or test.meta.row_key:
+    def _personal_key(self, test: DataTest, table: RuleTable | None) -> list[str]:
+        """Returns the columns whose values look personal, of a key that was taken over from dbt."""
+        if not (self._reads_values and table) or test.meta.row_key:
             return []
         return [
             name
             for name in test.row_key
-            if (column := subject.find(name)) and subject.types[column].lower() == self._dialect.types[str]
-            if self._looks_personal(subject.relation, column)
+            if (column := table.find(name)) and table.types[column].lower() == self._dialect.types[str]
+            if self._looks_personal(table.relation, column)
         ]
 
-    def _values_look_personal(self, relation: Relation, column: str) -> bool:
-        dialect = self._dialect
-        some = f"select {dialect.quote(column)} as dq_value {dialect.source(relation)} limit 200"
-        is_found = dialect.matches("dq_value", personal.UNMISTAKABLE, "")
-        # If the engine refuses, the rule's own pass will say why.
+    def _values_look_personal(self, table: Relation, name: str) -> bool:
+        matches = self._dialect.matches("dq_value", personal_data.UNMISTAKABLE, "")
+        sql = self._dialect.sql(_PERSONAL_VALUE, column=self._dialect.quote(name), table=table, found=matches)
+        # If the engine refuses, the rule's own scan will say why.
         with suppress(QueryError):
-            return bool(self._warehouse.rows(f"select 1 from ({some}) as some_rows where {is_found} limit 1"))
+            return bool(self._warehouse.rows(sql))
         return False
 
 
-def _evidence_of_totals(of_rows: Evidence, subject: Subject, shape: Aggregate | Freshness) -> Evidence:
-    marks: dict[str, str] = {}
-    for name, sql in shape.outputs.items():
-        read = subject.columns_in(revealing_parts(sql, subject.dialect) if name == shape.name else [sql])
-        marks |= {letters_of(name): of_rows.of(column)[1] for column in read if of_rows.hides(column)}
-    return replace(of_rows, marks=marks, columns=tuple(shape.outputs))
-
-
-def evidence_of_results(rule: Rule, warehouse: Warehouse) -> Evidence:
-    """Only the engine knows which columns a test's own SQL returns."""
-    if not isinstance(rule.shape, Assertion):
+def evidence_of_results(rule: shapes.Rule, warehouse: Warehouse) -> Evidence:
+    """Completes the evidence of a rule that is a query, by asking the engine which columns it returns."""
+    if not isinstance(rule.shape, shapes.Assertion):
         return rule.evidence
     returned = warehouse.columns(Relation("", "", "dq_test", rule.shape.sql))
     return rule.evidence.among(returned, rule.definition.table_name or "")
 
 
-def _expressions(shape: Shape) -> tuple[str, ...]:
+def _tested_expressions(shape: shapes.Shape) -> tuple[str, ...]:
     match shape:
-        case RowCondition():
-            return (shape.fails,)
-        case Uniqueness():
-            return shape.keys
-        case Reference():
-            return (shape.value,)
-        case Aggregate():
-            return (shape.measure,)
-        case Freshness():
-            return (shape.moment,)
+        case shapes.Uniqueness(keys):
+            return keys
+        case RowCondition(sql) | ForeignKey(sql) | Aggregate(measure=sql) | Freshness(sql):
+            return (sql,)
     return ()

@@ -1,28 +1,29 @@
-"""Gives each test its shape, with what dbt and the warehouse know."""
+"""Reads each test as a rule: finds its table, its shape, its evidence and its scope."""
 
+import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from dq_monitor.common.errors import RunError, TransientFault
 from dq_monitor.history import History, RuleDefinition
-from dq_monitor.privacy.policy import error_text, reads_sensitive
+from dq_monitor.privacy.policy import Evidence, error_text, reads_sensitive
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
 from dq_monitor.project.advice import how_to_build
 from dq_monitor.project.nodes import IS_FRESH
-from dq_monitor.quality.rules.declared import scope_of
+from dq_monitor.quality.rules import shapes
+from dq_monitor.quality.rules.compiled_sql import EPHEMERAL, extract_condition, relation_of, split_filter
 from dq_monitor.quality.rules.evidence import EvidenceReader
-from dq_monitor.quality.rules.known import has_jinja, is_known, known_shape
-from dq_monitor.quality.rules.lifting import EPHEMERAL, lift
+from dq_monitor.quality.rules.known import KNOWN_TESTS, NeedsDbt, known_shape
+from dq_monitor.quality.rules.load_rules import freshness_shape, rejects_shape
 from dq_monitor.quality.rules.monitors import MonitorReader
-from dq_monitor.quality.rules.rejects import rejects_shape
-from dq_monitor.quality.rules.rendered_table import RenderedTable
-from dq_monitor.quality.rules.shapes import Assertion, Broken, Rule, Shape
-from dq_monitor.quality.rules.source_freshness import freshness_shape
-from dq_monitor.quality.rules.subject import NeedsDbt, Subject
+from dq_monitor.quality.rules.rule_table import RuleTable, words_in
+from dq_monitor.quality.rules.shapes import Assertion, Broken, RowCondition, Rule, Scope, Shape
 from dq_monitor.warehouse import QueryError, Relation, Warehouse
+
+# dbt renders an argument like this before it calls the test.
+_JINJA = re.compile(r"\{[{%#]|^\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*$", re.DOTALL)
 
 
 def read_rules(
@@ -33,235 +34,231 @@ def read_rules(
     *,
     to_store: bool = False,
 ) -> list[Rule]:
-    """One rule for each test, in their order. One that cannot be read is Broken.
+    """Returns one rule for each test, in their order. A test that cannot be read gets the shape Broken.
 
-    Only for rules whose rows are `to_store` does it read any values.
+    It reads values from the tables only if the failing rows are `to_store`.
     """
-    return _Reader(project, warehouse, definitions, to_store).read_all(tests)
+    reader = _Reader(project, warehouse, EvidenceReader(project, warehouse, reads_values=to_store))
+    ephemeral = {one for test in tests for one in test.parents if not project.tables[one].relation}
+    unknown = [t.id for t in tests if t.is_known_to_dbt and (not _known_name(t) or _needs_rendering(t))]
+    reader.compile([*ephemeral, *unknown])
+    rules = {test.id: reader.read(test, definitions[test.id]) for test in tests}
+    # Only a known test's arguments and columns show that it needs dbt after all.
+    reader.compile([test_id for test_id, rule in rules.items() if not rule])
+    return [rule for test in tests if (rule := rules[test.id] or reader.read(test, definitions[test.id]))]
 
 
 def with_masked_columns(project: Project, history: History, tests: list[DataTest]) -> list[DataTest]:
-    """A column that standardization has masked is sensitive from then on, in the project and its tests."""
+    """Makes each column that standardization has ever masked sensitive, in the project and in the tests."""
     if not any(table.standardizes for table in project.tables.values()) or not history.exists():
         return tests
     project.treat_as_sensitive(history.masked_columns())
     return [replace(test, table=test.table and project.tables[test.table.id]) for test in tests]
 
 
+class _MissingTable(RunError):
+    """A table that the test reads has not been built."""
+
+
+class _NotCompiled(Exception):
+    """dbt has to compile the test before it can be read."""
+
+
 class _Reader:
-    def __init__(
-        self,
-        project: Project,
-        warehouse: Warehouse,
-        definitions: Mapping[str, RuleDefinition],
-        to_store: bool,
-    ) -> None:
-        self._evidence = EvidenceReader(project, warehouse, reads_values=to_store)
-        self._project = project
-        self._warehouse = warehouse
-        self._definitions = definitions
-        self._columns_of = cache(warehouse.columns)
-        self._monitors = MonitorReader(warehouse, project.settings.time_zone.key)
+    def __init__(self, project: Project, warehouse: Warehouse, evidence: EvidenceReader) -> None:
+        self._project, self._warehouse, self._evidence = project, warehouse, evidence
+        self._dialect, self._columns_of = warehouse.dialect, cache(warehouse.columns)
         self._compiled: dict[str, Compiled] = {}
 
-    def read_all(self, tests: list[DataTest]) -> list[Rule]:
-        ephemeral = {p for test in tests for p in test.parents if not self._project.tables[p].relation}
-        unknown = [t.id for t in tests if t.is_known_to_dbt and (not is_known(t) or _needs_rendering(t))]
-        self._compile([*ephemeral, *unknown])
-        rules = {test.id: self._read(test) for test in tests}
-        # Only a test's arguments and columns show that it needs dbt after all.
-        self._compile([test_id for test_id, rule in rules.items() if not rule])
-        return [rule for test in tests if (rule := rules[test.id] or self._read(test))]
-
-    def _compile(self, node_ids: list[str]) -> None:
+    def compile(self, node_ids: list[str]) -> None:
         if node_ids:
             self._warehouse.close()
             self._compiled |= self._project.compile(node_ids)
 
-    def _read(self, test: DataTest) -> Rule | None:
-        """None if the test has to be compiled first."""
+    def read(self, test: DataTest, definition: RuleDefinition) -> Rule | None:
+        """Returns the test's rule, or None if the test has to be compiled first."""
+        is_sensitive = test.meta.sensitive or reads_sensitive(self._project, test.parents)
         try:
-            return self._rule(test)
+            return self._rule(test, definition, is_sensitive)
         except _NotCompiled:
             return None
         except TransientFault:
             raise
-        except _NoTable as missing:
-            return Rule(self._definitions[test.id], Broken(str(missing), lacks_table=True))
-        except RunError as fault:
-            return Rule(
-                self._definitions[test.id], Broken(error_text(fault, is_sensitive=self._is_sensitive(test)))
-            )
+        except RunError as error:
+            reason = error_text(error, is_sensitive=is_sensitive)
+            return Rule(definition, Broken(reason, lacks_table=isinstance(error, _MissingTable)))
 
-    def _is_sensitive(self, test: DataTest) -> bool:
-        return test.meta.sensitive or reads_sensitive(self._project, test.parents)
-
-    def _rule(self, test: DataTest) -> Rule:
+    def _rule(self, test: DataTest, definition: RuleDefinition, is_sensitive: bool) -> Rule:
         if test.has_missing_table:
-            self._sql(test, None)
-        subject = self._tested(test)
-        if subject and test.is_about_a_load:
-            rejected = rejects_shape(test, self._project, self._warehouse)
-            return Rule(
-                self._definitions[test.id],
-                rejected,
-                subject.relation,
-                evidence=self._evidence.of_our_sql(rejected),
-            )
-        shape, condition = self._shape(test, subject)
-        rule = Rule(
-            self._definitions[test.id],
-            shape,
-            relation=subject.relation if subject else None,
-            filter=condition,
-            tolerance=test.tolerance,
-            reads_sensitive_table=self._is_sensitive(test),
-        )
+            # This raises dbt's own message about the table.
+            self._sql(test)
+        table = self._tested_table(test)
+        shape, condition = self._shape(test, table)
+        rule = Rule(definition, shape, table.relation if table else None, condition)
+        rule = replace(rule, tolerance=test.tolerance, reads_sensitive_table=is_sensitive)
         if isinstance(shape, Assertion) and shape.fail_calc and not test.sets_fail_calc:
-            rule = replace(
-                rule, test_sql=shape.sql, tolerance=replace(rule.tolerance, fail_calc=shape.fail_calc)
-            )
+            tolerance = replace(test.tolerance, fail_calc=shape.fail_calc)
+            rule = replace(rule, test_sql=shape.sql, tolerance=tolerance)
         elif test.tolerance.fail_calc != Tolerance.fail_calc:
             rule = replace(rule, test_sql=self._sql(test, "its fail_calc"))
-        if isinstance(shape, Assertion) and shape.marks is not None:
-            return replace(rule, evidence=self._evidence.of_our_sql(shape))
-        if isinstance(shape, Assertion):
-            sources, evidence = self._evidence.of_own_sql(test, shape, subject, self._parents(test))
-            return replace(
-                rule,
-                shape=replace(shape, sources=sources),
-                # One empty table among several says nothing about the rest.
-                relation=rule.relation if len(test.parents) == 1 or test.kind else None,
-                evidence=evidence,
-                reads_sensitive_table=rule.reads_sensitive_table or bool(evidence.marks),
-            )
-        assert subject, "Any other shape is made from a table."
-        evidence = self._evidence.of_table(test, subject, shape)
-        return replace(rule, evidence=evidence, scope=scope_of(test, subject, shape, evidence))
 
-    def _tested(self, test: DataTest) -> Subject | None:
-        if not test.table:
-            return None
-        if not test.has_own_tables:
-            return self._subject(test.table).narrowed(test.where)
-        if test.kind:
-            return self._as_rendered(test.table, self._arguments(test).get("model"))
-        # Its SQL may read another table than the declared one, which need not even exist.
-        with suppress(_NoTable):
-            return self._subject(test.table)
-        return None
-
-    def _as_rendered(self, table: Table, rendered: object) -> Subject | None:
-        """None if only the test's whole SQL can tell its rows."""
-        dialect = self._warehouse.dialect
-        if not isinstance(rendered, str):
-            return None
-        found = RenderedTable.read(rendered, dialect)
-        if table.relation:
-            table = replace(table, relation=found.relation(table.relation, dialect))
-        elif found.sql != f"__dbt__cte__{table.name}":
-            return None
-        return self._subject(table).narrowed(found.filter)
-
-    def _arguments(self, test: DataTest) -> Mapping[str, Any]:
-        """Empty if they cannot be rendered."""
-        return (
-            (self._compiled[test.id].arguments or {})
-            if _needs_rendering(test)
-            else {"model": None, **test.arguments}
+        if not isinstance(shape, Assertion):
+            assert table, "Any other shape is made from a table."
+            evidence = self._evidence.of_table(test, table, shape)
+            return replace(rule, evidence=evidence, scope=_scope(test, table, shape, evidence))
+        if shape.marks is not None:
+            named = tuple(words_in(shape.sql, self._dialect))
+            return replace(rule, evidence=Evidence(shape.marks, named=named))
+        parents = {one: self._declared_table(test, self._project.tables[one]) for one in test.parents}
+        built = {one: parent for one, parent in parents.items() if parent}
+        sources, evidence = self._evidence.of_query(test, shape.sql, table, built)
+        return replace(
+            rule,
+            shape=replace(shape, sources=sources),
+            # One empty table among several says nothing about the rest.
+            relation=rule.relation if len(test.parents) == 1 or test.kind else None,
+            evidence=evidence,
+            reads_sensitive_table=is_sensitive or bool(evidence.marks),
         )
 
-    def _shape(self, test: DataTest, subject: Subject | None) -> tuple[Shape, str | None]:
-        if subject and test.monitor:
-            other = self._subject(test.table_arguments["to"]) if test.table_arguments else None
-            return self._monitors.shape(test, subject, other), subject.filter
-        if subject and test.kind == IS_FRESH:
-            return freshness_shape(test, subject, self._columns_of), subject.filter
+    def _shape(self, test: DataTest, table: RuleTable | None) -> tuple[Shape, str | None]:
+        """Returns the test's shape, and the filter on its table's rows."""
+        if not table:
+            return Assertion(self._sql(test)), None
+        if test.is_about_a_load:
+            return rejects_shape(test, self._project, self._warehouse), None
+        if test.kind == IS_FRESH:
+            return freshness_shape(test, table, self._columns_of), table.filter
+        if test.monitor and test.table:
+            zone, other = self._project.settings.time_zone.key, test.table_arguments.get("to")
+            monitor = MonitorReader(test.monitor, test.table, table, self._warehouse, zone)
+            return monitor.comparison(other, self._table(other)) if other else monitor.shape(), table.filter
+
         reason = None
-        if subject and is_known(test) and (arguments := dict(self._arguments(test))):
-            for key, table in test.table_arguments.items():
-                arguments[key] = (
-                    self._as_rendered(table, arguments[key]) if test.has_own_tables else self._subject(table)
-                )
+        if (name := _known_name(test)) and (arguments := dict(self._arguments(test))):
+            for key, one in test.table_arguments.items():
+                given = arguments.get(key)
+                arguments[key] = self._rendered(one, given) if test.has_own_tables else self._table(one)
             try:
                 if all(arguments[key] for key in test.table_arguments):
-                    return known_shape(test, subject, {k: v for k, v in arguments.items() if k != "model"})
+                    return known_shape(name, table, {k: v for k, v in arguments.items() if k != "model"})
             except NeedsDbt as needed:
                 reason = str(needed)
-        sql = self._sql(test, reason)
-        lifted = subject and lift(
-            self._with_dbts_filter(test, sql), subject, bool(subject.filter), self._columns_of
-        )
-        return lifted or Assertion(sql), subject.filter if subject else None
+        sql = in_dbts_form = self._sql(test, reason)
+        if test.has_own_tables and test.kind and table.filter:
+            # Only in dbt's own form can the filter be told from the test's conditions.
+            model = self._arguments(test)["model"].strip()
+            source, condition = split_filter(model, self._dialect)
+            in_dbts_form = sql.replace(model, f"(select * from {source} where {condition}) dbt_subquery")
+        return extract_condition(in_dbts_form, table, self._columns_of) or Assertion(sql), table.filter
 
-    def _with_dbts_filter(self, test: DataTest, sql: str) -> str:
-        """In the form in which it can be told from the test's own conditions."""
-        rendered = self._arguments(test).get("model") if test.has_own_tables and test.kind else None
-        found = RenderedTable.read(rendered or "", self._warehouse.dialect)
-        plain = f"(select * from {found.sql} where {found.filter}) dbt_subquery"
-        return sql.replace(rendered.strip(), plain) if rendered and found.filter else sql
+    def _arguments(self, test: DataTest) -> Mapping[str, Any]:
+        """Returns the arguments with their Jinja rendered, or none if dbt cannot render them."""
+        if _needs_rendering(test):
+            return self._compiled[test.id].arguments or {}
+        return {"model": None, **test.arguments}
 
-    def _sql(self, test: DataTest, reason: str | None) -> str:
-        """`reason` is what keeps us from reading a known test ourselves."""
+    def _sql(self, test: DataTest, reason: str | None = None) -> str:
+        """Returns the SQL that dbt compiled. For a known test, `reason` says why dq needs that."""
         compiled = self._compiled.get(test.id)
         if not compiled:
             raise _NotCompiled
         if compiled.sql is None:
-            worded = _worded_for_users(compiled.problem or "", test, reason)
-            raise QueryError(worded, may_quote_data=compiled.may_quote_data)
+            message = _compile_error(compiled.problem or "", test, reason)
+            raise QueryError(message, may_quote_data=compiled.may_quote_data)
         return compiled.sql
 
-    def _parents(self, test: DataTest) -> dict[str, Subject]:
-        found = {}
-        for table_id in test.parents:
-            try:
-                found[table_id] = self._subject(self._project.tables[table_id])
-            except _NoTable:
-                if not test.has_own_tables:
-                    raise
-        return found
+    def _tested_table(self, test: DataTest) -> RuleTable | None:
+        if not test.table:
+            return None
+        if not test.has_own_tables:
+            return self._table(test.table).where(test.where)
+        if test.kind:
+            return self._rendered(test.table, self._arguments(test).get("model"))
+        return self._declared_table(test, test.table)
 
-    def _subject(self, table: Table) -> Subject:
+    def _declared_table(self, test: DataTest, table: Table) -> RuleTable | None:
+        """A project that overrides ref() may read another table, so the declared one need not exist."""
+        try:
+            return self._table(table)
+        except _MissingTable:
+            if test.has_own_tables:
+                return None
+            raise
+
+    def _rendered(self, table: Table, rendered: object) -> RuleTable | None:
+        """Returns the rows that a project's own ref() gave, or None if only the whole test can tell them."""
+        if not isinstance(rendered, str):
+            return None
+        source, condition = split_filter(rendered.strip(), self._dialect)
+        if table.relation:
+            table = replace(table, relation=relation_of(source, table.relation, self._dialect))
+        elif source != f"__dbt__cte__{table.name}":
+            return None
+        return self._table(table).where(condition)
+
+    def _table(self, table: Table) -> RuleTable:
         relation = table.relation
         if not relation:
             compiled = self._compiled[table.id]
             if compiled.sql is None:
-                worded = f"dbt cannot compile {table.name}: {compiled.problem}"
-                raise QueryError(worded, may_quote_data=compiled.may_quote_data)
+                message = f"dbt cannot compile {table.name}: {compiled.problem}"
+                raise QueryError(message, may_quote_data=compiled.may_quote_data)
             relation = Relation(EPHEMERAL, EPHEMERAL, table.name, compiled.sql)
         try:
-            return Subject(relation, self._columns_of(relation), self._warehouse.dialect)
+            return RuleTable(relation, self._columns_of(relation), self._dialect)
         except QueryError:
             # An ephemeral model is missing when a table that it reads is.
             for one in [table] if table.relation else self._project.lineage(table.parents):
                 if one.relation and not one.relation.query and not self._warehouse.ownership([one.relation]):
-                    raise _NoTable(
-                        f"{one.relation} does not exist. {how_to_build(self._project, one)}"
-                    ) from None
+                    advice = how_to_build(self._project, one)
+                    raise _MissingTable(f"{one.relation} does not exist. {advice}") from None
             raise
 
 
+def _scope(test: DataTest, table: RuleTable, shape: Shape, evidence: Evidence) -> Scope:
+    """Checks the rule's `segment_by`, `window` and `sample` against its table."""
+    if not isinstance(shape, shapes.RowShape):
+        return Scope()
+    segment_by = table.require("segment_by", test.meta.segment_by)
+    if evidence.hides(*segment_by):
+        raise RunError("segment_by names a sensitive column, whose values it would show.")
+    # A row's duplicate or neighbour could be among the rows that a sample or window leaves out.
+    if isinstance(shape, shapes.Uniqueness) or (isinstance(shape, RowCondition) and shape.compares_rows):
+        return Scope(segment_by)
+    if window := test.meta.window:
+        [column] = table.require("window", [window.column])
+        if not table.types[column].upper().startswith(("DATE", "TIMESTAMP")):
+            raise RunError(f"window needs a date or time, but {column} is {table.types[column]}. Cast it.")
+        window = window.model_copy(update={"column": column})
+    percent = test.meta.sample or 100
+    sample = shapes.Sample(percent, evidence.key or tuple(table.types)) if percent < 100 else None
+    return Scope(segment_by, sample, window)
+
+
+def _known_name(test: DataTest) -> str | None:
+    name = (test.kind or "").removeprefix("dbt.")
+    return name if name in KNOWN_TESTS and not test.is_overridden else None
+
+
 def _needs_rendering(test: DataTest) -> bool:
-    return test.has_own_tables or has_jinja(test)
+    values = [value for key, value in test.arguments.items() if key not in test.table_arguments]
+    return test.has_own_tables or _has_jinja(values)
 
 
-class _NoTable(RunError):
-    pass
+def _has_jinja(value: object) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(_has_jinja, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and bool(_JINJA.search(value))
 
 
-class _NotCompiled(Exception):
-    pass
-
-
-def _worded_for_users(problem: str, test: DataTest, reason: str | None) -> str:
+def _compile_error(problem: str, test: DataTest, reason: str | None) -> str:
     package, _, name = (test.kind or "").rpartition(".")
     if package and f"'{package}' is undefined" in problem:
-        cause = (
-            f"dq cannot read this {name} by itself, because of {reason}"
-            if reason
-            else f"dq does not know {name}"
-        )
-        return f"{cause}. Check it in {test.file}, or install {package} with `dbt deps`."
+        advice = f"Check it in {test.file}, or install {package} with `dbt deps`."
+        if reason:
+            return f"dq cannot read this {name} by itself, because of {reason}. {advice}"
+        return f"dq does not know {name}. {advice}"
     if f"'test_{name}' is undefined" in problem:
         return f"There is no test named {name}. Check its spelling in {test.file}."
     return f"dbt cannot compile it: {problem}"

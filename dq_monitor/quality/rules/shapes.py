@@ -1,24 +1,25 @@
-"""The few shapes that every dbt test takes. Their SQL is in the warehouse's dialect."""
+"""A rule, and the few shapes that a rule can have. Their SQL is in the warehouse's dialect."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from dq_monitor.history import RuleDefinition
 from dq_monitor.privacy.policy import Evidence, error_text
-from dq_monitor.project import Monitor, Tolerance, Window
-from dq_monitor.project.column_sources import ColumnSources
+from dq_monitor.project import Tolerance
+from dq_monitor.project.declarations import Monitor, Window
+from dq_monitor.project.lineage import ColumnSources
 from dq_monitor.warehouse import Relation
 
-# An assertion that is known to hold, and so need not be sent.
+# The query of an assertion that is known to hold, and so need not be sent.
 NO_ROWS = "select 1 as line limit 0"
 
 
 @dataclass(frozen=True)
 class RowCondition:
-    """`fails` is true for a failing row, false for a passing one, and null for one that is skipped."""
+    """A condition that is true for a failing row, false for a passing one, and NULL for a skipped one."""
 
     fails: str
-    # Set where dbt counts the distinct values of this expression, not the rows.
+    # If dbt counts the distinct values of an expression in place of rows, that expression.
     dbt_counts: str | None = None
     # Whether it has a window function, which must see exactly the rows that the rule's filter selects.
     compares_rows: bool = False
@@ -26,20 +27,27 @@ class RowCondition:
 
 @dataclass(frozen=True)
 class Uniqueness:
+    """Every row fails whose key occurs more than once, unless the condition `skips` holds for it."""
+
     keys: tuple[str, ...]
     skips: str
 
 
 @dataclass(frozen=True)
-class Reference:
+class ForeignKey:
+    """A row fails if its value is not among the keys of a parent table. NULL is skipped."""
+
     value: str
     # A query for the parent's keys, as the column dq_key.
     parent_keys: str
 
 
+Reference = ForeignKey  # MOVED
+
+
 @dataclass(frozen=True)
 class Aggregate:
-    """`holds` is a condition on the table or on each group. `measure` is shown beside `expected`."""
+    """A condition that `holds` for the table or each group. A failure shows `measure` beside `expected`."""
 
     name: str
     measure: str
@@ -51,12 +59,14 @@ class Aggregate:
 
     @property
     def outputs(self) -> dict[str, str]:
-        """The SQL of each column of a failing group, by its name."""
+        """Returns the SQL of each column of a failing group, by its name."""
         return _by_label(self.group_by) | {self.name: self.measure}
 
 
 @dataclass(frozen=True)
 class Freshness:
+    """The newest `moment` of the table, or of each group, may be at most `max_age` units old."""
+
     moment: str
     max_age: int
     unit: str
@@ -73,36 +83,36 @@ class Freshness:
 
 @dataclass(frozen=True, kw_only=True)
 class SourceFreshness(Freshness):
-    """As dbt judges a source: a day has 24 hours, and an age that fails may still be only a warning."""
+    """Freshness as dbt judges a source: a day has 24 hours, and too great an age may be only a warning."""
 
-    # An amount and its unit.
+    # The source's error_after, as an amount and its unit.
     fatal_age: tuple[int, str]
-    # Whether `moment` is a query, which holds whatever rows the table has.
+    # Whether `moment` is a query, which does not depend on the table's rows.
     is_a_query: bool
 
 
 def _by_label(groups: tuple[str, ...]) -> dict[str, str]:
-    """A column or an expression goes by what its author wrote, without our quotes or brackets."""
+    """Names each column or expression as its author wrote it, without our quotes or brackets."""
     return {sql[1:-1].strip(): sql for sql in groups}
 
 
 @dataclass(frozen=True)
 class SchemaCheck:
-    """It is judged when the rule is read, since the table's columns are known by then."""
+    """What is wrong with a table's columns, such as "ID is missing". It is found as the rule is read."""
 
     findings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Assertion:
-    """Each row that `sql` returns is a failure."""
+    """A query that returns the failing rows."""
 
     sql: str
     # The test's own way of counting failures, if that is not by rows.
     fail_calc: str | None = None
-    # Set if we wrote the SQL: as `Table.marks`, for the columns that it returns.
+    # For a monitor or a load's rule, why each returned column is sensitive. Other queries get `sources`.
     marks: Mapping[str, str] | None = None
-    # Set if the test's author wrote it.
+    # The lineage of the returned columns.
     sources: ColumnSources | None = None
     # A query for the number of rows that were judged. With it, the score is the share that passed.
     out_of: str | None = None
@@ -126,27 +136,28 @@ class Series:
 
 @dataclass(frozen=True)
 class Broken:
+    """A rule that cannot be evaluated. Its result is an error with this reason and these causes."""
+
     reason: str
-    # As in a result.
     cause: str | None = None
     domain_cause: str | None = None
     lacks_table: bool = False
 
 
-RowShape = RowCondition | Uniqueness | Reference
+RowShape = RowCondition | Uniqueness | ForeignKey
 Shape = RowShape | Aggregate | Freshness | SchemaCheck | Assertion | Series | Broken
 
 
 @dataclass(frozen=True)
 class Sample:
     percent: float
-    # The columns whose values decide whether a row is picked.
+    # The columns whose hash decides whether a row is picked.
     by: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Scope:
-    """How a row rule's rows are narrowed, and how their counts are split."""
+    """Which of its table's rows a row rule reads, and by which columns their counts are split."""
 
     segment_by: tuple[str, ...] = ()
     sample: Sample | None = None
@@ -155,6 +166,8 @@ class Scope:
 
 @dataclass(frozen=True)
 class Rule:
+    """A test as the scan runs it. `evidence` says which columns of its failing rows are stored."""
+
     definition: RuleDefinition
     shape: Shape
     # The table whose rows are judged. SQL refers to it by its name.

@@ -12,9 +12,9 @@ from support.fake_dataplex import Dataplex, on_duckdb, serving
 from support.sandbox import Sandbox
 
 from dq_monitor.common.errors import RunError, TransientFault
-from dq_monitor.integrations.dataplex import check_dataplex, lay_out, run_scans, service
-from dq_monitor.integrations.dataplex.site import Site
-from dq_monitor.integrations.dataplex.syncing import connect, make_changes, plan_changes
+from dq_monitor.integrations.dataplex import check_dataplex, client
+from dq_monitor.integrations.dataplex.operations import connect, make_changes, plan_changes, run_scans
+from dq_monitor.integrations.dataplex.scans import DataplexLocation, plan_scans
 from dq_monitor.project import Project
 from dq_monitor.project.settings import Settings
 from dq_monitor.quality.rules import define_rules
@@ -55,15 +55,15 @@ def project(sandbox, served):
 
 
 @pytest.fixture(scope="module")
-def layout(project):
+def plan(project):
     with closing(project.open_warehouse(read_only=True)) as warehouse:
-        return lay_out(project, warehouse, project.tests, define_rules(project))
+        return plan_scans(project, warehouse, project.tests, define_rules(project))
 
 
 @pytest.fixture(scope="module")
-def scan(layout):
+def scan(plan):
     """Of one rule, on a table with nothing sensitive."""
-    return next(scan for scan in layout.scans if scan.relation.name == "countries")
+    return next(scan for scan in plan.scans if scan.relation.name == "countries")
 
 
 def apply(project, scans, spared=()):
@@ -74,19 +74,19 @@ def apply(project, scans, spared=()):
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_dataplex_counts_what_dq_counts(sandbox, database, fake, project, layout, seed):
+def test_dataplex_counts_what_dq_counts(sandbox, database, fake, project, plan, seed):
     for run in (sandbox.sql, database.execute):
         run(f"create or replace table dq.main.vendors as {vendors_sql(seed)}")
     ours = sandbox.dq("check", "--json").rules
-    findings = run_scans(project, layout.scans)
-    assert (findings.failures, findings.unexported) == ({}, {})
-    assert {name for name, rule in ours.items() if rule["key"] not in findings.counts} == {
+    results = run_scans(project, plan.scans)
+    assert (results.failures, results.unexported) == ({}, {})
+    assert {name for name, rule in ours.items() if rule["key"] not in results.counts} == {
         *KEPT,
         "selects_nothing",
     }
     incomplete = set()
     for name, rule in ours.items():
-        if count := findings.counts.get(rule["key"]):
+        if count := results.counts.get(rule["key"]):
             assert count.failed == rule["rows_failed"], name
             if count.skipped is None:
                 incomplete.add(name)
@@ -99,29 +99,29 @@ def test_dataplex_counts_what_dq_counts(sandbox, database, fake, project, layout
     assert sum(bool(rule["rows_failed"] and rule["rows_skipped"]) for rule in ours.values()) >= 5
 
 
-def test_a_threshold_of_zero_does_not_become_one(fake, project, layout):
-    run_scans(project, layout.scans)
+def test_a_threshold_of_zero_does_not_become_one(fake, project, plan):
+    run_scans(project, plan.scans)
     results = [rule for stages in fake.jobs.values() for rule in stages[-1]["dataQualityResult"]["rules"]]
     [lenient] = [r for r in results if r["rule"].get("threshold") and "nonNullExpectation" in r["rule"]]
     assert lenient["passed"] and lenient["passedCount"] != lenient["evaluatedCount"]
 
 
-def test_apply_changes_only_its_own_scans_and_nothing_the_second_time(fake, project, layout):
-    ids, parent = [scan.id for scan in layout.scans], "projects/dq/locations/us-central1/dataScans"
+def test_apply_changes_only_its_own_scans_and_nothing_the_second_time(fake, project, plan):
+    ids, parent = [scan.id for scan in plan.scans], "projects/dq/locations/us-central1/dataScans"
     others = {
         f"{parent}/theirs": {},
         f"{parent}/dqm-vendors-0123456789": {"managed_by": "dq-monitor", "dq_target": "test-0123456789"},
     }
     fake.scans |= {name: {"name": name, "labels": labels} for name, labels in others.items()}
-    assert apply(project, layout.scans) == [("create", scan_id, None) for scan_id in ids]
+    assert apply(project, plan.scans) == [("create", scan_id, None) for scan_id in ids]
     fake.requests.clear()
-    assert apply(project, layout.scans) == fake.writes == []
+    assert apply(project, plan.scans) == fake.writes == []
 
-    run_scans(project, layout.scans[:1])
+    run_scans(project, plan.scans[:1])
     fake.scans[f"{parent}/{ids[1]}"]["dataQualitySpec"]["samplingPercent"] = 10
     source = fake.scans[f"{parent}/{ids[0]}"]["data"]["resource"]
-    assert apply(project, layout.scans[1:], spared=[source]) == [("update", ids[1], None)]
-    assert apply(project, layout.scans[1:]) == [("remove", ids[0], None)]
+    assert apply(project, plan.scans[1:], spared=[source]) == [("update", ids[1], None)]
+    assert apply(project, plan.scans[1:]) == [("remove", ids[0], None)]
     assert set(fake.scans) == {*others, *(f"{parent}/{scan_id}" for scan_id in ids[1:])}
 
 
@@ -157,26 +157,26 @@ def test_an_outdated_scan_is_updated_before_it_runs_or_else_does_not_run(fake, p
     ],
 )
 def test_a_job_that_does_not_succeed_gives_no_counts_and_costs_only_itself(
-    fake, project, layout, scan, ending, said
+    fake, project, plan, scan, ending, said
 ):
-    other = next(other for other in layout.scans if "loevm" in other.row_filter)
+    other = next(other for other in plan.scans if "loevm" in other.row_filter)
     fake.endings[scan.id] = ending
-    findings = run_scans(project, [scan, other])
-    assert list(findings.failures) == [scan.id] and said in findings.failures[scan.id]
-    assert set(findings.counts) == {check.rule.key for check in other.checks.values()}
+    results = run_scans(project, [scan, other])
+    assert list(results.failures) == [scan.id] and said in results.failures[scan.id]
+    assert set(results.counts) == {check.rule.key for check in other.checks.values()}
     assert any(request.endswith(":cancel") for request in fake.requests) == ("timeout" in said)
 
 
-def test_a_jobs_message_is_withheld_if_it_may_quote_a_sensitive_value(fake, project, layout):
+def test_a_jobs_message_is_withheld_if_it_may_quote_a_sensitive_value(fake, project, plan):
     fake.endings["vendors"] = {"state": "FAILED", "message": "Bad int64 value: x7"}
-    [said] = run_scans(project, layout.scans[-1:]).failures.values()
+    [said] = run_scans(project, plan.scans[-1:]).failures.values()
     assert "withheld" in said and "x7" not in said
 
 
 def test_counts_stand_when_the_export_fails(fake, project, scan):
     fake.export_fails = True
-    findings = run_scans(project, [scan])
-    assert findings.counts and "updateData denied" in findings.unexported[scan.id]
+    results = run_scans(project, [scan])
+    assert results.counts and "updateData denied" in results.unexported[scan.id]
 
 
 @pytest.mark.parametrize("trouble", [429, 500, 503, "drop", "lose answer"])
@@ -188,33 +188,33 @@ def test_a_passing_trouble_is_tried_again(fake, project, scan, trouble, request_
     fake.scans |= {f"{parent}/s{n}": {"name": f"{parent}/s{n}"} for n in range(3)}
     fake.faults.append([request_, trouble, 2])
     fake.export_fails = True
-    findings = run_scans(project, [scan])
-    assert findings.counts and not findings.failures
+    results = run_scans(project, [scan])
+    assert results.counts and not results.failures
     assert fake.faults[0][2] == 0
 
 
 def test_a_request_without_an_answer_times_out(fake, project, monkeypatch):
-    monkeypatch.setattr(service, "_ANSWER_SECONDS", 0.05)
+    monkeypatch.setattr(client, "_ANSWER_SECONDS", 0.05)
     fake.faults.append(["GET", "hang", 1])
     check_dataplex(project)
     assert len(fake.requests) >= 2
 
 
-def test_an_outage_is_waited_for_once_and_not_for_each_scan(fake, project, layout):
+def test_an_outage_is_waited_for_once_and_not_for_each_scan(fake, project, plan):
     fake.faults.append([":run", 503, -1])
-    findings = run_scans(project, layout.scans)
-    assert set(findings.failures.values()) == {"Dataplex is out of reach: Trouble 503. Try again later."}
-    assert len(findings.failures) == len(layout.scans)
+    results = run_scans(project, plan.scans)
+    assert set(results.failures.values()) == {"Dataplex is out of reach: Trouble 503. Try again later."}
+    assert len(results.failures) == len(plan.scans)
     assert len({request for request in fake.requests if ":run" in request}) == 1
 
 
 def test_jobs_are_started_within_the_quota(fake, project, scan):
     fake.query, query, fake.export_fails = lambda sql: [(0,)], fake.query, True
     try:
-        findings = run_scans(project, [replace(scan, id=f"dqm-{n}") for n in range(35)])
+        results = run_scans(project, [replace(scan, id=f"dqm-{n}") for n in range(35)])
     finally:
         fake.query = query
-    assert not findings.failures
+    assert not results.failures
     assert sum(":run" in request for request in fake.requests) == len(fake.jobs) == 35
 
 
@@ -246,23 +246,23 @@ def test_a_results_table_that_dm_schema_leaves_behind_is_noted(project, monkeypa
     monkeypatch.setattr(project, "settings", Settings.read(settings, "dq.yml"))
     tests = [test for test in project.tests if test.name == "country_is_unique"]
     with closing(project.open_warehouse(read_only=True)) as warehouse:
-        notes = lay_out(project, warehouse, tests, define_rules(project)).notes
+        notes = plan_scans(project, warehouse, tests, define_rules(project)).notes
     assert ["export to DM.Dataplex_quality" in note for note in notes] == [True] * is_noted
 
 
 def test_without_a_bigquery_target_specs_are_rewritten_and_former_ones_removed(
-    sandbox, project, layout, tmp_path
+    sandbox, project, plan, tmp_path
 ):
     profiles = yaml.safe_load((sandbox.folder / "profiles.yml").read_text())
     outputs = profiles["dq_monitor"]["outputs"]
     sandbox.write("profiles.yml", {"dq_monitor": {"target": "local", "outputs": {"local": outputs["local"]}}})
     sandbox.edit("models/staging/buying/buying.yml", "[DE, FR]", "[DE, NO]")
     former, foreign = tmp_path / "dqm-a-0123456789.yaml", tmp_path / "dqm-b-0123456789.yaml"
-    former.write_text(f"# {Site.of(project).owner}")
+    former.write_text(f"# {DataplexLocation(project).owner}")
     foreign.write_text("# Of another target.")
     printed = sandbox.dq("dataplex", "spec", "--out", tmp_path)
     assert printed.code == 1 and "country_is_known cannot be read" in printed.err and "'NO'" in printed.err
-    assert {path.stem for path in tmp_path.iterdir()} == {foreign.stem, *(scan.id for scan in layout.scans)}
+    assert {path.stem for path in tmp_path.iterdir()} == {foreign.stem, *(scan.id for scan in plan.scans)}
     assert any("REGEXP_CONTAINS(`code`" in path.read_text() for path in tmp_path.iterdir())
 
 

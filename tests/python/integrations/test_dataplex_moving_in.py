@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 from datetime import UTC, datetime
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -12,7 +14,7 @@ from support.fake_dataplex import EXPORT_COLUMNS, Dataplex, on_duckdb
 from support.sandbox import Sandbox
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.integrations.dataplex.properties import add_tests
+from dq_monitor.integrations.dataplex.properties_file import add_tests
 from dq_monitor.integrations.dataplex.spec_file import read_spec
 from dq_monitor.project import Meta, Table
 
@@ -194,6 +196,23 @@ def test_a_column_that_the_table_lacks_is_refused_and_a_name_in_sql_is_pointed_o
         rowFilter="loevm is null",
     )
     assert (printed.code, re.findall(r"SQL names (\w+)", printed.err)) == (0, ["loevm", "erdat"])
+
+
+def test_a_project_without_our_macros_is_told_every_file_to_copy(shop):
+    spec = shop.write("spec.yaml", {"rules": [{"rowConditionExpectation": {"sqlExpression": "lifnr > ''"}}]})
+    command = ("dataplex", "import", spec, "--table", "vendors", "--scan", "s")
+    shutil.rmtree(shop.folder / "macros/dq/tests")
+    files = re.findall(r"\S+\.sql", shop.dq(*command).refusal())
+    assert [Path(file).name for file in files] == ["meets_condition.sql", "arguments.sql"]
+
+    shutil.copy(files[0], shop.folder / "macros")
+    assert "arguments.sql" in shop.dq(*command).refusal()
+    shutil.copy(files[1], shop.folder / "macros")
+    # dbt's partial parsing overlooks a macro that is added after the one that calls it.
+    shutil.rmtree(shop.folder / "target")
+    assert shop.dq(*command).code == 0
+    shop.sql("create view vendors as select '001' as lifnr, 'DE' as land1")
+    assert shop.dq("check", "--json").rules["s_row_condition"]["status"] == "pass"
 
 
 def test_a_spec_reads_the_same_however_it_is_written(tmp_path):

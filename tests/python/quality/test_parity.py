@@ -11,7 +11,7 @@ from support.package_cases import CASES, EDGES, RUN_BY_DBT, build_project, check
 from support.record_packages import VERDICTS
 from support.sandbox import counts, read_csv
 
-from dq_monitor.quality.rules.known.catalogue import BUILDERS, WITHOUT_ROW_CONDITION
+from dq_monitor.quality.rules.known.registry import FILTER_ARGUMENTS, KNOWN_TESTS
 
 RECORDED = {row["case"]: row for row in read_csv(VERDICTS)}
 OF_DBT = {name: case for name, case in RUN_BY_DBT.items() if case.package == "dbt"}
@@ -33,13 +33,13 @@ def test_every_case_of_a_package_is_recorded_as_it_is_now():
     assert {name: row["digest"] for name, row in RECORDED.items()} == digests, "Run record_packages.py."
 
 
-@pytest.mark.parametrize("test", BUILDERS)
+@pytest.mark.parametrize("test", KNOWN_TESTS)
 def test_the_cases_pass_and_fail_each_test_and_use_all_its_arguments(test):
     cases = [case for case in CASES.values() if case.test == test and case.expected[0] != "error"]
     assert {"pass", "fail"} <= {case.expected[0] for case in cases}
-    arguments = set(inspect.signature(BUILDERS[test]).parameters) - {"table"}
-    if test.startswith("dbt_expectations.") and test not in WITHOUT_ROW_CONDITION:
-        arguments.add("row_condition")
+    parameters = inspect.signature(KNOWN_TESTS[test]).parameters.values()
+    names = {name for one in parameters for name in getattr(one.annotation, "_fields", [one.name])}
+    arguments = (names | {FILTER_ARGUMENTS[test]}) - {"table", ""}
     assert {name for case in cases for name in case.arguments} == arguments
 
 

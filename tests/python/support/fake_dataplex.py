@@ -46,7 +46,7 @@ EXPORT_COLUMNS = {
 PAGE = 2
 WAITING_MODULES = [
     *(f"google.api_core.retry.{name}" for name in ("retry_base", "retry_unary")),
-    *(f"dq_monitor.integrations.dataplex.{name}" for name in ("service", "running")),
+    *(f"dq_monitor.integrations.dataplex.{name}" for name in ("client", "operations")),
 ]
 
 

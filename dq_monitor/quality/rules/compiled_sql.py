@@ -1,10 +1,13 @@
-"""Lifts the failure condition out of a compiled test that is a plain filter on the tested table.
+"""Takes the failure condition, or a table's filter, out of SQL that dbt has compiled.
 
-Whatever is in doubt is declined, and then runs as dbt wrote it.
+A test such as `select * from t where amount < 0` then shares its table's scan, and gets true row counts.
+Whatever is in doubt is declined, and runs as dbt wrote it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -12,46 +15,70 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify import qualify
 
 from dq_monitor.common.errors import RunError
+from dq_monitor.quality.rules.rule_table import ColumnsOf, RuleTable
 from dq_monitor.quality.rules.shapes import RowCondition
-from dq_monitor.quality.rules.subject import Subject
-from dq_monitor.warehouse import Relation
+from dq_monitor.warehouse import Dialect, Relation
 
-ColumnsOf = Callable[[Relation], Mapping[str, str]]
-
-# A row's verdict would depend on more than the row and the tables.
+# With one of these, a row's verdict would depend on more than the row and the tables.
 _NEVER = (exp.Window, exp.Rand, exp.Randn, exp.Uuid, exp.Columns, exp.TableSample, exp.Pivot, exp.With)
 # In a select list these can change the number of rows. An unknown function may be an aggregate.
 _NOT_SELECTED = (exp.AggFunc, exp.Explode, exp.Unnest, exp.Anonymous, exp.GenerateSeries, exp.Star)
-# Stands for the tested table until all other tables have their aliases.
+# This name stands for the tested table until all other tables have their aliases.
 _TESTED = "dq_tested"
 # The database and schema that an ephemeral model is given.
 EPHEMERAL = "ephemeral"
+_FILTERED = re.compile(r"(?is)\(\s*select\s+\*\s+from\s+(.+?)\s+where\s(.*)\)[\w\s]*")
 
 
 class _Declined(Exception):
-    pass
+    """The SQL is more than a plain filter on one table."""
 
 
-@dataclass(frozen=True)
-class _Filter:
-    """A chain of selects, with its outputs and conditions written on the tested table."""
+def split_filter(sql: str, dialect: Dialect) -> tuple[str, str | None]:
+    """Splits `(select * from t where c) as x` into t and c. Anything else is returned whole, with None."""
+    with suppress(_Declined, SqlglotError):
+        if (found := _FILTERED.fullmatch(sql)) and _table_named(found[1], dialect):
+            _source(_source(sqlglot.parse_one(f"select * from {sql}", dialect.name)).this)
+            return found[1], found[2]
+    return sql, None
 
-    outputs: dict[str, exp.Expr]
-    conditions: list[exp.Expr]
+
+def relation_of(sql: str, declared: Relation, dialect: Dialect) -> Relation:
+    """Returns the relation for what a project's own ref() has put in place of the declared table."""
+    table = _table_named(sql, dialect)
+    if not table or not table.catalog:
+        return Relation(declared.database, declared.schema, declared.name, f"select * from {sql}\n")
+    named = Relation(table.catalog, table.db, table.name)
+    return declared if named.folded() == declared.folded() else named
 
 
-def lift(sql: str, subject: Subject, has_where: bool, columns_of: ColumnsOf) -> RowCondition | None:
-    """`has_where` says that dbt wrapped the table in the test's `where`, which stays out of the condition."""
-    dialect = subject.dialect.name
+def _table_named(sql: str, dialect: Dialect) -> exp.Table | None:
+    with suppress(_Declined, SqlglotError):
+        query = sqlglot.parse_one(f"select * from {sql}", dialect.name)
+        table = _source(query)
+        has_more = table.alias or query.args.get("where")
+        if isinstance(table, exp.Table) and isinstance(table.this, exp.Identifier) and not has_more:
+            return table
+    return None
+
+
+def extract_condition(sql: str, tested: RuleTable, columns_of: ColumnsOf) -> RowCondition | None:
+    """Returns the condition of a test that only filters the tested table, without the test's `where`."""
+    dialect, name = tested.dialect.name, tested.relation.name
     try:
-        query = _inline_ctes(_with_ephemeral_as_table(sqlglot.parse_one(sql, dialect), subject.relation))
-        if has_where:
+        query = sqlglot.parse_one(sql, dialect)
+        # dbt pastes an ephemeral model in as a CTE, whose own filter is no part of the test.
+        for table in list(query.find_all(exp.Table)):
+            if tested.relation.database == EPHEMERAL and table.name == f"__dbt__cte__{name}":
+                table.replace(exp.table_(name, EPHEMERAL, EPHEMERAL, alias=table.alias_or_name))
+        query = _inline_ctes(query)
+        if tested.filter:
             _drop_outer_where(query)
         if query.find(*_NEVER):
             return None
-        schema = _schema(query, lambda t: subject.types if t.database == EPHEMERAL else columns_of(t))
+        schema = _schema(query, lambda one: tested.types if one.database == EPHEMERAL else columns_of(one))
         query = qualify(query, dialect=dialect, schema=schema, canonicalize_table_aliases=True)
-        conditions = _flatten(query, subject).conditions
+        _, conditions = _flatten(query, tested)
         if not conditions:
             return None
         fails = _verdict([part for condition in conditions for part in _conjuncts(condition)])
@@ -59,18 +86,10 @@ def lift(sql: str, subject: Subject, has_where: bool, columns_of: ColumnsOf) -> 
             return None
         for column in fails.find_all(exp.Column):
             if column.table == _TESTED:
-                column.set("table", exp.to_identifier(subject.relation.name, quoted=True))
+                column.set("table", exp.to_identifier(name, quoted=True))
         return RowCondition(fails.sql(dialect, comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE))
     except (_Declined, SqlglotError, RunError):
         return None
-
-
-def _with_ephemeral_as_table(query: exp.Expr, tested: Relation) -> exp.Expr:
-    """dbt pastes an ephemeral model in as a step, whose own filter is no part of the test."""
-    for table in list(query.find_all(exp.Table)):
-        if tested.database == EPHEMERAL and table.name == f"__dbt__cte__{tested.name}":
-            table.replace(exp.table_(tested.name, EPHEMERAL, EPHEMERAL, alias=table.alias_or_name))
-    return query
 
 
 def _inline_ctes(query: exp.Expr) -> exp.Expr:
@@ -97,7 +116,7 @@ def _inline_ctes(query: exp.Expr) -> exp.Expr:
 
 
 def _drop_outer_where(query: exp.Expr) -> None:
-    """Only the judged rows lose the filter. A subquery that reads the table again keeps it."""
+    """Takes the test's `where` off the judged rows. A subquery that reads the table again keeps it."""
     source = _source(query)
     while isinstance(source, exp.Subquery) and source.alias != "dbt_subquery":
         source = _source(source.this)
@@ -106,24 +125,24 @@ def _drop_outer_where(query: exp.Expr) -> None:
     source.this.set("where", None)
 
 
-def _schema(query: exp.Expr, columns_of: ColumnsOf) -> dict[str, object]:
-    schema: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
+def _schema(query: exp.Expr, columns_of: ColumnsOf) -> dict[str, Any]:
+    schema: dict[str, Any] = {}
     for table in query.find_all(exp.Table):
         if not table.catalog:
             raise _Declined
-        columns = columns_of(Relation(table.catalog, table.db, table.name))
-        schema.setdefault(table.catalog, {}).setdefault(table.db, {})[table.name] = dict.fromkeys(
-            columns, "unknown"
-        )
-    return dict(schema)
+        columns = dict.fromkeys(columns_of(Relation(table.catalog, table.db, table.name)), "unknown")
+        schema.setdefault(table.catalog, {}).setdefault(table.db, {})[table.name] = columns
+    return schema
 
 
-def _flatten(query: exp.Expr, subject: Subject) -> _Filter:
+def _flatten(query: exp.Expr, tested: RuleTable) -> tuple[dict[str, exp.Expr], list[exp.Expr]]:
+    """Returns the outputs and conditions of nested selects, rewritten on the tested table's columns."""
     source = _source(query)
     if isinstance(source, exp.Subquery):
-        inner = _flatten(source.this, subject)
-    elif Relation(source.catalog, source.db, source.name).folded() == subject.relation.folded():
-        inner = _Filter({name.lower(): exp.column(name, _TESTED, quoted=True) for name in subject.types}, [])
+        inputs, conditions = _flatten(source.this, tested)
+    elif Relation(source.catalog, source.db, source.name).folded() == tested.relation.folded():
+        inputs = {name.lower(): exp.column(name, _TESTED, quoted=True) for name in tested.types}
+        conditions = []
     else:
         raise _Declined
 
@@ -133,20 +152,21 @@ def _flatten(query: exp.Expr, subject: Subject) -> _Filter:
             raise _Declined
         for column in list(holder.find_all(exp.Column)):
             if column.table == source.alias:
-                if column.name.lower() not in inner.outputs:
+                if column.name.lower() not in inputs:
                     raise _Declined
-                value = inner.outputs[column.name.lower()].copy()
+                value = inputs[column.name.lower()].copy()
                 column.replace(value if isinstance(value, exp.Column) else exp.Paren(this=value))
         return holder.unnest()
 
     outputs = {output.alias_or_name.lower(): rewritten(output.unalias()) for output in query.expressions}
-    if len(outputs) < len(query.expressions) or any(map(_may_change_row_count, query.expressions)):
+    if len(outputs) < len(query.expressions) or any(one.find(*_NOT_SELECTED) for one in query.expressions):
         raise _Declined
     where = query.args.get("where")
-    return _Filter(outputs, [*inner.conditions, *([rewritten(where.this)] if where else [])])
+    return outputs, [*conditions, rewritten(where.this)] if where else conditions
 
 
 def _source(query: exp.Expr) -> exp.Table | exp.Subquery:
+    """Returns what a plain `select … from … where` reads, and declines any other query."""
     if not isinstance(query, exp.Select) or not query.args.get("from_"):
         raise _Declined
     _only(query, "expressions", "from_", "where")
@@ -160,10 +180,6 @@ def _source(query: exp.Expr) -> exp.Table | exp.Subquery:
 def _only(node: exp.Expr, *allowed: str) -> None:
     if any(value for key, value in node.args.items() if key not in allowed):
         raise _Declined
-
-
-def _may_change_row_count(output: exp.Expr) -> bool:
-    return output.find(*_NOT_SELECTED) is not None
 
 
 def _conjuncts(condition: exp.Expr, negated: bool = False) -> Iterator[exp.Expr]:
@@ -180,7 +196,7 @@ def _conjuncts(condition: exp.Expr, negated: bool = False) -> Iterator[exp.Expr]
 
 
 def _verdict(conjuncts: list[exp.Expr]) -> exp.Expr:
-    """The conjuncts' `and`, in which each one shields those after it, as it would in a `where`."""
+    """Joins the conditions by `and`, so that each one shields those after it, as it would in a `where`."""
     guards = [_guarded_value(conjunct, conjuncts) for conjunct in conjuncts]
     tests = [conjunct for conjunct, guard in zip(conjuncts, guards, strict=True) if guard is None]
     if not tests:
@@ -196,7 +212,7 @@ def _verdict(conjuncts: list[exp.Expr]) -> exp.Expr:
 
 
 def _guarded_value(conjunct: exp.Expr, conjuncts: list[exp.Expr]) -> exp.Expr | None:
-    """In `x is not null and bad(x)`, a NULL escapes only for being NULL: it is skipped, not passed."""
+    """Returns the x of `x is not null and bad(x)`. A row in which that is NULL is skipped, not passed."""
     check = conjunct.this.this if isinstance(conjunct, exp.Not) else conjunct.this
     if not (isinstance(check, exp.Is) and isinstance(check.expression, exp.Null)):
         return None

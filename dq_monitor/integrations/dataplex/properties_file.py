@@ -1,6 +1,7 @@
 """Adds tests to a table's entry in a dbt properties file, and leaves every other line as it is."""
 
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def add_tests(project_dir: Path, table: Table, tests: list[dict[str, Any]]) -> P
 
 
 def _inserted(text: str, table: Table, listed: str) -> str | None:
-    """None if the entry is written in a way that takes no further lines."""
+    """Returns the text with the tests, or None if the table's entry cannot take further lines."""
     root = yaml.compose(text, yaml.SafeLoader)
     if table.kind == "source":
         entry = _named(_named(root, "sources", table.full_name.partition(".")[0]), "tables", table.name)
@@ -49,7 +50,7 @@ def _inserted(text: str, table: Table, listed: str) -> str | None:
     if key.value == "name":
         listed = f"{indent}data_tests:\n{textwrap.indent(listed, indent + '  ')}"
     elif isinstance(value, yaml.SequenceNode) and not value.flow_style:
-        # An alias has the place of its anchor, whose list other tables share.
+        # An alias reports the position of its anchor, whose list other tables share.
         if value.start_mark.line <= key.start_mark.line:
             return None
         listed = textwrap.indent(listed, " " * value.start_mark.column)
@@ -61,16 +62,14 @@ def _inserted(text: str, table: Table, listed: str) -> str | None:
     ending = "\r" if "\r\n" in text else ""
     after = key.start_mark.line + 1
     lines[after:after] = [line + ending for line in listed.rstrip("\n").split("\n")]
-    edited = "\n".join(lines)
-    try:
-        yaml.compose(edited, yaml.SafeLoader)
-    except yaml.YAMLError:
-        return None
-    return edited
+    with suppress(yaml.YAMLError):
+        yaml.compose(edited := "\n".join(lines), yaml.SafeLoader)
+        return edited
+    return None
 
 
 def _named(parent: Any, key: str, name: str) -> Any:
-    """The entry of that name in one of a mapping's lists."""
+    """Returns the YAML node with that `name` in the parent's list `key`."""
     lists = [value.value for found, value in (parent.value if parent else []) if found.value == key]
     entries = [entry for listed in lists for entry in listed]
     return next((e for e in entries if ("name", name) in [(k.value, v.value) for k, v in e.value]), None)
