@@ -10,4 +10,4 @@ from dq_monitor.project.ingest_declarations import Extract
 from dq_monitor.project.nodes import Compiled, DataTest, Table, Tolerance
 from dq_monitor.project.project import Project
 
-__all__ = ["Compiled", "DataTest", "Extract", "Meta", "Monitor", "Project", "Table", "Tolerance"]
+__all__ = ["Compiled", "DataTest", "Extract", "Project", "Table", "Tolerance"]

@@ -14,12 +14,12 @@ from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.project.declarations import STATIC, Meta, Monitor, RuleSettings
 from dq_monitor.project.node_settings import table_named
 from dq_monitor.project.nodes import IS_FRESH, DataTest, Table
-from dq_monitor.project.settings_file import read_yaml
+from dq_monitor.project.settings_file import parse_yaml
 
 LOADED_WHOLE, READABLE = "dq.is_loaded_whole", "dq.is_readable"
 IS_RECENT, KEEPS_ITS_ROWS = "dq.is_recent", "dq.keeps_its_rows"
 
-_WORDING = read_yaml(Path(__file__).with_suffix(".yml"))
+_WORDING = parse_yaml(Path(__file__).with_suffix(".yml").read_bytes())
 _INHERITED_KEYS = {"domain", "owner", "weight", "scored", "blocking"}
 _MINUTES_IN = {"minute": 1, "hour": 60, "day": 24 * 60}
 # A thousand years. A count that stands for "never" would reach back before the calendar begins.

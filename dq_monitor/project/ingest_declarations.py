@@ -30,20 +30,15 @@ DATE_PART = re.compile(r"YYYY|YY|MMM|MM|DD")
 # BW queries and CDS views take their parameters in the path, as in Query(Year='2026')/Results.
 ENTITY_SET_PATH = re.compile(r"(?P<root>.*?)/(?P<entity_set>\w+)(?:\([^/]*\)/(?P<navigation>\w+))?/?")
 
-_SUFFIXES: dict[Format, tuple[str, ...]] = {
-    "xlsx": (".xlsx", ".xlsm"),
-    "parquet": (".parquet",),
-    "jsonl": (".jsonl", ".ndjson", ".json"),
-}
 _ROW_KEYS = ("header_row", "first_data_row", "total_label")
-# The keys that only some formats have.
-_KEYS_BY_FORMAT: dict[Format, tuple[str, ...]] = {
-    "csv": ("encoding", "separator", "quote", "ragged_rows", *_ROW_KEYS),
-    "xlsx": ("sheet", *_ROW_KEYS),
-    "parquet": (),
-    "jsonl": ("encoding",),
-    "sap_list": ("encoding", *_ROW_KEYS),
-    "sap_spreadsheet": ("encoding", *_ROW_KEYS),
+# Each format's file suffixes, and the keys that it has beyond those of all formats. The default is csv.
+_FORMATS: dict[Format, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "csv": ((), ("encoding", "separator", "quote", "ragged_rows", *_ROW_KEYS)),
+    "xlsx": ((".xlsx", ".xlsm"), ("sheet", *_ROW_KEYS)),
+    "parquet": ((".parquet",), ()),
+    "jsonl": ((".jsonl", ".ndjson", ".json"), ("encoding",)),
+    "sap_list": ((), ("encoding", *_ROW_KEYS)),
+    "sap_spreadsheet": ((), ("encoding", *_ROW_KEYS)),
 }
 # The keys that each method of logging on needs, and those that it may have.
 _KEYS_BY_METHOD = {
@@ -113,7 +108,7 @@ class Extract(Declared):
     @property
     def file_format(self) -> Format:
         suffix = PurePath(self.path).suffix.lower()
-        by_suffix: Format = next((name for name, known in _SUFFIXES.items() if suffix in known), "csv")
+        by_suffix: Format = next((name for name, (known, _) in _FORMATS.items() if suffix in known), "csv")
         return self.format or by_suffix
 
     @property
@@ -126,8 +121,8 @@ class Extract(Declared):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        special, name = {key for keys in _KEYS_BY_FORMAT.values() for key in keys}, self.file_format
-        if unused := sorted(self.model_fields_set & special - set(_KEYS_BY_FORMAT[name])):
+        special, name = {key for _, keys in _FORMATS.values() for key in keys}, self.file_format
+        if unused := sorted(self.model_fields_set & special - set(_FORMATS[name][1])):
             raise ValueError(f"the format {name} has no `{unused[0]}`. Remove it, or set `format`.")
         if self.first_data_row and self.first_data_row <= self.header_row:
             raise ValueError("`first_data_row` must come after `header_row`.")

@@ -6,17 +6,18 @@ Nothing is run. Where the names leave a doubt, the answer is that it may.
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
-import yaml
 from jinja2 import Environment, TemplateSyntaxError, nodes
+from yaml import YAMLError
 
 from dq_monitor.project.cache import Inputs
+from dq_monitor.project.settings_file import parse_yaml
 
 RECORDED = Path(__file__).with_name("recorded_tests.yml")
 # With these, the same Jinja may give other SQL under another command, or on another day.
@@ -50,12 +51,13 @@ class Macros:
                     if isinstance(item, str) and "{" in item:
                         self._variables[f"var {key}"].append(item)
                         self._variables[_ANY_VARIABLE].append(item)
+        self._recorded = parse_yaml(RECORDED.read_bytes()) or {}
         self._built_in = {"dbt", f"dbt_{self._engine}"}
         self.digest_of_test, self.with_macros = cache(self._digest_of_test), cache(self._with_macros)
 
     def _with_macros(self, *codes: str) -> list[str]:
         """Returns the codes, followed by that of each macro that they may call, except dbt's own."""
-        called = (macro for name in self._reached(codes) for macro in self._by_name.get(name, []))
+        called = (macro for name in self._reached(codes) for macro in self._by_name[name])
         return [*codes, *(macro.macro_sql for macro in called if macro.package_name not in self._built_in)]
 
     def is_volatile(self, codes: list[str]) -> bool:
@@ -86,14 +88,14 @@ class Macros:
 
     def is_as_recorded(self, kind: str, package: str) -> bool:
         """Returns whether a generic test is dbt's own, is as in recorded_tests.yml, or is not installed."""
-        return self.digest_of_test(kind, package) in ("", *_recorded().get(kind, ()))
+        return self.digest_of_test(kind, package) in ("", *self._recorded.get(kind, ()))
 
     def _digest_of_test(self, kind: str, package: str) -> str:
         """Hashes the macros that a generic test may call, except dbt's own. Without any, it is empty."""
         namespace, _, name = kind.rpartition(".")
         names, found = [f"test_{name}"], []
         for one in names:
-            for macro in self._by_name.get(one, []):
+            for macro in self._by_name[one]:
                 # From elsewhere, only a dispatched version takes the place of a package's macro.
                 is_dispatched = "__" in macro.name or namespace in ("", "dbt")
                 is_its_own = macro.package_name == namespace and namespace not in self._built_in
@@ -103,23 +105,20 @@ class Macros:
         return hashlib.sha256("".join(sorted(found)).encode()).hexdigest()[:12] if found else ""
 
     def _overrides(self, names: Iterable[str], package: str) -> bool:
-        return any(
-            self._is_in_reach(macro, package) for name in names for macro in self._by_name.get(name, [])
-        )
+        return any(self._is_in_reach(macro, package) for name in names for macro in self._by_name[name])
 
     def _is_in_reach(self, macro: Any, package: str) -> bool:
         """Returns whether dbt may choose this macro when a node of that package calls its bare name."""
+        is_for_engine = macro.name.rpartition("__")[0] in ("", "default", self._engine)
         searched = {self._root, package, *self._dispatched} - self._built_in
-        return (
-            macro.name.rpartition("__")[0] in ("", "default", self._engine) and macro.package_name in searched
-        )
+        return is_for_engine and macro.package_name in searched
 
     def _reached(self, codes: Iterable[str], *, with_built_in: bool = False) -> set[str]:
         """Returns each name that the codes use, directly or through macros and variables."""
         pending = [name for code in codes for name in _names_in(code)]
         seen = set(pending)
         for name in pending:
-            called = self._by_name.get(name.rpartition("__")[2], [])
+            called = self._by_name[name.rpartition("__")[2]]
             macros = (m.macro_sql for m in called if with_built_in or m.package_name not in self._built_in)
             for code in (*macros, *self._variables.get(name, ())):
                 new = _names_in(code) - seen
@@ -133,20 +132,13 @@ def code_of(node: Any) -> list[str]:
     return [node.raw_code, *_texts(getattr(getattr(node, "test_metadata", None), "kwargs", {}))]
 
 
-def _texts(value: Any, skipped_keys: re.Pattern[str] | None = None) -> list[str]:
+def _texts(value: Any, skips: Callable[[str], object] = lambda key: False) -> list[str]:
     """Returns the leaves of a YAML value as texts, except those below a skipped key."""
     if isinstance(value, dict):
-        value = [
-            item for key, item in value.items() if not (skipped_keys and skipped_keys.fullmatch(str(key)))
-        ]
+        value = [item for key, item in value.items() if not skips(str(key))]
     if isinstance(value, list):
-        return [text for item in value for text in _texts(item, skipped_keys)]
+        return [text for item in value for text in _texts(item, skips)]
     return [str(value)]
-
-
-@cache
-def _recorded() -> dict[str, list[str]]:
-    return yaml.load(RECORDED.read_text(encoding="utf-8"), yaml.BaseLoader) or {}
 
 
 @cache
@@ -172,10 +164,8 @@ def has_settings_of_the_moment(manifest: Any, config: Any, inputs: Inputs) -> bo
             return True
     naming = (m.macro_sql for m in manifest.macros.values() if re.search(r"generate_\w+_name$", m.name))
     # A node that is disabled today may not be tomorrow.
-    every = chain(manifest.nodes.values(), *manifest.disabled.values())
-    codes = {
-        one.raw_code for one in every if getattr(one, "raw_code", "") and one.resource_type != "operation"
-    }
+    every = (n for n in chain(manifest.nodes.values(), *manifest.disabled.values()) if hasattr(n, "raw_code"))
+    codes = {node.raw_code for node in every if node.raw_code and node.resource_type != "operation"}
     return macros.reads_the_clock(naming) or any(_is_configured_by_the_clock(code, macros) for code in codes)
 
 
@@ -186,8 +176,8 @@ def _is_configured_by_the_clock(code: str, macros: Macros) -> bool:
 
 
 def _settings_in(text: str) -> list[str]:
-    with suppress(yaml.YAMLError):
-        return _texts(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), _NOT_SETTINGS)
+    with suppress(YAMLError):
+        return _texts(parse_yaml(text), _NOT_SETTINGS.fullmatch)
     return []
 
 

@@ -12,10 +12,11 @@ from dq_monitor.project import node_settings as settings
 from dq_monitor.project.builtin_tests import freshness_test, load_tests, monitor_tests
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.macros import Macros, code_of
+from dq_monitor.project.node_settings import TABLE_CALL, table_named, unquoted
 from dq_monitor.project.nodes import DataTest, Table, Tolerance
 
 _TEST_SETTINGS = ("where", "severity", "warn_if", "error_if", "limit", "fail_calc", "meta", "tags", "enabled")
-_ONLY_A_TABLE = re.compile(rf"\s*(\{{\{{)?\s*{settings.TABLE_CALL.pattern}\s*(\}}\}})?\s*")
+_ONLY_A_TABLE = re.compile(rf"\s*(\{{\{{)?\s*{TABLE_CALL.pattern}\s*(\}}\}})?\s*")
 
 
 @dataclass
@@ -69,16 +70,14 @@ class TestReader:
         config, package, generic = node.config, str(node.package_name), getattr(node, "test_metadata", None)
         arguments = dict(generic.kwargs) if generic else {}
         parents = [self.tables[parent] for parent in node.depends_on_nodes if parent in self.tables]
-        calls = {
-            k: text for k, text in arguments.items() if k == "model" or _ONLY_A_TABLE.fullmatch(str(text))
-        }
-        named = {key: one for key in calls if (one := settings.table_named(calls[key], parents, package))}
+        keys = (k for k, text in arguments.items() if k == "model" or _ONLY_A_TABLE.fullmatch(str(text)))
+        named = {key: one for key in keys if (one := table_named(arguments[key], parents, package))}
         if generic:
             table = self.tables.get(node.attached_node) or named.get("model")
         else:
-            table = settings.table_named(node.raw_code, parents, package) or next(iter(parents), None)
+            table = table_named(node.raw_code, parents, package) or next(iter(parents), None)
         column = arguments.get("column_name")
-        column = settings.unquoted(column) if isinstance(column, str) else None
+        column = unquoted(column) if isinstance(column, str) else None
         kind = ".".join(filter(None, (generic.namespace, generic.name))) if generic else None
         is_overridden = kind is not None and not self.macros.is_as_recorded(kind, package)
         return DataTest(
@@ -115,9 +114,8 @@ class TestReader:
         if node.config.get("sql_header") or any("plugin" in settings.source_settings(s) for s in sources):
             return True
         # What a recorded test's own macros do is known, which leaves its arguments.
-        return self.macros.only_dbt_can_judge(
-            code_of(node)[1 if is_recorded else 0 :], str(node.package_name)
-        )
+        code = code_of(node)[1:] if is_recorded else code_of(node)
+        return self.macros.only_dbt_can_judge(code, str(node.package_name))
 
     def _meta(self, test: Any, table: Table | None, column: str | None) -> Meta:
         place = f"{test.original_file_path}: {test.name}"
@@ -133,18 +131,13 @@ class TestReader:
         if own.blocking and not meta.scored:
             raise ConfigError(f"{place}: only a scored rule can be `blocking`.")
         # Where `meta.dq` names no owner, dbt's settings on the test come before its column's and its table's.
-        owner = meta.owner or settings.default_owner(test, self.manifest)
+        owner, domain = meta.owner or settings.default_owner(test, self.manifest), meta.domain
         if table and not owner:
-            tested = (
-                c for name, c in self._node(table.id).columns.items() if settings.unquoted(name) == column
-            )
-            owner = (
-                settings.first_owner(settings.meta_of(c).get("owner") for c in tested) or table.default_owner
-            )
-        of_group = (
-            settings.default_domain(test, self.config.project_name) if settings.group_of(test) else None
-        )
-        return meta.refined_by(owner=owner, domain=meta.domain or of_group)
+            tested = (one for name, one in self._node(table.id).columns.items() if unquoted(name) == column)
+            owner = settings.first_owner(map(settings.meta_of, tested)) or table.default_owner
+        if not domain and settings.group_of(test):
+            domain = settings.default_domain(test, self.config.project_name)
+        return meta.refined_by(owner=owner, domain=domain)
 
 
 def _names_of(node: Any) -> set[tuple[str | None, ...]]:

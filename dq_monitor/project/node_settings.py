@@ -84,16 +84,13 @@ def default_domain(node: Any, project_name: str) -> str:
 
 def default_owner(node: Any, manifest: Any) -> str | None:
     """Returns the node's `meta.owner`, or else the owner of its group."""
-    name = group_of(node)
-    groups = (
-        [group.owner.to_dict() for group in manifest.groups.values() if group.name == name] if name else []
-    )
-    metas = (node.config.meta, node.meta, getattr(node, "source_meta", None))
-    return first_owner([*(meta.get("owner") for meta in metas if meta), *reversed(groups)])
+    groups = manifest.groups.values() if (name := group_of(node)) else ()
+    of_group = [{"owner": group.owner.to_dict()} for group in groups if group.name == name]
+    return first_owner([node.config.meta, node.meta, getattr(node, "source_meta", None), *of_group[-1:]])
 
 
-def first_owner(owners: Iterable[object]) -> str | None:
-    return next(filter(None, map(_owner_as_text, owners)), None)
+def first_owner(metas: Iterable[Mapping[str, Any] | None]) -> str | None:
+    return next(filter(None, (_owner_as_text(meta.get("owner")) for meta in metas if meta)), None)
 
 
 def _owner_as_text(owner: object) -> str:
@@ -119,9 +116,8 @@ def primary_key(node: Any, tests: Sequence[Any]) -> Sequence[str]:
         position = [*node.columns, key[0]].index(key[0])
         return any(map(why_name_is_personal, key)), any(c not in filled for c in key), len(key), position, key
 
-    return next(filter(None, keys), None) or min(
-        filter(None, map(_unique_columns, whole)), key=rank, default=[]
-    )
+    best_unique = min(filter(None, map(_unique_columns, whole)), key=rank, default=[])
+    return next(filter(None, keys), best_unique)
 
 
 def _unique_columns(test: Any) -> list[str]:

@@ -10,11 +10,9 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-import yaml
+from dq_monitor.project.settings_file import parse_yaml
 
-_KNOWN = yaml.load(
-    Path(__file__).with_suffix(".yml").read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-)
+_KNOWN = parse_yaml(Path(__file__).with_suffix(".yml").read_bytes())
 _FORMS = {kind: "|".join(forms) for kind, forms in _KNOWN["values"].items()}
 _TAX_ID = r"[1-9]\d{10}"
 IBAN, EMAIL = _FORMS["IBANs"], _FORMS["email addresses"]

@@ -100,9 +100,8 @@ class Project(DbtProject):
         # dbt refuses to build into DM if it finds the schema stored as dm.
         write_dm_project(folder, warehouse.spelling(self.settings.dm_schema))
         warehouse.close()
-        if error := next(
-            filter(None, self._start_dbt(folder, folder / "target").build("fqn:*").values()), ""
-        ):
+        errors = self._start_dbt(folder, folder / "target").build("fqn:*")
+        if error := next(filter(None, errors.values()), None):
             raise RunError(error)
 
     def by_table_id(self, columns: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -137,15 +136,13 @@ class Project(DbtProject):
         selected, excluded = self._select(selection), self._select(options.get("exclude"))
 
         def is_named(test: DataTest, ids: set[str], option: str) -> bool:
-            """Matches a test that dbt cannot select by its tables, or by its name."""
             patterns = (word.removeprefix("fqn:") for word in options.get(option, "").split())
             return not ids.isdisjoint(test.parents) or any(fnmatch(test.name, one) for one in patterns)
 
-        others = (test for test in self.tests if not test.is_selectable)
-        ids = {
-            t.id for t in others if is_named(t, selected, "select") and not is_named(t, excluded, "exclude")
-        }
-        tests = [test for test in self.tests if test.id in selected or test.id in ids]
+        # A test that dbt cannot select is matched by its tables, or by its name.
+        others = (t for t in self.tests if not t.is_selectable and is_named(t, selected, "select"))
+        wanted = selected | {test.id for test in others if not is_named(test, excluded, "exclude")}
+        tests = [test for test in self.tests if test.id in wanted]
         if not tests and not self.select_gold(selection):
             written = (f"--{name} '{value}'" for name, value in (options or {"select": selection}).items())
             raise UsageError(f"{' '.join(written)} matches no rule. Try it with `dbt ls`.")
@@ -162,9 +159,7 @@ class Project(DbtProject):
         read = self.lineage(sorted(named))
         # An ephemeral model cannot be counted, so what it reads stands in for it.
         named |= {parent for table in read if not table.relation for parent in table.parents}
-        checked = (
-            table for table in read if table.relation and (table.kind == "source" or table.id in named)
-        )
+        checked = (one for one in read if one.relation and (one.kind == "source" or one.id in named))
         return [check for table in checked for check in default_checks(table, *self.responsible_for(table))]
 
     def responsible_for(self, table: Table) -> tuple[str, str | None]:

@@ -45,21 +45,15 @@ def _models_to_trace(tables: Mapping[str, Table]) -> list[str]:
 
 
 def _link_unreferenced_parents(tables: dict[str, Table], raw_sql: Mapping[str, str]) -> bool:
-    """Makes a sensitive table the parent of each model that names it without ref(). Returns if any did."""
-    sensitive = [
-        (t.id, t.relation.name.lower()) for t in tables.values() if t.relation and t.sensitive_columns
-    ]
+    """Makes a sensitive table the parent of each model that names it without ref(). True if any does."""
+    names = {t.id: t.relation.name.lower() for t in tables.values() if t.relation and t.sensitive_columns}
     has_linked = False
-    for model_id, sql in raw_sql.items() if sensitive else ():
+    for model_id, sql in raw_sql.items() if names else ():
         ctes = {name.lower() for name in re.findall(r"(?i)(\w+)\W*\s+as\s*\(", sql)}
         named = {name.lower() for path, name in _TABLE_NAME.findall(sql) if path or name.lower() not in ctes}
-        for parent_id, name in sensitive if named else ():
+        for parent_id in (table_id for table_id in names if names[table_id] in named) if named else ():
             model = tables[model_id]
-            if (
-                name in named
-                and parent_id not in model.parents
-                and model not in upstream_of([parent_id], tables)
-            ):
+            if parent_id not in model.parents and model not in upstream_of([parent_id], tables):
                 tables[model_id], has_linked = replace(model, parents=(*model.parents, parent_id)), True
     return has_linked
 
@@ -102,15 +96,12 @@ def _copied_from(table: Table, name: str) -> Iterator[Origin]:
         yield Origin(table.inputs[0], name)
 
 
-def _with_inherited(table: Table, found: _ByTable) -> dict[str, str]:
+def _with_inherited(table: Table, found: Mapping[str, dict[str, str]]) -> dict[str, str]:
     own, parents = found[table.id], {one: found[one] for one in table.parents if one in found}
-    before = dict(own)
+    before = own
     # In an incremental model, a value may move on to another column with each build.
     while True:
-        after = {
-            **inherited_sensitivity(table.name, table.column_lineage, parents | {table.id: before}),
-            **own,
-        }
+        after = inherited_sensitivity(table.name, table.column_lineage, {**parents, table.id: before}) | own
         if sum(map(bool, after.values())) == sum(map(bool, before.values())):
             return after
         before = after

@@ -162,3 +162,8 @@ def read_yaml(path: Path) -> Any:
         return yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise ConfigError(f"{path.name} is not valid YAML: {error}") from None
+
+
+def parse_yaml(text: str | bytes) -> Any:
+    """Parses ten times as fast as `read_yaml` where libyaml is installed, but explains no mistake."""
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
