@@ -16,12 +16,9 @@ __all__ = ["TransientFault", "run", "status"]
 
 def __getattr__(name: str) -> Any:
     # The pipeline imports dbt, which `dq --help` should not wait for.
-    if name == "run":
-        from dq_monitor.pipeline import run
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from dq_monitor.pipeline import run
+    from dq_monitor.pipeline.watching import status
 
-        return run
-    if name == "status":
-        from dq_monitor.pipeline.watching import status
-
-        return status
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return run if name == "run" else status

@@ -1,4 +1,4 @@
-"""Evaluates rules on the tables as they are, and stores nothing."""
+"""dq check: evaluates rules on the tables as they are, and stores nothing."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,17 +15,19 @@ from dq_monitor.pipeline.missing_data import Gap, failure_gaps, unless_data_is_m
 from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.pipeline.scanning import evaluate, watcher_for
 from dq_monitor.project import DataTest, Project
-from dq_monitor.project.advice import refuse_missing_database
+from dq_monitor.project.advice import require_database
 from dq_monitor.project.location import fails_on_warnings
 from dq_monitor.quality.rules import define_rules, read_rules, with_masked_columns
 from dq_monitor.quality.rules.shapes import Broken, Rule, Series
 from dq_monitor.quality.scan import Pass, Scan, Store, explain
 from dq_monitor.stewardship.waivers.seed import read_waivers
-from dq_monitor.warehouse import QueryError, Refusal, Warehouse
+from dq_monitor.warehouse import AccessError, QueryError, Warehouse
 
 
 @dataclass(frozen=True)
 class CheckReport:
+    """Each rule's result as `--json` prints it, and whether the check as a whole passes."""
+
     rules: list[dict[str, Any]]
     passes: bool
     notes: list[str]
@@ -33,6 +35,8 @@ class CheckReport:
 
 @dataclass(frozen=True)
 class Explanation:
+    """The SQL that a scan would send."""
+
     # Each has `table`, `rules`, `sql`, and the `bytes` that a dry run gives, if the engine bills them.
     passes: list[dict[str, Any]]
     # Why a rule cannot be run, by its name.
@@ -41,55 +45,43 @@ class Explanation:
 
 def check_project(project: Project, select: str | None) -> CheckReport:
     with (
-        _reading(project, select) as (scan, tests, read),
+        _open_scan(project, select) as (scan, tests, read),
         as_under_dbt_test(project, scan.warehouse, tests) as by_dbt,
     ):
         rules = read()
         gaps, notes = _failed_loads(project, scan.warehouse)
         rules = [unless_data_is_missing(project, *pair, gaps) for pair in zip(tests, rules, strict=True)]
         outcomes = by_dbt.applied(scan, tests, rules, evaluate(scan, rules, project.settings.country))
-    described = [
-        describe_rule(rule.definition, outcome.result) for rule, outcome in zip(rules, outcomes, strict=True)
-    ]
+    described = [describe_rule(rule.definition, o.result) for rule, o in zip(rules, outcomes, strict=True)]
+    fails = any(outcome.is_fatal for outcome in outcomes)
     if fails_on_warnings(project.folder):
         notes.append("By dbt's warn_error, a test that only warns counts as failed.")
-        judged = zip(tests, outcomes, strict=True)
-        outcomes = [
-            replace(o, is_fatal=True)
-            if t.is_known_to_dbt and o.result.status == "fail" and not o.passes_in_dbt
-            else o
-            for t, o in judged
-        ]
+        of_dbt = (outcome for test, outcome in zip(tests, outcomes, strict=True) if test.is_known_to_dbt)
+        fails |= any(outcome.result.status == "fail" and not outcome.passes_in_dbt for outcome in of_dbt)
     if project.unit_test_count and select is None:
         unit_tests = plural(project.unit_test_count, "unit test")
         notes.append(f"dq does not run the project's {unit_tests}. `dbt test --select test_type:unit` does.")
-    return CheckReport(
-        sorted(described, key=lambda rule: (rule["domain"], rule["table"] or "", rule["name"])),
-        passes=not by_dbt.faults and not any(outcome.is_fatal for outcome in outcomes),
-        notes=by_dbt.faults + notes,
-    )
+    described.sort(key=lambda rule: (rule["domain"], rule["table"] or "", rule["name"]))
+    return CheckReport(described, passes=not (by_dbt.faults or fails), notes=by_dbt.faults + notes)
 
 
 def _failed_loads(project: Project, warehouse: Warehouse) -> tuple[dict[str, Gap], list[str]]:
-    """Failed builds do not count, since dbt may have built those models since."""
+    """Returns the tables whose last load failed, and notes. dbt may have mended a failed build since."""
     try:
         failures = History(warehouse).last_loads()[1] if project.ingested_tables else {}
-    except Refusal as refusal:
-        return {}, [f"The history cannot be read, so a table whose load failed may have old rows. {refusal}"]
-    return failure_gaps(
-        project, {t.id: failures[t.id] for t in project.ingested_tables if t.id in failures}
-    ), []
+    except AccessError as error:
+        return {}, [f"The history cannot be read, so a table whose load failed may have old rows. {error}"]
+    ingested = {table.id: failures[table.id] for table in project.ingested_tables if table.id in failures}
+    return failure_gaps(project, ingested), []
 
 
 def explain_project(project: Project, select: str | None) -> Explanation:
-    with reading_rules(project, select) as (scan, _, rules):
-        # As a run would send it, with the columns of the failing rows.
+    with open_rules(project, select) as (scan, _, rules):
+        # The SQL is as a run would send it, with the columns of the failing rows.
         passes = explain(replace(scan, store=Store(lambda _: None, 0, "''")), rules)
         series = [rule for rule in rules if isinstance(rule.shape, Series)]
         passes += [Pass(group, [scan.pinned(sql)]) for group, sql in watcher_for(scan, None).passes(series)]
-        errors = {
-            rule.definition.rule_name: rule.shape.reason for rule in rules if isinstance(rule.shape, Broken)
-        }
+        errors = {r.definition.rule_name: r.shape.reason for r in rules if isinstance(r.shape, Broken)}
         described = []
         for one in passes:
             names = [rule.definition.rule_name for rule in one.rules]
@@ -102,7 +94,7 @@ def explain_project(project: Project, select: str | None) -> Explanation:
 
 
 def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
-    """The bytes that the pass would be billed for, and why it would be refused."""
+    """Returns the bytes that the pass would be billed for, and the reason if it would be refused."""
     try:
         sizes = [size for size in map(warehouse.bytes_read, one.statements) if size is not None]
     except QueryError as error:
@@ -113,23 +105,27 @@ def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
 
 
 @contextmanager
-def reading_rules(
+def open_rules(
     project: Project, select: str | None, *, reads_values: bool = False
 ) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
-    """It runs no hook and no test."""
-    with _reading(project, select) as (scan, tests, read):
+    """Opens the warehouse to read, and yields the selected tests and their rules. It runs no hook or test."""
+    with _open_scan(project, select) as (scan, tests, read):
         yield scan, tests, read(to_store=reads_values)
 
 
 @contextmanager
-def _reading(
+def _open_scan(
     project: Project, select: str | None
 ) -> Iterator[tuple[Scan, list[DataTest], Callable[..., list[Rule]]]]:
+    """Yields a function in place of the rules, so that dbt's hooks can run before they are read."""
     now, project.uses_default_selector = datetime.now(project.settings.time_zone), select is None
     definitions, tests = define_rules(project), project.select_tests(select)
-    # They change no count, but a mistake in them would stop the next run.
+    # Waivers change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
     with reading(project) as warehouse:
-        refuse_missing_database(project, warehouse.file)
+        require_database(project, warehouse)
         tests = with_masked_columns(project, History(warehouse), tests)
         yield Scan(warehouse, now), tests, partial(read_rules, project, warehouse, tests, definitions)
+
+
+reading_rules = open_rules  # MOVED

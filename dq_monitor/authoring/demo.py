@@ -1,4 +1,4 @@
-"""dq demo: weeks of sample extracts, each run under its Sunday's date."""
+"""dq demo: generates weeks of sample extracts, and runs each under its Sunday's date."""
 
 import os
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import closing
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
-from dq_monitor.authoring.sample import write_week
+from dq_monitor.authoring.sample import STORY_WEEKS, write_week
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.history import Alert, History, RuleDefinition
 from dq_monitor.pipeline import run_project
@@ -17,12 +17,11 @@ from dq_monitor.project import Extract, Project, Table
 from dq_monitor.quality.forecast import is_workday
 
 SAMPLE_DIR = Path("data/sample")
-STORY_WEEKS = 12
 
 
 def run_demo(project: Project, weeks: int, call: Call) -> Iterator[RunReport]:
-    selection = _sample_selection(project)
-    start = _first_sunday(project, weeks)
+    """Yields the report of each week's run. Only the last one builds DM."""
+    selection, start = _sample_selection(project), _first_sunday(project, weeks)
     for week in range(weeks):
         write_week(project.folder / SAMPLE_DIR, start, week)
         day = start + timedelta(weeks=week)
@@ -41,31 +40,25 @@ def run_demo(project: Project, weeks: int, call: Call) -> Iterator[RunReport]:
 
 
 def monitor_story(project: Project) -> list[str]:
-    """What the monitors have caught, and the last public holiday that they let pass."""
+    """Returns a line for each alert of a monitor, and one for the last public holiday that raised none."""
     with closing(project.open_warehouse(read_only=True)) as warehouse:
         history = History(warehouse)
         monitors = {rule.rule_key: rule for rule in history.read(RuleDefinition, "monitor_grain is not null")}
-        alerts = [
-            alert for alert in history.read(Alert, "true order by alert_number") if alert.rule_key in monitors
-        ]
-        volumes = [
-            m for key, rule in monitors.items() if rule.test_kind == "dq.volume" for m in history.metrics(key)
-        ]
+        alerts = [a for a in history.read(Alert, "true order by alert_number") if a.rule_key in monitors]
+        volume_keys = [key for key, rule in monitors.items() if rule.test_kind == "dq.volume"]
+        volumes = [metric for key in volume_keys for metric in history.metrics(key)]
     lines = [
         f"{a.rule_name}: {a.message.removeprefix(monitors[a.rule_key].description).strip()}" for a in alerts
     ]
-    days = (
-        datetime.fromisoformat(m.period_start) for m in volumes if m.verdict == "normal" and not m.row_count
-    )
-    if holidays := [
-        day for day in days if day.weekday() < 5 and not is_workday(day.date(), project.settings.country)
-    ]:
+    empty = (m.period_start for m in volumes if m.verdict == "normal" and not m.row_count)
+    weekdays = (day for start in empty if (day := datetime.fromisoformat(start).date()).weekday() < 5)
+    if holidays := [day for day in weekdays if not is_workday(day, project.settings.country)]:
         lines.append(f"No alert for {max(holidays):%a %Y-%m-%d}, a public holiday with no deliveries.")
     return lines
 
 
 def write_current_sample(project: Project) -> None:
-    """The extracts of the story's last week."""
+    """Writes the extracts of the story's last week, as of last Sunday."""
     write_week(project.folder / SAMPLE_DIR, _first_sunday(project, STORY_WEEKS), STORY_WEEKS - 1)
 
 
@@ -75,25 +68,21 @@ def _first_sunday(project: Project, weeks: int) -> date:
 
 
 def _date_files(project: Project, day: date) -> None:
-    """An undated file's data is as old as the file's last change."""
+    """Sets the files' modification time, which is what a run takes as the date of their data."""
     moment = datetime.combine(day, time.min, project.settings.time_zone).timestamp()
     for path in (project.folder / SAMPLE_DIR).rglob("*.*"):
         os.utime(path, (moment, moment))
 
 
 def _sample_tables(project: Project) -> list[Table]:
-    return [
-        table
-        for table in project.ingested_tables
-        if all(
-            isinstance(one, Extract) and Path(one.path).is_relative_to(SAMPLE_DIR)
-            for one in table.meta.ingest
-        )
-    ]
+    def is_sample(source: object) -> bool:
+        return isinstance(source, Extract) and Path(source.path).is_relative_to(SAMPLE_DIR)
+
+    return [table for table in project.ingested_tables if all(map(is_sample, table.meta.ingest))]
 
 
 def _sample_selection(project: Project) -> str | None:
-    """Real data must not be filed under the demo's past dates, so only rules on the sample alone are run."""
+    """Selects the rules that read only sample tables, as real data must not be filed under past dates."""
     sample = {table.id for table in _sample_tables(project)}
     tests = [
         test

@@ -1,10 +1,10 @@
-"""dq disclosures: the columns whose values the rules can take out of the warehouse."""
+"""dq disclosures: lists the columns whose values the rules can take out of the warehouse."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dq_monitor.authoring.check import reading_rules
+from dq_monitor.authoring.check import open_rules
 from dq_monitor.common.errors import RunError
 from dq_monitor.privacy.policy import Evidence, Shown, marks_for, readable_rejects
 from dq_monitor.project import DataTest, Project, Table
@@ -16,6 +16,8 @@ from dq_monitor.warehouse import Warehouse
 
 
 class Disclosure(NamedTuple):
+    """One line of the list: a column, how it is shown and to whom, and the rules that keep its values."""
+
     table: str
     column: str
     shown: Shown
@@ -32,28 +34,30 @@ _MAY_HOLD = "it may hold a sensitive value"
 
 
 def list_disclosures(project: Project) -> tuple[list[Disclosure], list[str]]:
-    """With a line for each rule that cannot be read, and so is left out."""
-    reasons: dict[Disclosure, list[tuple[str, str]]] = defaultdict(list)
-    unread = []
-    with reading_rules(project, None, reads_values=True) as (scan, tests, rules):
+    """Returns the disclosures, and a message for each rule that is left out because it cannot be read."""
+    roles: dict[Disclosure, set[str]] = defaultdict(set)
+    names: dict[Disclosure, set[str]] = defaultdict(set)
+    left_out = []
+    with open_rules(project, None, reads_values=True) as (scan, tests, rules):
         for test, rule in zip(tests, rules, strict=True):
             try:
                 kept = list(_kept(project, scan.warehouse, test, rule))
-            except RunError as fault:
-                unread.append(f"{test.name} is left out: {rule.error_text(fault)}")
+            except RunError as error:
+                left_out.append(f"{test.name} is left out: {rule.error_text(error)}")
                 continue
             table, domain, owner = rule.definition.table_name, rule.definition.domain, rule.definition.owner
             for column, role, shown, why in kept:
-                reasons[Disclosure(table or "", column, shown, domain, owner or "", why)].append(
-                    (role, test.name)
-                )
+                disclosure = Disclosure(table or "", column, shown, domain, owner or "", why)
+                roles[disclosure].add(role)
+                names[disclosure].add(test.name)
     return sorted(
-        Disclosure(*one[:-2], *("; ".join(sorted(set(texts))) for texts in zip(*uses, strict=True)))
-        for one, uses in reasons.items()
-    ), unread
+        one._replace(kept_as="; ".join(sorted(roles[one])), rules="; ".join(sorted(names[one])))
+        for one in roles
+    ), left_out
 
 
 def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) -> Iterator[_Kept]:
+    """Yields each column whose values one rule stores with its results."""
     shape, table = rule.shape, test.table
     if isinstance(shape, Broken):
         raise RunError(shape.reason)
@@ -71,6 +75,7 @@ def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) ->
 
 
 def _rejected(table: Table, project: Project) -> Iterator[_Kept]:
+    """Yields the columns whose text is stored when a load rejects a line or a value."""
     readable = readable_rejects(table, project)
     for name in ("(a whole line)", *table.record_key, *table.column_types):
         if readable is None or letters_of(name) in map(letters_of, readable):
@@ -92,7 +97,7 @@ def _role(name: str, evidence: Evidence, shape: Shape) -> str:
 
 
 def _summarized(test: DataTest, rule: Rule) -> list[str]:
-    """The expressions of a rule that keeps totals and no rows."""
+    """Returns the SQL expressions of a rule that keeps only totals, and nothing for any other rule."""
     if (monitor := test.monitor) and monitor.kind != "outliers":
         named = (monitor.measure, monitor.column, monitor.time_column, monitor.loaded_at, *monitor.segment_by)
         return list(filter(None, named))

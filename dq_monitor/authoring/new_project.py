@@ -1,4 +1,4 @@
-"""dq init"""
+"""dq init: creates a project from the template."""
 
 import csv
 import re
@@ -9,39 +9,18 @@ from dq_monitor.common.errors import ConfigError
 from dq_monitor.project.seeds import read_rows
 from dq_monitor.project.template import TEMPLATE_DIR
 
-_ALWAYS = (
-    "dbt_project.yml",
-    "profiles.yml",
-    "packages.yml",
-    "dq.yml",
-    "prefect.yaml",
-    ".dockerignore",
-    "deploy",
-    "flows",
-    "macros/dq",
-    "seeds",
-)
-_SAMPLE = ("models/staging", "models/silver", "models/gold")
-_SAMPLE_SEEDS = ("currency_decimals",)
+_FILES = ("dbt_project.yml", "profiles.yml", "packages.yml", "dq.yml", "prefect.yaml", ".dockerignore")
+_FOLDERS = ("deploy", "flows", "macros/dq", "seeds")
+_SAMPLE_FOLDERS, _SAMPLE_SEED = ("models/staging", "models/silver", "models/gold"), "currency_decimals"
 _CLEANING_RULES = "seeds/standardization_rules.csv"
-_IGNORED_BY_GIT = (
-    "target/",
-    "logs/",
-    "dbt_packages/",
-    "output/",
-    "data/sample/",
-    ".user.yml",
-    ".terraform/",
-    "*.tfstate*",
-    "*.env",
-)
 
 
 def create_project(folder: Path, *, with_sample: bool) -> None:
+    """Copies the template into the folder. It overwrites no file."""
     if folder.is_file():
         raise ConfigError(f"{folder} is a file. Name a folder.")
-    files = [path for part in (*_ALWAYS, *(_SAMPLE if with_sample else ())) for path in _files_in(part)]
-    files = [path for path in files if with_sample or path.stem not in _SAMPLE_SEEDS]
+    parts = (*_FILES, *_FOLDERS, *(_SAMPLE_FOLDERS if with_sample else ()))
+    files = [path for part in parts for path in _files_in(part) if with_sample or path.stem != _SAMPLE_SEED]
     if taken := [path for path in files if (folder / path).exists()]:
         raise ConfigError(f"{folder / taken[0]} already exists. Choose a folder with no project in it.")
     for path in files:
@@ -51,11 +30,11 @@ def create_project(folder: Path, *, with_sample: bool) -> None:
         _drop_rules_for_sample_tables(folder / _CLEANING_RULES)
     (folder / "models/staging").mkdir(parents=True, exist_ok=True)
     if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text("\n".join(_IGNORED_BY_GIT) + "\n", encoding="utf-8")
+        shutil.copyfile(Path(__file__).with_suffix(".gitignore"), folder / ".gitignore")
 
 
 def _drop_rules_for_sample_tables(seed: Path) -> None:
-    """They lose data, and would apply to a table of the user's that has the same name."""
+    """Removes the sample's own cleaning rules, which would lose data in a user's table of the same name."""
     rules = list(read_rows(seed, _CLEANING_RULES).values())
     with seed.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rules[0]), lineterminator="\n")

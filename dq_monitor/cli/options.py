@@ -1,15 +1,45 @@
 """The options that commands share."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Option
 
-ProjectDir = Annotated[Path | None, typer.Option(help="The dbt project. By default, the nearest one.")]
-ProfilesDir = Annotated[Path | None, typer.Option(help="The folder of profiles.yml.")]
-Target = Annotated[str | None, typer.Option(help="The profile's target.")]
-Select = Annotated[list[str] | None, typer.Option(help="Only these rules, in dbt's selection syntax.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, with every rule's result.")]
-Exclude = Annotated[list[str] | None, typer.Option(help="Not these rules, in dbt's selection syntax.")]
-Selector = Annotated[str | None, typer.Option(help="Only the rules of this selector in selectors.yml.")]
-Vars = Annotated[str | None, typer.Option("--vars", help="Variables for dbt, as a YAML mapping.")]
+if TYPE_CHECKING:
+    from dq_monitor.project import Project
+
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+@dataclass
+class ProjectOptions:
+    """The options that every command takes, which say where its project is."""
+
+    project_dir: Annotated[Path | None, Option(help="The dbt project. By default, the nearest one.")] = None
+    profiles_dir: Annotated[Path | None, Option(help="The folder of profiles.yml.")] = None
+    target: Annotated[str | None, Option(help="The profile's target.")] = None
+    vars: Annotated[str | None, Option(help="Variables for dbt, as a YAML mapping.")] = None
+
+    def project(self, folder: Path | None = None) -> "Project":
+        """Opens the project, or the one in `folder`."""
+        from dq_monitor.project import Project
+
+        return Project(folder or self.project_dir, self.profiles_dir, self.target, self.vars)
+
+
+def with_project_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows typer each field of a command's first parameter, its ProjectOptions, as an option of its own."""
+    first, *own = signature(command).parameters.values()
+    shared = signature(first.annotation).parameters
+
+    @wraps(command)
+    def call(**arguments: Any) -> None:
+        options = first.annotation(*map(arguments.pop, shared))
+        command(options, **arguments)
+
+    call.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return call

@@ -1,10 +1,12 @@
-"""The ways in which a command goes wrong. Each message is one line that names the cause."""
+"""The errors that a command reports, and helpers for wording their messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class DqError(Exception):
+    """An error that we expect. Its message is one line that names the cause."""
+
     def __init__(self, message: object) -> None:
         super().__init__(" ".join(str(message).split()))
 
@@ -14,7 +16,7 @@ class ConfigError(DqError):
 
 
 class UsageError(ConfigError):
-    """A slip in the command itself, which only the person who typed it needs to hear of."""
+    """A mistake in the command itself. It raises no alert, since whoever typed it sees the message."""
 
 
 class RunError(DqError):
@@ -22,28 +24,33 @@ class RunError(DqError):
 
 
 class TransientFault(RunError):
-    """A fault that may pass by itself, so that trying again makes sense."""
+    """An error that may pass by itself, so that trying again makes sense."""
 
 
-class Busy(TransientFault):
+class BusyError(TransientFault):
     """Another run holds the lock."""
 
 
 def cause_of(error: Exception) -> str:
-    """Only our own errors and the system's are known to quote no data."""
+    """Describes an error. Only our own messages and the system's are quoted, since others may hold data."""
     return str(error) if isinstance(error, DqError | OSError) else f"An unexpected {type(error).__name__}."
 
 
 def suggest(wrong: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the nearest valid word, or else all of them."""
+    """Returns a sentence that offers the nearest valid word, or else all of them."""
     choices = list(valid)
     nearest = get_close_matches(wrong.lower(), choices, n=1)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(choices)}."
 
 
 def plural(number: int, noun: str, nouns: str = "") -> str:
+    """Returns "1 rule" or "1,200 rules". `nouns` is an irregular plural."""
     return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
 
 
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if names[20:] else "")
+def listed(names: list[str], most: int = 20) -> str:
+    """Joins names for a message, as in "a, b and 3 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+Busy = BusyError  # MOVED

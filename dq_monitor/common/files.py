@@ -1,6 +1,6 @@
-"""Writes a file so that a reader sees the old one or the new one, never a part.
+"""Writes files atomically, so that a reader sees the old file or the new one, never a part.
 
-A killed process leaves drafts that may hold personal data, so they lie where the next one finds them.
+A killed process leaves temporary files that may hold personal data. Their names let the next run find them.
 """
 
 import os
@@ -12,19 +12,19 @@ from typing import TextIO
 
 from dq_monitor.common.errors import RunError
 
-_DRAFT = ".{}.dq-part"
+_TEMP_NAME = ".{}.dq-part"
 
 
-def draft_of(path: Path) -> Path:
-    return path.with_name(_DRAFT.format(path.name))
+def temp_path_of(path: Path) -> Path:
+    return path.with_name(_TEMP_NAME.format(path.name))
 
 
-def drafts_below(folder: Path) -> list[Path]:
-    return list(folder.rglob(_DRAFT.format("*")))
+def temp_files_below(folder: Path) -> list[Path]:
+    return list(folder.rglob(_TEMP_NAME.format("*")))
 
 
 def nearest_folder(folder: Path) -> Path:
-    """Itself, or else the one in which it would be made."""
+    """Returns the folder if it exists, and otherwise its nearest parent that does."""
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():
         raise RunError(f"{nearest} is a file, where a folder is needed. Move it away.")
@@ -37,30 +37,31 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def drafting(path: Path, named: str | None = None) -> Iterator[Path]:
-    """What the block writes to the draft takes the path's place. A fault calls it as it is `named`."""
-    draft = draft_of(path)
+def atomic_path(path: Path, named: str | None = None) -> Iterator[Path]:
+    """Yields a temporary path, and moves it to `path` afterwards. An error calls the file `named`."""
+    temp = temp_path_of(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            yield draft
-            draft.replace(path)
+            yield temp
+            temp.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
+            temp.unlink(missing_ok=True)
     except OSError as error:
         advice = "Check the rights, or close or move what is in the way."
         raise RunError(f"Cannot write {named or path}: {error.strerror}. {advice}") from None
 
 
 @contextmanager
-def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    with drafting(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+def atomic_open(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Opens a text file for writing, which replaces `path` only if the block succeeds."""
+    with atomic_path(path) as temp, temp.open("w", encoding=encoding, newline="") as file:
         yield file
 
 
 @contextmanager
 def scratch_folder(folder: Path) -> Iterator[Path]:
-    """Only this user can open it."""
+    """Creates a folder that only this user can open, and removes it afterwards."""
     folder.mkdir(mode=0o700, exist_ok=True)
     try:
         yield folder
@@ -69,8 +70,8 @@ def scratch_folder(folder: Path) -> Iterator[Path]:
 
 
 def remove(paths: Iterable[Path]) -> list[str]:
-    """Files or whole folders, if they exist. Gives a fault for each that stays."""
-    faults = []
+    """Removes the files and folders that exist, and returns a message for each that could not be removed."""
+    failures = []
     for path in paths:
         try:
             if path.is_dir():
@@ -78,5 +79,11 @@ def remove(paths: Iterable[Path]) -> list[str]:
             elif path.exists():
                 path.unlink()
         except OSError as error:
-            faults.append(f"Cannot remove {path}: {error.strerror or error}.")
-    return faults
+            failures.append(f"Cannot remove {path}: {error.strerror or error}.")
+    return failures
+
+
+draft_of = temp_path_of  # MOVED
+drafts_below = temp_files_below  # MOVED
+drafting = atomic_path  # MOVED
+replacing = atomic_open  # MOVED

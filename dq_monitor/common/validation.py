@@ -1,23 +1,17 @@
-"""Checks what users write in YAML, and words its mistakes."""
+"""Validates what users write in YAML, and reports each mistake in one line."""
 
 import re
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    StringConstraints,
-    ValidationError,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 from dq_monitor.common.errors import ConfigError, suggest
 
 
 def as_list(value: Any) -> Any:
+    """Lets users write one value, or none, where a list is expected."""
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
@@ -33,12 +27,12 @@ Name = Annotated[str, StringConstraints(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 
 
-class Declared(BaseModel):
-    """A YAML mapping in which an unknown key is an error."""
+class Declared(pydantic.BaseModel):
+    """The base of every mapping that users declare in YAML. An unknown key is an error."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(frozen=True, allow_inf_nan=False)
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
@@ -50,10 +44,10 @@ class Declared(BaseModel):
 
     @classmethod
     def read(cls, data: object, place: str) -> Self:
-        """`place` tells the user where `data` was written."""
+        """Validates `data`, or raises a ConfigError that starts with `place`, such as a file's name."""
         try:
             return cls.model_validate({} if data is None else data)
-        except ValidationError as error:
+        except pydantic.ValidationError as error:
             first = error.errors()[0]
             keys = [
                 part if isinstance(part, str) else f"entry {part + 1}"

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from dq_monitor.common.errors import ConfigError, RunError, plural
-from dq_monitor.project import google_credentials
 from dq_monitor.project.settings.services import CloudMonitoring
 from dq_monitor.warehouse import Target
 
@@ -22,6 +21,8 @@ _REQUEST_SECONDS, _RETRY_SECONDS = 15.0, 60.0
 
 @dataclass(frozen=True)
 class Gauge:
+    """A metric's current value."""
+
     name: str
     unit: str
     value: float
@@ -29,7 +30,7 @@ class Gauge:
 
 
 def write_gauges(settings: CloudMonitoring, target: Target, gauges: Sequence[Gauge]) -> None:
-    """A metric's first point also creates its descriptor."""
+    """Writes one point for each gauge. A metric's first point also creates its descriptor."""
     project, now = _project(settings, target), datetime.now(UTC)
     series = [
         {
@@ -40,23 +41,23 @@ def write_gauges(settings: CloudMonitoring, target: Target, gauges: Sequence[Gau
         }
         for gauge in gauges
     ]
-    with _connected(settings, target) as (client, patience):
+    with _connected(settings, target) as (client, retry_options):
         for start in range(0, len(series), _SERIES_PER_WRITE):
             batch = series[start : start + _SERIES_PER_WRITE]
-            client.create_time_series({"name": f"projects/{project}", "time_series": batch}, **patience)
+            client.create_time_series({"name": f"projects/{project}", "time_series": batch}, **retry_options)
 
 
 def check_metrics(settings: CloudMonitoring, target: Target) -> str:
-    """Writes nothing, and says what it found."""
+    """Checks the connection by listing dq's metrics, and says how many there are."""
     project = _project(settings, target)
     request = {"name": f"projects/{project}", "filter": f'metric.type = starts_with("{PREFIX}")'}
-    with _connected(settings, target) as (client, patience):
-        found = list(client.list_metric_descriptors(request, **patience))
+    with _connected(settings, target) as (client, retry_options):
+        found = list(client.list_metric_descriptors(request, **retry_options))
     return f"{project} has {plural(len(found), 'metric')} of dq's so far."
 
 
 def _project(settings: CloudMonitoring, target: Target) -> str:
-    if not settings.project and target.engine != "bigquery":
+    if not settings.project and not target.is_on_google_cloud:
         raise ConfigError(f"Target '{target.name}' is in no Google project. Set `cloud_monitoring: project`.")
     return settings.project or target.database
 
@@ -65,7 +66,8 @@ def _project(settings: CloudMonitoring, target: Target) -> str:
 def _connected(
     settings: CloudMonitoring, target: Target
 ) -> Iterator[tuple["MetricServiceClient", dict[str, Any]]]:
-    credentials = google_credentials(target, settings.endpoint)
+    """Yields a client, and the options to give each call. It turns Google's errors into RunErrors."""
+    credentials = target.google_credentials(settings.endpoint)
     import grpc  # type: ignore[import-untyped]
     from google.api_core import exceptions, retry
     from google.auth.exceptions import GoogleAuthError
@@ -74,29 +76,25 @@ def _connected(
     from google.cloud.monitoring_v3.services.metric_service.transports import MetricServiceGrpcTransport
 
     address = urlsplit(settings.endpoint)
-    plain = (
-        grpc.insecure_channel(address.netloc, [("grpc.enable_http_proxy", 0)])
-        if address.scheme == "http"
-        else None
-    )
+    # Plain http is allowed only on loopback, so it must not leave through a proxy.
+    no_proxy = [("grpc.enable_http_proxy", 0)]
+    plain = grpc.insecure_channel(address.netloc, no_proxy) if address.scheme == "http" else None
     transport = MetricServiceGrpcTransport(host=address.netloc, credentials=credentials, channel=plain)
     # Too many requests, or any 5xx. A point that is sent twice is refused, and never counted twice.
     may_pass = retry.if_exception_type(exceptions.TooManyRequests, exceptions.ServerError)
-    patience = {"retry": retry.Retry(may_pass, timeout=_RETRY_SECONDS), "timeout": _REQUEST_SECONDS}
+    retry_options = {"retry": retry.Retry(may_pass, timeout=_RETRY_SECONDS), "timeout": _REQUEST_SECONDS}
     try:
         with MetricServiceClient(transport=transport) as client:
             # Within gRPC, a login that has expired looks like an outage.
             if not credentials.valid:
                 credentials.refresh(Request())  # type: ignore[no-untyped-call]
-            yield client, patience
+            yield client, retry_options
     except exceptions.RetryError as error:
-        raise RunError(
-            f"Cloud Monitoring is out of reach or busy ({type(error.cause).__name__}). Try again later."
-        ) from None
+        cause = type(error.cause).__name__
+        raise RunError(f"Cloud Monitoring is out of reach or busy ({cause}). Try again later.") from None
     except (exceptions.Unauthenticated, GoogleAuthError) as error:
-        raise RunError(
-            f"Cannot sign in to Google ({type(error).__name__}). Renew the target's login."
-        ) from None
+        cause = type(error).__name__
+        raise RunError(f"Cannot sign in to Google ({cause}). Renew the target's login.") from None
     except exceptions.GoogleAPICallError as error:
         is_denied = isinstance(error, exceptions.PermissionDenied)
         fix = " Enable its API, and grant roles/monitoring.metricWriter." if is_denied else ""

@@ -4,5 +4,6 @@ specs/<domain>.yml declares each table's columns and defects, and <domain>.py ad
 """
 
 from dq_monitor.authoring.sample.generator import write_week
+from dq_monitor.authoring.sample.tables import STORY_WEEKS
 
-__all__ = ["write_week"]
+__all__ = ["STORY_WEEKS", "write_week"]

@@ -1,73 +1,9 @@
-"""What commands print. Results go to standard output, and progress and faults to standard error."""
+"""What commands print. Results go to standard output, and progress and errors to standard error."""
 
-import csv
-import json
-import sys
-import time
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-
-def _console(*, stderr: bool = False) -> Console:
-    # Names and messages are users' text, never markup. Off a terminal, nothing is folded to a width.
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 1000
-    return Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
-
-
-def note(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
-
-
-class Progress:
-    """Shows the work at hand on a terminal, and with `log_steps` leaves a line for each step."""
-
-    def __init__(self, *, log_steps: bool) -> None:
-        self._log_steps = log_steps
-        self._status = _console(stderr=True).status("")
-        self._open: list[str] = []
-
-    def __call__(self, name: str, work: Callable[[], Any]) -> Any:
-        started = time.monotonic()
-        self._open.append(name)
-        self._status.update(Text(": ".join(self._open)))
-        self._status.start()
-        try:
-            result = work()
-        finally:
-            self._open.pop()
-            if not self._open:
-                self._status.stop()
-        if self._log_steps and not self._open:
-            note(f"{name:<8}{time.monotonic() - started:6.1f} s")
-        return result
-
-
-def print_json(contents: dict[str, Any]) -> None:
-    print(json.dumps(contents, indent=2, default=str, allow_nan=False))
-
-
-def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([str(cell).lower() if isinstance(cell, bool) else cell for cell in row] for row in rows)
-
-
-def print_table(rows: Sequence[Sequence[str]], text_columns: int) -> None:
-    if not rows:
-        return
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
-    for position, title in enumerate(rows[0]):
-        table.add_column(title, justify="left" if position < text_columns else "right", overflow="fold")
-    for row in rows[1:]:
-        table.add_row(*row)
-    _console().print(table)
-
-
-def short(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+from dq_monitor.cli.terminal.output import (
+    note,  # noqa: F401 MOVED
+    print_csv,  # noqa: F401 MOVED
+    print_json,  # noqa: F401 MOVED
+    print_table,  # noqa: F401 MOVED
+    short,  # noqa: F401 MOVED
+)

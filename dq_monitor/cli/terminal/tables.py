@@ -1,8 +1,8 @@
-"""What `dq add` and `dq trace` found in a table."""
+"""Prints what `dq add` and `dq trace` found in a table."""
 
 from dq_monitor.authoring.add.new_table import Added
 from dq_monitor.cleaning.trace import Trace
-from dq_monitor.cli.terminal import note, print_table, short
+from dq_monitor.cli.terminal.output import note, print_table, short
 from dq_monitor.common.errors import plural
 
 
@@ -12,9 +12,8 @@ def print_added(added: Added) -> None:
         size = f"{plural(survey.profile.rows, 'row')}, {plural(len(survey.names), 'column')}"
         print(f"Declared {survey.layout.extract.path} ({size}) as the view {table.view}.")
         if table.layer_paths:
-            print(
-                f"It is standardized into {' and '.join(path.stem for path in table.layer_paths.values())}."
-            )
+            models = " and ".join(path.stem for path in table.layer_paths.values())
+            print(f"It is standardized into {models}.")
         if findings := survey.findings():
             print_table([["About", "Found", "Evidence"], *findings], text_columns=3)
         if rules:
@@ -25,29 +24,21 @@ def print_added(added: Added) -> None:
         print(f"Check and edit all this in {short(table.yaml_path)}, then score it with `dq run`.\n")
     if added.ignored:
         note(f"Not looked at: {', '.join(added.ignored[:20])}{' and more' if added.ignored[20:] else ''}.")
-    for refusal in added.refusals:
-        note(refusal)
+    note(*added.refusals)
 
 
 def print_trace(trace: Trace) -> None:
-    """Values are quoted, so that their spaces show."""
+    """Prints one record in each layer, or else each column's rule. Values are quoted, so that spaces show."""
     if trace.record:
         header, *cells = trace.record
         rows = [[str(name), *("NULL" if v is None else repr(v) for v in values)] for name, *values in cells]
         print_table([list(map(str, header)), *rows], text_columns=len(header))
     else:
-        rules = [
-            [
-                c.column_name,
-                c.layer,
-                c.rule_name or "-",
-                c.operations or "",
-                c.reason or "no rule fits",
-                f"{c.cells_changed:,}",
-            ]
-            for c in trace.columns
-        ]
-        print_table([["Column", "Layer", "Rule", "Does", "Why", "Changed"], *rules], text_columns=5)
+        rows = [["Column", "Layer", "Rule", "Does", "Why", "Changed"]]
+        for column in trace.columns:
+            rule = [column.rule_name or "-", column.operations or "", column.reason or "no rule fits"]
+            rows.append([column.column_name, column.layer, *rule, f"{column.cells_changed:,}"])
+        print_table(rows, text_columns=5)
     if trace.for_review and not trace.record:
         rows = [
             [str(name), repr(value), str(candidate or ""), f"{confidence:.2f}", f"{count:,}"]

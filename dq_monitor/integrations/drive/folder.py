@@ -1,4 +1,4 @@
-"""A date's files on Google Drive, in <domain>/<date>/, so that a domain's folder is shared only once."""
+"""Exports a date's files to Drive, into <domain>/<date>/, so that a domain's folder is shared only once."""
 
 import hashlib
 from collections.abc import Set
@@ -8,18 +8,18 @@ from pathlib import Path
 
 from dq_monitor.common.errors import ConfigError, RunError, TransientFault, plural
 from dq_monitor.common.files import scratch_folder
-from dq_monitor.integrations.drive.api import FOLDER, DriveApi, Item, Refusal
-from dq_monitor.project import Project, google_credentials
+from dq_monitor.integrations.drive.client import FOLDER, DriveClient, DriveError, Item
+from dq_monitor.project import Project
 from dq_monitor.reporting.export.destination import Destination, Writer
 
-# Properties of each file that we upload.
-_MARK, _UPLOADED_MD5 = "dq_monitor", "dq_md5"
+# The properties of each file that we upload.
+_LABEL, _UPLOADED_MD5 = "dq_monitor", "dq_md5"
 # One file that always fails must not keep the others from arriving.
 _MAX_UNANSWERED_FILES = 2
 
 
 def check_drive_folder(project: Project) -> str:
-    """Gives the name of the folder that `drive` names, or raises a RunError that says what to mend."""
+    """Returns the name of the folder that `drive` names, or raises a RunError that says what to fix."""
     with closing(_connect(project)) as api:
         root = _root(api, project)
         if root.get("driveId") and not root["capabilities"].get("canTrashChildren"):
@@ -31,17 +31,18 @@ def check_drive_folder(project: Project) -> str:
 
 
 def upload_dir(project: Project) -> Path:
-    """Where a file waits for its upload."""
+    """Returns the local folder in which a file waits for its upload."""
     return project.output_dir / f".{project.target.name}.upload"
 
 
 class DriveFolder(Destination):
-    """Raises a RunError if the folder cannot be used at all."""
+    """The Drive folder that dq.yml names. Opening it raises a RunError if it cannot be used at all."""
 
     def __init__(self, project: Project, day: date, *, keeps_versions: bool = True) -> None:
         super().__init__()
         self._keeps_versions = keeps_versions
         self._target = project.target.name
+        # Targets that share a folder keep their files apart.
         is_guest = self._target != project.default_target and project.shares_drive_folder
         self._day = f"{day} ({self._target})" if is_guest else day.isoformat()
         self._upload_dir = upload_dir(project)
@@ -53,7 +54,8 @@ class DriveFolder(Destination):
             self._api.close()
             raise
         # By domain: the id of the date's folder, and our files in it as they were found.
-        self._found: dict[str, tuple[str, list[Item]]] = {}
+        self._day_folders: dict[str, str] = {}
+        self._found: dict[str, list[Item]] = {}
         self._uploaded = self._unchanged = self._unanswered = 0
 
     def close(self) -> None:
@@ -65,10 +67,8 @@ class DriveFolder(Destination):
             )
 
     def files(self) -> dict[str, bool]:
-        found = ((domain, self._look(domain) or ("", [])) for domain in self._domains)
-        return {
-            f"{domain}/{item['name']}": _is_edited(item) for domain, (_, items) in found for item in items
-        }
+        found = ((domain, item) for domain in self._domains for item in self._our_files(domain))
+        return {f"{domain}/{item['name']}": _is_edited(item) for domain, item in found}
 
     def _put(self, path: Path, write: Writer) -> str:
         try:
@@ -79,7 +79,7 @@ class DriveFolder(Destination):
                 item = self._upload(file, path.parts[0], _name(path))
             if not self._keeps_versions and not _is_edited(item):
                 # If Drive refuses, it drops them itself within 30 days.
-                with suppress(Refusal):
+                with suppress(DriveError):
                     self._api.delete_earlier_versions(item["id"])
         except TransientFault:
             self._unanswered += 1
@@ -91,30 +91,28 @@ class DriveFolder(Destination):
 
     def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
         wanted = {(path.parts[0], _name(self.diverted.get(path, path))) for path in current}
-        refusals = []
+        errors = []
         for domain in self._domains:
             try:
-                _, files = self._look(domain) or ("", [])
-                for item in files:
+                for item in self._our_files(domain):
                     # Of two with one name, the older has the link.
                     if (domain, item["name"]) in wanted:
                         wanted.remove((domain, item["name"]))
                     elif Path(item["name"]).suffix in suffixes and not _is_edited(item):
                         self._api.update(item["id"], {"trashed": True})
-            except Refusal as refusal:
-                refusals.append(refusal)
-        if refusals:
-            raise refusals[0]
+            except DriveError as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
 
     def _holds_edited(self, path: Path) -> bool:
-        _, files = self._look(path.parts[0]) or ("", [])
-        return any(item["name"] == _name(path) and _is_edited(item) for item in files)
+        return any(f["name"] == _name(path) and _is_edited(f) for f in self._our_files(path.parts[0]))
 
     def _upload(self, file: Path, domain: str, name: str) -> Item:
+        """Uploads a file, unless it is there already or someone has edited the one that is."""
         with file.open("rb") as contents:
             md5 = hashlib.file_digest(contents, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
-        folder_id, files = self._look(domain) or self._create_folder(domain)
-        old = next((item for item in files if item["name"] == name), None)
+        old = next((item for item in self._our_files(domain) if item["name"] == name), None)
         if old and _is_edited(old):
             self._spare(name)
             return old
@@ -124,48 +122,50 @@ class DriveFolder(Destination):
         if old:
             item = self._api.update(old["id"], {"properties": {_UPLOADED_MD5: md5}}, file)
         else:
+            folder_id = self._day_folders.get(domain) or self._create_day_folder(domain)
             new: Item = {"id": self._api.new_id(), "name": name, "parents": [folder_id]}
-            properties = {_MARK: self._mark(new, folder_id), _UPLOADED_MD5: md5}
+            properties = {_LABEL: self._label(new, folder_id), _UPLOADED_MD5: md5}
             item = self._api.create(new | {"properties": properties}, file)
         self._uploaded, self._unanswered = self._uploaded + 1, 0
         return item
 
-    def _look(self, domain: str) -> tuple[str, list[Item]] | None:
+    def _our_files(self, domain: str) -> list[Item]:
+        """Returns the files in the domain's folder for the date that have our ownership label."""
         if domain in self._domains and domain not in self._found:
             folder_id = self._folders_in(self._domains[domain], name=self._day).get(self._day)
             if not folder_id:
-                return None
+                return []
             files = self._api.children(folder_id, self._root.get("driveId"))
-            ours = [f for f in files if f.get("properties", {}).get(_MARK) == self._mark(f, folder_id)]
-            self._found[domain] = folder_id, ours
-        return self._found.get(domain)
+            ours = [f for f in files if f.get("properties", {}).get(_LABEL) == self._label(f, folder_id)]
+            self._day_folders[domain], self._found[domain] = folder_id, ours
+        return self._found.get(domain, [])
 
-    def _create_folder(self, domain: str) -> tuple[str, list[Item]]:
+    def _create_day_folder(self, domain: str) -> str:
         def create(name: str, parent_id: str) -> str:
             folder = {"id": self._api.new_id(), "name": name, "mimeType": FOLDER, "parents": [parent_id]}
             return str(self._api.create(folder)["id"])
 
         if domain not in self._domains:
             # It may have been made by a request whose answer never came.
-            self._domains |= self._folders_in(self._root["id"], name=domain) or {
-                domain: create(domain, self._root["id"])
-            }
-        self._found[domain] = create(self._day, self._domains[domain]), []
-        return self._found[domain]
+            found = self._folders_in(self._root["id"], name=domain)
+            self._domains[domain] = found.get(domain) or create(domain, self._root["id"])
+        self._day_folders[domain], self._found[domain] = create(self._day, self._domains[domain]), []
+        return self._day_folders[domain]
 
     def _folders_in(self, folder_id: str, **wanted: str) -> dict[str, str]:
-        """Ids by name, whoever made them. Of two with one name, the older."""
+        """Returns the subfolders' ids by name, whoever made them. Of two with one name, the older counts."""
         found = self._api.children(folder_id, self._root.get("driveId"), mimeType=FOLDER, **wanted)
         folders = {item["name"]: item["id"] for item in reversed(list(found))}
         # Drive's search ignores letter case.
         return {name: found_id for name, found_id in folders.items() if wanted.get("name", name) == name}
 
-    def _mark(self, item: Item, folder_id: str) -> str:
-        """A file that someone has copied, moved or renamed keeps its properties, but is no longer ours."""
+    def _label(self, item: Item, folder_id: str) -> str:
+        """Returns a file's ownership label, which no longer fits once someone copies, moves or renames it."""
         return hashlib.sha256(repr([self._target, folder_id, item["id"], item["name"]]).encode()).hexdigest()
 
 
 def _name(path: Path) -> str:
+    """Returns a file's name on Drive, which is orders.d.csv for sales/orders/d.csv."""
     return ".".join(path.parts[1:])
 
 
@@ -173,23 +173,24 @@ def _is_edited(item: Item) -> bool:
     return bool(item.get("md5Checksum") != item["properties"].get(_UPLOADED_MD5))
 
 
-def _connect(project: Project) -> DriveApi:
+def _connect(project: Project) -> DriveClient:
     assert project.settings.drive
     endpoint = project.settings.drive.endpoint
     try:
-        return DriveApi(google_credentials(project.target, endpoint), endpoint)
+        return DriveClient(project.target.google_credentials(endpoint), endpoint)
     except ConfigError as error:
         # The rest of the run needs no login to Drive.
         raise RunError(error) from None
 
 
-def _root(api: DriveApi, project: Project) -> Item:
+def _root(api: DriveClient, project: Project) -> Item:
+    """Returns the folder that dq.yml names, or raises a RunError if files cannot be added to it."""
     assert project.settings.drive
     folder_id = project.settings.drive.folder
     try:
         root = api.get(folder_id, "id,name,mimeType,trashed,driveId,webViewLink,capabilities")
-    except Refusal as refusal:
-        if refusal.status != 404:
+    except DriveError as error:
+        if error.status != 404:
             raise
         raise RunError(
             f"There is no Drive folder {folder_id} that {api.login()} can see. "

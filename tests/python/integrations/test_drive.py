@@ -13,9 +13,10 @@ from openpyxl import load_workbook
 from support.fake_drive import FOLDER, ROBOT, FakeDrive, error, lost_answer, silence
 
 from dq_monitor.common.errors import ConfigError, RunError
-from dq_monitor.integrations.drive import api as drive_api
+from dq_monitor.integrations.drive import client as drive_client
 from dq_monitor.integrations.drive.folder import DriveFolder, check_drive_folder
 from dq_monitor.project.settings import Settings
+from dq_monitor.warehouse import Target
 
 DAY = date(2026, 3, 1)
 CHUNK = 256 << 10
@@ -30,7 +31,7 @@ WRITES = ("create", "update", "start", "chunk")
 def waits(monkeypatch):
     waited = []
     monkeypatch.setattr("dq_monitor.common.retrying.sleep", waited.append)
-    monkeypatch.setattr(drive_api, "_CHUNK_BYTES", CHUNK)
+    monkeypatch.setattr(drive_client, "_CHUNK_BYTES", CHUNK)
     return waited
 
 
@@ -50,7 +51,7 @@ def project_on(drive, target="prod", folder=None):
     return SimpleNamespace(
         settings=settings,
         output_dir=drive.output_dir,
-        target=SimpleNamespace(name=target),
+        target=Target(target, "duckdb", "dq", {}),
         default_target=target,
     )
 
@@ -174,7 +175,7 @@ def test_passing_mishaps_leave_one_whole_copy(drive, mishap):
 
 
 def test_a_timeout_is_tried_again(drive, monkeypatch):
-    monkeypatch.setattr(drive_api, "_TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr(drive_client, "_TIMEOUT_SECONDS", 0.3)
     drive.fail("list", silence)
     drive.fail("chunk", silence, after=1)
     assert export(drive, {"hr/jobs/a.csv": BIG}).faults == []

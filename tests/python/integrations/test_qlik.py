@@ -87,7 +87,7 @@ def test_waiting_ends_in_time(serve, outcome, slow):
 @both
 @pytest.mark.parametrize("method", ["GET", "POST"])
 def test_setbacks_are_outlasted(serve, monkeypatch, outcome, method):
-    monkeypatch.setattr("dq_monitor.integrations.qlik.site._REQUEST_SECONDS", 0.3)
+    monkeypatch.setattr("dq_monitor.integrations.qlik._REQUEST_SECONDS", 0.3)
     fake = serve(outcome)
     fake.setbacks[method] = [refusal(429, Retry_After=200), refusal(500), HANG_UP, SILENCE]
     reload(fake)

@@ -41,7 +41,7 @@ class FakeQlik:
             self._exit.callback(step)
         self._exit.enter_context(mock.patch.dict(os.environ, QLIK_TOKEN=TOKEN))
         clock = {"sleep": self._wait, "monotonic": lambda: self.now}
-        self._exit.enter_context(mock.patch.multiple("dq_monitor.integrations.qlik.site", **clock))
+        self._exit.enter_context(mock.patch.multiple("dq_monitor.integrations.qlik", **clock))
         self._exit.enter_context(mock.patch("dq_monitor.common.retrying.sleep", self._wait))
         return self
 
