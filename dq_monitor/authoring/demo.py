@@ -25,7 +25,10 @@ def run_demo(project: Project, weeks: int, call: Call) -> Iterator[RunReport]:
     for week in range(weeks):
         write_week(project.folder / SAMPLE_DIR, start, week)
         day = start + timedelta(weeks=week)
-        _date_files(project, day)
+        # A run takes an undated file's modification time as the date of its data.
+        midnight = datetime.combine(day, time.min, project.settings.time_zone).timestamp()
+        for path in (project.folder / SAMPLE_DIR).rglob("*.*"):
+            os.utime(path, (midnight, midnight))
         request = Request(
             day,
             select=selection,
@@ -65,13 +68,6 @@ def write_current_sample(project: Project) -> None:
 def _first_sunday(project: Project, weeks: int) -> date:
     today = datetime.now(project.settings.time_zone).date()
     return today - timedelta(days=today.isoweekday() % 7, weeks=weeks - 1)
-
-
-def _date_files(project: Project, day: date) -> None:
-    """Sets the files' modification time, which is what a run takes as the date of their data."""
-    moment = datetime.combine(day, time.min, project.settings.time_zone).timestamp()
-    for path in (project.folder / SAMPLE_DIR).rglob("*.*"):
-        os.utime(path, (moment, moment))
 
 
 def _sample_tables(project: Project) -> list[Table]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dq_monitor.authoring.check import open_rules
 from dq_monitor.common.errors import RunError
 from dq_monitor.privacy.policy import Evidence, Shown, marks_for, readable_rejects
-from dq_monitor.project import DataTest, Project, Table
+from dq_monitor.project import DataTest, Project
 from dq_monitor.project.column_sources import letters_of
 from dq_monitor.quality.rules.evidence import evidence_of_results
 from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule, Shape
@@ -62,7 +62,13 @@ def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) ->
     if isinstance(shape, Broken):
         raise RunError(shape.reason)
     if table and test.is_about_a_load:
-        yield from _rejected(table, project)
+        # A load keeps the text of the lines and values that it rejects.
+        readable = readable_rejects(table, project)
+        for name in ("(a whole line)", *table.record_key, *table.column_types):
+            if readable is None or letters_of(name) in map(letters_of, readable):
+                yield name, "rejected text", Shown.CLEAR, ""
+            else:
+                yield name, "rejected text", Shown.MASKED, table.why_sensitive(name) or _MAY_HOLD
     elif table and rule.relation and (summed := _summarized(test, rule)):
         subject = Subject(rule.relation, warehouse.columns(rule.relation), warehouse.dialect)
         of_table = Evidence(marks_for(test, filter(None, [test.column])))
@@ -72,16 +78,6 @@ def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) ->
         for name in (*evidence.columns, *evidence.why_absent):
             yield name, _role(name, evidence, shape), *evidence.of(name)
         yield from ((name, "a segment", Shown.CLEAR, "") for name in rule.scope.segment_by)
-
-
-def _rejected(table: Table, project: Project) -> Iterator[_Kept]:
-    """Yields the columns whose text is stored when a load rejects a line or a value."""
-    readable = readable_rejects(table, project)
-    for name in ("(a whole line)", *table.record_key, *table.column_types):
-        if readable is None or letters_of(name) in map(letters_of, readable):
-            yield name, "rejected text", Shown.CLEAR, ""
-        else:
-            yield name, "rejected text", Shown.MASKED, table.why_sensitive(name) or _MAY_HOLD
 
 
 def _role(name: str, evidence: Evidence, shape: Shape) -> str:

@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from dq_monitor.cli import dataplex, projects, runs, stewardship
+from dq_monitor.cli import commands, dataplex
 from dq_monitor.cli.options import with_project_options
-from dq_monitor.cli.terminal.output import note
+from dq_monitor.cli.terminal import note
 from dq_monitor.common.errors import ConfigError, DqError
 
 app = typer.Typer(
@@ -24,24 +24,23 @@ app = typer.Typer(
 )
 
 
-def _group(*commands: Callable[..., None]) -> typer.Typer:
+def _group(*functions: Callable[..., None]) -> typer.Typer:
     group = typer.Typer()
-    for command in commands:
-        group.command(command.__name__.rstrip("_"))(with_project_options(command))
+    for function in functions:
+        group.command(function.__name__.rstrip("_"))(with_project_options(function))
     return group
 
 
-app.add_typer(_group(projects.demo, projects.init, projects.add))
-app.add_typer(_group(runs.run, runs.status, runs.forget, runs.check, runs.disclosures, runs.query))
-app.add_typer(_group(stewardship.trace, stewardship.match, stewardship.alerts, stewardship.feedback))
-app.add_typer(_group(stewardship.backtest, stewardship.waive))
+app.add_typer(_group(commands.demo, commands.init, commands.add, commands.run, commands.status))
+app.add_typer(_group(commands.forget, commands.check, commands.disclosures, commands.query, commands.trace))
+app.add_typer(_group(commands.match, commands.alerts, commands.feedback, commands.backtest, commands.waive))
 app.add_typer(
     _group(dataplex.spec, dataplex.plan, dataplex.apply, dataplex.import_),
     name="dataplex",
     help="Turn rules into Dataplex scans, and scans into rules.",
     no_args_is_help=True,
 )
-app.add_typer(_group(projects.doctor))
+app.add_typer(_group(commands.doctor))
 
 
 def _print_version(wanted: bool) -> None:

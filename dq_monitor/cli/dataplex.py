@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from dq_monitor.cli.options import ProjectOptions
-from dq_monitor.cli.terminal.output import note
+from dq_monitor.cli.terminal import note
 from dq_monitor.common.errors import listed, plural
 
 if TYPE_CHECKING:

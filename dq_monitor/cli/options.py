@@ -1,4 +1,4 @@
-"""The options that commands share."""
+"""The options that every command takes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,12 +12,10 @@ from typer import Option
 if TYPE_CHECKING:
     from dq_monitor.project import Project
 
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-
 
 @dataclass
 class ProjectOptions:
-    """The options that every command takes, which say where its project is."""
+    """Says where a command's project is."""
 
     project_dir: Annotated[Path | None, Option(help="The dbt project. By default, the nearest one.")] = None
     profiles_dir: Annotated[Path | None, Option(help="The folder of profiles.yml.")] = None

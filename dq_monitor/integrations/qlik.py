@@ -3,10 +3,8 @@
 import os
 import re
 import secrets
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 from time import monotonic, sleep
 from typing import Any, TypeVar
@@ -36,13 +34,18 @@ T = TypeVar("T")
 
 def reload_app(qlik: Qlik) -> None:
     """Returns once a reload that began after this call has succeeded. Otherwise it raises a RunError."""
-    with closing((_CloudClient if qlik.app_id else _ManagedClient)(qlik)) as client:
-        client.reload()
+    with closing(_connect(qlik)) as client:
+        if qlik.task_id:
+            # A task that is disabled would otherwise look like one that is running.
+            client.poll(client.check)
+        # A reload that is already pending may read the old DM, so it is waited out and never taken for ours.
+        reload_id = client.poll(client.start)
+        client.poll(lambda: client.require_success(reload_id))
 
 
 def check_app(qlik: Qlik) -> str:
     """Checks that the app may be reloaded, without starting anything, and says what it found."""
-    with closing((_CloudClient if qlik.app_id else _ManagedClient)(qlik)) as client:
+    with closing(_connect(qlik)) as client:
         return client.poll(client.check)
 
 
@@ -50,7 +53,7 @@ class _PendingError(Exception):
     """Qlik is at work, and should be asked again. The message says at what."""
 
 
-class _QlikClient(ABC):
+class _QlikClient:
     """Sends requests to one Qlik site within `timeout_minutes`. Its errors quote no token and no data."""
 
     def __init__(self, qlik: Qlik) -> None:
@@ -76,22 +79,6 @@ class _QlikClient(ABC):
 
     def close(self) -> None:
         self._session.close()
-
-    @abstractmethod
-    def check(self) -> str:
-        """Says that the app may be reloaded, or raises a RunError that says why not."""
-
-    @abstractmethod
-    def _start(self) -> str:
-        """Starts a reload, and returns its id."""
-
-    @abstractmethod
-    def _require_success(self, reload_id: str) -> None:
-        """Raises an error unless the reload has succeeded."""
-
-    def reload(self) -> None:
-        # A reload that is already pending may read the old DM, so it is waited out and never taken for ours.
-        self.poll(partial(self._require_success, self.poll(self._start)))
 
     def poll(self, attempt: Callable[[], T]) -> T:
         """Repeats `attempt` while Qlik is at work, and a few times in a row when a request fails."""
@@ -174,10 +161,10 @@ class _CloudClient(_QlikClient):
             )
         return f"The app {name} may be reloaded."
 
-    def _start(self) -> str:
+    def start(self) -> str:
         return str(self._send("POST", "/api/v1/reloads", json={"appId": str(self._qlik.app_id)})["id"])
 
-    def _require_success(self, reload_id: str) -> None:
+    def require_success(self, reload_id: str) -> None:
         found = self._send("GET", f"/api/v1/reloads/{reload_id}")
         if (status := found["status"]) in ("FAILED", "CANCELED", "EXCEEDED_LIMIT"):
             outcome = f"{status} ({code})" if (code := _as_code(found.get("errorCode"))) else status
@@ -195,18 +182,13 @@ class _ManagedClient(_QlikClient):
             raise RunError(f"The task {task['name']} is disabled. Enable it in the QMC.")
         return f"The task {task['name']} is enabled."
 
-    def reload(self) -> None:
-        # A task that is disabled would otherwise look like one that is running.
-        self.poll(self.check)
-        super().reload()
-
-    def _start(self) -> str:
+    def start(self) -> str:
         started = self._send("POST", f"/qrs/task/{self._qlik.task_id}/start/synchronous", json={})
         if started["value"] == _NOT_STARTED:
             raise _PendingError("the task does not start, as it is already running or the scheduler is down")
         return str(started["value"])
 
-    def _require_success(self, reload_id: str) -> None:
+    def require_success(self, reload_id: str) -> None:
         # The session lasts through the task's own retries, each of which leaves a result.
         if self._send("GET", f"/qrs/executionsession/{reload_id}", may_be_gone=True) is not None:
             raise _PendingError(f"execution {reload_id} is still running")
@@ -216,6 +198,10 @@ class _ManagedClient(_QlikClient):
             raise RunError(f"The task ended as {outcome}. Its script log is in the QMC, under Tasks.")
         if status != _TASK_SUCCESS:
             raise _PendingError(f"execution {reload_id} has no final result that this user may read")
+
+
+def _connect(qlik: Qlik) -> _CloudClient | _ManagedClient:
+    return _CloudClient(qlik) if qlik.app_id else _ManagedClient(qlik)
 
 
 def _environment(variable: str) -> str:

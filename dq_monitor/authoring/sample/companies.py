@@ -56,9 +56,3 @@ def regular_rows(table: SampleTable, regular: range) -> list[Row]:
     """Returns the rows of the regular partners, without those whose address or bank is in the US."""
     rows = (row for row in table.rows if int(str(row[table.spec.key[1]])) in regular)
     return [row for row in rows if row.get("LAND1", row.get("BANKS")) != "US"]
-
-
-def carry_partner_rules(table: SampleTable, partner: str) -> None:
-    """Records the rules that follow a "customer" or a "vendor" into silver and gold."""
-    rules = [f"{partner}_country_is_an_iso_code", f"{partner}_vat_number_fits_country"]
-    table.carry(*rules, f"{partner}_has_country", blocked_by=f"{partner}_number_is_recorded_once")

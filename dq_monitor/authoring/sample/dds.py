@@ -27,6 +27,5 @@ def generate(sample: SampleWeek) -> None:
         for row in plant(table, "any", table.rows)["country_spelled_out"]:
             spellings = WORDS["country_spellings"][row["COUNTRY"]]
             row["COUNTRY"] = spellings[int(str(row[table.spec.key[0]])) % len(spellings)]
-        table.carry(*table.failing)
     # An invalid value that becomes NULL is then a missing one.
     producers.failing["producer_has_email_in_gold"] += producers.failing["producer_email_is_an_address"]

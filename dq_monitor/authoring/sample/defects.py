@@ -68,23 +68,18 @@ def plant(
     for defect in table.spec.defects[group]:
         if entered:
             # The weeks before the story are like its first.
-            count = _count(defect, max(entered.story_week, 0)) if entered.age < lasting else 0
+            count = defect.count(max(entered.story_week, 0)) if entered.age < lasting else 0
             reserved = appeared = count
         else:
             # Rows for the whole story are set aside, so that the next defect gets the same rows every week.
             week = table.sample.story_week
-            rises = [max(0, _count(defect, w) - _count(defect, w - 1)) for w in range(STORY_WEEKS)]
-            count, reserved, appeared = _count(defect, week), sum(rises), sum(rises[: week + 1])
+            rises = [max(0, defect.count(w) - defect.count(w - 1)) for w in range(STORY_WEEKS)]
+            count, reserved, appeared = defect.count(week), sum(rises), sum(rises[: week + 1])
         if reserved > len(clean):
             raise ValueError(f"The story needs more clean rows than {table.name} has.")
         rows, clean = clean[appeared - count : appeared], clean[reserved:]
         planted[defect.name] = _spoil(table, defect, rows, dates)
     return planted
-
-
-def _count(defect: Defect, story_week: int) -> int:
-    begun = [week for week in defect.rows if week <= story_week]
-    return defect.rows[max(begun)] if begun else 0
 
 
 def _spoil(table: SampleTable, defect: Defect, rows: list[Row], dates: Mapping[str, date]) -> list[Row]:
@@ -95,7 +90,9 @@ def _spoil(table: SampleTable, defect: Defect, rows: list[Row], dates: Mapping[s
     for row in spoiled:
         target.fill(row, defect.set, {**row, **dates})
         row.update({column: EDITS[edit](str(row[column])) for column, edit in defect.edit.items()})
-        target.repaired_in[id(row)] = defect.repaired_in
+    failing = rows + spoiled if defect.copy_as == "duplicate" else spoiled
     for rule in defect.rules:
-        target.failing[rule] += rows + spoiled if defect.copy_as == "duplicate" else spoiled
+        target.failing[rule] += failing
+        for layer in ("silver", "gold") if rule in table.spec.layered else ():
+            target.failing[f"{rule}_in_{layer}"] += [] if defect.repaired_in in ("silver", layer) else failing
     return chosen

@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from dq_monitor.authoring.sample.companies import add_partners, carry_partner_rules, regular_rows
+from dq_monitor.authoring.sample.companies import add_partners, regular_rows
 from dq_monitor.authoring.sample.defects import EntryWeek, entry_weeks, plant
 from dq_monitor.authoring.sample.tables import Row, SampleTable, SampleWeek
 from dq_monitor.quality.forecast import is_workday
@@ -28,7 +28,6 @@ def generate(sample: SampleWeek) -> None:
     add_partners(customers, sales_areas, _ORDERS_A_WEEK, _BLOCKED, _REGULAR)
     for table in (customers, sales_areas):
         plant(table, "regular", regular_rows(table, _REGULAR))
-    carry_partner_rules(customers, "customer")
     for week in entry_weeks(sample):
         if week.age or not orders.fails("sales_orders_are_arriving"):
             orders.random = sample.random("VBAK", week.sunday)

@@ -24,7 +24,6 @@ def generate(sample: SampleWeek) -> None:
     accounts.withhold(accounts.related(vendors, planted["without_account"]))
     # Nobody enters the bank details again for a vendor that is created a second time.
     vendors.failing["vendor_has_bank_account"] += planted["twins"] + planted["without_account"]
-    companies.carry_partner_rules(vendors, "vendor")
     _add_materials(sample.tables["MARA"])
     _add_orders(sample, sample.tables["EKKO"])
 

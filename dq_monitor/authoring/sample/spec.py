@@ -33,6 +33,10 @@ class Defect(Declared):
     # The domain's module gets the rows under this name, to do what the keys above cannot.
     name: str = ""
 
+    def count(self, story_week: int) -> int:
+        begun = [week for week in self.rows if week <= story_week]
+        return self.rows[max(begun)] if begun else 0
+
 
 class TableSpec(Declared):
     """A table of the sample. `key` matches the row_key of its staging view."""
@@ -41,19 +45,19 @@ class TableSpec(Declared):
     columns: Mapping[str, Value]
     # Grouped by the rows that they are planted in, which the domain's module selects.
     defects: Mapping[str, list[Defect]] = {}
+    # Rules that have twins on silver and gold, and the one whose failure holds the gold table back.
+    layered: Names = ()
+    gold_held_by: str = ""
     # Rules on its rows that never fail.
     passing: Names = ()
     # For each rule about the whole table, the weeks in which it fails.
     failing_weeks: Mapping[str, list[int]] = {}
 
 
-def _read(path: Path) -> dict[str, Any]:
-    return dict(yaml.safe_load(path.read_bytes()))
-
-
-WORDS = _read(Path(__file__).with_name("words.yml"))
+_FOLDER = Path(__file__).parent
+WORDS: dict[str, Any] = yaml.safe_load((_FOLDER / "words.yml").read_bytes())
 SPECS = {
     name: TableSpec.read(spec, f"{path.name}: {name}")
-    for path in sorted(Path(__file__).with_name("specs").glob("*.yml"))
-    for name, spec in _read(path).items()
+    for path in sorted(_FOLDER.glob("specs/*.yml"))
+    for name, spec in yaml.safe_load(path.read_bytes()).items()
 }

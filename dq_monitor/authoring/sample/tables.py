@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from functools import cache
-from itertools import product
 from operator import itemgetter, methodcaller
 from pathlib import Path
 from random import Random
@@ -50,8 +49,6 @@ class SampleTable:
         self.random = sample.random(name)
         self.rows: list[Row] = []
         self.failing: dict[str, list[Row]] = defaultdict(list, {rule: [] for rule in self.spec.passing})
-        # The layer in which standardization repairs a row, by the row's id().
-        self.repaired_in: dict[int, str | None] = {}
 
     def add(self, system: str, **variables: object) -> Row:
         """Adds a clean row. The variables fill the templates of the table's columns."""
@@ -90,18 +87,13 @@ class SampleTable:
         """Tells whether a rule about the whole table fails in this week."""
         return self.sample.story_week in self.spec.failing_weeks[rule]
 
-    def carry(self, *rules: str, blocked_by: str | None = None) -> None:
-        """Records what fails the same rules on silver and gold. A gold table that is held gets none."""
-        layers = ["silver"] if blocked_by and self.failing[blocked_by] else ["silver", "gold"]
-        for rule, layer in product(rules, layers):
-            left = [r for r in self.failing[rule] if self.repaired_in.get(id(r)) not in ("silver", layer)]
-            self.failing[f"{rule}_in_{layer}"] += left
-
     def failing_keys(self) -> dict[str, list[RowKey]]:
-        delivered = set(map(id, self.rows))
+        """Returns the failing rows' keys by rule. A gold table that is held back has no results."""
+        delivered, is_held = set(map(id, self.rows)), self.failing.get(self.spec.gold_held_by)
         keys: dict[str, list[RowKey]] = {
             rule: [tuple(str(row[name]) for name in self.spec.key) for row in rows if id(row) in delivered]
             for rule, rows in self.failing.items()
+            if not (is_held and rule.endswith("_in_gold"))
         }
         return keys | {rule: [()] if self.fails(rule) else [] for rule in self.spec.failing_weeks}
 

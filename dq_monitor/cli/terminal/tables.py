@@ -2,7 +2,7 @@
 
 from dq_monitor.authoring.add.new_table import Added
 from dq_monitor.cleaning.trace import Trace
-from dq_monitor.cli.terminal.output import note, print_table, short
+from dq_monitor.cli.terminal import note, print_table, short
 from dq_monitor.common.errors import plural
 
 

@@ -62,9 +62,8 @@ class DriveFolder(Destination):
         self._api.close()
         if self._uploaded or self._unchanged:
             unchanged = f", and found {self._unchanged:,} there already" if self._unchanged else ""
-            self.notes.append(
-                f"Uploaded {plural(self._uploaded, 'file')} to Drive{unchanged}: {self._root['webViewLink']}"
-            )
+            files, link = plural(self._uploaded, "file"), self._root["webViewLink"]
+            self.notes.append(f"Uploaded {files} to Drive{unchanged}: {link}")
 
     def files(self) -> dict[str, bool]:
         found = ((domain, item) for domain in self._domains for item in self._our_files(domain))
@@ -132,6 +131,7 @@ class DriveFolder(Destination):
     def _our_files(self, domain: str) -> list[Item]:
         """Returns the files in the domain's folder for the date that have our ownership label."""
         if domain in self._domains and domain not in self._found:
+            # Drive's search ignores letter case, and `get` does not.
             folder_id = self._folders_in(self._domains[domain], name=self._day).get(self._day)
             if not folder_id:
                 return []
@@ -155,9 +155,7 @@ class DriveFolder(Destination):
     def _folders_in(self, folder_id: str, **wanted: str) -> dict[str, str]:
         """Returns the subfolders' ids by name, whoever made them. Of two with one name, the older counts."""
         found = self._api.children(folder_id, self._root.get("driveId"), mimeType=FOLDER, **wanted)
-        folders = {item["name"]: item["id"] for item in reversed(list(found))}
-        # Drive's search ignores letter case.
-        return {name: found_id for name, found_id in folders.items() if wanted.get("name", name) == name}
+        return {item["name"]: item["id"] for item in reversed(list(found))}
 
     def _label(self, item: Item, folder_id: str) -> str:
         """Returns a file's ownership label, which no longer fits once someone copies, moves or renames it."""

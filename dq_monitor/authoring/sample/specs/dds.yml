@@ -9,6 +9,7 @@ DDS_STATE:
     COUNTRY: "{country}"
     USER_CODE: "{user}"
     UPDATED_ON: "{updated}"
+  layered: [state_code_is_two_capitals, state_country_is_an_iso_code, state_update_is_after_1950]
   defects:
     any:
       - rules: state_code_is_two_capitals
@@ -37,6 +38,11 @@ DDS_PRODUCER:
     COUNTRY: "{country}"
     COMMISSION_AMOUNT: "{commission}"
     LICENSED_ON: "{licensed}"
+  layered:
+    - producer_country_is_an_iso_code
+    - producer_licence_is_after_1950
+    - producer_email_is_an_address
+    - producer_has_email
   defects:
     any:
       - rules: producer_country_is_an_iso_code

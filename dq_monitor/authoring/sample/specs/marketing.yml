@@ -12,6 +12,8 @@ KNA1:
     STCEG: "{vat_number}"
     AUFSD: ""
     LOEVM: ""
+  layered: [customer_has_country, customer_country_is_an_iso_code, customer_vat_number_fits_country]
+  gold_held_by: customer_number_is_recorded_once
   defects:
     regular:
       # Clean-up: sales collects the missing VAT numbers.

@@ -13,6 +13,8 @@ LFA1:
     SPERR: ""
     SPERM: ""
     LOEVM: ""
+  layered: [vendor_has_country, vendor_country_is_an_iso_code, vendor_vat_number_fits_country]
+  gold_held_by: vendor_number_is_recorded_once
   defects:
     regular:
       - rules: vendor_has_country

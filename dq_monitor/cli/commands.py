@@ -1,0 +1,323 @@
+"""The commands of dq, but for `dq dataplex`. A command's docstring and annotations are its help."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from dq_monitor.cli.options import ProjectOptions
+from dq_monitor.cli.terminal import Progress, note, print_csv, print_json
+from dq_monitor.common.errors import ConfigError
+
+Select = Annotated[list[str] | None, Option(help="Only these rules, in dbt's selection syntax.")]
+Exclude = Annotated[list[str] | None, Option(help="Not these rules, in dbt's selection syntax.")]
+Selector = Annotated[str | None, Option(help="Only the rules of this selector in selectors.yml.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+RulesAsJson = Annotated[bool, Option("--json", help="Print one JSON object, with every rule's result.")]
+
+
+def demo(
+    options: ProjectOptions,
+    weeks: Annotated[int, Option(min=1, max=520, help="How many weeks, up to last Sunday.")] = 12,
+) -> None:
+    """Generate sample extracts and run them. Outside a project, create ./dq-demo first."""
+    from dq_monitor.authoring.demo import monitor_story, run_demo
+    from dq_monitor.authoring.new_project import create_project
+    from dq_monitor.cli.terminal.runs import print_run
+    from dq_monitor.project.location import PROJECT_FILE, find_project_dir
+
+    folder = find_project_dir(options.project_dir) or Path("dq-demo")
+    if not (folder / PROJECT_FILE).exists():
+        create_project(folder, with_sample=True)
+        note(f"Created the project {folder}.")
+    project = options.project(folder)
+    for week, report in enumerate(run_demo(project, weeks, Progress()), start=1):
+        note(f"Week {week} of {weeks}: {report.date}")
+        if report.status != "done":
+            break
+    print_run(report, as_json=False)
+    if report.status == "done" and (story := monitor_story(project)):
+        print("\nThe monitors, over those weeks:", *story, sep="\n- ")
+    raise Exit(report.status != "done")
+
+
+@dataclass
+class _InitOptions(ProjectOptions):
+    project_dir: Annotated[Path | None, Option(help="The folder that DIR is taken from.")] = None
+
+
+def init(
+    options: _InitOptions,
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    empty: Annotated[bool, Option("--empty", help="Leave out the sample domains.")] = False,
+) -> None:
+    """Create a project."""
+    from dq_monitor.authoring.demo import write_current_sample
+    from dq_monitor.authoring.new_project import create_project
+
+    folder = (options.project_dir or Path()) / folder
+    create_project(folder, with_sample=not empty)
+    if not empty:
+        write_current_sample(options.project(folder))
+    then = "`dq add FILE --domain DOMAIN` and `dq run`" if empty else "`dq demo` or `dq run`"
+    print(f"Created the project {folder}. In it, go on with {then}.")
+
+
+def add(
+    options: ProjectOptions,
+    path: Annotated[Path, Argument(help="A file, a folder of files, or a pattern in quotes.")],
+    domain: Annotated[str, Option(help="The domain that owns it, such as procurement.")],
+    name: Annotated[str | None, Option(help="The table's name. By default, the file's.")] = None,
+    encoding: Annotated[str | None, Option(help="Such as cp1252.")] = None,
+    separator: Annotated[str | None, Option(help="One character, or tab.")] = None,
+    sheet: Annotated[str | None, Option(help="A workbook's sheet. By default, the largest.")] = None,
+    header_row: Annotated[int | None, Option(help="The line of the column names; 0 for none.")] = None,
+    number_format: Annotated[str | None, Option(help="1234.56 as the file would write it.")] = None,
+    date_format: Annotated[str | None, Option(help="Such as DD/MM/YYYY.")] = None,
+    standardize: Annotated[
+        bool, Option("--standardize", help="Also write its silver and gold models.")
+    ] = False,
+    replace: Annotated[bool, Option("--replace", help="Overwrite the table's view and rules.")] = False,
+) -> None:
+    """Declare files as source tables, with staging views and suggested rules.
+
+    It works out how each file is written. An option overrules what it would find.
+    """
+    from dq_monitor.authoring.add.new_table import Wanted, add_tables
+    from dq_monitor.cli.terminal.tables import print_added
+
+    layout = {"encoding": encoding, "separator": separator, "sheet": sheet, "header_row": header_row}
+    formats = {"number_format": number_format, "date_format": date_format}
+    given = {key: value for key, value in (layout | formats).items() if value is not None}
+    project, wanted = options.project(), Wanted(path, domain, name, given, replace, standardize)
+    added = Progress()("add", lambda: add_tables(project, wanted))
+    print_added(added)
+    raise Exit(bool(added.refusals) if added.tables else 2)
+
+
+def run(
+    options: ProjectOptions,
+    date: Annotated[
+        datetime | None, Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="By default, today.")
+    ] = None,
+    from_step: Annotated[str | None, Option("--from", metavar="STEP", help="The first step.")] = None,
+    to_step: Annotated[str | None, Option("--to", metavar="STEP", help="The last step.")] = None,
+    select: Select = None,
+    exclude: Exclude = None,
+    selector: Selector = None,
+    grain: Annotated[str | None, Option(help="Only the monitors of this grain: hour, day or week.")] = None,
+    backfill: Annotated[bool, Option("--backfill", help="Allow a date before the latest one.")] = False,
+    adopt: Annotated[bool, Option("--adopt", help="Back up and replace others' tables in the way.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Finish the last run, under its date.")] = False,
+    accept_shrink: Annotated[
+        list[str] | None, Option(metavar="TABLE", help="Load it even if its extract is much smaller.")
+    ] = None,
+    full_refresh: Annotated[
+        bool, Option("--full-refresh", help="Fetch all rows of incremental tables.")
+    ] = False,
+    override: Annotated[
+        list[str] | None, Option(metavar="TABLE", help="Release this gold table even if it is held.")
+    ] = None,
+    reason: Annotated[str | None, Option(help="Why, for the record of an override.")] = None,
+    as_json: RulesAsJson = False,
+) -> None:
+    """Run the steps ingest, stage, scan, release, model, export and publish."""
+    from dq_monitor import pipeline
+    from dq_monitor.cli.terminal.runs import print_run
+    from dq_monitor.pipeline.job import call_directly
+    from dq_monitor.pipeline.logs import logs_json
+
+    # A log in JSON has the steps, notes and failures, and no other lines may come between its own.
+    is_logged = logs_json()
+    report = pipeline.run(
+        **vars(options),
+        date=date.date() if date else None,
+        from_step=from_step,
+        to_step=to_step,
+        select=_joined(select),
+        exclude=_joined(exclude),
+        selector=selector,
+        backfill=backfill,
+        adopt=adopt,
+        resume=resume,
+        accept_shrink=accept_shrink or (),
+        full_refresh=full_refresh,
+        override=override or (),
+        reason=reason,
+        grain=grain,
+        call=call_directly if is_logged else Progress(log_steps=True),
+    )
+    print_run(report, as_json=as_json, with_notes=not is_logged)
+    raise Exit(report.status != "done")
+
+
+def status(
+    options: ProjectOptions,
+    alert: Annotated[
+        bool, Option("--alert", help="Also send what is wrong, such as a late scorecard, to the routes.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the recent runs by step, what is wrong, and the command that finishes each."""
+    from dq_monitor.cli.terminal.status import print_status
+    from dq_monitor.pipeline.watching import status_of
+
+    found = status_of(options.project(), alert=alert)
+    print_status(found, as_json=as_json)
+    if error := found.unsent or found.error:
+        raise error
+
+
+def forget(
+    options: ProjectOptions,
+    date: Annotated[datetime, Argument(formats=["%Y-%m-%d"], metavar="DATE", help="As YYYY-MM-DD.")],
+    yes: Annotated[bool, Option("--yes", help="Remove it. Without this, only say what would go.")] = False,
+) -> None:
+    """Remove a wrongly filed date from the history, with its files."""
+    from dq_monitor.pipeline.forgetting import forget as forget_date
+
+    print(*forget_date(options.project(), date.date(), is_confirmed=yes), sep="\n")
+
+
+def check(
+    options: ProjectOptions,
+    select: Select = None,
+    exclude: Exclude = None,
+    selector: Selector = None,
+    explain: Annotated[bool, Option("--explain", help="Print the SQL and the passes instead.")] = False,
+    as_json: RulesAsJson = False,
+) -> None:
+    """Evaluate the rules on the tables as they are, and store nothing."""
+    from dq_monitor.authoring.check import check_project, explain_project
+    from dq_monitor.cli.terminal.runs import print_check, print_explanation
+    from dq_monitor.project.selection import selection_of
+
+    project, selection = options.project(), selection_of(_joined(select), _joined(exclude), selector)
+    work, show = (explain_project, print_explanation) if explain else (check_project, print_check)
+    report = Progress()("check", lambda: work(project, selection))
+    note(*project.warnings, *([] if explain else report.notes))
+    if as_json:
+        print_json(vars(report) if explain else {"rules": report.rules})
+    else:
+        show(report)
+    raise Exit(bool(report.errors) if explain else not report.passes)
+
+
+def disclosures(options: ProjectOptions) -> None:
+    """List the columns that the rules can take out of the warehouse, to whom and why, as CSV."""
+    from dq_monitor.authoring.disclosures import Disclosure, list_disclosures
+
+    listed, left_out = list_disclosures(options.project())
+    print_csv(Disclosure._fields, listed)
+    note(*left_out)
+    raise Exit(bool(left_out))
+
+
+def query(options: ProjectOptions, sql: str) -> None:
+    """Print a query's result as CSV. It cannot change the warehouse."""
+    from dq_monitor.history.lock import reading
+    from dq_monitor.warehouse import QueryError
+
+    with reading(options.project()) as warehouse:
+        try:
+            print_csv(*warehouse.stream(sql))
+        except QueryError as error:
+            raise ConfigError(error) from None
+
+
+def trace(
+    options: ProjectOptions,
+    table: Annotated[str, Argument(help="A silver or gold table, with or without that ending.")],
+    record: Annotated[str | None, Option(metavar="KEY", help="Its row_key's values, joined by |.")] = None,
+) -> None:
+    """Show each column's standardization rule and what it changed, or one record in each layer."""
+    from dq_monitor.cleaning.trace import trace_table
+    from dq_monitor.cli.terminal.tables import print_trace
+
+    print_trace(trace_table(options.project(), table, record))
+
+
+def match(
+    options: ProjectOptions,
+    file: Path,
+    reference: Annotated[str, Option(help="countries, or the name of a seed.")] = "countries",
+) -> None:
+    """Print how the values in a file's first column would be matched, as CSV."""
+    from dq_monitor.authoring.match_preview import match_file
+    from dq_monitor.cleaning import Reference
+    from dq_monitor.project.location import find_project_dir
+
+    matches = match_file(file, Reference(reference, find_project_dir(options.project_dir)))
+    print_csv(["value", "match", "confidence"], matches)
+
+
+def alerts(
+    options: ProjectOptions,
+    with_closed: Annotated[bool, Option("--all", help="Also those that have closed.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the open alerts, grouped by their cause."""
+    from dq_monitor.cli.terminal.alerts import print_alerts
+    from dq_monitor.stewardship.alerts import RunAlerts
+    from dq_monitor.stewardship.alerts.commands import list_alerts
+
+    project = options.project()
+    about_runs = [alert.problem for alert in RunAlerts(project).open()]
+    print_alerts(list_alerts(project, with_closed=with_closed), about_runs, as_json=as_json)
+
+
+def feedback(
+    options: ProjectOptions,
+    alert: Annotated[int, Argument(help="Its number, from `dq alerts`.")],
+    verdict: Annotated[str, Argument(help="real, false_alarm or new_normal.")],
+    remark: Annotated[str | None, Option("--note", help="Kept with the verdict.")] = None,
+) -> None:
+    """Say what an alert was. A monitor's later bands follow it."""
+    from dq_monitor.stewardship.alerts.commands import record_feedback
+
+    print(record_feedback(options.project(), alert, verdict, remark))
+
+
+def backtest(
+    options: ProjectOptions,
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Each with timestamp and value.")],
+    grain: Annotated[str, Option(help="hour, day or week.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Gets a file of the same name for each.")],
+    country: Annotated[str | None, Option(help="Whose public holidays count, such as DE.")] = None,
+) -> None:
+    """Replay series through the monitors' forecast, one point at a time."""
+    from dq_monitor.authoring.backtest import backtest_files
+
+    for line in backtest_files(files, grain, country, out):
+        print(line)
+
+
+def waive(
+    options: ProjectOptions,
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="As xlsx, xls, ods or CSV.")],
+) -> None:
+    """Add the faults that owners accepted in their work lists to seeds/waivers.csv."""
+    from dq_monitor.stewardship.waivers.waive import waive as add_waivers
+
+    waived = add_waivers(options.project(), files)
+    note(*waived.unusable)
+    print(waived.summary())
+    raise Exit(bool(waived.unusable))
+
+
+def doctor(options: ProjectOptions) -> None:
+    """Check the settings, sources and services, and say what to mend. It changes nothing."""
+    from dq_monitor.pipeline.doctor import examine
+
+    failed = []
+    for check, finding in examine(options.project):
+        print(f"{finding.status:<6}{check:<13}{finding.message}", flush=True)
+        failed += [check] if finding.status == "fail" else []
+    print(f"\nTo mend: {', '.join(dict.fromkeys(failed))}." if failed else "\nNo check failed.")
+    raise Exit(bool(failed))
+
+
+def _joined(values: list[str] | None) -> str | None:
+    return " ".join(values) if values else None
