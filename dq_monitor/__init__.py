@@ -9,7 +9,7 @@ from dq_monitor.common.errors import TransientFault
 
 if TYPE_CHECKING:
     from dq_monitor.pipeline import run
-    from dq_monitor.pipeline.watching import status
+    from dq_monitor.pipeline.status import status
 
 __all__ = ["TransientFault", "run", "status"]
 
@@ -19,6 +19,6 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from dq_monitor.pipeline import run
-    from dq_monitor.pipeline.watching import status
+    from dq_monitor.pipeline.status import status
 
     return run if name == "run" else status

@@ -85,23 +85,17 @@ def explain_project(project: Project, select: str | None) -> Explanation:
         described = []
         for one in passes:
             names = [rule.definition.rule_name for rule in one.rules]
-            size, problem = _dry_run(scan.warehouse, one)
-            if problem:
-                errors |= dict.fromkeys(names, problem)
+            try:
+                sizes = [size for size in map(scan.warehouse.bytes_read, one.statements) if size is not None]
+            except QueryError as error:
+                sizes = []
+                errors |= dict.fromkeys(names, str(error))
+            if scan.warehouse.max_bytes and max(sizes, default=0) > scan.warehouse.max_bytes:
+                errors |= dict.fromkeys(names, "Its pass reads more than maximum_bytes_billed allows.")
             table, sql = one.rules[0].definition.table_name, ";\n".join(one.statements)
+            size = sum(sizes) if sizes else None
             described.append({"table": table, "rules": names, "sql": sql, "bytes": size})
     return Explanation(described, errors)
-
-
-def _dry_run(warehouse: Warehouse, one: Pass) -> tuple[int | None, str | None]:
-    """Returns the bytes that the pass would be billed for, and the reason if it would be refused."""
-    try:
-        sizes = [size for size in map(warehouse.bytes_read, one.statements) if size is not None]
-    except QueryError as error:
-        return None, str(error)
-    if warehouse.max_bytes and max(sizes, default=0) > warehouse.max_bytes:
-        return sum(sizes), "Its pass reads more than maximum_bytes_billed allows."
-    return sum(sizes) if sizes else None, None
 
 
 @contextmanager

@@ -80,11 +80,8 @@ def _sample_tables(project: Project) -> list[Table]:
 def _sample_selection(project: Project) -> str | None:
     """Selects the rules that read only sample tables, as real data must not be filed under past dates."""
     sample = {table.id for table in _sample_tables(project)}
-    tests = [
-        test
-        for test in project.tests
-        if (read := {t.id for t in project.lineage(test.parents) if t.kind == "source"}) and read <= sample
-    ]
+    sources = ({t.id for t in project.lineage(test.parents) if t.kind == "source"} for test in project.tests)
+    tests = [test for test, read in zip(project.tests, sources, strict=True) if read and read <= sample]
     if not tests:
         raise ConfigError(
             f"{project.folder} has no sample tables. Run `dq demo` in a folder outside any project."

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from dq_monitor.authoring.check import open_rules
 from dq_monitor.common.errors import RunError
-from dq_monitor.privacy.policy import Evidence, Shown, marks_for, readable_rejects
+from dq_monitor.privacy.policy import Evidence, Shown, readable_rejects, sensitivity_for
 from dq_monitor.project import DataTest, Project
-from dq_monitor.project.column_sources import letters_of
+from dq_monitor.project.lineage import letters_of
 from dq_monitor.quality.rules.evidence import evidence_of_results
 from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule, Shape
 from dq_monitor.quality.rules.subject import Subject
@@ -30,7 +30,6 @@ class Disclosure(NamedTuple):
 
 # A column, what it is kept as, how it is shown, and why not in the clear.
 _Kept = tuple[str, str, Shown, str]
-_MAY_HOLD = "it may hold a sensitive value"
 
 
 def list_disclosures(project: Project) -> tuple[list[Disclosure], list[str]]:
@@ -68,10 +67,11 @@ def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) ->
             if readable is None or letters_of(name) in map(letters_of, readable):
                 yield name, "rejected text", Shown.CLEAR, ""
             else:
-                yield name, "rejected text", Shown.MASKED, table.why_sensitive(name) or _MAY_HOLD
+                why = table.why_sensitive(name) or "it may hold a sensitive value"
+                yield name, "rejected text", Shown.MASKED, why
     elif table and rule.relation and (summed := _summarized(test, rule)):
         subject = Subject(rule.relation, warehouse.columns(rule.relation), warehouse.dialect)
-        of_table = Evidence(marks_for(test, filter(None, [test.column])))
+        of_table = Evidence(sensitivity_for(test, filter(None, [test.column])))
         yield from ((name, "a total or its group", *of_table.of(name)) for name in subject.columns_in(summed))
     else:
         evidence = evidence_of_results(rule, warehouse)

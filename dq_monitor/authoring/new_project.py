@@ -44,7 +44,6 @@ def _drop_rules_for_sample_tables(seed: Path) -> None:
 
 def _files_in(part: str) -> list[Path]:
     root = TEMPLATE_DIR / part
-    found = [root] if root.is_file() else sorted(root.rglob("*"))
-    files = [path.relative_to(TEMPLATE_DIR) for path in found if path.is_file()]
+    files = [path.relative_to(TEMPLATE_DIR) for path in (root, *sorted(root.rglob("*"))) if path.is_file()]
     # In a clone, tools leave files of their own beside ours.
     return [path for path in files if not re.search(r"__pycache__|\.terraform|\.tfstate|\.tfvars", str(path))]

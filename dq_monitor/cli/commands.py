@@ -162,7 +162,7 @@ def status(
 ) -> None:
     """Show the recent runs by step, what is wrong, and the command that finishes each."""
     from dq_monitor.cli.terminal.status import print_status
-    from dq_monitor.pipeline.watching import status_of
+    from dq_monitor.pipeline.status import status_of
 
     found = status_of(options.project(), alert=alert)
     print_status(found, as_json=as_json)
@@ -192,7 +192,7 @@ def check(
     """Evaluate the rules on the tables as they are, and store nothing."""
     from dq_monitor.authoring.check import check_project, explain_project
     from dq_monitor.cli.terminal.runs import print_check, print_explanation
-    from dq_monitor.project.selection import selection_of
+    from dq_monitor.project.project import selection_of
 
     project, selection = options.project(), selection_of(_joined(select), _joined(exclude), selector)
     work, show = (explain_project, print_explanation) if explain else (check_project, print_check)

@@ -19,7 +19,7 @@ def spec(
     """Write one gcloud spec file for each scan, with no connection."""
     from dq_monitor.integrations.dataplex import write_specs
 
-    project = options.project().offline_on_bigquery()
+    project = options.project().offline_for_dataplex()
     layout = write_specs(project, out)
     _print_layout(layout)
     print(f"Wrote {plural(len(layout.scans), 'file')} to {out}, for target '{project.target.name}'.")

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from itertools import product
 from random import Random
 
-from dq_monitor.authoring.sample.spec import WORDS
-from dq_monitor.authoring.sample.tables import Row, SampleTable
+from dq_monitor.authoring.sample.tables import WORDS, Row, SampleTable
 
 EU_COUNTRIES = [code for code in WORDS["countries"] if code != "US"]
 _NEW_PARTNERS_A_WEEK = 2

@@ -5,8 +5,7 @@ from itertools import cycle
 
 from dq_monitor.authoring.sample.companies import digits, trade_names
 from dq_monitor.authoring.sample.defects import plant
-from dq_monitor.authoring.sample.spec import WORDS
-from dq_monitor.authoring.sample.tables import SampleWeek
+from dq_monitor.authoring.sample.tables import WORDS, SampleWeek
 
 
 def generate(sample: SampleWeek) -> None:

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from dq_monitor.authoring.sample.spec import WORDS, Defect
-from dq_monitor.authoring.sample.tables import STORY_WEEKS, Row, SampleTable, SampleWeek
+from dq_monitor.authoring.sample.tables import STORY_WEEKS, WORDS, Defect, Row, SampleTable, SampleWeek
 
 # Documents stay in the extracts for this many weeks.
 WINDOW_WEEKS = 6

@@ -4,9 +4,8 @@ from datetime import timedelta
 from itertools import product
 
 from dq_monitor.authoring.sample.defects import EntryWeek, entry_weeks, plant
-from dq_monitor.authoring.sample.spec import WORDS
 from dq_monitor.authoring.sample.structure import COMPANY_CODES, COST_CENTRES
-from dq_monitor.authoring.sample.tables import Row, SampleTable, SampleWeek
+from dq_monitor.authoring.sample.tables import WORDS, Row, SampleTable, SampleWeek
 
 _DOCUMENTS_A_WEEK = {"WP1": 60, "PF1": 48, "BW": 24}
 _DOCUMENT_TYPES = ("KR", "DR", "KR", "KZ")

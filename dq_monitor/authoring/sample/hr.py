@@ -3,9 +3,8 @@
 from datetime import date, timedelta
 
 from dq_monitor.authoring.sample.defects import plant
-from dq_monitor.authoring.sample.spec import WORDS
 from dq_monitor.authoring.sample.structure import COMPANY_CODES, COST_CENTRES, MANAGERS
-from dq_monitor.authoring.sample.tables import OPEN_END, Row, SampleTable, SampleWeek
+from dq_monitor.authoring.sample.tables import OPEN_END, WORDS, Row, SampleTable, SampleWeek
 
 # Employee numbers. Nothing is planted in the managers' jobs, since their teams would fail with them.
 _CHIEF_EXECUTIVE, _LEAVERS, _STAFF = 10_000, range(10_041, 10_101), range(10_101, 10_601)

@@ -61,7 +61,7 @@ def _add_deliveries(sample: SampleWeek, table: SampleTable) -> None:
         count = round(_DELIVERIES_BY_WEEKDAY[day.weekday()] * random.gauss(1, 0.03))
         factor = _POUNDS_IN_A_KILOGRAM if incident == _POUNDS_WEEK else 1
         loaded_at = f"{day + timedelta(days=1):%Y%m%d}{'114000' if incident == _LATE_FEED_WEEK else '053000'}"
+        of_the_day = table.new_row("WP1", day=day, loaded_at=loaded_at)
         for position in range(count * 2 // 5 if incident == half_load_week(sample.sunday(0)) else count):
-            serial = day.toordinal() % 100_000 * 10_000 + position
-            weight = random.lognormvariate(5, 0.4) * factor
-            table.add("WP1", serial=serial, day=day, weight=weight, loaded_at=loaded_at)
+            number, weight = f"8{day.toordinal() % 100_000:05}{position:04}", random.lognormvariate(5, 0.4)
+            table.copy(of_the_day, VBELN=number, BTGEW=f"{weight * factor:.3f}")

@@ -1,4 +1,4 @@
-"""One week's tables, and the record of which of their rows were made to fail which rule."""
+"""The sample's tables: what specs/*.yml declares of each, its rows in one week, and which of them fail."""
 
 import csv
 from collections import defaultdict
@@ -8,9 +8,14 @@ from functools import cache
 from operator import itemgetter, methodcaller
 from pathlib import Path
 from random import Random
+from typing import Any, Literal
 
-from dq_monitor.authoring.sample.spec import SPECS, Value
+import yaml
 
+from dq_monitor.common.validation import Declared, Names
+
+# A fixed text or date, a template such as "U{number}", or a list to draw from at random.
+Value = str | date | list[str]
 Row = dict[str, str | date]
 RowKey = tuple[str | None, ...]
 
@@ -18,6 +23,56 @@ STORY_WEEKS = 12
 OPEN_END = date(9999, 12, 31)
 # The SAP systems, with their clients.
 _CLIENTS = {"WP1": "100", "PF1": "200", "BW": "001"}
+
+
+class Defect(Declared):
+    """Something that is wrong with some rows of a table, and the rules that those rows then fail."""
+
+    rules: Names = ()
+    # How many rows have it from each week on: {0: 5, 3: 9, 8: 0} is five, then nine, and none from week 8.
+    rows: Mapping[int, int]
+    # New values by column. A template may also name the row's own columns.
+    set: Mapping[str, Value] = {}
+    # By column, the name of a function in defects.EDITS.
+    edit: Mapping[str, str] = {}
+    # Changes a copy of each row instead. With `duplicate` both rows fail, and with `extra` only the copy.
+    copy_as: Literal["duplicate", "extra"] | None = None
+    # Moves the defect to the related rows of another table, or to those that have the values in `where`.
+    in_table: str | None = None
+    where: Mapping[str, str] = {}
+    # The layer in which standardization repairs it.
+    repaired_in: Literal["silver", "gold"] | None = None
+    # The domain's module gets the rows under this name, to do what the keys above cannot.
+    name: str = ""
+
+    def count(self, story_week: int) -> int:
+        begun = [week for week in self.rows if week <= story_week]
+        return self.rows[max(begun)] if begun else 0
+
+
+class TableSpec(Declared):
+    """A table of the sample. `key` matches the row_key of its staging view."""
+
+    key: Names
+    columns: Mapping[str, Value]
+    # Grouped by the rows that they are planted in, which the domain's module selects.
+    defects: Mapping[str, list[Defect]] = {}
+    # Rules that have twins on silver and gold, and the one whose failure holds the gold table back.
+    layered: Names = ()
+    gold_held_by: str = ""
+    # Rules on its rows that never fail.
+    passing: Names = ()
+    # For each rule about the whole table, the weeks in which it fails.
+    failing_weeks: Mapping[str, list[int]] = {}
+
+
+_FOLDER = Path(__file__).parent
+WORDS: dict[str, Any] = yaml.safe_load((_FOLDER / "words.yml").read_bytes())
+SPECS = {
+    name: TableSpec.read(spec, f"{path.name}: {name}")
+    for path in sorted(_FOLDER.glob("specs/*.yml"))
+    for name, spec in yaml.safe_load(path.read_bytes()).items()
+}
 
 
 class SampleWeek:
@@ -50,14 +105,15 @@ class SampleTable:
         self.rows: list[Row] = []
         self.failing: dict[str, list[Row]] = defaultdict(list, {rule: [] for rule in self.spec.passing})
 
-    def add(self, system: str, **variables: object) -> Row:
-        """Adds a clean row. The variables fill the templates of the table's columns."""
-        row: Row = {"source_system": system}
-        if system in _CLIENTS:
-            row["MANDT"] = _CLIENTS[system]
+    def new_row(self, system: str, **variables: object) -> Row:
+        """Returns a clean row without adding it. The variables fill the templates of the table's columns."""
+        client = {"MANDT": _CLIENTS[system]} if system in _CLIENTS else {}
+        row: Row = {"source_system": system, **client}
         self.fill(row, self.spec.columns, variables)
-        self.rows.append(row)
         return row
+
+    def add(self, system: str, **variables: object) -> Row:
+        return self.copy(self.new_row(system, **variables))
 
     def fill(self, row: Row, values: Mapping[str, Value], variables: Mapping[str, object]) -> None:
         """Sets a row's columns. A template that only names a date or a list stands for that date or list."""
@@ -68,6 +124,7 @@ class SampleTable:
             row[column] = self.random.choice(value) if isinstance(value, list) else value
 
     def copy(self, row: Row, **changes: str | date) -> Row:
+        """Adds a copy of a row, and returns it."""
         self.rows.append(row | changes)
         return self.rows[-1]
 

@@ -15,7 +15,7 @@ from support.fake_drive import FOLDER, ROBOT, FakeDrive, error, lost_answer, sil
 from dq_monitor.common.errors import ConfigError, RunError
 from dq_monitor.integrations.drive import client as drive_client
 from dq_monitor.integrations.drive.folder import DriveFolder, check_drive_folder
-from dq_monitor.project.settings import Settings
+from dq_monitor.project.settings_file import Settings
 from dq_monitor.warehouse import Target
 
 DAY = date(2026, 3, 1)

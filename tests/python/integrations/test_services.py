@@ -26,7 +26,7 @@ from dq_monitor.pipeline.metrics import last_good_moment
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
-from dq_monitor.project.settings.services import CloudMonitoring
+from dq_monitor.project.settings_file import CloudMonitoring
 from dq_monitor.warehouse import Target
 
 SCRIPT = (REPOSITORY / "deploy/qlik_load_script.qvs").read_text()

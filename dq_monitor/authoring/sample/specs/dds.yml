@@ -1,4 +1,4 @@
-# ../spec.py explains the keys. ../dds.py adds the rows, and gives the values that are in braces.
+# ../tables.py explains the keys. ../dds.py adds the rows, and gives the values that are in braces.
 
 DDS_STATE:
   key: [STATE_ID]

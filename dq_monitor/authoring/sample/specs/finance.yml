@@ -1,4 +1,4 @@
-# ../spec.py explains the keys. ../finance.py adds the rows, and gives the values that are in braces.
+# ../tables.py explains the keys. ../finance.py adds the rows, and gives the values that are in braces.
 
 SKA1:
   key: [source_system, KTOPL, SAKNR]

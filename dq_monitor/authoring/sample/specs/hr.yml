@@ -1,4 +1,4 @@
-# ../spec.py explains the keys. ../hr.py adds the rows, and gives the values that are in braces.
+# ../tables.py explains the keys. ../hr.py adds the rows, and gives the values that are in braces.
 
 PerPerson:
   key: [personIdExternal]

@@ -1,4 +1,4 @@
-# ../spec.py explains the keys. ../marketing.py adds the rows, and gives the values that are in braces.
+# ../tables.py explains the keys. ../marketing.py adds the rows, and gives the values that are in braces.
 
 KNA1:
   key: [source_system, KUNNR]
@@ -132,8 +132,8 @@ VBAK:
 LIKP:
   key: [source_system, VBELN]
   columns:
-    VBELN: "8{serial:09}"
+    VBELN: ""  # ../marketing.py sets the number and the weight.
     WADAT_IST: "{day}"
-    BTGEW: "{weight:.3f}"
+    BTGEW: ""
     GEWEI: KG
     LOADED_AT: "{loaded_at}"

@@ -1,4 +1,4 @@
-# ../spec.py explains the keys. ../procurement.py adds the rows, and gives the values that are in braces.
+# ../tables.py explains the keys. ../procurement.py adds the rows, and gives the values that are in braces.
 
 LFA1:
   key: [source_system, LIFNR]
@@ -93,7 +93,7 @@ MARA:
     BRGEW: "{gross:.3f}"
     NTGEW: "{net:.3f}"
     GEWEI: KG
-    EAN11: ""
+    EAN11: ""  # ../procurement.py sets these two in some rows.
     LVORM: ""
   defects:
     in_use:

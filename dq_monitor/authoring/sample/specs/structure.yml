@@ -1,4 +1,4 @@
-# ../spec.py explains the keys. ../structure.py adds the rows, and gives the values that are in braces.
+# ../tables.py explains the keys. ../structure.py adds the rows, and gives the values that are in braces.
 
 T001:
   key: [source_system, BUKRS]
