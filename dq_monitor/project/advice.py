@@ -1,10 +1,8 @@
 """Tells how to make a table that does not exist yet."""
 
 import shlex
-from pathlib import Path
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.common.files import nearest_folder
 from dq_monitor.project import Project, Table
 from dq_monitor.warehouse import Warehouse
 
@@ -13,12 +11,6 @@ def require_database(project: Project, warehouse: Warehouse) -> None:
     """Raises an error that says how to build the database, if there is none yet."""
     if not warehouse.exists():
         raise ConfigError(f"There is no database at {warehouse.place} yet. {how_to_build(project)}")
-
-
-def refuse_missing_database(project: Project, file: Path | None) -> None:  # MOVED
-    if file and not file.exists():
-        nearest_folder(file.parent)  # It refuses a file in the folder's place.
-        raise ConfigError(f"There is no database at {file} yet. {how_to_build(project)}")
 
 
 def how_to_build(project: Project, table: Table | None = None) -> str:

@@ -18,12 +18,11 @@ from dq_monitor.warehouse.base import (
 from dq_monitor.warehouse.bigquery.target import BIGQUERY
 from dq_monitor.warehouse.dialect import Dialect, Relation, Sql, is_number
 from dq_monitor.warehouse.duckdb import DUCKDB, open_local_duckdb
-from dq_monitor.warehouse.target import NO_GOOGLE_CLIENTS, Target, reserved_words, target_class
+from dq_monitor.warehouse.target import Target, reserved_words, target_class
 
 __all__ = [
     "BIGQUERY",
     "DUCKDB",
-    "NO_GOOGLE_CLIENTS",
     "OWNERSHIP_LABEL",
     "AccessError",
     "Dialect",
@@ -41,7 +40,6 @@ __all__ = [
     "target_class",
 ]
 MARK = OWNERSHIP_LABEL  # MOVED
-Holder = LeaseHolder  # MOVED
 Refusal = AccessError  # MOVED
 
 

@@ -58,7 +58,6 @@ class Warehouse(ABC):
     Each table or view that it creates gets the ownership label, and its schema if that is missing.
     """
 
-    file: Path | None = None  # MOVED
     # The files on this machine that a run leaves, by their title in its report: `{"Database": path}`.
     outputs: Mapping[str, Path] = {}
     # They go into the engine's log of each statement, if it keeps one.

@@ -234,5 +234,4 @@ class Dialect(ABC):
         return self.sql(f"($time + interval ($amount) {unit})", time=Sql(sql), amount=Sql(amount))
 
 
-from dq_monitor.warehouse.bigquery.target import BigQueryDialect  # noqa: E402, F401 MOVED
 from dq_monitor.warehouse.duckdb import DuckDbDialect  # noqa: E402, F401 MOVED

@@ -156,7 +156,6 @@ class DuckDbWarehouse(Warehouse, StagingArea):
     def __init__(self, target: DuckDbTarget, time_zone: ZoneInfo, *, read_only: bool = False) -> None:
         super().__init__(target, time_zone, read_only=read_only)
         self.duckdb, self.place, self.outputs = self, str(target.path), {"Database": target.path}
-        self.file = target.path  # MOVED
         self._connection: duckdb.DuckDBPyConnection | None = None
         # It is set if the connection is dbt's, which can always write.
         self._dbt_handle: Any = None
