@@ -1,25 +1,8 @@
-"""What Python does around a silver or gold model. The rules themselves are applied by its macro."""
+"""What Python does before and after dbt builds a silver or gold table. The macros apply the rules."""
 
-from dq_monitor.cleaning.changes import count_changes
-from dq_monitor.cleaning.checks import check_standardization
-from dq_monitor.cleaning.hash_key import bind_hash_key, hash_key_relation
-from dq_monitor.cleaning.late_marks import marked_since, mask_helper_tables
-from dq_monitor.cleaning.matches import store_matches
-from dq_monitor.cleaning.plans import Plan, read_plans
-from dq_monitor.cleaning.references import Reference
-from dq_monitor.cleaning.validation import hidden_columns, write_validation_view
-
-__all__ = [
-    "Plan",
-    "Reference",
-    "bind_hash_key",
-    "check_standardization",
-    "count_changes",
-    "hash_key_relation",
-    "hidden_columns",
-    "marked_since",
-    "mask_helper_tables",
-    "read_plans",
-    "store_matches",
-    "write_validation_view",
-]
+from dq_monitor.cleaning.checks import check_standardization  # noqa: F401 MOVED
+from dq_monitor.cleaning.hash_key import bind_hash_key, hash_key_relation  # noqa: F401 MOVED
+from dq_monitor.cleaning.lookups import Reference, store_matches  # noqa: F401 MOVED
+from dq_monitor.cleaning.plans import Plan, hidden_columns, read_plans  # noqa: F401 MOVED
+from dq_monitor.cleaning.trace import mask_helper_tables  # noqa: F401 MOVED
+from dq_monitor.cleaning.validation import count_changes, write_validation_view  # noqa: F401 MOVED

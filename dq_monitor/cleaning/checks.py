@@ -1,14 +1,14 @@
-"""Mistakes that the macro cannot see from within one model."""
+"""Finds the mistakes in the cleaning seeds that the macro cannot see from within one model."""
 
 import re
 
-from dq_monitor.cleaning.references import COUNTRIES
+from dq_monitor.cleaning.lookups import COUNTRIES, read_overrides
 from dq_monitor.project import Project
 from dq_monitor.project.seeds import read_seed
 
 
 def check_standardization(project: Project) -> list[str]:
-    """Refuses a seed that dbt would misread. Gives notes on what would silently do nothing."""
+    """Refuses a seed that dbt would misread. Returns notes on what would silently do nothing."""
     tables = [table for table in project.tables.values() if table.standardizes]
     if not tables:
         return []
@@ -25,13 +25,11 @@ def check_standardization(project: Project) -> list[str]:
         for key, valid in known.items()
         if row[key].strip().lower() not in {"", "*", *valid}
     ]
-    references = {COUNTRIES, *(t.name.lower() for t in project.tables.values() if t.kind == "seed")}
+    lookup_lists = {COUNTRIES, *(t.name.lower() for t in project.tables.values() if t.kind == "seed")}
     notes += [
         f"Row {number} of match_overrides.csv has no effect, since there is no reference {row['reference']}."
-        for number, row in read_seed(
-            project.folder, "match_overrides", ["reference", "value", "match"]
-        ).items()
-        if row["reference"].strip().lower() not in references
+        for number, row in read_overrides(project.folder).items()
+        if row["reference"].strip().lower() not in lookup_lists
     ]
     return notes + [
         f"{table.name} calls dq_gold, but `release` in dq.yml does not select it. Move it to models/gold."

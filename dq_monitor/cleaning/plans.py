@@ -1,48 +1,45 @@
-"""What the macro has decided for each column of a table, as it says in the model's compiled SQL."""
+"""Reads the rule that the macro has chosen for each column, from a comment in the model's compiled SQL."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dq_monitor.project import Compiled, Project, Table
-from dq_monitor.warehouse import Dialect
+from dq_monitor.warehouse import Dialect, Relation, Sql
 
 
 @dataclass(frozen=True)
 class ColumnPlan:
     name: str
     position: int
-    # The new value, from the input's row `dq_source`.
+    # The SQL for the new value, which reads the input's row as `dq_source`.
     sql: str
     rule: str | None = None
     why: str | None = None
     operations: str | None = None
+    # The SQL that the rule's author wrote, if any.
     raw_sql: str = ""
     # Whether the rule masks or hashes.
     hides: bool = False
-    # The list that the rule matches against, and SQL for the value at that point.
+    # The lookup list that the rule matches against, and the SQL for the value that it matches.
     reference: str | None = None
     match_input: str | None = None
 
     def reads_any(self, names: Iterable[str]) -> bool:
-        """In the rule's own SQL."""
+        """Tells whether the SQL that the rule's author wrote names any of these columns."""
         words = re.findall(r'"[^"]+"|`[^`]+`|\w+', self.raw_sql.replace("{value}", ""))
         return not {word.strip('"`').lower() for word in words}.isdisjoint(map(str.lower, names))
 
 
 @dataclass(frozen=True)
-class Plan:
+class CleaningPlan:
     table: Table
     input: Table
     columns: list[ColumnPlan]
+    # The joins to the table's __matches. The macros of the first release join on the value in clear.
     joins: str
-    # The column of __matches that the joins compare. A project's older copy of the macros does not say.
-    joins_on: str
-
-    def from_input(self, dialect: Dialect) -> str:
-        assert self.input.relation
-        return f"from {dialect.table(self.input.relation)} as dq_source"
+    joins_on_digest: bool
 
     @property
     def hides_columns(self) -> bool:
@@ -52,37 +49,49 @@ class Plan:
     def hashes(self) -> bool:
         return any("DQ_SECRETS" in column.sql for column in self.columns)
 
-    def continues(self, earlier: "Plan") -> bool:
-        """Whether this is gold, and reads just the columns that a silver plan writes."""
-        names, earlier_names = ([column.name for column in plan.columns] for plan in (self, earlier))
-        return names == earlier_names and (earlier.table.standardizes, self.table.standardizes) == (
-            "silver",
-            "gold",
-        )
+    def select(self, outputs: Iterable[str], dialect: Dialect, rows: Relation | None = None) -> Relation:
+        """Builds a query that can use the columns' SQL. It reads the input, or `rows` in its place."""
+        parts = {"outputs": map(Sql, outputs), "rows": rows or self.input.relation}
+        sql = dialect.sql("select $outputs from $rows as dq_source", **parts)
+        return Relation("", "", "cleaned", f"{sql}\n{self.joins}")
+
+    def continues(self, earlier: "CleaningPlan") -> bool:
+        """Tells whether this is a gold plan that reads just the columns which a silver plan writes."""
+        is_next_layer = (earlier.table.standardizes, self.table.standardizes) == ("silver", "gold")
+        return is_next_layer and [c.name for c in self.columns] == [c.name for c in earlier.columns]
 
 
-def read_plans(project: Project, tables: Iterable[Table]) -> dict[str, Plan | str]:
-    """By table, its plan or why there is none. Close the warehouse first."""
+Plan = CleaningPlan  # MOVED
+
+
+def read_plans(project: Project, tables: Iterable[Table]) -> dict[str, CleaningPlan | str]:
+    """Returns each table's plan, or why it has none, by the table's id. Close the warehouse first."""
     compiled = project.compile(table.id for table in tables)
     return {table_id: _plan(project, project.tables[table_id], one) for table_id, one in compiled.items()}
 
 
-def _plan(project: Project, table: Table, compiled: Compiled) -> Plan | str:
+def hidden_columns(plans: Sequence[CleaningPlan]) -> set[str]:
+    """Finds the columns that are sensitive in any layer, that a rule hides, or whose rule reads those."""
+    tables = [plans[0].input, *(plan.table for plan in plans)]
+    columns = [column for plan in plans for column in plan.columns]
+    hidden = {c.name for c in columns if c.hides or any(t.column_meta(c.name).sensitive for t in tables)}
+    for column in columns:
+        if column.reads_any(hidden):
+            hidden.add(column.name)
+    return hidden
+
+
+def _plan(project: Project, table: Table, compiled: Compiled) -> CleaningPlan | str:
     assert table.input_id
     if compiled.sql is None:
         return compiled.problem or "dbt cannot compile it."
-    match re.findall(r"-- dq_plan: (\{.*)", compiled.sql):
-        case []:
-            return f"{project.tables[table.input_id].full_name} does not exist."
-        case [text]:
-            written = json.loads(text)
-        case _:
-            return "It calls dq_silver or dq_gold twice. Give each call a model of its own."
-    if written["domain"] != table.domain:
-        return (
-            f"dbt does not see the domain {table.domain}, which it inherits. Declare it on the model itself."
-        )
+    source, found = project.tables[table.input_id], re.findall(r"-- dq_plan: (\{.*)", compiled.sql)
+    if not found:
+        return f"{source.full_name} does not exist."
+    if found[1:]:
+        return "It calls dq_silver or dq_gold twice. Give each call a model of its own."
+    written, domain = json.loads(found[0]), table.domain
+    if written["domain"] != domain:
+        return f"dbt does not see the domain {domain}, which it inherits. Declare it on the model itself."
     columns = [ColumnPlan(**column) for column in written["columns"]]
-    return Plan(
-        table, project.tables[table.input_id], columns, written["joins"], written.get("joins_on", "value")
-    )
+    return CleaningPlan(table, source, columns, written["joins"], written.get("joins_on") == "digest")

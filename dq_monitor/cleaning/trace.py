@@ -1,66 +1,99 @@
-"""dq trace: what standardization did to a table when it was last built."""
+"""Reads a cleaned table's __matches and __validation for `dq trace`, and hides what has become sensitive."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from dq_monitor.cleaning import marked_since
+from dq_monitor.cleaning.lookups import mask_matches
 from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.history import History, Release, Standardization
 from dq_monitor.history.lock import reading
 from dq_monitor.privacy.policy import error_text
 from dq_monitor.project import Project, Table
-from dq_monitor.warehouse import QueryError, Warehouse
+from dq_monitor.warehouse import QueryError, Sql, Warehouse
+from dq_monitor.warehouse.base import Row
 
-_MOST_FOR_REVIEW, _MOST_CELLS = 30, 10_000
-
-Rows = list[tuple[Any, ...]]
+_FOR_REVIEW = """
+    select column_name, value, row_count, candidate, confidence from $matches
+    where verdict = 'review' and column_name in ($clear) order by row_count desc, column_name, value limit 30
+"""
+_CELLS = """
+    select column_name, $layers from $view where record = $record order by row_id, column_position limit 10000
+"""
 
 
 @dataclass(frozen=True)
 class Trace:
+    """What cleaning did to a table when it was last built."""
+
     columns: list[Standardization]
-    for_review: Rows
-    # Its first row is the header.
-    record: Rows
+    for_review: list[Row]
+    # The cells of the record that was asked for, after a header row.
+    record: list[Row]
     notes: list[str]
 
 
 def trace_table(project: Project, name: str, record: str | None) -> Trace:
     table = _find(project, name)
-    chain = [one for one in reversed(project.lineage([table.id])) if one.standardizes]
     with reading(project) as warehouse:
         history = History(warehouse)
-        built = {
-            one.id: history.latest(Standardization, one.name, "built_at") if history.exists() else []
-            for one in chain
-        }
-        if not (chain := [one for one in chain if built[one.id]]):
+        chain = [
+            one for one in reversed(project.lineage([table.id])) if one.standardizes and history.exists()
+        ]
+        builds = [(one, built) for one in chain if (built := _last_build(one, history))]
+        if not builds:
             raise ConfigError(f"{table.name} has not been built yet. Build it with `dq run`.")
         notes = [
             f"{table.name} is held back. {release.hold_reason} So the gold values here are what it would get."
             for release in history.latest(Release, table.name, "decided_at")
             if release.status == "held"
         ]
-        columns = [column for one in chain for column in built[one.id]]
-        doubtful = [one for one in chain if any(column.values_for_review for column in built[one.id])]
-        marked = {name for one in chain for name in marked_since(built[one.id], one, project)}
+        exposed = {name for one, built in builds for name in _newly_sensitive(built, one, project)}
         # Masking those cells would not do, as the record's key or another column may be made from them.
-        if marked and record is not None:
+        if exposed and record is not None:
             raise ConfigError(
-                f"{table.name} was built before {', '.join(sorted(marked))} became sensitive. "
+                f"{table.name} was built before {', '.join(sorted(exposed))} became sensitive. "
                 "Its records can be traced once `dq run` has built it again."
             )
         try:
-            return Trace(
-                sorted(columns, key=lambda column: column.column_position),
-                [row for one in doubtful for row in _for_review(one, built[one.id], marked, warehouse)],
-                [] if record is None else _cells(chain[-1], record, warehouse),
-                notes,
-            )
+            for_review = [row for one, built in builds for row in _for_review(one, built, exposed, warehouse)]
+            cells = [] if record is None else _cells(builds[-1][0], record, warehouse)
         except QueryError as error:
-            raise ConfigError(
-                f"{table.name} has changed since dq built it: {error_text(error, is_sensitive=True)}"
-            ) from None
+            cause = error_text(error, is_sensitive=True)
+            raise ConfigError(f"{table.name} has changed since dq built it: {cause}") from None
+    columns = (column for _, built in builds for column in built)
+    return Trace(sorted(columns, key=lambda column: column.column_position), for_review, cells, notes)
+
+
+def mask_helper_tables(table: Table, project: Project, history: History) -> None:
+    """Masks the table's __matches, and drops its __validation if that shows too much. A build rewrites both.
+
+    Call it before `Project.treat_as_sensitive`, whose additions the build of a silver table does not have.
+    """
+    assert table.matches and table.validation
+    warehouse, built = history.warehouse, _last_build(table, history)
+    ours, masked = (
+        warehouse.ownership([table.matches, table.validation]),
+        {c.column_name for c in built if c.is_masked},
+    )
+    if ours.get(table.validation) and _newly_sensitive(built, table, project):
+        warehouse.execute(warehouse.dialect.sql("drop view $view", view=table.validation))
+    if ours.get(table.matches):
+        mask_matches(table.matches, lambda c: c in masked or _is_sensitive(c, table, project), warehouse)
+
+
+def _last_build(table: Table, history: History) -> list[Standardization]:
+    return history.latest(Standardization, table.name, "built_at")
+
+
+def _newly_sensitive(built: Iterable[Standardization], table: Table, project: Project) -> set[str]:
+    """Finds the columns that are sensitive now, and that this build left clear."""
+    return {c.column_name for c in built if not c.is_masked and _is_sensitive(c.column_name, table, project)}
+
+
+def _is_sensitive(column: str, table: Table, project: Project) -> bool:
+    """Asks the table's input too, since the helper tables also show the input's values."""
+    assert table.input_id
+    return any(one.column_meta(column).sensitive for one in (table, project.tables[table.input_id]))
 
 
 def _find(project: Project, name: str) -> Table:
@@ -72,27 +105,20 @@ def _find(project: Project, name: str) -> Table:
     raise ConfigError(f"There is no silver or gold table {name}. {hint}")
 
 
-def _for_review(table: Table, columns: list[Standardization], marked: set[str], warehouse: Warehouse) -> Rows:
-    assert table.matches
-    clear = {column.column_name for column in columns if not column.is_masked} - marked
-    shown = ", ".join(map(warehouse.dialect.literal, sorted(clear))) or "null"
-    return warehouse.rows(
-        "select column_name, value, row_count, candidate, confidence "
-        f"from {warehouse.dialect.table(table.matches)} "
-        f"where verdict = 'review' and column_name in ({shown}) "
-        f"order by row_count desc, column_name, value limit {_MOST_FOR_REVIEW}"
-    )
+def _for_review(
+    table: Table, built: list[Standardization], hidden: set[str], warehouse: Warehouse
+) -> list[Row]:
+    clear = sorted({c.column_name for c in built if c.values_for_review and not c.is_masked} - hidden)
+    return warehouse.query(_FOR_REVIEW, matches=table.matches, clear=clear) if clear else []
 
 
-def _cells(table: Table, record: str, warehouse: Warehouse) -> Rows:
-    assert table.validation
-    view, dialect = warehouse.dialect.table(table.validation), warehouse.dialect
-    layers = [name for name in warehouse.columns(table.validation) if name in ("bronze", "silver", "gold")]
-    cells = warehouse.rows(
-        f"select column_name, {', '.join(layers)} from {view} where record = {dialect.literal(record)} "
-        f"order by row_id, column_position limit {_MOST_CELLS}"
-    )
-    if not cells:
-        examples = [f" One is '{key}'." for (key,) in warehouse.rows(f"select record from {view} limit 1")]
-        raise ConfigError(f"{table.name} has no record '{record}'.{''.join(examples)}")
-    return [("Column", *map(str.capitalize, layers)), *cells]
+def _cells(table: Table, record: str, warehouse: Warehouse) -> list[Row]:
+    view = table.validation
+    assert view
+    layers = [Sql(name) for name in warehouse.columns(view) if name in ("bronze", "silver", "gold")]
+    if cells := warehouse.query(_CELLS, layers=layers, view=view, record=record):
+        return [("Column", *map(str.capitalize, layers)), *cells]
+    examples = [
+        f" One is '{key}'." for (key,) in warehouse.query("select record from $view limit 1", view=view)
+    ]
+    raise ConfigError(f"{table.name} has no record '{record}'.{''.join(examples)}")

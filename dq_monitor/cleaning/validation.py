@@ -1,97 +1,127 @@
-"""The view that shows each cell's bronze, silver and gold values side by side."""
+"""Records what cleaning did to a table: how many cells each rule changed, and each cell in every layer.
 
-from collections.abc import Mapping, Sequence
+Both apply the rules to the input again, since no join to the built table could pair rows whose key changed.
+"""
 
-from dq_monitor.cleaning.plans import Plan
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+
+from dq_monitor.cleaning.plans import CleaningPlan, hidden_columns
+from dq_monitor.history import Standardization
 from dq_monitor.privacy.policy import masked
-from dq_monitor.warehouse import Dialect, Warehouse
+from dq_monitor.warehouse import Dialect, Relation, Sql, Warehouse, is_number
+
+_CELLS = """
+    select dq_record as record, dq_row as row_id, dq_position as column_position, dq_name as column_name,
+    $layers from $rows as layers cross join $names as names
+"""
 
 
-def write_validation_view(plans: Sequence[Plan], warehouse: Warehouse) -> None:
-    """For the last of the plans, each of which reads the one before.
-
-    It applies the rules to each row of the first input, since cleaning may change or repeat a row's key.
-    """
-    dialect, first, table = warehouse.dialect, plans[0], plans[-1].table
-    assert table.validation
-    hidden = hidden_columns(plans)
-    rows = _with_each_layer(plans, hidden, dialect)
-    names = " union all ".join(
-        f"select {column.position} as dq_position, {dialect.literal(column.name)} as dq_name"
-        for column in first.columns
+def count_changes(
+    plan: CleaningPlan, for_review: Mapping[str, int], hidden: Collection[str], warehouse: Warehouse
+) -> list[Standardization]:
+    assert plan.table.standardizes
+    dialect, ruled = warehouse.dialect, [column for column in plan.columns if column.rule]
+    outputs = (
+        f"dq_source.{dialect.quote(c.name)} as old_{c.position}, {c.sql} as new_{c.position}" for c in ruled
     )
-    outputs = [
-        "dq_record as record",
-        "dq_row as row_id",
-        "dq_position as column_position",
-        "dq_name as column_name",
+    pairs, counts = plan.select(["1 as one", *outputs], dialect), [Sql("count(*)")]
+    types = warehouse.columns(pairs)
+    for old, new in ((Sql(f"old_{c.position}"), Sql(f"new_{c.position}")) for c in ruled):
+        # Values of different types are compared as text, but 1.500 and 1.5 are the same number.
+        if types[old] != types[new] and not (is_number(types[old]) and is_number(types[new])):
+            old, new = dialect.as_text(old), dialect.as_text(new)
+        counts.append(dialect.sql("count(case when $old is distinct from $new then 1 end)", old=old, new=new))
+    [(rows, *changed)] = warehouse.query("select $counts from $pairs as pairs", counts=counts, pairs=pairs)
+    by_column, built_at = dict(zip(ruled, changed, strict=True)), datetime.now(UTC)
+    return [
+        Standardization(
+            plan.table.name,
+            plan.table.standardizes,
+            built_at,
+            column.position,
+            column.name,
+            column.rule,
+            column.why,
+            column.operations,
+            is_masked=column.name in hidden,
+            is_protected=column.hides or column.reads_any(hidden),
+            cells=rows,
+            cells_changed=by_column.get(column, 0),
+            values_for_review=for_review.get(column.name, 0) if column.reference else None,
+        )
+        for column in plan.columns
     ]
+
+
+def write_validation_view(plans: Sequence[CleaningPlan], warehouse: Warehouse) -> None:
+    """Defines the last table's __validation, with a row for each cell. Each plan reads the one before it."""
+    dialect, first, hidden, view = (
+        warehouse.dialect,
+        plans[0],
+        hidden_columns(plans),
+        plans[-1].table.validation,
+    )
+    assert view
+
+    def by_column(values: Sequence[str], name: str | None) -> Sql:
+        cases = (
+            f"when {column.position} then {sql}" for column, sql in zip(first.columns, values, strict=True)
+        )
+        return Sql(f"case dq_position {' '.join(cases)} end as {name}")
+
+    def cells(layer: str | None) -> list[str]:
+        clear = {column.name: f"dq_{layer}_{column.position}" for column in first.columns}
+        return [masked(sql, dialect) if name in hidden else sql for name, sql in clear.items()]
+
     # A silver table that was reshaped by hand cannot be traced further back.
     input_name = "silver" if first.input.standardizes == "silver" != first.table.standardizes else "bronze"
-    for layer, plan in [("input", None), *((plan.table.standardizes, plan) for plan in plans)]:
-        values = {
-            column.position: _masked(f"dq_{layer}_{column.position}", column.name in hidden, dialect)
-            for column in first.columns
-        }
-        outputs.append(f"{_by_position(values)} as {layer if plan else input_name}")
-        if plan:
-            rules = {c.name: dialect.literal(c.rule) for c in plan.columns if c.rule}
-            by_position = {c.position: rules.get(c.name, dialect.as_text("null")) for c in first.columns}
-            outputs.append(f"{_by_position(by_position)} as {layer}_rule")
-    warehouse.define_view(
-        table.validation,
-        f"select {', '.join(outputs)}\nfrom ({rows}) as layers\ncross join ({names}) as names",
+    layers = [by_column(cells("input"), input_name)]
+    for plan in plans:
+        rules = [dialect.literal(c.rule) if c.rule else dialect.as_text("null") for c in plan.columns]
+        layer = plan.table.standardizes
+        layers += [by_column(cells(layer), layer), by_column(rules, f"{layer}_rule")]
+    each = (
+        f"select {c.position} as dq_position, {dialect.literal(c.name)} as dq_name" for c in first.columns
     )
+    names, rows = (
+        Relation("", "", "names", " union all ".join(each)),
+        _with_each_layer(plans, hidden, dialect),
+    )
+    warehouse.define_view(view, dialect.sql(_CELLS, layers=layers, rows=rows, names=names))
 
 
-def hidden_columns(plans: Sequence[Plan]) -> set[str]:
-    """Those that are sensitive in any layer, that a rule hides, or whose rule's own SQL reads such a one."""
-    tables = [plans[0].input, *(plan.table for plan in plans)]
-    columns = [column for plan in plans for column in plan.columns]
-    hidden = {c.name for c in columns if c.hides or any(t.column_meta(c.name).sensitive for t in tables)}
-    for column in columns:
-        if column.reads_any(hidden):
-            hidden.add(column.name)
-    return hidden
+def _with_each_layer(plans: Sequence[CleaningPlan], hidden: set[str], dialect: Dialect) -> Relation:
+    """Builds a query for the input's rows, with their cells as text in dq_input_1, dq_silver_1 and so on."""
+    first, quoted = plans[0], {column.name: dialect.quote(column.name) for column in plans[0].columns}
 
-
-def _with_each_layer(plans: Sequence[Plan], hidden: set[str], dialect: Dialect) -> str:
-    """A row of the input, with its cells as text in dq_input_1, dq_silver_1 and so on."""
-    first = plans[0]
-
-    def snapshot(layer: str | None) -> str:
-        return ", ".join(
-            f"{dialect.as_text(dialect.quote(c.name))} as dq_{layer}_{c.position}" for c in first.columns
+    def with_texts(rows: Relation | None, layer: str | None, **more: str) -> Relation:
+        added = more | {f"dq_{layer}_{c.position}": dialect.as_text(quoted[c.name]) for c in first.columns}
+        carried.extend(added)
+        outputs = [Sql(f"{sql} as {name}") for name, sql in added.items()]
+        return Relation(
+            "",
+            "",
+            "layers",
+            dialect.sql("select *, $outputs from $rows as dq_source", outputs=outputs, rows=rows),
         )
 
-    # Keeps the cells of two rows with one key apart.
-    shown = [dialect.quote(c.name) for c in first.columns if c.name not in hidden]
-    row_id = dialect.digest(shown or ["1"])
-    rows = (
-        f"select *, {_record(first, hidden, dialect)} as dq_record, {row_id} as dq_row, {snapshot('input')} "
-        f"{first.from_input(dialect)}"
-    )
+    carried: list[str] = []
+    # The digest keeps the cells of two rows with one key apart.
+    row_id = dialect.digest([sql for name, sql in quoted.items() if name not in hidden] or ["1"])
+    rows = with_texts(first.input.relation, "input", dq_record=_record(first, hidden, dialect), dq_row=row_id)
     for plan in plans:
-        if cleaned := ", ".join(f"{c.sql} as {dialect.quote(c.name)}" for c in plan.columns if c.rule):
-            rows = f"select dq_source.* replace ({cleaned}) from ({rows}) as dq_source {plan.joins}"
-        rows = f"select *, {snapshot(plan.table.standardizes)} from ({rows}) as cleaned"
+        cleaned = plan.select(
+            [*carried, *(f"{c.sql} as {quoted[c.name]}" for c in plan.columns)], dialect, rows
+        )
+        rows = with_texts(cleaned, plan.table.standardizes)
     return rows
 
 
-def _record(plan: Plan, hidden: set[str], dialect: Dialect) -> str:
-    """The row's key as in a waiver, or without a key that may be shown, its number."""
+def _record(plan: CleaningPlan, hidden: set[str], dialect: Dialect) -> str:
+    """Returns SQL for a row's key as a waiver names it, or for its number if no key may be shown."""
     names = {column.name.lower(): column.name for column in plan.columns}
     key = [names.get(name.lower()) for name in plan.table.meta.row_key]
     if not key or any(name is None or name in hidden for name in key):
         return dialect.as_text("row_number() over ()")
     return dialect.record_id([dialect.as_text(dialect.quote(name)) for name in key if name])
-
-
-def _masked(sql: str, is_hidden: bool, dialect: Dialect) -> str:
-    return masked(sql, dialect) if is_hidden else sql
-
-
-def _by_position(values: Mapping[int, str]) -> str:
-    return (
-        f"case dq_position {' '.join(f'when {position} then {sql}' for position, sql in values.items())} end"
-    )

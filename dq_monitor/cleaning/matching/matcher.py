@@ -1,31 +1,26 @@
-"""Matches a value to one entry of a list, trying the surest comparison first."""
+"""Matches a value to one entry of a lookup list, trying the surest comparison first."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from dq_monitor.cleaning.matching.indexes import OneEditIndex, SimilarityIndex
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+
+from dq_monitor.cleaning.matching import text
 from dq_monitor.cleaning.matching.text import code_form, compact, joined, parts, readings, rewordings
-from dq_monitor.cleaning.matching.typos import (
-    could_be_typo,
-    keeps_the_letters,
-    replaces_a_letter_of_a_short_name,
-)
 
-EXACT = 1.0
-NORMALISED = 0.98
-REWORDED = 0.95
-TYPO = 0.9
-DOUBTFUL = 0.7  # The most that a doubtful match gets.
-
+# The confidence of each kind of match. One that is left for review gets DOUBTFUL at most.
+EXACT, NORMALISED, REWORDED, TYPO, DOUBTFUL = 1.0, 0.98, 0.95, 0.9, 0.7
 _LONGEST_CODE = 3
 _ROOM_FOR_REWORDING = 100
+_SHORTLIST, _LEAST_SIMILARITY = 60, 70
 _PLACEHOLDERS = {"", "na", "nan", "nil", "none", "null", "other", "tbd", "unknown"}
 
 
 @dataclass(frozen=True)
 class Match:
-    key: str | None  # Only if accepted.
+    key: str | None  # It is None unless the match is accepted.
     candidate: str | None  # The likeliest entry, accepted or not. None if nothing is near.
     confidence: float
 
@@ -34,7 +29,7 @@ NO_MATCH = Match(None, None, 0.0)
 
 
 class Matcher:
-    """A reference list: each key with its names and aliases. The key is a spelling too.
+    """Matches values to the keys of a list, given each key's spellings. The key is a spelling too.
 
     Where several entries fit equally, the first in the list is the candidate.
     """
@@ -42,18 +37,19 @@ class Matcher:
     def __init__(self, spellings: Mapping[str, Iterable[str]]) -> None:
         self._positions = {key: position for position, key in enumerate(spellings)}
         self.keys: Collection[str] = self._positions.keys()
-        # From a spelling, in the form that one step compares, to the keys that have it.
+        # Each maps a spelling, in the form that one step compares, to the keys that have it.
         self._exact: dict[str, set[str]] = defaultdict(set)
         self._codes: dict[str, set[str]] = defaultdict(set)
         self._names: dict[str, set[str]] = defaultdict(set)
         self._reworded: dict[str, set[str]] = defaultdict(set)
-        # From a form in `_names` or `_reworded` back to its spellings.
+        # This maps a form in `_names` or `_reworded` back to its spellings.
         self._as_listed: dict[str, set[str]] = defaultdict(set)
         for key, names in spellings.items():
             for spelling in {key.strip(), *map(str.strip, names)} - {""}:
                 self._add(key, spelling)
-        self._one_edit = OneEditIndex(self._as_listed)
-        self._similar = SimilarityIndex(self._names)
+        # With these two, a value is compared with a few names only, however long the list is.
+        self._by_deletion = _inverted_index(self._as_listed, _deletions)
+        self._by_trigram = _inverted_index(sorted(self._names), text.trigrams)
         self._longest_value = max(map(len, self._exact), default=0) + _ROOM_FOR_REWORDING
 
     def match(self, value: str) -> Match:
@@ -63,6 +59,11 @@ class Matcher:
         if len(value) > self._longest_value:
             return NO_MATCH
         return self._verdict(self._exact.get(value, ()), EXACT) or self._match_loosely(value)
+
+    def neighbours(self, form: str) -> set[str]:
+        """Finds the names that are one edit away. Both become equal when each loses at most one character."""
+        found = {name for shortened in _deletions(form) for name in self._by_deletion.get(shortened, ())}
+        return {name for name in found if OSA.distance(form, name) == 1}
 
     def _add(self, key: str, spelling: str) -> None:
         self._exact[spelling].add(key)
@@ -79,7 +80,7 @@ class Matcher:
                 self._as_listed[name].add(spelling)
 
     def _verdict(self, keys: Collection[str], confidence: float) -> Match | None:
-        """Accepts a lone key, unless the confidence is low, and doubts one that has rivals."""
+        """Accepts a single key if the confidence is high enough. Of several, the first is left for review."""
         if not keys:
             return None
         first = min(keys, key=self._positions.__getitem__)
@@ -114,28 +115,45 @@ class Matcher:
 
     def _match_typo(self, value: str) -> Match | None:
         forms = {compact(value), *rewordings(value)}
-        neighbours = [name for form in forms for name in self._one_edit.neighbours(form)]
+        neighbours = [name for form in forms for name in self.neighbours(form)]
         keys = _keys_of(neighbours, self._names) | _keys_of(neighbours, self._reworded)
         spellings = (spelling for neighbour in neighbours for spelling in self._as_listed[neighbour])
         is_typo = len(keys) == 1 and any(self._may_be_typo(value, spelling) for spelling in spellings)
         return self._verdict(keys, TYPO if is_typo else DOUBTFUL)
 
     def _may_be_typo(self, value: str, spelling: str) -> bool:
-        return could_be_typo(value, spelling) and (
-            keeps_the_letters(value, spelling) or not self._may_be_another_name(value, spelling)
+        return text.could_be_typo(value, spelling) and (
+            text.keeps_the_letters(value, spelling) or not self._may_be_another_name(value, spelling)
         )
 
     def _may_be_another_name(self, value: str, spelling: str) -> bool:
-        return replaces_a_letter_of_a_short_name(value, spelling)
+        return text.replaces_a_letter_of_a_short_name(value, spelling)
 
     def _last_resort(self, value: str) -> Match:
-        """A candidate for review: a similar name, or else one that is a part of the value."""
-        name, similarity = self._similar.nearest(compact(value))
+        """Offers for review a similar name that shares the value's rarest trigrams, or else a part of it."""
+        form, shortlist = compact(value), list[str]()
+        for names in sorted(filter(None, map(self._by_trigram.get, text.trigrams(form))), key=len):
+            shortlist += names[:_SHORTLIST]
+            if len(shortlist) >= _SHORTLIST:
+                break
+        best = process.extractOne(form, shortlist, scorer=fuzz.ratio, score_cutoff=_LEAST_SIMILARITY)
         return (
-            self._verdict(self._names.get(name, ()), round(DOUBTFUL * similarity, 2))
+            (best and self._verdict(self._names[best[0]], round(DOUBTFUL * (best[1] / 100), 2)))
             or self._verdict(_keys_of(map(compact, parts(value)), self._names), DOUBTFUL / 2)
             or NO_MATCH
         )
+
+
+def _inverted_index(names: Iterable[str], terms_of: Callable[[str], Iterable[str]]) -> dict[str, list[str]]:
+    index = defaultdict(list)
+    for name in names:
+        for term in terms_of(name):
+            index[term].append(name)
+    return index
+
+
+def _deletions(form: str) -> set[str]:
+    return {form[:at] + form[at + 1 :] for at in range(len(form) + 1)}
 
 
 def _keys_of(names: Iterable[str], index: Mapping[str, set[str]]) -> set[str]:

@@ -1,29 +1,23 @@
-"""What the calendar says about a period. Every series shares the answers."""
+"""What the calendar says of a period: its weekday, holiday and place in the month. Answers are cached."""
 
 from datetime import date, datetime, timedelta
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.quality.forecast.terms import Grain
+from dq_monitor.quality.forecast.series import Grain
 
 _DAY = timedelta(days=1)
 # So many workdays at each end of a month may have a volume of their own.
 _CLOSING_DAYS = 3
 _LULL_NEAR_HOLIDAY = 0.15
-
-
-class Slot(NamedTuple):
-    """A place in the week."""
-
-    # Slots of a group learn from each other, as the same hour of all workdays does.
-    group: int
-    # The parts of the profile that add up to it: its group's, and its own if it shares that.
-    parts: tuple[int, ...]
+# A place in the week, as the parts of the weekly profile that add up to it. The first is its group: the same
+# hour of all workdays shares one part, and each of them adds a second part of its own.
+Slot = tuple[int, ...]
 
 
 class Period(NamedTuple):
-    # Since the calendar began.
+    # The hours since the calendar began.
     hours: int
     slot: Slot
     # The same hour on the weekend's last day. A week has none.
@@ -31,7 +25,7 @@ class Period(NamedTuple):
     holiday: str | None
     # The share of the usual work that may be missing, as people take days off.
     lull: float
-    # Periods that play the same part in their months have the same place.
+    # It is equal for periods that play the same part in their months, such as the last workday.
     place_in_month: tuple[int, ...]
     is_closing: bool
     is_workday: bool = True
@@ -49,51 +43,28 @@ def is_workday(day: date, country: str | None) -> bool:
     return day.weekday() not in _weekend(country) and not _holiday(day, country)
 
 
-@cache
-def _weekend(country: str | None) -> frozenset[int]:
-    if not country:
-        return frozenset({5, 6})
-    import holidays
-
-    return frozenset(holidays.country_holidays(country.upper().partition("-")[0]).weekend)
-
-
 @lru_cache(maxsize=50_000)
 def describe(start: datetime, grain: Grain, country: str | None) -> Period:
-    day, hour = start.date(), start.hour if grain == "hour" else 0
+    day, hour, weekend = start.date(), start.hour if grain == "hour" else 0, _weekend(country)
     if grain == "week":
-        return _describe_week(day, country)
-    closing, ends_month = _closing(day, country), (day + _DAY).day == 1
-    is_shared = grain == "hour" and day.weekday() not in _weekend(country)
+        days = [day + n * _DAY for n in range(7)]
+        are_off = [bool(_holiday(d, country)) or _is_year_end(d) for d in days if d.weekday() not in weekend]
+        place = tuple(sorted({_closing(one, country) for one in days} & {-1, 1}))
+        return Period(day.toordinal() * 24, (0,), None, None, sum(are_off) / len(are_off), place, bool(place))
+    closing, ends_month, own_part = _closing(day, country), (day + _DAY).day == 1, 24 * day.weekday() + hour
+    # It is next to a holiday, or on the long weekend that one makes.
+    reach = 2 if day.weekday() in weekend else 1
+    is_near_holiday = any(_holiday(day + n * _DAY, country) for n in range(-reach, reach + 1))
     return Period(
         hours=day.toordinal() * 24 + hour,
-        slot=_slot(day.weekday(), hour, is_shared),
-        day_off=_slot(max(_weekend(country)), hour, False),
+        slot=(24 * 7 + hour, own_part) if grain == "hour" and day.weekday() not in weekend else (own_part,),
+        day_off=(24 * max(weekend) + hour,),
         holiday=_holiday(day, country),
-        lull=1.0 if _is_year_end(day) else _LULL_NEAR_HOLIDAY if _is_near_holiday(day, country) else 0.0,
+        lull=1.0 if _is_year_end(day) else _LULL_NEAR_HOLIDAY if is_near_holiday else 0.0,
         place_in_month=(hour, closing, ends_month) if closing or ends_month else (hour, day.day),
         is_closing=bool(closing) or ends_month,
         is_workday=is_workday(day, country),
     )
-
-
-def _describe_week(start: date, country: str | None) -> Period:
-    days = [start + n * _DAY for n in range(7)]
-    weekdays = [day for day in days if day.weekday() not in _weekend(country)]
-    lull = sum(bool(_holiday(day, country)) or _is_year_end(day) for day in weekdays) / len(weekdays)
-    place = tuple(sorted({_closing(day, country) for day in days} & {-1, 1}))
-    return Period(start.toordinal() * 24, _slot(0, 0, False), None, None, lull, place, bool(place))
-
-
-def _slot(weekday: int, hour: int, is_shared: bool) -> Slot:
-    own, shared = 24 * weekday + hour, 24 * 7 + hour
-    return Slot(shared, (shared, own)) if is_shared else Slot(own, (own,))
-
-
-def _is_near_holiday(day: date, country: str | None) -> bool:
-    """Next to one, or on the long weekend that it makes."""
-    reach = 2 if day.weekday() in _weekend(country) else 1
-    return any(_holiday(day + n * _DAY, country) for n in range(-reach, reach + 1))
 
 
 def _is_year_end(day: date) -> bool:
@@ -101,7 +72,7 @@ def _is_year_end(day: date) -> bool:
 
 
 def _closing(day: date, country: str | None) -> int:
-    """-1 on a month's last workday, 1 on its first, and 0 away from both."""
+    """Returns 1, 2 or 3 on a month's first workdays, -3, -2 or -1 on its last, and otherwise 0."""
     workdays = _workdays(day.year, day.month, country)
     if day in workdays[:_CLOSING_DAYS]:
         return workdays.index(day) + 1
@@ -112,6 +83,15 @@ def _closing(day: date, country: str | None) -> int:
 def _workdays(year: int, month: int, country: str | None) -> list[date]:
     days = (date(year, month, 1) + n * _DAY for n in range(31))
     return [day for day in days if day.month == month and is_workday(day, country)]
+
+
+@cache
+def _weekend(country: str | None) -> frozenset[int]:
+    if not country:
+        return frozenset({5, 6})
+    import holidays
+
+    return frozenset(holidays.country_holidays(country.upper().partition("-")[0]).weekend)
 
 
 def _holiday(day: date, country: str | None) -> str | None:
@@ -126,6 +106,5 @@ def _holidays(country: str, year: int) -> dict[date, str]:
     try:
         return dict(holidays.country_holidays(code, subdiv=subdivision or None, years=year))
     except NotImplementedError:
-        raise ConfigError(
-            f"No public holidays are known for '{country}'. Give an ISO code, such as DE or DE-BY."
-        ) from None
+        advice = "Give an ISO code, such as DE or DE-BY."
+        raise ConfigError(f"No public holidays are known for '{country}'. {advice}") from None

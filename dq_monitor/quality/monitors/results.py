@@ -1,93 +1,128 @@
-"""A monitor's periods as a rule's result for the day."""
+"""Turns a monitor's judged periods into its result for the day, and picks those that must be stored."""
 
 import json
+import math
 from dataclasses import replace
 from datetime import datetime
+from itertools import takewhile
 
 from dq_monitor.history import FailingRow, Metric, Result
-from dq_monitor.quality.monitors.arrival import deadline_of
-from dq_monitor.quality.monitors.context import Watch
+from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries
 
 _NAMED_IN_MESSAGE = 3
 
 
-def conclude(watch: Watch, todays: list[Metric], *, is_ongoing: bool) -> tuple[Result, list[FailingRow]]:
-    """The worst of the day's periods decides."""
-    key, verdicts = watch.rule.key, {metric.verdict for metric in todays}
-    failing = sorted((m for m in todays if m.verdict == "anomaly"), key=_severity, reverse=True)
-    if not failing:
-        if "normal" in verdicts:
+class MonitorReport:
+    """Collects the segments of one monitor. The worst of the day's periods decides its result."""
+
+    def __init__(self, series: MonitoredSeries, *, is_first_run: bool) -> None:
+        self._series, self._is_first_run = series, is_first_run
+        # The periods that differ from what is stored.
+        self.changed: list[Metric] = []
+        # The periods that were first judged today, and each segment's last one.
+        self._todays: list[Metric] = []
+        self._has_rows = self._has_open_incident = False
+
+    def add(self, stored: Metrics, judged: Metrics) -> None:
+        """Adds a segment. An old period keeps its verdict, since the forecast no longer sees all its past."""
+        last, today = max(judged, default=None), self._series.calendar.now.date()
+        incident = set(takewhile(lambda period: judged[period].verdict == "anomaly", reversed(judged)))
+        self._has_rows |= any(metric.row_count for metric in judged.values())
+        for period, metric in judged.items():
+            old, is_last = stored.get(period), period == last
+            is_recent = is_last or period >= self._series.calendar.first_recent
+            if old:
+                is_news = is_recent and metric.verdict == "anomaly" != old.verdict
+            else:
+                is_news = is_last or period in incident or not self._is_first_run
+            if old and _has_same_reading(old, metric) and (old.verdict == metric.verdict or not is_recent):
+                metric = old
+            else:
+                judged_on = today if is_news else old.judged_on if old else None
+                metric = metric if metric.judged_on == judged_on else replace(metric, judged_on=judged_on)
+                self.changed.append(metric)
+            if is_last or metric.judged_on == today:
+                self._todays.append(metric)
+            self._has_open_incident |= (is_last or is_news) and metric.verdict == "anomaly"
+
+    def result(self) -> tuple[Result, list[FailingRow]]:
+        """Returns the day's result, with a failing row for each period that is an anomaly."""
+        key, verdicts = self._series.rule_key, {metric.verdict for metric in self._todays}
+        if "anomaly" in verdicts:
+            return self._failure()
+        if not self._has_rows:
+            why = "No closed period has had a row. If some should, check its `where` and `time_column`."
+        elif "normal" in verdicts:
             return Result(key, "pass", rows_failed=0, score=1.0), []
-        why = (
-            "It is learning, and has too little history yet."
-            if "learning" in verdicts
-            else "Its last period has no value."
-        )
+        elif "learning" in verdicts:
+            why = "It is learning, and has too little history yet."
+        else:
+            why = "Its last period has no value."
         return Result(key, "no_data", rows_failed=0, message=why), []
-    more = failing[_NAMED_IN_MESSAGE:]
-    sentences = [_sentence(watch, metric) for metric in failing[:_NAMED_IN_MESSAGE]]
-    cells = [_cells(watch, metric) for metric in failing]
-    result = Result(
-        key,
-        "fail",
-        rows_failed=len(failing),
-        score=0.0,
-        message=" ".join([*sentences, *([f"And {len(more):,} more."] if more else [])]),
-        rows_stored=len(failing),
-        row_columns=json.dumps(list(cells[0])),
+
+    def _failure(self) -> tuple[Result, list[FailingRow]]:
+        key = self._series.rule_key
+        failing = sorted((m for m in self._todays if m.verdict == "anomaly"), key=_severity, reverse=True)
+        message = " ".join(map(self._sentence, failing[:_NAMED_IN_MESSAGE]))
+        if more := len(failing[_NAMED_IN_MESSAGE:]):
+            message += f" And {more:,} more."
+        result = Result(key, "fail", rows_failed=len(failing), score=0.0, message=message)
+        has_recovered = self._series.calendar.grain == "hour" and not self._has_open_incident
+        columns = json.dumps(list(self._cells(failing[0])))
+        return replace(result, rows_stored=len(failing), row_columns=columns, has_recovered=has_recovered), [
+            FailingRow(
+                key, f"{metric.segment}|{metric.period_start}", json.dumps(self._cells(metric)), None, None
+            )
+            for metric in failing
+        ]
+
+    def _sentence(self, metric: Metric) -> str:
+        series, period = self._series, datetime.fromisoformat(metric.period_start)
+        place = f"For {series.calendar.label(period)}" + (
+            f" in {metric.segment}" if series.shape.segment else ""
+        )
+        monitor, seen, upper = series.shape.monitor, _number(metric.value), _number(metric.upper_bound)
+        if monitor.kind == "arrival":
+            hours, minutes = divmod(round(metric.value or 0), 60)
+            delay = f"{hours} h {minutes} min" if hours else f"{minutes} min"
+            state = f"came {delay} late" if metric.row_count else f"is still missing {delay} later"
+            return f"{place}, the data was due at {series.deadline(period):%a %H:%M}, and {state}."
+        if monitor.kind == "distribution":
+            return (
+                f"{place}, {monitor.column} has shifted: its PSI is {seen}, and up to {upper} was expected."
+            )
+        if metric.value is None:
+            return f"{place}, {monitor.measure} has no value, though there are rows."
+        expected = f"{_number(metric.expected)} was expected ({_number(metric.lower_bound)} to {upper})"
+        return f"{place}, {monitor.measure or 'the row count'} is {seen}, and {expected}."
+
+    def _cells(self, metric: Metric) -> dict[str, str | None]:
+        """Returns the values of a failing row. Only those of the forecast are rounded, to four digits."""
+        forecast = {"expected": metric.expected, "lower": metric.lower_bound, "upper": metric.upper_bound}
+        rounded = {name: number and float(f"{number:.4g}") for name, number in forecast.items()}
+        numbers = {
+            name: None if n is None else f"{n:.12g}" for name, n in {"seen": metric.value, **rounded}.items()
+        }
+        segment = {"segment": metric.segment} if self._series.shape.segment else {}
+        return {"period": metric.period_start, **segment, **numbers}
+
+
+def _has_same_reading(old: Metric, new: Metric) -> bool:
+    if old.row_count != new.row_count or old.buckets != new.buckets:
+        return False
+    if old.buckets or old.value == new.value:
+        return True
+    # The order of a sum changes its last digits.
+    return (
+        old.value is not None and new.value is not None and math.isclose(old.value, new.value, rel_tol=1e-12)
     )
-    rows = [
-        FailingRow(key, f"{metric.segment}|{metric.period_start}", json.dumps(values), None, None)
-        for metric, values in zip(failing, cells, strict=True)
-    ]
-    return replace(result, has_recovered=watch.calendar.grain == "hour" and not is_ongoing), rows
 
 
 def _severity(metric: Metric) -> tuple[float, str, str]:
+    """Sorts anomalies by how many widths of their band they are from the forecast."""
+    error = abs((metric.value or 0) - (metric.expected or 0))
     width = (metric.upper_bound or 0) - (metric.lower_bound or 0)
-    return (
-        abs((metric.value or 0) - (metric.expected or 0)) / (width or 1),
-        metric.period_start,
-        metric.segment,
-    )
-
-
-def _sentence(watch: Watch, metric: Metric) -> str:
-    monitor, period = watch.series.monitor, datetime.fromisoformat(metric.period_start)
-    place = f"For {watch.calendar.label(period)}" + (f" in {metric.segment}" if watch.series.segment else "")
-    if monitor.kind == "arrival":
-        hours, minutes = divmod(round(metric.value or 0), 60)
-        delay = f"{hours} h {minutes} min" if hours else f"{minutes} min"
-        state = f"came {delay} late" if metric.row_count else f"is still missing {delay} later"
-        return f"{place}, the data was due at {deadline_of(watch, period):%a %H:%M}, and {state}."
-    seen, upper = _number(metric.value), _number(metric.upper_bound)
-    if monitor.kind == "distribution":
-        return f"{place}, {monitor.column} has shifted: its PSI is {seen}, and up to {upper} was expected."
-    if metric.value is None:
-        return f"{place}, {monitor.measure} has no value, though there are rows."
-    expected = f"{_number(metric.expected)} was expected ({_number(metric.lower_bound)} to {upper})"
-    return f"{place}, {monitor.measure or 'the row count'} is {seen}, and {expected}."
-
-
-def _cells(watch: Watch, metric: Metric) -> dict[str, str | None]:
-    numbers = {
-        "seen": metric.value,
-        "expected": metric.expected,
-        "lower": metric.lower_bound,
-        "upper": metric.upper_bound,
-    }
-    return {
-        "period": metric.period_start,
-        **({"segment": metric.segment} if watch.series.segment else {}),
-        **{
-            name: None if number is None else _cell(number, is_exact=name == "seen")
-            for name, number in numbers.items()
-        },
-    }
-
-
-def _cell(number: float, *, is_exact: bool) -> str:
-    return f"{number if is_exact else float(f'{number:.4g}'):.12g}"
+    return error / (width or 1), metric.period_start, metric.segment
 
 
 def _number(value: float | None) -> str:

@@ -1,4 +1,4 @@
-"""The time as a rule sees it."""
+"""The time as a rule sees it, which is the time that the scan is as of, and not the real clock's."""
 
 import calendar
 import re
@@ -15,7 +15,7 @@ _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
 def pin_clock(sql: str, as_of: datetime, dialect: Dialect) -> str:
-    """Puts `as_of` wherever the SQL reads the clock, as dq_now() and dq_today() do."""
+    """Replaces each `current_date`, `now()` and the like in the SQL with `as_of`."""
     if not _CLOCK.search(sql):
         return sql
     try:
@@ -39,7 +39,7 @@ def pin_clock(sql: str, as_of: datetime, dialect: Dialect) -> str:
 
 
 def earlier(moment: datetime, amount: int, unit: str) -> datetime:
-    """Hours are elapsed time, also when the clocks change. Days and longer follow the local calendar."""
+    """Subtracts from a moment. Hours are elapsed time, while days and longer follow the local calendar."""
     if unit in _MONTHS_IN:
         year, month = divmod(moment.year * 12 + moment.month - 1 - amount * _MONTHS_IN[unit], 12)
         return moment.replace(year, month + 1, min(moment.day, calendar.monthrange(year, month + 1)[1]))

@@ -1,34 +1,36 @@
-"""What every part of a scan shares."""
+"""What every part of a scan shares: the warehouse, the time, where failing rows go, and how to query."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from dq_monitor.quality.scan.clock import pin_clock
-from dq_monitor.warehouse import Dialect, Relation, Warehouse
+from dq_monitor.warehouse import Dialect, Relation, Sql, Warehouse
 from dq_monitor.warehouse.base import Row
+
+ONE_ROW = Relation("", "", "dq_one_row", "select 1 as dq_one")
 
 
 @dataclass(frozen=True)
 class Store:
-    """Where failing rows go."""
+    """Where and how a scan stores failing rows."""
 
-    # Takes a select of rule_key, row_id and row_values.
+    # Stores the rows of a query for rule_key, row_id and row_values.
     insert: Callable[[str], None]
     max_rows: int
     # A SQL expression for the secret that is hashed with a sensitive key.
     salt: str
-    # For each rule that has waivers, by its key, a query for the ids of their rows.
+    # A query for the ids of a rule's waived rows, by the key of each rule that has any.
     waived: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Scan:
+    """Builds and runs queries as of one moment, in the project's time zone. With no store, it only counts."""
+
     warehouse: Warehouse
-    # In the project's time zone.
     as_of: datetime
-    # Without one, rows are only counted.
     store: Store | None = None
 
     @property
@@ -43,3 +45,35 @@ class Scan:
 
     def scratch(self, sql: str) -> AbstractContextManager[Relation]:
         return self.warehouse.scratch(self.pinned(sql))
+
+    def select(
+        self, outputs: Iterable[str], source: Relation, *where: str | None, group_by: Iterable[str] = ()
+    ) -> Sql:
+        """Builds a query from SQL expressions. They may refer to the source by its name."""
+        condition, keys = Sql(" and ".join(filter(None, where))), Sql(", ".join(group_by))
+        template = f"select $outputs from $table as $name {condition and 'where $condition'}"
+        return self.dialect.sql(
+            f"{template} group by $keys" if keys else template,
+            outputs=Sql(",\n".join(outputs) + "\n"),
+            table=source,
+            name=self.dialect.quote(source.name),
+            condition=condition,
+            keys=keys,
+        )
+
+    def count(self, source: Relation, *where: str | None) -> int:
+        return int(self.rows(self.select(["count(*)"], source, *where))[0][0])
+
+    def hashed_id(self, values: Iterable[str]) -> str:
+        """Returns SQL for the salted hash that stands in for sensitive values."""
+        assert self.store
+        return self.dialect.hashed_id(list(map(self.dialect.as_text, values)), self.store.salt)
+
+
+def subquery(sql: str, name: str = "dq_subquery") -> Relation:
+    return Relation("", "", name, sql)
+
+
+def aliased(outputs: Mapping[str, str]) -> list[str]:
+    """Turns `{"total": "a + b"}` into `["a + b as total"]`."""
+    return [f"{sql} as {name}" for name, sql in outputs.items()]

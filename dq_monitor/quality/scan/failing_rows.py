@@ -1,118 +1,92 @@
-"""A rule's failing rows on their way into the history: masked, identified and capped in the warehouse."""
+"""Stores a rule's failing rows. They are masked, given ids and capped without leaving the warehouse."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from dq_monitor.history import Result
 from dq_monitor.history.records import row_key_of
-from dq_monitor.privacy.policy import Evidence, values_look_personal
+from dq_monitor.privacy.policy import values_look_personal
 from dq_monitor.quality.rules.shapes import Rule
-from dq_monitor.quality.scan.context import Scan, Store
-from dq_monitor.warehouse import Dialect
+from dq_monitor.quality.scan.context import Scan, Store, aliased, subquery
+from dq_monitor.warehouse import Dialect, Relation
 
 
-class ScratchColumns:
-    """The values that a scratch table holds. They are masked already, since others may be able to read it."""
-
-    def __init__(self, scan: Scan) -> None:
-        self._scan = scan
-        # By SQL.
-        self.aliases: dict[str, str] = {}
-
-    def add(self, sql: str) -> str:
-        return self.aliases.setdefault(sql, f"dq_kept_{len(self.aliases)}")
-
-    def add_hash(self, sqls: Iterable[str]) -> str:
-        dialect, store = self._scan.dialect, self._scan.store
-        assert store
-        return self.add(dialect.hashed_id(list(map(dialect.as_text, sqls)), store.salt))
-
-    def rows_of(self, rule: Rule, evidence: Evidence, columns: Mapping[str, str]) -> "FailingRows":
-        """`columns` has the SQL of each one that the evidence keeps."""
-        dialect, store, key = self._scan.dialect, self._scan.store, evidence.key_among(columns)
-        values = {name: self.add(sql) for name, sql in evidence.protected(columns, dialect).items()}
-        hashed_id = (
-            self.add_hash(map(columns.__getitem__, key)) if store and key and evidence.hashes_key else None
-        )
-        return FailingRows(replace(rule, evidence=evidence), values, hashed_id)
+def numbered_aliases(prefix: str) -> dict[str, str]:
+    """Returns a dict that gives a SQL expression the next free alias when it is first looked up."""
+    aliases: dict[str, str] = defaultdict(lambda: f"{prefix}_{len(aliases)}")
+    return aliases
 
 
 @dataclass(frozen=True)
 class FailingRows:
+    """Where one rule's failing rows are in a scratch table."""
+
     rule: Rule
-    # The SQL of each column, and of a row's id if that is a hash.
+    # The scratch table's alias for each column, and for the row's id if that is a hash.
     values: Mapping[str, str]
     hashed_id: str | None = None
     count: int = 0
-    # A `from` clause that holds them.
-    source: str = ""
+    # Picks them out, if the scratch table also holds other rows.
+    condition: str | None = None
 
-    def found(self, count: int, source: str) -> Self:
-        return replace(self, count=count, source=source)
+    @classmethod
+    def planned(cls, scan: Scan, rule: Rule, columns: Mapping[str, str], scratch: Mapping[str, str]) -> Self:
+        """Adds `columns` to the aliases of a scratch table. They are masked, as others may read it."""
+        evidence, key = rule.evidence, rule.evidence.key_among(columns)
+        values = {name: scratch[sql] for name, sql in evidence.protected(columns, scan.dialect).items()}
+        is_hashed = scan.store and key and evidence.hashes_key
+        return cls(
+            rule, values, scratch[scan.hashed_id(columns[name] for name in key)] if is_hashed else None
+        )
 
     def noted_in(self, result: Result, store: Store | None) -> Result:
+        """Records in the result how many of the rows are stored, with which columns and which key."""
         if not store:
             return result
         stored, evidence = min(self.count, store.max_rows), self.rule.evidence
         if stored < self.count:
             result = result.with_note(f"Only {stored:,} of the {self.count:,} failing rows are kept.")
-        return replace(
-            result,
-            rows_stored=stored,
-            row_columns=json.dumps(list(self.values)),
-            row_key=row_key_of(evidence.key_among(self.values), is_hashed=evidence.hashes_key),
-        )
-
-    def select(self, dialect: Dialect, store: Store) -> str:
-        rows = f"select *, {self.row_id(dialect)} as dq_row_id\n{self.source}"
-        if self.count > store.max_rows:
-            # The order makes a rerun keep the same rows.
-            rows += f"\norder by dq_row_id limit {store.max_rows}"
-        return (
-            f"select {dialect.literal(self.rule.key)} as rule_key, dq_row_id as row_id, "
-            f"{dialect.json_object(self._texts(dialect))} as row_values from ({rows}) as kept"
-        )
+        row_key = row_key_of(evidence.key_among(self.values), is_hashed=evidence.hashes_key)
+        return replace(result, rows_stored=stored, row_columns=json.dumps(list(self.values)), row_key=row_key)
 
     def row_id(self, dialect: Dialect) -> str:
-        texts = self._texts(dialect)
-        if key := self.rule.evidence.key_among(texts):
-            return self.hashed_id or dialect.record_id([texts[name] for name in key])
-        return dialect.digest(texts.values())
+        """Returns SQL for a row's id: its key, the hash of a sensitive key, or a digest of all its values."""
+        if key := self.rule.evidence.key_among(self.values):
+            return self.hashed_id or dialect.record_id([dialect.as_text(self.values[name]) for name in key])
+        return dialect.digest(map(dialect.as_text, self.values.values()))
 
-    def _texts(self, dialect: Dialect) -> dict[str, str]:
-        return {name: dialect.as_text(sql) for name, sql in self.values.items()}
+    def select(self, scan: Scan, scratch: Relation, max_rows: int) -> str:
+        dialect = scan.dialect
+        rows: str = scan.select(["*", f"{self.row_id(dialect)} as dq_row_id"], scratch, self.condition)
+        if self.count > max_rows:
+            # The order makes a rerun keep the same rows.
+            rows += f"\norder by dq_row_id limit {max_rows}"
+        values = dialect.json_object({name: dialect.as_text(sql) for name, sql in self.values.items()})
+        outputs = {"rule_key": dialect.literal(self.rule.key), "row_id": "dq_row_id", "row_values": values}
+        return scan.select(aliased(outputs), subquery(rows))
 
 
-def keep(scan: Scan, failing: Sequence[FailingRows], scratch: str) -> list[FailingRows]:
-    """Gives them as they were kept. `scratch` is a `from` clause for all of them together.
+def store_rows(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) -> list[FailingRows]:
+    """Stores the rows without their optional columns whose values look personal, and returns them so.
 
     It takes one statement, so that a pass which errors and is split has stored nothing.
     """
     if not scan.store:
         return list(failing)
-    personal = _personal_columns(scan, failing, scratch)
-    kept = [
-        replace(
-            rows,
-            values={
-                name: sql
-                for name, sql in rows.values.items()
-                if sql not in personal or name not in rows.rule.evidence.optional
-            },
-        )
-        for rows in failing
-    ]
-    if selects := [rows.select(scan.dialect, scan.store) for rows in kept if rows.count]:
+    personal, stored = _personal_columns(scan, failing, scratch), []
+    for rows in failing:
+        dropped = {name for name in rows.rule.evidence.optional if rows.values.get(name) in personal}
+        stored.append(replace(rows, values={n: sql for n, sql in rows.values.items() if n not in dropped}))
+    if selects := [rows.select(scan, scratch, scan.store.max_rows) for rows in stored if rows.count]:
         scan.store.insert("\nunion all\n".join(selects))
-    return kept
+    return stored
 
 
-def _personal_columns(scan: Scan, failing: Sequence[FailingRows], scratch: str) -> set[str]:
+def _personal_columns(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) -> set[str]:
     optional = {rows.values[name] for rows in failing if rows.count for name in rows.rule.evidence.optional}
-    if not (columns := sorted(optional)):
-        return set()
-    tests = (values_look_personal(scan.dialect.as_text(sql), scan.dialect) for sql in columns)
-    [verdicts] = scan.rows(f"select {', '.join(tests)} {scratch}")
-    return {sql for sql, is_personal in zip(columns, verdicts, strict=True) if is_personal}
+    tests = {sql: values_look_personal(scan.dialect.as_text(sql), scan.dialect) for sql in sorted(optional)}
+    verdicts = scan.rows(scan.select(tests.values(), scratch))[0] if tests else ()
+    return {sql for sql, is_personal in zip(tests, verdicts, strict=True) if is_personal}

@@ -1,257 +1,190 @@
-"""Judges a table's row rules in one pass, which yields both the counts and the failing rows.
+"""Evaluates a group of row rules in one pass over their table, which gives both counts and failing rows.
 
 Each rule's verdict on a row takes two bits of a number. Rows that fail nothing are grouped by that number,
-and the others are kept one by one, so the result is as small as the data is good.
+and the others are kept one by one, so the better the data, the smaller the scratch table that results.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from typing import Self
+from typing import NamedTuple
+
+from more_itertools import chunked, map_reduce
 
 from dq_monitor.history import Result, SegmentResult
 from dq_monitor.project import Tolerance
 from dq_monitor.quality.rules.shapes import RowCondition, Rule, Uniqueness
-from dq_monitor.quality.scan.context import Scan
-from dq_monitor.quality.scan.failing_rows import FailingRows, ScratchColumns, keep
-from dq_monitor.quality.scan.judging import Judging
-from dq_monitor.quality.scan.scope import marked
-from dq_monitor.quality.scan.shortcut import Shortcut, find_shortcut
-from dq_monitor.quality.scan.verdict import Outcome, dbt_verdict, scored, without_rows
-from dq_monitor.warehouse import QueryError
+from dq_monitor.quality.scan.context import Scan, aliased, subquery
+from dq_monitor.quality.scan.failing_rows import FailingRows, numbered_aliases, store_rows
+from dq_monitor.quality.scan.outcomes import Outcome, dbt_verdict, scored, with_scope_noted, without_rows
+from dq_monitor.quality.scan.prefilter import Prefilter, is_worth_prefiltering
+from dq_monitor.quality.scan.rule_group import RuleGroup, only_if
+from dq_monitor.warehouse import QueryError, Relation, Sql
 
 MAX_SEGMENTS = 10_000
 # A row that the rule's filter leaves out has verdict 0.
 _PASSED, _SKIPPED, _FAILED = 1, 2, 3
 _RULES_PER_NUMBER = 31
-_LOW_BITS = int("01" * _RULES_PER_NUMBER, 2)
+# Arithmetic evaluates the condition once, where `case x when … when …` would repeat it.
+_VERDICT = f"coalesce(cast($fails as bigint) * {_FAILED - _PASSED} + {_PASSED}, $on_null)"
+_HAS_A_FAILURE = f"(($number & ($number >> 1)) & {int('01' * _RULES_PER_NUMBER, 2)}) != 0"
+_GROUPED = """
+    select $names, count(*) as dq_rows
+    from (select $kept from (select *, $fails_any as dq_fails from dq_judged) as dq_flagged) as dq_kept
+    group by $names
+"""
 
 
 class TooManySegments(Exception):
-    """It is raised before any failing row is stored, so the pass can be made again."""
+    """Raised before any failing row is stored, so that the pass can be run again without segments."""
 
 
-@dataclass
-class _Tally:
-    selected: int = 0
-    skipped: int = 0
-    failed: int = 0
-
-
-# By segment, then by rule.
-_Tallies = dict[str | None, list[_Tally]]
-
-
-@dataclass(frozen=True)
-class RowPass:
-    """A pass that has been made. Its failing rows are still at hand."""
-
+class PassResult(NamedTuple):
     outcomes: list[Outcome]
-    # A query for the marks of each row that fails a rule and is not waived, as dq_mark_0 and so on.
+    # A query for the identity of each row that fails a rule and is not waived, as dq_identity_0 and so on.
     unclean_rows: str | None = None
 
 
-@dataclass(frozen=True)
-class _Kept:
-    """What a pass keeps of a row that fails any of its rules."""
+class RowPass:
+    """`identity` has the SQL by which a row is recognised in other passes, and whether to hash each part."""
 
-    # By SQL, the aliases of what is read from the table, and of what the scratch table gets of that.
-    read: dict[str, str]
-    written: dict[str, str]
-    rows: list[FailingRows]
-    marks: dict[str, str]
-
-    @classmethod
-    def of(cls, judging: Judging) -> Self:
-        scan, scratch, read = judging.scan, ScratchColumns(judging.scan), dict[str, str]()
-
-        def alias(sql: str) -> str:
-            return read.setdefault(sql, f"dq_value_{len(read)}")
-
-        rows = [
-            scratch.rows_of(
-                rule,
-                rule.evidence,
-                {name: alias(scan.dialect.quote(name)) for name in rule.evidence.columns if scan.store},
-            )
-            for rule in judging.rules
-        ]
-        marks = {
-            f"dq_mark_{number}": scratch.add_hash([alias(sql)]) if is_hashed else scratch.add(alias(sql))
-            for number, (sql, is_hashed) in enumerate(judging.marks.items())
+    def __init__(self, scan: Scan, rules: Sequence[Rule], identity: Mapping[str, bool]) -> None:
+        self._scan, self._group, self._positions = scan, RuleGroup(scan, rules), range(len(rules))
+        # The values that are read from every row, and what the scratch table keeps of them for a failing row.
+        read, kept = self._read, self._kept = numbered_aliases("dq_value"), numbered_aliases("dq_kept")
+        self._failing = []
+        for rule in rules:
+            columns = {name: read[scan.dialect.quote(name)] for name in rule.evidence.columns if scan.store}
+            self._failing.append(FailingRows.planned(scan, rule, columns, kept))
+        self._identity = {
+            f"dq_identity_{number}": kept[scan.hashed_id([read[sql]]) if is_hashed else read[sql]]
+            for number, (sql, is_hashed) in enumerate(identity.items())
         }
-        return cls(read, scratch.aliases, rows, marks)
+
+    def statements(self) -> list[str]:
+        with suppress(QueryError):
+            if is_worth_prefiltering(self._group):
+                prefilter = Prefilter(self._group)
+                return [self._sql(prefilter), prefilter.totals_sql()]
+        return [self._sql(None)]
+
+    def run(self, scratches: ExitStack) -> PassResult:
+        """Runs the pass and stores its failing rows. Its scratch table lasts until `scratches` is closed."""
+        # Only the plain pass may blame a rule for an error.
+        with suppress(QueryError):
+            if is_worth_prefiltering(self._group):
+                return self._run(Prefilter(self._group), scratches)
+        return self._run(None, scratches)
+
+    def _sql(self, prefilter: Prefilter | None) -> str:
+        group, dialect = self._group, self._scan.dialect
+        terms = [self._verdict_bits(n, prefilter.blanks[n] if prefilter else None) for n in self._positions]
+        sums = map("\n+ ".join, chunked(terms, _RULES_PER_NUMBER))
+        numbers = {f"dq_verdicts_{index}": sql for index, sql in enumerate(sums)}
+        outputs = aliased(numbers | group.segments | {alias: sql for sql, alias in self._read.items()})
+        judged = group.select(outputs, prefilter.is_suspect if prefilter else None)
+        ctes = {**group.parent_ctes(), **(prefilter.ctes if prefilter else {}), "dq_judged": judged}
+
+        kept = {alias: only_if("dq_fails", dialect.as_text(sql)) for sql, alias in self._kept.items()}
+        if kept:
+            # A random id keeps equal failing rows from being grouped into one.
+            kept["dq_row"] = only_if("dq_fails", dialect.unique_id)
+        grouped = dialect.sql(
+            _GROUPED,
+            names=map(Sql, [*numbers, *group.segments, *kept]),
+            kept=map(Sql, [*numbers, *group.segments, *aliased(kept)]),
+            fails_any=Sql(" or ".join(dialect.sql(_HAS_A_FAILURE, number=Sql(name)) for name in numbers)),
+        )
+        return "with " + ",\n".join(f"{name} as (\n{sql}\n)" for name, sql in ctes.items()) + f"\n{grouped}"
+
+    def _verdict_bits(self, position: int, blank: str | None) -> str:
+        """Returns SQL for a rule's verdict on a row, shifted to its place in the number."""
+        # The prefilter counts blank rows itself.
+        on_null = f"case when {blank} then {_PASSED} else {_SKIPPED} end" if blank else _SKIPPED
+        verdict = self._scan.dialect.sql(_VERDICT, fails=self._group.fails(position), on_null=Sql(on_null))
+        if condition := self._group.filters[position]:
+            verdict = Sql(f"case when {condition} then {verdict} else 0 end")
+        return f"{verdict} * {4 ** (position % _RULES_PER_NUMBER)}"
+
+    def _verdict_of(self, position: int) -> str:
+        """Returns SQL that takes a rule's verdict back out of its number, in the scratch table."""
+        index, place = divmod(position, _RULES_PER_NUMBER)
+        number, bits = Sql(f"dq_verdicts_{index}"), Sql(2 * place)
+        return self._scan.dialect.sql("(($number >> $bits) & 3)", number=number, bits=bits)
+
+    def _run(self, prefilter: Prefilter | None, scratches: ExitStack) -> PassResult:
+        scan, store = self._scan, self._scan.store
+        scratch = scratches.enter_context(scan.scratch(self._sql(prefilter)))
+        counts = self._counts(scratch, prefilter)
+        outcomes = [
+            _outcome(scan, rule, {segment: by_rule[position] for segment, by_rule in counts.items()})
+            for position, rule in enumerate(self._group.rules)
+        ]
+        failing, is_unclean = [], []
+        for position, rows in enumerate(self._failing):
+            count, fails = outcomes[position].result.rows_failed, f"{self._verdict_of(position)} = {_FAILED}"
+            failing.append(replace(rows, count=count or 0, condition=fails))
+            if count and store:
+                waived = store.waived.get(rows.rule.key)
+                is_open = f" and ({rows.row_id(scan.dialect)}) not in ({waived})" if waived else ""
+                is_unclean.append(f"({fails}{is_open})")
+        outcomes = [
+            replace(outcome, result=rows.noted_in(with_scope_noted(outcome.result, rows.rule.scope), store))
+            for outcome, rows in zip(outcomes, store_rows(scan, failing, scratch), strict=True)
+        ]
+        unclean = scan.select(aliased(self._identity) or ["1"], scratch, " or ".join(is_unclean))
+        return PassResult(outcomes, unclean if is_unclean else None)
+
+    def _counts(self, scratch: Relation, prefilter: Prefilter | None) -> dict[str | None, list[list[int]]]:
+        """Counts the selected, skipped and failed rows, by segment and then by rule."""
+        segments, sums = list(self._group.segments), []
+        for verdict in map(self._verdict_of, self._positions):
+            # After a prefilter the pass has seen only suspects, and the selected rows come from the totals.
+            tests = (
+                "false" if prefilter else f"{verdict} > 0",
+                f"{verdict} = {_SKIPPED}",
+                f"{verdict} = {_FAILED}",
+            )
+            sums += [f"coalesce(sum({only_if(test, 'dq_rows')}), 0)" for test in tests]
+        limit, width = f" limit {MAX_SEGMENTS + 1}", len(segments)
+        judged = self._scan.rows(self._scan.select([*segments, *sums], scratch, group_by=segments) + limit)
+        totals = self._scan.rows(prefilter.totals_sql() + limit) if prefilter else []
+        if max(len(judged), len(totals)) > MAX_SEGMENTS:
+            raise TooManySegments(f"segment_by gives more than {MAX_SEGMENTS:,} segments, so none are kept.")
+        found = map_reduce(judged + totals, lambda row: _segment_name(row[:width]), lambda row: row[width:])
+        return {name: list(chunked(map(sum, zip(*rows, strict=True)), 3)) for name, rows in found.items()}
 
 
-def scan_rows(judging: Judging, scratches: ExitStack) -> RowPass:
-    kept = _Kept.of(judging)
-    # Only the plain pass may blame a rule for an error.
-    with suppress(QueryError):
-        if shortcut := find_shortcut(judging):
-            return _run(judging, kept, shortcut, scratches)
-    return _run(judging, kept, None, scratches)
-
-
-def row_statements(judging: Judging) -> list[str]:
-    kept = _Kept.of(judging)
-    with suppress(QueryError):
-        if shortcut := find_shortcut(judging):
-            return [_pass_sql(judging, kept, shortcut), shortcut.totals_sql]
-    return [_pass_sql(judging, kept, None)]
-
-
-def _run(judging: Judging, kept: _Kept, shortcut: Shortcut | None, scratches: ExitStack) -> RowPass:
-    scan, sql = judging.scan, _pass_sql(judging, kept, shortcut)
-    source = f"from {scan.dialect.table(scratches.enter_context(scan.scratch(sql)))}"
-    tallies = _tally(judging, source, shortcut)
-    outcomes, failing, is_unclean = [], [], []
-    for position, rows in enumerate(kept.rows):
-        outcome = _outcome(judging, position, {segment: row[position] for segment, row in tallies.items()})
-        fails = f"{_verdict_of(position)} = {_FAILED}"
-        failing.append(rows.found(outcome.result.rows_failed or 0, f"{source} where {fails}"))
-        outcomes.append(outcome)
-        if outcome.result.rows_failed and scan.store:
-            waived = scan.store.waived.get(rows.rule.key)
-            is_open = f" and ({rows.row_id(scan.dialect)}) not in ({waived})" if waived else ""
-            is_unclean.append(f"({fails}{is_open})")
-    outcomes = [
-        replace(outcome, result=rows.noted_in(marked(outcome.result, rows.rule.scope), scan.store))
-        for outcome, rows in zip(outcomes, keep(scan, failing, source), strict=True)
-    ]
-    if not is_unclean:
-        return RowPass(outcomes)
-    return RowPass(outcomes, f"select {_aliased(kept.marks) or 1} {source} where {' or '.join(is_unclean)}")
-
-
-def _tally(judging: Judging, source: str, shortcut: Shortcut | None) -> _Tallies:
-    positions, segments = range(len(judging.rules)), list(judging.segments())
-    sums = [
-        f"coalesce(sum(case when {_verdict_of(position)} {test} then dq_rows end), 0)"
-        for position in positions
-        for test in ("> 0", f"= {_SKIPPED}", f"= {_FAILED}")
-    ]
-    grouping = f" group by {', '.join(segments)}" if segments else ""
-    limit = f" limit {MAX_SEGMENTS + 1}"
-    judged = judging.scan.rows(f"select {', '.join([*segments, *sums])} {source}{grouping}{limit}")
-    totals = judging.scan.rows(shortcut.totals_sql + limit) if shortcut else []
-    if max(len(judged), len(totals)) > MAX_SEGMENTS:
-        raise TooManySegments(f"segment_by gives more than {MAX_SEGMENTS:,} segments, so none are kept.")
-
-    tallies: _Tallies = defaultdict(lambda: [_Tally() for _ in positions])
-    for row in judged:
-        counts = iter(row[len(segments) :])
-        for tally, selected, skipped, failed in zip(
-            tallies[_segment(row[: len(segments)])], counts, counts, counts, strict=True
-        ):
-            # With a shortcut, the pass has seen only the suspects.
-            tally.selected += 0 if shortcut else selected
-            tally.skipped += skipped
-            tally.failed += failed
-    for row in totals:
-        counts = iter(row[len(segments) :])
-        for tally, selected, blank in zip(
-            tallies[_segment(row[: len(segments)])], counts, counts, strict=True
-        ):
-            tally.selected += selected
-            tally.skipped += blank
-    return tallies
-
-
-def _segment(values: Sequence[str | None]) -> str | None:
+def _segment_name(values: Sequence[str | None]) -> str | None:
     if all(value is None for value in values):
         return None
     return " / ".join("(null)" if value is None else value for value in values)
 
 
-def _outcome(judging: Judging, position: int, tallies: dict[str | None, _Tally]) -> Outcome:
-    rule = judging.rules[position]
+def _outcome(scan: Scan, rule: Rule, counts: Mapping[str | None, list[int]]) -> Outcome:
     segments = tuple(
-        SegmentResult(
-            rule.key, " / ".join(rule.scope.segment_by), name, t.selected - t.skipped, t.failed, t.skipped
-        )
-        for name, t in tallies.items()
-        if t.selected
+        SegmentResult(rule.key, " / ".join(rule.scope.segment_by), name, selected - skipped, failed, skipped)
+        for name, (selected, skipped, failed) in counts.items()
+        if selected
     )
     evaluated, failed = sum(s.rows_evaluated for s in segments), sum(s.rows_failed for s in segments)
-    counts = Result(rule.key, "no_data", evaluated, failed, sum(s.rows_skipped for s in segments))
-    if not evaluated:
-        outcome = without_rows(judging.scan, rule, counts)
+    result = Result(rule.key, "no_data", evaluated, failed, sum(s.rows_skipped for s in segments))
+    if evaluated:
+        dbt = dbt_verdict(scan, rule, _rows_dbt_returns(scan, rule, failed))
+        outcome = scored(rule, result, Fraction(evaluated - failed, evaluated), dbt)
     else:
-        dbt = dbt_verdict(judging.scan, rule, _rows_dbt_returns(judging.scan, rule, failed))
-        outcome = scored(rule, counts, Fraction(evaluated - failed, evaluated), dbt)
-    return replace(outcome, segments=segments if rule.scope.segment_by else ())
+        outcome = without_rows(scan, rule, result)
+    return replace(outcome, segments=segments) if rule.scope.segment_by else outcome
 
 
 def _rows_dbt_returns(scan: Scan, rule: Rule, failed: int) -> int:
-    """Some of dbt's tests return each bad value once, which matters only to a tolerance."""
-    shape = rule.shape
-    if not failed or rule.tolerance == Tolerance():
-        return failed
-    if isinstance(shape, Uniqueness):
-        values = shape.keys
-    elif isinstance(shape, RowCondition) and shape.dbt_counts:
+    """Counts as dbt does, some of whose tests return each bad value once. Only a tolerance needs that."""
+    shape, values = rule.shape, rule.shape.keys if isinstance(rule.shape, Uniqueness) else ()
+    if isinstance(shape, RowCondition) and shape.dbt_counts:
         values = (shape.dbt_counts,)
-    else:
+    if not (failed and values) or rule.tolerance == Tolerance():
         return failed
-    alone = Judging(scan, [rule])
-    keys = {f"dq_key_{number}": value for number, value in enumerate(values)}
-    judged = f"select {_aliased(keys)}, {alone.fails(0)} as dq_fails {alone.source()}"
-    distinct = f"select distinct {', '.join(keys)} from ({judged}) as judged where dq_fails"
-    return int(scan.rows(f"select count(*) from ({distinct}) as bad_values")[0][0])
-
-
-def _pass_sql(judging: Judging, values: _Kept, shortcut: Shortcut | None) -> str:
-    dialect, segments = judging.scan.dialect, judging.segments()
-    terms = [
-        f"{_verdict_sql(judging, position, shortcut.blanks[position] if shortcut else None)} "
-        f"* {4 ** (position % _RULES_PER_NUMBER)}"
-        for position in range(len(judging.rules))
-    ]
-    numbers = {
-        f"dq_verdicts_{start // _RULES_PER_NUMBER}": "\n+ ".join(terms[start : start + _RULES_PER_NUMBER])
-        for start in range(0, len(terms), _RULES_PER_NUMBER)
-    }
-    judged = numbers | segments | {alias: sql for sql, alias in values.read.items()}
-
-    fails_any = " or ".join(f"(({name} & ({name} >> 1)) & {_LOW_BITS}) != 0" for name in numbers)
-    details: dict[str, str] = {alias: dialect.as_text(sql) for sql, alias in values.written.items()}
-    if details:
-        details["dq_row"] = dialect.unique_id
-    kept = _aliased({name: f"case when dq_fails then {sql} end" for name, sql in details.items()})
-    outputs = ", ".join([*numbers, *segments, *details])
-
-    source = judging.source(shortcut.is_suspect if shortcut else None)
-    steps = [
-        *judging.parents(),
-        *(shortcut.steps if shortcut else []),
-        f"dq_judged as (\nselect\n{_aliased(judged)}\n{source}\n)",
-        f"dq_flagged as (select *, {fails_any} as dq_fails from dq_judged)",
-        f"dq_kept as (select {', '.join(filter(None, [*numbers, *segments, kept]))} from dq_flagged)",
-    ]
-    return (
-        "with "
-        + ",\n".join(steps)
-        + f"\nselect {outputs}, count(*) as dq_rows from dq_kept group by {outputs}"
-    )
-
-
-def _verdict_sql(judging: Judging, position: int, blank: str | None) -> str:
-    # The shortcut counts blank rows itself.
-    on_null = f"case when {blank} then {_PASSED} else {_SKIPPED} end" if blank else _SKIPPED
-    # Arithmetic evaluates the condition once, where `case x when … when …` would repeat it.
-    verdict = (
-        f"coalesce(cast({judging.fails(position)} as bigint) * {_FAILED - _PASSED} + {_PASSED}, {on_null})"
-    )
-    condition = judging.filters[position]
-    return f"case when {condition} then {verdict} else 0 end" if condition else verdict
-
-
-def _verdict_of(position: int) -> str:
-    number, place = divmod(position, _RULES_PER_NUMBER)
-    return f"((dq_verdicts_{number} >> {2 * place}) & 3)"
-
-
-def _aliased(outputs: dict[str, str]) -> str:
-    return ",\n".join(f"{sql} as {name}" for name, sql in outputs.items())
+    alone, keys = RuleGroup(scan, [rule]), {f"dq_key_{number}": sql for number, sql in enumerate(values)}
+    judged = subquery(alone.select(aliased(keys | {"dq_fails": alone.fails(0)})))
+    return scan.count(subquery(scan.select(keys, judged, "dq_fails", group_by=keys)))

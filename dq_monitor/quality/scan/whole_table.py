@@ -1,4 +1,7 @@
-"""Rules that hold or do not hold as a whole. Unless they say how many rows they judged, they score 1 or 0."""
+"""Evaluates the rules that are not judged row by row: aggregates, freshness, schema checks and assertions.
+
+Such a rule scores 1 or 0, unless it says how many rows it judged.
+"""
 
 from dataclasses import replace
 from datetime import UTC, datetime, time
@@ -6,70 +9,58 @@ from fractions import Fraction
 
 from dq_monitor.common.errors import plural
 from dq_monitor.history import Result
+from dq_monitor.quality.rules import shapes
 from dq_monitor.quality.rules.evidence import evidence_of_results
-from dq_monitor.quality.rules.shapes import (
-    NO_ROWS,
-    Aggregate,
-    Assertion,
-    Freshness,
-    Rule,
-    SchemaCheck,
-    SourceFreshness,
-)
+from dq_monitor.quality.rules.shapes import NO_ROWS, Aggregate, Assertion, Freshness, Rule, SourceFreshness
 from dq_monitor.quality.scan.clock import age, earlier
-from dq_monitor.quality.scan.context import Scan
-from dq_monitor.quality.scan.failing_rows import FailingRows, ScratchColumns, keep
-from dq_monitor.quality.scan.verdict import Outcome, dbt_verdict, scored, without_rows
+from dq_monitor.quality.scan.context import ONE_ROW, Scan, aliased, subquery
+from dq_monitor.quality.scan.failing_rows import FailingRows, numbered_aliases, store_rows
+from dq_monitor.quality.scan.outcomes import Outcome, dbt_verdict, scored, without_rows
 from dq_monitor.warehouse import Relation
 
-_ONE_ROW = Relation("", "", "dq_one_row", "select 1 as dq_one")
 
-
-def scan_whole(scan: Scan, rule: Rule) -> Outcome:
-    match rule.shape:
-        case Aggregate() as shape:
-            return _scan_aggregate(scan, rule, shape)
-        case SourceFreshness() as freshness:
-            return _scan_source_freshness(scan, rule, freshness)
-        case Freshness() as freshness:
-            return _scan_aggregate(scan, *_as_aggregate(scan, rule, freshness))
-        case Assertion() as assertion:
-            return _scan_assertion(scan, rule, assertion)
-        case SchemaCheck(findings):
-            return _scan_schema(scan, rule, findings)
-    raise TypeError(rule.shape)
+def evaluate_whole(scan: Scan, rule: Rule) -> Outcome:
+    match shape := rule.shape:
+        case Aggregate():
+            return _evaluate_aggregate(scan, rule, shape)
+        case SourceFreshness():
+            return _evaluate_source_freshness(scan, rule, shape)
+        case Freshness():
+            return _evaluate_aggregate(scan, *_as_aggregate(scan, rule, shape))
+        case Assertion():
+            return _evaluate_assertion(scan, rule, shape)
+        case shapes.SchemaCheck(findings):
+            selects = (scan.dialect.sql("select $text as finding", text=text) for text in findings)
+            rows = FailingRows(rule, {"finding": "finding"}, count=len(findings))
+            message = "; ".join(findings) + "." if findings else None
+            return _conclude(scan, rows, subquery(" union all ".join(selects)), message)
+    raise TypeError(shape)
 
 
 def whole_statements(scan: Scan, rule: Rule) -> list[str]:
-    match rule.shape:
-        case Aggregate() as shape:
+    match shape := rule.shape:
+        case Aggregate():
             return [_aggregate_sql(scan, rule, shape)]
-        case Freshness() as freshness:
-            return [_aggregate_sql(scan, *_as_aggregate(scan, rule, freshness))]
-        case Assertion(sql, out_of=out_of):
-            return [statement.strip() for statement in (sql, out_of) if statement and statement != NO_ROWS]
+        case Freshness():
+            return [_aggregate_sql(scan, *_as_aggregate(scan, rule, shape))]
+        case Assertion():
+            return [sql.strip() for sql in (shape.sql, shape.out_of) if sql and sql != NO_ROWS]
     return []
 
 
-def _scan_aggregate(scan: Scan, rule: Rule, shape: Aggregate) -> Outcome:
-    dialect = scan.dialect
+def _evaluate_aggregate(scan: Scan, rule: Rule, shape: Aggregate) -> Outcome:
     with scan.scratch(_aggregate_sql(scan, rule, shape)) as measured:
-        source = f"from {dialect.table(measured)}"
-        [(judged, failed, value)] = scan.rows(
-            f"select count(dq_fails), count(case when dq_fails then 1 end), max(dq_measure) {source}"
-        )
+        counts = ["count(dq_fails)", "count(case when dq_fails then 1 end)", "max(dq_measure)"]
+        [(judged, failed, value)] = scan.rows(scan.select(counts, measured))
+        # With no rows there are no groups, and only the table as a whole can fail for that.
+        if not judged and shape.group_by and shape.judges_empty and _is_empty(scan, rule):
+            return _evaluate_aggregate(scan, rule, replace(shape, group_by=()))
         if not judged:
-            # With no rows there are no groups, and only the table as a whole can fail for that.
-            is_empty = shape.group_by and shape.judges_empty and _is_empty(scan, rule)
-            return (
-                _scan_aggregate(scan, rule, replace(shape, group_by=())) if is_empty else _no_data(scan, rule)
-            )
-        seen = f"is {_worded(scan, value)}"
-        if shape.group_by:
-            seen = f"is wrong in {failed:,} of {judged:,} groups"
-        message = f"The {shape.name.replace('_', ' ')} {seen}, and should be {shape.expected}."
-        rows = FailingRows(rule, _aliases(shape)).found(failed, f"{source} where dq_fails")
-        return _conclude(scan, rows, message if failed else None)
+            return _no_data(scan, rule)
+        seen = f"wrong in {failed:,} of {judged:,} groups" if shape.group_by else _in_words(scan, value)
+        message = f"The {shape.name.replace('_', ' ')} is {seen}, and should be {shape.expected}."
+        rows = FailingRows(rule, _aliases(shape), count=failed, condition="dq_fails")
+        return _conclude(scan, rows, measured, message if failed else None)
 
 
 def _aliases(shape: Aggregate) -> dict[str, str]:
@@ -79,41 +70,34 @@ def _aliases(shape: Aggregate) -> dict[str, str]:
 def _aggregate_sql(scan: Scan, rule: Rule, shape: Aggregate) -> str:
     assert rule.relation
     aliases = _aliases(shape)
-    # A table with no rows has nothing to measure, unless their absence is the fault.
+    # A table with no rows has nothing to measure, unless the rule is about their absence.
     is_judged = f"count(*) > 0 or not ({shape.holds})" if shape.judges_empty else "count(*) > 0"
-    outputs = [
-        *(f"{sql} as {aliases[name]}" for name, sql in shape.outputs.items()),
-        f"case when {is_judged} then not ({shape.holds}) end as dq_fails",
-    ]
-    grouping = f"\ngroup by {', '.join(shape.group_by)}" if shape.group_by else ""
-    measured = f"select {', '.join(outputs)}\n{scan.dialect.source(rule.relation, rule.filter)}{grouping}"
-    shown = ", ".join(
-        f"{sql} as {aliases[name]}" for name, sql in rule.evidence.protected(aliases, scan.dialect).items()
-    )
-    return f"select {shown}, dq_fails from (\n{measured}\n) as measured"
+    outputs = {aliases[name]: sql for name, sql in shape.outputs.items()}
+    outputs["dq_fails"] = f"case when {is_judged} then not ({shape.holds}) end"
+    measured = scan.select(aliased(outputs), rule.relation, rule.filter, group_by=shape.group_by)
+    masked = {aliases[name]: sql for name, sql in rule.evidence.protected(aliases, scan.dialect).items()}
+    return scan.select([*aliased(masked), "dq_fails"], subquery(measured))
 
 
-def _scan_source_freshness(scan: Scan, rule: Rule, shape: SourceFreshness) -> Outcome:
-    outcome = _scan_aggregate(scan, *_as_aggregate(scan, rule, shape))
+def _evaluate_source_freshness(scan: Scan, rule: Rule, shape: SourceFreshness) -> Outcome:
+    """Fails a source that is past its warn_after, which is fatal only if it is also past its error_after."""
+    outcome = _evaluate_aggregate(scan, *_as_aggregate(scan, rule, shape))
     if not outcome.is_fatal or shape.fatal_age == (shape.max_age, shape.unit):
         return outcome
     lenient = replace(shape, max_age=shape.fatal_age[0], unit=shape.fatal_age[1])
     [(_, is_fatal)] = scan.rows(_aggregate_sql(scan, *_as_aggregate(scan, rule, lenient)))
-    limit = plural(*shape.fatal_age)
-    note = f"It is {'also' if is_fatal else 'not'} past its error_after, of {limit}."
+    note = f"It is {'also' if is_fatal else 'not'} past its error_after, of {plural(*shape.fatal_age)}."
     return replace(outcome, result=outcome.result.with_note(note), is_fatal=is_fatal)
 
 
 def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggregate]:
-    literal, moment = scan.dialect.literal, scan.dialect.as_instant(shape.moment)
+    """Restates a freshness rule as a condition on the table's newest moment."""
+    literal, moment, now = scan.dialect.literal, scan.dialect.as_instant(shape.moment), scan.as_of
     if shape.ignores_future:
-        rule = replace(
-            rule, filter=" and ".join(filter(None, (rule.filter, f"{moment} <= {literal(scan.as_of)}")))
-        )
-    oldest = earlier(scan.as_of, shape.max_age, shape.unit)
+        rule = replace(rule, filter=" and ".join(filter(None, (rule.filter, f"{moment} <= {literal(now)}"))))
     if isinstance(shape, SourceFreshness):
-        oldest = earlier(scan.as_of.astimezone(UTC), shape.max_age, shape.unit)
-        rule = replace(rule, relation=_ONE_ROW) if shape.is_a_query else rule
+        rule, now = replace(rule, relation=ONE_ROW) if shape.is_a_query else rule, now.astimezone(UTC)
+    oldest = earlier(now, shape.max_age, shape.unit)
     if shape.by_whole_days:
         oldest = datetime.combine(oldest.astimezone(scan.as_of.tzinfo), time.min, scan.as_of.tzinfo)
     holds = f"coalesce(max({moment}) >= {literal(oldest)}, false)"
@@ -121,43 +105,35 @@ def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggre
     return rule, Aggregate(shape.name, f"max({moment})", holds, expected, shape.group_by, judges_empty=True)
 
 
-def _scan_schema(scan: Scan, rule: Rule, findings: tuple[str, ...]) -> Outcome:
-    listed = " union all ".join(f"select {scan.dialect.literal(text)} as finding" for text in findings)
-    rows = FailingRows(rule, {"finding": "finding"}).found(len(findings), f"from ({listed}) as findings")
-    return _conclude(scan, rows, "; ".join(findings) + "." if findings else None)
-
-
-def _scan_assertion(scan: Scan, rule: Rule, shape: Assertion) -> Outcome:
-    dialect = scan.dialect
+def _evaluate_assertion(scan: Scan, rule: Rule, shape: Assertion) -> Outcome:
     if shape.sql == NO_ROWS and shape.out_of:
-        [(evaluated,)] = scan.rows(shape.out_of)
-        return _conclude(scan, FailingRows(rule, {}), None, evaluated) if evaluated else _no_data(scan, rule)
-    scratch, evidence = ScratchColumns(scan), evidence_of_results(rule, scan.warehouse)
-    rows = scratch.rows_of(rule, evidence, {name: dialect.quote(name) for name in evidence.columns})
-    outputs = ", ".join(f"{sql} as {alias}" for sql, alias in scratch.aliases.items()) or "1 as one"
-    with scan.scratch(
-        f"select {outputs} from (select * from (\n{shape.sql}\n) as dq_test) as returned"
-    ) as returned:
-        source = f"from {dialect.table(returned)}"
-        [(failed,)] = scan.rows(f"select count(*) {source}")
-        if not failed and _is_empty(scan, rule):
+        [(total,)] = scan.rows(shape.out_of)
+        return _conclude(scan, FailingRows(rule, {}), ONE_ROW, total=total) if total else _no_data(scan, rule)
+    rule, kept = (
+        replace(rule, evidence=evidence_of_results(rule, scan.warehouse)),
+        numbered_aliases("dq_kept"),
+    )
+    rows = FailingRows.planned(scan, rule, {c: scan.dialect.quote(c) for c in rule.evidence.columns}, kept)
+    outputs = aliased({alias: sql for sql, alias in kept.items()}) or ["1 as one"]
+    returned = subquery(scan.select(["*"], subquery(shape.sql, "dq_test")))
+    with scan.scratch(scan.select(outputs, returned)) as scratch:
+        if not (failed := scan.count(scratch)) and _is_empty(scan, rule):
             return _no_data(scan, rule)
-        evaluated = scan.rows(shape.out_of)[0][0] if shape.out_of else None
-        return _conclude(scan, rows.found(failed, source), None, evaluated)
+        total = scan.rows(shape.out_of)[0][0] if shape.out_of else 0
+        return _conclude(scan, replace(rows, count=failed), scratch, total=total)
 
 
-def _conclude(scan: Scan, rows: FailingRows, message: str | None, evaluated: int | None = None) -> Outcome:
-    rule = rows.rule
-    dbt = dbt_verdict(scan, rule, rows.count)
+def _conclude(
+    scan: Scan, rows: FailingRows, scratch: Relation, message: str | None = None, total: int = 0
+) -> Outcome:
+    """Stores the failing rows and scores the rule. `total` is the number of rows judged, if that is known."""
+    rule, dbt = rows.rule, dbt_verdict(scan, rows.rule, rows.count)
     # A test with its own fail_calc may return rows when nothing is wrong.
     if rule.test_sql and not dbt.failures:
         rows = replace(rows, count=0)
-    [rows] = keep(scan, [rows], rows.source)
-    counts = Result(rule.key, "no_data", rows_failed=rows.count, message=message)
-    score = Fraction(dbt.passes)
-    if evaluated:
-        counts = replace(counts, rows_evaluated=evaluated, rows_skipped=0)
-        score = 1 - Fraction(rows.count, evaluated)
+    [rows] = store_rows(scan, [rows], scratch)
+    counts = Result(rule.key, "no_data", total or None, rows.count, 0 if total else None, message=message)
+    score = 1 - Fraction(rows.count, total) if total else Fraction(dbt.passes)
     return scored(rule, rows.noted_in(counts, scan.store), score, dbt)
 
 
@@ -166,12 +142,11 @@ def _no_data(scan: Scan, rule: Rule) -> Outcome:
 
 
 def _is_empty(scan: Scan, rule: Rule) -> bool:
-    if not rule.relation:
-        return False
-    return not scan.rows(f"select exists (select 1 {scan.dialect.source(rule.relation, rule.filter)})")[0][0]
+    rows = rule.relation and scan.select(["1"], rule.relation, rule.filter)
+    return bool(rows) and not scan.rows(scan.select([f"exists ({rows})"], ONE_ROW))[0][0]
 
 
-def _worded(scan: Scan, value: object) -> str:
+def _in_words(scan: Scan, value: object) -> str:
     if value is None:
         return "missing"
     if isinstance(value, datetime) and value.tzinfo:

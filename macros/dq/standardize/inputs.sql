@@ -27,6 +27,10 @@
 {% endmacro %}
 
 {% macro default__dq_exists(relation) %}
+    {{ return(get_columns_in_relation(relation) | length > 0) }}
+{% endmacro %}
+
+{% macro duckdb__dq_exists(relation) %}
     {% set query %}
         select 1 from information_schema.tables
         where lower(table_catalog) = lower({{ dq_string(relation.database) }})
@@ -34,10 +38,6 @@
             and lower(table_name) = lower({{ dq_string(relation.identifier) }})
     {% endset %}
     {{ return(run_query(query).rows | length > 0) }}
-{% endmacro %}
-
-{% macro bigquery__dq_exists(relation) %}
-    {{ return(get_columns_in_relation(relation) | length > 0) }}
 {% endmacro %}
 
 {# The rows of both seeds. They are not read for a table that has no `columns` yet. #}

@@ -126,15 +126,22 @@
 {% macro dq_keyed_hash(text) %}
     {% set pads = [] %}
     {% for name in ('inner_pad', 'outer_pad') %}
-        {% do pads.append('(select from_hex(' ~ name ~ ') from ' ~ dq_hash_key() ~ ' as hash_key)') %}
+        {% do pads.append('(select ' ~ name ~ ' from ' ~ dq_hash_key() ~ ' as hash_key)') %}
     {% endfor %}
     {{ return(adapter.dispatch('dq_keyed_hash')(text, *pads)) }}
 {% endmacro %}
 
+{# Neither standard SQL nor dbt has SHA-256, and a weaker hash must not take its place. The pads are in hex. #}
 {% macro default__dq_keyed_hash(text, inner_pad, outer_pad) -%}
-    sha256({{ outer_pad }} || from_hex(sha256({{ inner_pad }} || encode({{ text }}))))
+    {{ exceptions.raise_compiler_error(
+        'The hash operation is not known for ' ~ target.type ~ '. Define the macro ' ~ target.type ~ '__dq_keyed_hash.'
+    ) }}
+{%- endmacro %}
+
+{% macro duckdb__dq_keyed_hash(text, inner_pad, outer_pad) -%}
+    sha256(from_hex({{ outer_pad }}) || from_hex(sha256(from_hex({{ inner_pad }}) || encode({{ text }}))))
 {%- endmacro %}
 
 {% macro bigquery__dq_keyed_hash(text, inner_pad, outer_pad) -%}
-    to_hex(sha256({{ outer_pad }} || sha256({{ inner_pad }} || cast({{ text }} as bytes))))
+    to_hex(sha256(from_hex({{ outer_pad }}) || sha256(from_hex({{ inner_pad }}) || cast({{ text }} as bytes))))
 {%- endmacro %}

@@ -9,7 +9,6 @@ from babel import Locale
 from rapidfuzz.distance import OSA
 
 from dq_monitor.cleaning.matching import Match, Matcher, country_matcher
-from dq_monitor.cleaning.matching.indexes import OneEditIndex
 
 NOTHING = Match(None, None, 0)
 
@@ -161,10 +160,11 @@ def test_blank_spellings_and_empty_lists_match_nothing() -> None:
 
 def test_the_index_finds_what_comparing_with_every_name_finds() -> None:
     chance = random.Random(2)
-    names = sorted({"".join(chance.choices("abc", k=chance.randint(1, 6))) for _ in range(400)})
-    index = OneEditIndex(names)
+    # A shorter name would be taken for a code.
+    names = sorted({"".join(chance.choices("abc", k=chance.randint(4, 7))) for _ in range(400)})
+    matcher = Matcher(dict.fromkeys(names, ()))
     for text in names:
-        assert index.neighbours(text) == [name for name in names if OSA.distance(text, name) == 1]
+        assert sorted(matcher.neighbours(text)) == [name for name in names if OSA.distance(text, name) == 1]
 
 
 def test_a_long_list_and_a_long_value_are_matched() -> None:

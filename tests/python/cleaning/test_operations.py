@@ -9,13 +9,10 @@ import pytest
 from support.bigquery_analyzer import AnalyzingWarehouse, keep_offline
 from support.sandbox import Sandbox
 
-from dq_monitor.cleaning import (
-    count_changes,
-    hash_key_relation,
-    read_plans,
-    store_matches,
-    write_validation_view,
-)
+from dq_monitor.cleaning.hash_key import hash_key_relation
+from dq_monitor.cleaning.lookups import store_matches
+from dq_monitor.cleaning.plans import read_plans
+from dq_monitor.cleaning.validation import count_changes, write_validation_view
 from dq_monitor.project import Project
 
 TEXTS = [

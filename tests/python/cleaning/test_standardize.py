@@ -12,7 +12,7 @@ from decimal import Decimal
 import pytest
 from support.sandbox import Sandbox, dq
 
-from dq_monitor.cleaning import mask_helper_tables
+from dq_monitor.cleaning.trace import mask_helper_tables
 from dq_monitor.history import History
 from dq_monitor.project import Project
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import pytest
 from support.sandbox import Sandbox, counts, path_of, read_csv
 
-from dq_monitor.quality.scan import shortcut
+from dq_monitor.quality.scan import prefilter
 
 SEED = 20260329
-# Low enough for every table to take the shortcut, and high enough for `kind` and `site` to have few values.
+# Low enough for every table to take the prefilter, and high enough for `kind` and `site` to have few values.
 PROBE_ROWS = 80
 TYPES = {"id": "int", "site": "text", "kind": "text", "label": "text", "n": "int", "m": "int"}
 TEXTS, NUMBERS = ["site", "kind", "label"], ["id", "n", "m"]
@@ -23,7 +23,7 @@ LAYOUTS = {
     "keyless": (250, 15, [], []),
     "segmented": (300, 15, ["id", "label"], ["site"]),
     "filtered": (400, 10, [], ["site", "kind"]),
-    # Each rule draws its own, so passes are small, and a row that the shortcut misses is no other rule's suspect.
+    # Each rule draws its own, so passes are small, and a row that the prefilter misses is no other rule's suspect.
     "scattered": (200, 40, ["id"], None),
 }
 # All rules of this table have one filter, which then moves into the pass's `where`.
@@ -151,7 +151,7 @@ def row_check(rng):
 
 
 def few_values_check(rng):
-    """The shortcut judges it once for each value."""
+    """The prefilter judges it once for each value."""
     while (check := rng.choice([row_check, lifted_check])(rng)).columns not in ({"site"}, {"kind"}):
         pass
     return check
@@ -266,13 +266,13 @@ def project(tmp_path_factory):
     return build_project(tmp_path_factory.mktemp("oracle") / "project")
 
 
-@pytest.fixture(scope="module", params=["plain", "shortcut"])
+@pytest.fixture(scope="module", params=["plain", "prefilter"])
 def found(request, project):
     # Each plan has a date of its own, so that neither can pass on what the other stored.
-    day = {"plain": "2026-03-01", "shortcut": "2026-03-02"}[request.param]
+    day = {"plain": "2026-03-01", "prefilter": "2026-03-02"}[request.param]
     with pytest.MonkeyPatch.context() as patch:
-        if request.param == "shortcut":
-            patch.setattr(shortcut, "PROBE_ROWS", PROBE_ROWS)
+        if request.param == "prefilter":
+            patch.setattr(prefilter, "PROBE_ROWS", PROBE_ROWS)
         passes = project.dq("check", "--explain", "--json").json["passes"]
         rules = project.run("--date", day, "--backfill", "--from", "scan", "--to", "export").rules
 
@@ -293,7 +293,7 @@ def found(request, project):
 def test_the_plan_is_the_one_that_was_meant(found):
     for table in LAYOUTS:
         sql = "\n".join(one["sql"] for one in found.passes if one["table"] == table)
-        assert ["dq_repeated_" in sql, "dq_doubtful_" in sql] == [found.plan == "shortcut"] * 2, table
+        assert ["dq_repeated_" in sql, "dq_doubtful_" in sql] == [found.plan == "prefilter"] * 2, table
     # So many verdicts do not fit into one number.
     assert max(len(one["rules"]) for one in found.passes) > 31
 

@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.quality.forecast import Batch, Point, check_country, is_workday, judge, judge_batches
+from dq_monitor.quality.forecast import Point, check_country, is_workday, judge
 from dq_monitor.quality.forecast.calendars import describe
-from dq_monitor.quality.forecast.memory import NO_EFFECT, Annual, Monthly
-from dq_monitor.quality.forecast.ruler import Ruler
+from dq_monitor.quality.forecast.components import NO_EFFECT, AnnualEffects, MonthlyEffects, Scale
+from dq_monitor.quality.forecast.distribution import Histogram, judge_histograms
 
 MONDAY = datetime(2023, 1, 9)
 STEPS = {"hour": timedelta(hours=1), "day": timedelta(days=1), "week": timedelta(weeks=1)}
@@ -177,15 +177,15 @@ def test_a_new_working_day_is_learned():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_slow_leak_is_caught_before_a_static_threshold_is(seed):
+def test_a_slow_drift_is_caught_before_a_static_threshold_is(seed):
     points = series(lambda t: 1000 if t.weekday() < 5 else 800, 300, seed=seed)
     past = [point.value for point in points[:A_MONDAY]]
-    leaking = [p._replace(value=p.value * 0.99 ** max(0, n - A_MONDAY)) for n, p in enumerate(points)]
-    static = next(n for n, p in enumerate(leaking) if p.value < fmean(past) - 3 * stdev(past))
-    assert A_MONDAY < alerts(leaking)[0] < static
+    drifting = [p._replace(value=p.value * 0.99 ** max(0, n - A_MONDAY)) for n, p in enumerate(points)]
+    static = next(n for n, p in enumerate(drifting) if p.value < fmean(past) - 3 * stdev(past))
+    assert A_MONDAY < alerts(drifting)[0] < static
 
 
-def test_steady_growth_is_no_leak():
+def test_steady_growth_is_no_drift():
     assert alerts(series(lambda t: 100 * 1.004 ** (t - MONDAY).days, 800)) == []
 
 
@@ -328,14 +328,18 @@ def test_an_unknown_country_is_refused(country):
         check_country(country)
 
 
-def test_the_ruler_is_a_logarithm_far_from_zero():
-    ruler = Ruler(1)
-    assert ruler.distance(1000, 2000) == pytest.approx(math.log(2))
-    assert ruler.move(-3, ruler.distance(-3, 0.5)) == pytest.approx(0.5)
+def test_the_scale_is_a_logarithm_far_from_zero():
+    scale = Scale(1)
+    assert scale.distance(1000, 2000) == pytest.approx(math.log(2))
+    assert scale.move(-3, scale.distance(-3, 0.5)) == pytest.approx(0.5)
 
 
 def test_one_odd_month_or_year_does_not_move_the_forecast():
-    monthly, annual, period = Monthly(), Annual("day"), describe(datetime(2023, 2, 15), "day", None)
+    monthly, annual, period = (
+        MonthlyEffects(),
+        AnnualEffects("day"),
+        describe(datetime(2023, 2, 15), "day", None),
+    )
     for surprise in (0.01, 0.9, -0.02):
         monthly.remember(period, surprise, notable=0.1)
     annual.remember(period, 0.9, is_doubtful=False)
@@ -353,11 +357,11 @@ def units(random, rows, weights=(70, 25, 4, 1)):
 
 def batches(counts, length=80):
     random = Random(4)
-    return [Batch(MONDAY + timedelta(n), counts(random, n)) for n in range(length)]
+    return [Histogram(counts(random, n)) for n in range(length)]
 
 
 def held_batches(found):
-    return [n for n, (_, verdict) in enumerate(judge_batches(found, "day")) if verdict.status == "anomaly"]
+    return [n for n, (_, verdict) in enumerate(judge_histograms(found, "day")) if verdict.status == "anomaly"]
 
 
 @pytest.mark.parametrize("make", [amounts, units])
@@ -368,7 +372,7 @@ def test_clean_batches_of_any_size_are_quiet(make):
 def test_a_change_of_unit_stays_open_over_a_tiny_batch():
     found = batches(lambda random, n: amounts(random, 3 if n == 52 else 400, 2.2 if 50 <= n < 55 else 1))
     assert held_batches(found) == [50, 51, 52, 53, 54]
-    assert sum(verdict.opens_incident for _, verdict in judge_batches(found, "day")) == 1
+    assert sum(verdict.opens_incident for _, verdict in judge_histograms(found, "day")) == 1
 
 
 @pytest.mark.parametrize(
@@ -385,16 +389,16 @@ def test_a_constant_number_that_changes_is_caught():
 def test_a_mix_that_always_varies_is_judged_against_its_own_history():
     found = batches(lambda random, n: units(random, 1000, (25, 70, 4, 1) if n % 7 > 4 else (70, 25, 4, 1)))
     assert held_batches(found) == []
-    assert max(psi for psi, _ in judge_batches(found, "day")[21:]) > 0.25
+    assert max(psi for psi, _ in judge_histograms(found, "day")[21:]) > 0.25
 
 
 @pytest.mark.parametrize(("feedback", "days"), [(None, 10), ("real", 30), ("new_normal", 0)])
-def test_a_lasting_mix_becomes_the_reference(feedback, days):
+def test_a_lasting_mix_becomes_the_baseline(feedback, days):
     found = batches(lambda random, n: amounts(random, 300, 1000 if n >= 40 else 1))
     found[40] = found[40]._replace(feedback=feedback)
     assert held_batches(found) == list(range(40, 40 + days))
 
 
 def test_an_empty_batch_is_a_gap():
-    verdicts = judge_batches(batches(lambda random, n: [{}, {"PC": 0}, {"PC": 9}][min(n, 2)]), "day")
+    verdicts = judge_histograms(batches(lambda random, n: [{}, {"PC": 0}, {"PC": 9}][min(n, 2)]), "day")
     assert [verdict.status for _, verdict in verdicts[:24]] == ["gap"] * 2 + ["learning"] * 21 + ["normal"]

@@ -1,0 +1,221 @@
+"""Replays a series: decides when an incident opens and closes, and what the model may learn from."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from math import copysign, exp
+from statistics import median
+
+from dq_monitor.quality.forecast import series
+from dq_monitor.quality.forecast.calendars import Period, describe
+from dq_monitor.quality.forecast.components import Baseline, LevelShift
+from dq_monitor.quality.forecast.model import Forecast, Model
+from dq_monitor.quality.forecast.series import EXTRA_PATIENCE, FeedbackKind, Grain, Point, Verdict
+
+# Beyond this, products overflow. No metric comes near it.
+_LARGEST = 1e100
+# A time of the week that is off so many times in a row, in incidents that each ended, has changed.
+_STRIKES = 4
+# A level that lasts less than so many times the patience was more likely bad data than a season.
+_SHORTEST_SEASON = 1.5
+
+
+def judge(
+    points: Iterable[Point], grain: Grain, country: str | None = None, band_width: float = 1.0
+) -> list[Verdict]:
+    """Returns a verdict for each point, which rests on that point and the earlier ones."""
+    history: list[tuple[Period, float]] = []
+    tracker, verdicts = None, []
+    for start, value, feedback in points:
+        if value is None or not abs(value) < _LARGEST:
+            verdicts.append(series.GAP)
+        elif tracker:
+            verdicts.append(tracker.judge(describe(start, grain, country), float(value), feedback))
+        else:
+            verdicts.append(series.LEARNING)
+            if feedback != "real":
+                history.append((describe(start, grain, country), float(value)))
+            if len(history) == series.HYPERPARAMETERS[grain].learning:
+                tracker = _IncidentTracker(Model(history, grain, band_width))
+    return verdicts
+
+
+@dataclass
+class _Incident:
+    # The change of level that its latest point outside the band showed.
+    shift: LevelShift
+    points: list[tuple[Forecast, float]] = field(default_factory=list)
+    is_real: bool = False
+
+    def add(self, forecast: Forecast, value: float) -> None:
+        self.points.append((forecast, value))
+        if not forecast.holds(value):
+            self.shift = _shift([(forecast, value)])
+
+    def explains(self, forecast: Forecast, value: float) -> bool:
+        """Tells whether a point fits it as well as the forecast does, as an idle Sunday fits an outage."""
+        if not (value or forecast.expected or forecast.period.is_workday) and len(self.points) > 1:
+            return True
+        off = forecast.scale.distance(self.shift.of(forecast.expected), value)
+        return abs(off) <= abs(forecast.error(value))
+
+
+class _IncidentTracker:
+    def __init__(self, model: Model) -> None:
+        self._model, self._patience = model, model.spans.patience
+        self._incident: _Incident | None = None
+        # A false alarm, with the points that have continued it.
+        self._false_alarm: _Incident | None = None
+        # A level that the series has lately left and may return to, with each later point's residual from it.
+        self._former: Baseline | None = None
+        self._residuals: list[tuple[Period, float]] = []
+        # By part of the profile: its latest misses; and its last correction, with the chances to undo that.
+        self._strikes: dict[int, deque[float]] = {}
+        self._corrections: dict[int, tuple[float, int]] = {}
+
+    def judge(self, period: Period, value: float, feedback: FeedbackKind) -> Verdict:
+        model, was_open = self._model, self._incident is not None
+        forecast = model.forecast(period)
+        if self._former and feedback != "real":
+            forecast = self._check_for_return(self._former, forecast, value)
+        if self._corrections and feedback is None:
+            forecast = self._check_corrections(forecast, value)
+        if self._false_alarm and feedback is None:
+            forecast = self._extend_false_alarm(self._false_alarm, forecast, value)
+        model.observe(value)
+        is_out = not forecast.holds(value) or bool(
+            self._incident and self._incident.explains(forecast, value)
+        )
+        is_anomaly = feedback == "real" if feedback else is_out
+        if feedback != "real":
+            model.remember(forecast, value, is_doubtful=is_anomaly)
+        if is_anomaly:
+            self._add_to_incident(forecast, value, is_real=feedback == "real")
+        elif feedback == "new_normal":
+            self._accept_level(forecast, value)
+        elif feedback == "false_alarm":
+            self._accept_false_alarm(forecast, value)
+        elif self._false_alarm:
+            if len(self._false_alarm.points) >= self._patience:
+                self._adopt_level(self._false_alarm)
+        else:
+            self._close_incident(period)
+            model.learn(forecast, value)
+            if drift := model.drift(period):
+                model.undo_drift()
+                forecast, is_anomaly = model.forecast(period), True
+                self._incident = _Incident(LevelShift(exp(drift)), [(forecast, value)])
+        band = forecast.expected, forecast.lower, forecast.upper
+        return Verdict("anomaly" if is_anomaly else "normal", *band, is_anomaly and not was_open)
+
+    def _check_for_return(self, former: Baseline, forecast: Forecast, value: float) -> Forecast:
+        """Restores the former level if the point is back at it. What lay between may be a season."""
+        residual = forecast.scale.distance(former.at(forecast.period.slot), value)
+        if forecast.holds(value) or abs(residual) > min(forecast.width, abs(forecast.error(value)) / 2):
+            self._residuals.append((forecast.period, residual))
+            if len(self._residuals) > (1 + EXTRA_PATIENCE) * self._patience:
+                self._former = None
+            return forecast
+        if len(self._residuals) > _SHORTEST_SEASON * self._patience:
+            for period, residual in self._residuals:
+                self._model.annual.remember(period, residual, is_doubtful=residual < 0)
+        self._model.rebase(former)
+        self._former = self._incident = None
+        return self._model.forecast(forecast.period)
+
+    def _check_corrections(self, forecast: Forecast, value: float) -> Forecast:
+        """Undoes a recent correction if its time of the week is back as it was: the data has been mended."""
+        for part in self._corrections.keys() & set(forecast.period.slot):
+            miss, chances = self._corrections.pop(part)
+            if value and not forecast.holds(value) and abs(value + miss - forecast.expected) < abs(miss) / 3:
+                self._model.correct(part, -miss, value)
+                return self._model.forecast(forecast.period)
+            if chances > 1:
+                self._corrections[part] = miss, chances - 1
+        return forecast
+
+    def _extend_false_alarm(self, alarm: _Incident, forecast: Forecast, value: float) -> Forecast:
+        """Widens the band over twice as much of the same, since the alarm's cause may go on and grow."""
+        same = alarm.shift.of(forecast.expected)
+        error = forecast.error(same)
+        edge = forecast.scale.move(same, error + copysign(forecast.width, error))
+        # An outage is never more of the same.
+        floor = min(same / 10, edge) if same < 0 else max(same / 10, edge)
+        wider = forecast._replace(lower=min(forecast.lower, floor), upper=max(forecast.upper, edge))
+        if wider.holds(value) and (not forecast.holds(value) or alarm.explains(forecast, value)):
+            alarm.add(forecast, value)
+        else:
+            self._false_alarm = None
+        return wider
+
+    def _add_to_incident(self, forecast: Forecast, value: float, is_real: bool) -> None:
+        if not self._incident:
+            if is_real and forecast.holds(value):
+                # The alert that was confirmed here can only have been for a drift.
+                self._model.undo_drift()
+                forecast = self._model.forecast(forecast.period)
+            elif not is_real:
+                self._model.note_alert(forecast, value)
+            self._incident = _Incident(_shift([(forecast, value)]))
+        incident, self._false_alarm = self._incident, None
+        incident.add(forecast, value)
+        incident.is_real |= is_real
+        is_grave = incident.is_real or not incident.shift.ratio
+        if len(incident.points) >= self._patience * (EXTRA_PATIENCE if is_grave else 1):
+            self._adopt_level(incident)
+
+    def _adopt_level(self, lasting: _Incident) -> None:
+        points = lasting.points[-self._patience :]
+        residuals = [(f.period, f.scale.distance(f.usual, value)) for f, value in points]
+        self._former, self._residuals = self._model.baseline, [] if lasting.is_real else residuals
+        self._incident = self._false_alarm = None
+        self._model.adopt(_shift(points), points)
+
+    def _close_incident(self, clean: Period) -> None:
+        incident, self._incident = self._incident, None
+        if incident and not incident.is_real:
+            outside = [(forecast, value) for forecast, value in incident.points if not forecast.holds(value)]
+            if 0 < len(outside) <= 2:
+                self._model.remember_spike(*outside[0])
+            for forecast, value in outside:
+                self._strike(forecast, value)
+        for part in clean.slot:
+            self._strikes.pop(part, None)
+
+    def _strike(self, forecast: Forecast, value: float) -> None:
+        """Counts a miss against its time of the week, which is corrected after enough on the same side."""
+        slot = forecast.period.slot
+        for part in slot:
+            misses = self._strikes.setdefault(part, deque(maxlen=_STRIKES))
+            misses.append(value - forecast.usual)
+            if len(misses) == _STRIKES and min(misses) * max(misses) > 0:
+                self._model.correct(part, median(misses), value)
+                self._corrections[part] = median(misses), _STRIKES
+                self._strikes = {other: held for other, held in self._strikes.items() if other not in slot}
+                return
+
+    def _accept_level(self, forecast: Forecast, value: float) -> None:
+        self._incident = self._former = self._false_alarm = None
+        if abs(forecast.error(value)) > forecast.width / 3:
+            self._model.adopt(_shift([(forecast, value)]), [(forecast, value)])
+        else:
+            self._model.learn(forecast, value)
+            self._model.settle()
+
+    def _accept_false_alarm(self, forecast: Forecast, value: float) -> None:
+        self._incident = None
+        self._model.note_false_alarm(forecast, value)
+        self._model.learn(forecast, value)
+        self._model.settle()
+        if not forecast.holds(value):
+            self._false_alarm = _Incident(_shift([(forecast, value)]), [(forecast, value)])
+            self._strike(forecast, value)
+
+
+def _shift(points: Sequence[tuple[Forecast, float]]) -> LevelShift:
+    """Returns the points' shift as a ratio, unless their forecasts were near zero or of the other sign."""
+    least = max(abs(forecast.expected) for forecast, _ in points) / 3
+    ratios = [value / f.expected for f, value in points if abs(f.expected) > max(least, f.scale.unit / 2)]
+    if ratios and median(ratios) >= 0:
+        return LevelShift(median(ratios))
+    return LevelShift(offset=median(value - forecast.expected for forecast, value in points))
