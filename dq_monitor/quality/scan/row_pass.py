@@ -92,7 +92,7 @@ class RowPass:
             kept["dq_row"] = only_if("dq_fails", dialect.unique_id)
         grouped = dialect.sql(
             _GROUPED,
-            names=map(Sql, [*numbers, *group.segments, *kept]),
+            names=[Sql(name) for name in (*numbers, *group.segments, *kept)],
             kept=map(Sql, [*numbers, *group.segments, *aliased(kept)]),
             fails_any=Sql(" or ".join(dialect.sql(_HAS_A_FAILURE, number=Sql(name)) for name in numbers)),
         )
