@@ -1,8 +1,12 @@
-"""Where the tables that are built from the history lie."""
+"""DM, the tables that dbt builds from the history, and the SQL files that query the two."""
 
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
-from dq_monitor.warehouse import Relation, Warehouse
+from dq_monitor.history.tables import History
+from dq_monitor.project.template import TEMPLATE_DIR, dm_table_names
+from dq_monitor.warehouse import Relation, Sql, Warehouse
 
 
 @dataclass(frozen=True)
@@ -13,5 +17,24 @@ class DataModel:
     def relation(self, name: str) -> Relation:
         return Relation(self.warehouse.database, self.schema, name)
 
-    def table(self, name: str) -> str:
+    def table(self, name: str) -> Sql:
         return self.warehouse.dialect.table(self.relation(name))
+
+    def sql(self, template: str, /, **parts: object) -> Sql:
+        """Renders as `History.sql` does, and also knows DM's tables, such as `$dm_FACT_health`."""
+        tables = {f"dm_{name}": self.relation(name) for name in dm_table_names()}
+        return History(self.warehouse).sql(template, **tables | parts)
+
+
+@cache
+def load_query(path: Path, **flags: bool) -> str:
+    """Returns a .sql file as a template for `History.sql` or `DataModel.sql`, without importing dbt.
+
+    The file is Jinja, as a model is. It may test the flags, and use `ref`, `source` and the macros of
+    macros/dm/latest_results.sql, so that Python and DM cannot disagree on which result counts.
+    """
+    from jinja2 import Template
+
+    query = path.read_text("utf-8")
+    macros = (TEMPLATE_DIR / "macros/dm/latest_results.sql").read_text("utf-8") if "{{ dq_" in query else ""
+    return Template(macros + query).render(flags, ref="$dm_{}".format, source=lambda _, table: f"${table}")

@@ -1,4 +1,4 @@
-"""The export step."""
+"""The export step: writes the date's CSV files and work lists, and deletes or renews earlier ones."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -13,113 +13,104 @@ from dq_monitor.integrations.drive.folder import DriveFolder, upload_dir
 from dq_monitor.pipeline.job import Job
 from dq_monitor.pipeline.publishing import write_pages
 from dq_monitor.pipeline.retention import delete_old_files
-from dq_monitor.reporting.export import (
-    CSV,
-    WORK_LIST,
-    Destination,
-    LocalFolder,
-    export_failing_rows,
-    file_paths,
-)
-from dq_monitor.stewardship.work_lists.contents import plan_work_lists
-from dq_monitor.stewardship.work_lists.export import export_work_lists
+from dq_monitor.reporting.csv_files import export_csv_files
+from dq_monitor.reporting.destination import CSV, WORK_LIST, Destination, LocalFolder
 
 
 def export(job: Job, attempt: OpenAttempt) -> list[str]:
-    faults = remove([*drafts_below(job.project.exports_dir), upload_dir(job.project)])
-    return [*faults, *delete_old_files(job), *_renew_outdated_files(job), *_export_the_day(job, attempt)]
-
-
-def _export_the_day(job: Job, attempt: OpenAttempt) -> list[str]:
+    project, day = job.project, job.run.run_date
+    # A run that was killed may have left drafts, which hold failing rows.
+    failures = remove([*drafts_below(project.exports_dir), upload_dir(project)])
+    failures += [*delete_old_files(job), *_renew_outdated_files(job)]
     try:
-        destination = (
-            DriveFolder(job.project, job.run.run_date)
-            if job.project.settings.drive
-            else LocalFolder(job.project, job.history, job.run.run_date)
+        place = (
+            DriveFolder(project, day) if project.settings.drive else LocalFolder(project, job.history, day)
         )
-    except RunError as fault:
-        return [f"Nothing was exported. {fault}"]
-    with closing(destination):
+    except RunError as error:
+        return [*failures, f"Nothing was exported. {error}"]
+    with closing(place):
         # Like the scorecard, work lists are for the weekly run and need DM.
-        faults = _fill(destination, job, job.run.run_date, attempt.add, with_lists=job.writes_scorecard)
-    job.notes += destination.notes
-    return [*destination.faults, *faults]
+        failures += _fill(place, job, day, attempt, with_lists=job.writes_scorecard)
+    job.notes += place.notes
+    return failures
 
 
 def _renew_outdated_files(job: Job) -> list[str]:
-    """After a late mark. Until all are renewed, each run tries again."""
-    project, history, faults = job.project, job.history, []
+    """Rewrites earlier files once a column has become sensitive. Each run tries until all are renewed."""
+    project, history, failures = job.project, job.history, []
     if not (outdated := history.read(OutdatedFiles)):
         return []
     first = min(one.first_date for one in outdated)
     try:
         if project.scorecard_path.exists():
             write_pages(project, job.warehouse)
-    except RunError as fault:
-        faults.append(str(fault))
+    except RunError as error:
+        failures.append(str(error))
     days = [day for day in history.scanned_dates(with_grains=True) if day >= first]
     # There may be local files from before Drive was set up.
     places: list[Callable[[date], Destination]] = [partial(LocalFolder, project, history)]
     places += [partial(DriveFolder, project, keeps_versions=False)] if project.settings.drive else []
     for place in places:
         try:
-            faults += [fault for day in days for fault in _renew(place(day), job, day)]
-        except RunError as fault:
-            faults.append(str(fault))
-    if faults:
+            failures += [failure for day in days for failure in _renew(place(day), job, day)]
+        except RunError as error:
+            failures.append(str(error))
+    if failures:
         return [
-            f"Earlier files may still hold newly masked values, and the next run tries again. {faults[0]}"
+            f"Earlier files may still hold newly masked values, and the next run tries again. {failures[0]}"
         ]
     history.remove(OutdatedFiles, "true")
     return []
 
 
-def _renew(destination: Destination, job: Job, day: date) -> list[str]:
-    with closing(destination):
-        if not (files := destination.files()):
-            return []
+def _renew(place: Destination, job: Job, day: date) -> list[str]:
+    with closing(place):
+        files = place.files()
         has_lists = any(name.endswith(WORK_LIST) for name in files)
-        # Their addresses stay the same.
-        faults = _fill(destination, job, day, lambda _: None, with_lists=has_lists)
+        # The files keep their addresses, so no attempt records them.
+        failures = _fill(place, job, day, None, with_lists=has_lists) if files else []
     if edited := [name for name, is_edited in files.items() if is_edited]:
         job.notes.append(
             f"Of the files of {day}, someone has edited or added {listed(edited)}. "
             "They stay as they are, and may hold newly masked values: delete them when you can."
         )
-    return [*destination.faults, *faults]
+    return failures
 
 
 def _fill(
-    destination: Destination, job: Job, day: date, record: Callable[[list[Export]], None], *, with_lists: bool
+    place: Destination, job: Job, day: date, attempt: OpenAttempt | None, *, with_lists: bool
 ) -> list[str]:
-    """Makes it hold the date's current files."""
-    history = job.history
-    results, standing = results_on(history, day), standing_results(history, day)
+    """Makes a destination hold the date's current files, and no outdated ones. Returns the failures."""
+    results, standing = results_on(job.history, day), standing_results(job.history, day)
     # A rerun that ends in an error takes no rows away.
     results |= {key: stored for key, stored in standing.items() if key in results and stored.run_date == day}
-    # Passing rules take part, so that a file's name does not depend on which others fail.
-    paths = file_paths([stored.rule for stored in results.values()])
-    urls = export_failing_rows(history, job.dm, day, results, paths, destination)
-    current = {paths[key] for key, stored in results.items() if stored.result.rows_stored}
-    list_urls = {key: export.work_list_url for (_, key), export in history.exports(day, day).items()}
-    suffixes, faults = {CSV}, []
-    if with_lists and not destination.is_down:
+    paths = export_csv_files(job.dm, day, results, place)
+    urls = {key: place.urls[path] for key, path in paths.items() if path in place.urls}
+    list_urls = {key: export.work_list_url for (_, key), export in job.history.exports(day, day).items()}
+    current, failures = set(paths.values()), []
+    if with_lists and not place.is_down:
+        # These take a while to import.
+        from dq_monitor.stewardship.work_lists import contents, workbook
+
         # From a work list, a local file is one folder down, wherever the domain's folder is copied to.
-        local = {key: "/".join(destination.diverted.get(paths[key], paths[key]).parts[1:]) for key in urls}
-        links = urls if isinstance(destination, DriveFolder) else local
-        lists, list_urls = plan_work_lists(job.project, job.definitions, results, standing, links, day), {}
+        local = {key: "/".join(place.diverted.get(paths[key], paths[key]).parts[1:]) for key in urls}
+        links = local if isinstance(place, LocalFolder) else urls
+        lists = contents.plan_work_lists(job.project, job.definitions, results, standing, links, day)
         try:
-            list_urls |= export_work_lists(history, job.dm, day, lists, destination)
-        except RunError as fault:
-            faults.append(f"The work lists were not written: {fault}")
+            workbook.export_work_lists(job.dm, lists, place)
+        except RunError as error:
+            failures.append(f"The work lists were not written: {error}")
+        list_urls = {key: place.urls.get(one.path) for one in lists for key in one.sheet_of}
         current |= {one.path for one in lists}
-        suffixes.add(WORK_LIST)
-    exported = [key for key in results if key in urls or list_urls.get(key)]
-    record([Export(results[key].attempt_id, key, urls.get(key), list_urls.get(key)) for key in exported])
-    if destination.is_down:
-        return [*faults, "The other files were not tried."]
+    if attempt:
+        exported = [key for key in results if key in urls or list_urls.get(key)]
+        attempt.add(
+            [Export(results[key].attempt_id, key, urls.get(key), list_urls.get(key)) for key in exported]
+        )
+    if place.is_down:
+        return [*place.failures, *failures, "The other files were not tried."]
     try:
-        destination.remove_outdated(current, suffixes)
-    except RunError as fault:
-        faults.append(f"Outdated files were not removed. {fault}")
-    return faults
+        place.remove_outdated(current, {CSV, WORK_LIST} if with_lists else {CSV})
+    except RunError as error:
+        failures.append(f"Outdated files were not removed. {error}")
+    return [*place.failures, *failures]

@@ -1,1 +1,1 @@
-"""Reads DM, and writes the scorecard and the CSV files of failing rows."""
+"""The read layer over DM (`reader`, `rows`), and the scorecard and CSV files that are made from it."""

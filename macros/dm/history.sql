@@ -1,26 +1,3 @@
-{# The attempts at some steps whose rows count. A partial attempt ran to its end, with faults in some tables or rules. #}
-{% macro dq_complete_attempts(steps) -%}
-    select
-        attempt_id,
-        attempt_number,
-        run_date,
-        grain,
-        is_backfill,
-        {{ dq_date_key('run_date') }} as date_key
-    from {{ source('dq_history', 'attempts') }}
-    where step in ('{{ steps | join("', '") }}') and status in ('done', 'partial')
-{%- endmacro %}
-
-{# The release step scans the gold tables. #}
-{% macro dq_complete_scans() -%}
-    {{ dq_complete_attempts(['scan', 'scan_gold']) }}
-{%- endmacro %}
-
-{# 2026-03-01 as 20260301. #}
-{% macro dq_date_key(day) -%}
-    extract(year from {{ day }}) * 10000 + extract(month from {{ day }}) * 100 + extract(day from {{ day }})
-{%- endmacro %}
-
 {# The results of Dataplex scans that dq did not create: for each date and rule, the day's last. #}
 {% macro dq_external_results() -%}
     select
@@ -32,33 +9,6 @@
         row_number() over (
             partition by results.scanned_on, results.rule_key order by results.started_at desc, results.job_id
         ) = 1
-{%- endmacro %}
-
-{# The scan that says which rules the project had on each date: its last one, but a backfill or a run of monitors only
-   where there is no other. A backfill comes from a later state of the project, which must not change the past. #}
-{% macro dq_defining_scans() -%}
-    select * from ({{ dq_complete_scans() }}) as complete
-    where true
-    qualify
-        row_number() over (
-            partition by date_key order by grain is not null, coalesce(is_backfill, false), attempt_number desc
-        ) = 1
-{%- endmacro %}
-
-{# Each date's rules, selected or not, as they were defined then. A later scan of the date adds those that it ran. #}
-{% macro dq_listed_rules() -%}
-    select
-        scans.date_key,
-        definitions.*
-    from ({{ dq_complete_scans() }}) as scans
-    inner join ({{ dq_defining_scans() }}) as defining on scans.date_key = defining.date_key
-    inner join {{ source('dq_history', 'rule_definitions') }} as definitions on scans.attempt_id = definitions.attempt_id
-    left join {{ source('dq_history', 'results') }} as results
-        on definitions.attempt_id = results.attempt_id and definitions.rule_key = results.rule_key
-    where
-        scans.attempt_number = defining.attempt_number
-        or (scans.attempt_number > defining.attempt_number and results.rule_key is not null)
-    qualify row_number() over (partition by scans.date_key, definitions.rule_key order by scans.attempt_number) = 1
 {%- endmacro %}
 
 {# Every result of a complete scan, and those of others' Dataplex scans. #}

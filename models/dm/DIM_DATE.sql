@@ -23,7 +23,7 @@ days as (
 select
     {{ dq_date_key('calendar_date') }} as date_key,
     calendar_date,
-    extract(isoyear from calendar_date) as iso_year,
+    extract(year from {{ dq_thursday_of('calendar_date') }}) as iso_year,
     {{ dq_iso_week('calendar_date') }} as iso_week,
     extract(year from calendar_date) as calendar_year,
     extract(quarter from calendar_date) as calendar_quarter,

@@ -14,6 +14,18 @@ judged as (
         listed.rule_key is null and results.attempt_id is not null as is_withdrawn
     from results
     left join listed on results.date_key = listed.date_key and results.rule_key = listed.rule_key
+),
+
+-- An imported rule's old scan may still be running. Its result comes second, unless ours is withdrawn.
+candidates as (
+    select * from judged
+    qualify
+        not is_withdrawn
+        or count(case when scanner = 'external' then 1 end) over (partition by date_key, rule_key) = 0
+),
+
+ranked as (
+    {{ dq_ranked_results('candidates') }}
 )
 
 select
@@ -38,6 +50,5 @@ select
     is_withdrawn,
     attempt_id,
     data_date
-from judged
--- An imported rule's old scan may still be running, and then comes second.
-qualify row_number() over (partition by date_key, rule_key order by is_withdrawn asc, attempt_number desc) = 1
+from ranked
+where is_latest

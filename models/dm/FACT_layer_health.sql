@@ -29,10 +29,11 @@ select
     table_name,
     layer,
     min(domain_key) as domain_key,
-    round(sum(weight * score) / sum(case when score is not null then weight end), 12) as health,
+    round(sum(weight * score) / nullif(sum(case when score is not null then weight end), 0), 12) as health,
     count(score) as rules_scored,
     count(*) as rules_total,
-    round(sum(weight * gain) / sum(case when gain is not null then weight end), 12) as health_gain,
+    round(sum(weight * gain) / nullif(sum(case when gain is not null then weight end), 0), 12)
+        as health_gain,
     count(gain) as rules_compared,
     cast(sum(case when gain is not null then baseline_rows_failed end) as bigint) as rows_failed_before,
     cast(sum(case when gain is not null then rows_failed end) as bigint) as rows_failed_after

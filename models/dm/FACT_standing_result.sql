@@ -84,7 +84,7 @@ candidates as (
         dates.date_key >= external_results.date_key
         and dates.date_key < coalesce(external_results.next_date_key, 99999999)
         -- Nobody tells us when such a scan is deleted.
-        and dates.run_date <= external_results.scanned_on + interval 35 day
+        and dates.run_date <= cast({{ dbt.dateadd('day', 35, 'external_results.scanned_on') }} as date)
 ),
 
 rules as (
@@ -92,28 +92,22 @@ rules as (
     qualify row_number() over (partition by date_key, rule_key order by precedence) = 1
 ),
 
+ranked as (
+    {{ dq_ranked_results('results') }}
+),
+
 latest as (
-    select * from results
-    qualify row_number() over (partition by date_key, rule_key order by attempt_number desc) = 1
+    select * from ranked
+    where is_latest
 ),
 
-evaluated as (
-    select * from results
-    -- An empty window means that no recent rows have come, and not that the failing ones are fixed.
-    where status != 'error' and (status != 'no_data' or window_days is null)
-    qualify row_number() over (partition by date_key, rule_key order by attempt_number desc) = 1
-),
-
--- A result stands from its date until the rule's next one.
 standing as (
-    select
-        *,
-        coalesce(lead(date_key) over (partition by rule_key order by date_key), 99999999) as next_date_key
-    from evaluated
+    select * from ranked
+    where stands_until > run_date
 ),
 
 ever_scored as (
-    select distinct rule_key from evaluated
+    select distinct rule_key from standing
     where score is not null
 )
 
@@ -160,7 +154,7 @@ left join latest on rules.date_key = latest.date_key and rules.rule_key = latest
 left join standing
     on
         rules.rule_key = standing.rule_key
-        and rules.date_key >= standing.date_key
-        and rules.date_key < standing.next_date_key
+        and dates.run_date >= standing.run_date
+        and dates.run_date < standing.stands_until
 left join ever_scored on rules.rule_key = ever_scored.rule_key
 where dates.has_totals or latest.rule_key is not null

@@ -40,7 +40,7 @@ rule_periods as (
         members.group_dimension_key,
         avg(members.score) as score,
         avg(case when members.score is not null then members.weight end) as weight,
-        avg(case members.status when 'pass' then 1 when 'fail' then 0 end) as share_passed,
+        avg(case members.status when 'pass' then 1e0 when 'fail' then 0e0 end) as share_passed,
         max(members.sample_percent) as sample_percent,
         count(case when members.is_missing then 1 end) = count(*) as is_missing
     from members
@@ -62,7 +62,7 @@ by_rules as (
         group_domain_key,
         group_dimension_key,
         count(case when is_missing then 1 end) = 0 as is_comparable,
-        round(sum(weight * score) / sum(weight), 12) as health,
+        round(sum(weight * score) / nullif(sum(weight), 0), 12) as health,
         round(avg(share_passed), 12) as share_passed,
         count(score) as rules_scored,
         count(*) as rules_total,

@@ -1,4 +1,4 @@
-"""A run's and a check's results."""
+"""Prints the results of `dq run` and `dq check`."""
 
 from collections import Counter, defaultdict
 
@@ -8,7 +8,7 @@ from dq_monitor.authoring.check import CheckReport, Explanation
 from dq_monitor.cli.terminal import note, print_json, print_table, short
 from dq_monitor.common.errors import plural
 from dq_monitor.pipeline.report import RunReport
-from dq_monitor.reporting.scorecard import figures
+from dq_monitor.reporting import figures
 
 # BigQuery's list price on demand, and the least that it bills for a query.
 _DOLLARS_PER_TIB, _LEAST_BYTES = 6.25, 10 * 2**20
@@ -28,24 +28,16 @@ def print_run(report: RunReport, *, as_json: bool, with_notes: bool = True) -> N
 
 
 def print_check(report: CheckReport) -> None:
-    open_rules = [rule for rule in report.rules if rule["status"] not in ("pass", "error")]
-    rows = [
-        [
-            rule["status"],
-            rule["severity"],
-            rule["name"],
-            figures.count(rule["rows_failed"]),
-            figures.count(rule["rows_evaluated"]),
-            figures.percent(rule["score"], rule["sample_percent"]),
-        ]
-        for rule in open_rules
-    ]
-    if rows:
-        print_table([["Status", "Severity", "Rule", "Failing", "Checked", "Score"], *rows], text_columns=3)
-    names_by_message = defaultdict(list)
+    rows, names_by_message = [], defaultdict(list)
     for rule in report.rules:
+        if rule["status"] not in ("pass", "error"):
+            numbers = map(figures.count, (rule["rows_failed"], rule["rows_evaluated"]))
+            score = figures.percent(rule["score"], rule["sample_percent"])
+            rows.append([rule["status"], rule["severity"], rule["name"], *numbers, score])
         if rule["message"]:
             names_by_message[rule["status"] == "error", rule["message"]].append(rule["name"])
+    if rows:
+        print_table([["Status", "Severity", "Rule", "Failing", "Checked", "Score"], *rows], text_columns=3)
     for (is_error, message), names in sorted(names_by_message.items()):
         more = f" and {len(names) - 1} more" if names[1:] else ""
         print(f"{'Error in ' if is_error else ''}{names[0]}{more}: {message}")
@@ -55,7 +47,7 @@ def print_check(report: CheckReport) -> None:
 
 
 def print_explanation(explanation: Explanation) -> None:
-    """As SQL that can be run."""
+    """Prints the scan's passes as SQL that can be run, with all else in comments."""
     for number, one in enumerate(explanation.passes, start=1):
         _print_comment(f"Pass {number}, on {one['table']}: {', '.join(one['rules'])}")
         if one["bytes"] is not None:

@@ -1,174 +1,222 @@
-"""All that a page holds."""
+"""Gathers all that a page holds. The scripts in page/ get it as compressed JSON."""
 
+import json
+import math
+import zlib
+from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
+from pathlib import Path
+from typing import TypedDict
 
-from dq_monitor.history import DataModel, History
-from dq_monitor.reporting.scorecard import facts
-from dq_monitor.reporting.scorecard.context import PageContext
-from dq_monitor.reporting.scorecard.details import example_table, short_history, short_periods
-from dq_monitor.reporting.scorecard.facts import Columns, Fact
-from dq_monitor.reporting.scorecard.notices import review_runs
-from dq_monitor.reporting.scorecard.packing import packed_json
+from dq_monitor.history import DataModel, History, Label
+from dq_monitor.history.run_state import by_date_and_scope, read_runs
+from dq_monitor.reporting import rows
+from dq_monitor.reporting.reader import date_key, read, read_by_key, read_columns, read_scored_dates
 from dq_monitor.reporting.scorecard.titles import operations_title, rule_title, table_title
 
-_TURNS = {("pass", "fail"): "broke", ("fail", "pass"): "recovered"}
-_STAGE_BY_LAYER = {"bronze": "ingestion", "gold": "distribution"}
+# Two years of weeks.
+_DATES = 106
+_EXAMPLE_COLUMNS, _EXAMPLE_CHARACTERS = 16, 120
+
+
+@dataclass(frozen=True)
+class PageContext:
+    """What the pages need to know of the project, beside DM."""
+
+    # The history's paths of local files start here.
+    output_dir: Path
+    # Each table's domain, by its name. DM knows it only if the table has rules.
+    model_domains: Mapping[str, str] = field(default_factory=dict)
+    source_domains: Mapping[str, str] = field(default_factory=dict)
+    # None for the default target.
+    target: str | None = None
+
+
+class FailedStep(TypedDict):
+    step: str
+    message: str | None
+
+
+@dataclass
+class ShownAlert(rows.RuleAlert):
+    # Set if the trouble may start at another table than the rule's own.
+    cause_title: str | None
+
+
+@dataclass
+class ShownRule(rows.ScoredRule):
+    title: str
+    table_title: str
+    alerts: list[ShownAlert]
+    first_series: Mapping[str, object] | None
+    # What only the rule's own view shows. That is most of a page, so it is unpacked only when it is opened.
+    details: str
+
+
+@dataclass
+class ShownTable(rows.CleanedTable):
+    title: str
+    domain: str | None
+    columns: list[rows.CleanedColumn]
+    releases: list[rows.ReleaseDecision]
 
 
 @dataclass(frozen=True)
 class Content:
+    """A page's content. Without a day, nothing has been scored yet."""
+
     day: date | None = None
     previous_day: date | None = None
     unfinished_day: date | None = None
     # Set for the page of one domain.
     domain: str | None = None
-    faults: list[Fact] = field(default_factory=list)
-    domains: list[Fact] = field(default_factory=list)
-    dimensions: list[Fact] = field(default_factory=list)
-    groups: list[Fact] = field(default_factory=list)
-    trends: list[Fact] = field(default_factory=list)
-    tables: list[Fact] = field(default_factory=list)
-    # The most urgent first.
-    rules: list[Fact] = field(default_factory=list)
-    cleaned_tables: list[Fact] = field(default_factory=list)
+    failed_steps: Sequence[FailedStep] = ()
+    domains: Sequence[Label] = ()
+    dimensions: Sequence[Label] = ()
+    groups: Sequence[rows.Health] = ()
+    trends: Sequence[rows.TrendPoint] = ()
+    tables: Sequence[rows.TableHealth] = ()
+    rules: Sequence[ShownRule] = ()
+    cleaned_tables: Sequence[ShownTable] = ()
 
 
 def read_content(dm: DataModel, context: PageContext) -> Content:
-    if not (days := facts.read_days(dm)):
+    """Returns the content of the page for the whole project, as of the latest scored date."""
+    if not (days := read_scored_dates(dm)):
         return Content()
-    day, rules = days[-1], facts.read_rules(dm, days[-1])
-    _describe(rules, dm, days)
-    labels, used = _by("kind", facts.read_labels(dm)), {rule["domain"] for rule in rules}
-    faults, unfinished_day = review_runs(History(dm.warehouse), day)
-    rule_domains = {rule["table_name"]: rule["domain"] for rule in rules}
+    day, labels, rules = days[-1], read(dm, Label, day=days[-1]), _read_rules(dm, days)
+    failed_steps, unfinished_day = review_runs(History(dm.warehouse), day)
     return Content(
         day=day,
         previous_day=days[-2] if days[1:] else None,
         unfinished_day=unfinished_day,
-        faults=faults,
-        domains=[domain for domain in labels["domain"] if domain["name"] in used],
-        dimensions=labels["dimension"],
-        groups=facts.read_groups(dm, day),
-        trends=[point for point in facts.read_trends(dm) if point["domain"] in used or not point["domain"]],
-        tables=[table | {"carried_from": _carried_from(table, day)} for table in facts.read_tables(dm, day)],
-        rules=sorted(rules, key=_urgency),
-        cleaned_tables=_cleaned_tables(dm, day, rule_domains, context.model_domains),
+        failed_steps=failed_steps,
+        domains=[label for label in labels if label.kind == "domain"],
+        dimensions=[label for label in labels if label.kind == "dimension"],
+        groups=[group for group in read(dm, rows.Health) if group.calendar_date == day],
+        trends=read(dm, rows.TrendPoint, day=day),
+        tables=read(dm, rows.TableHealth, day=day),
+        rules=rules,
+        cleaned_tables=_read_cleaned_tables(dm, day, rules, context.model_domains),
     )
 
 
-def _describe(rules: list[Fact], dm: DataModel, days: list[date]) -> None:
-    day, results, series = days[-1], facts.read_results(dm, days), defaultdict(list)
-    for (key, segment, count), periods in facts.read_metrics(dm).items():
-        series[key].append({"segment": segment, "series_count": count, "periods": short_periods(periods)})
-    oldest = min((_carried_from(rule, day) or day for rule in rules if rule["rows_stored"]), default=day)
-    segments, examples = (
-        _by("key", facts.read_segments(dm, day)),
-        _by("key", facts.read_examples(dm, day, oldest)),
-    )
-    alerts, exports = _by("key", facts.read_alerts(dm)), History(dm.warehouse).exports(oldest, day)
-    for rule in rules:
-        key = rule["key"]
-        history, export = results.get((key,), {}), exports.get((rule.pop("attempt_id"), key))
+def review_runs(history: History, day: date) -> tuple[list[FailedStep], date | None]:
+    """Returns the date's steps that are not done, and any later date whose run has begun."""
+    states = read_runs(history, history.sql("grain is null and run_date >= $day", day=day))
+    by_selection = {s.run.selection: s.steps for s in by_date_and_scope(states) if s.run.run_date == day}
+    whole, failed = by_selection.get(None, {}), {}
+    for steps in by_selection.values():
+        for name, step in steps.items():
+            # The later steps serve every selection, and a run of all rules redoes a narrower one's.
+            serving = by_selection.values() if name in ("model", "export") else [whole]
+            is_redone = any(name in other and other[name].run_number > step.run_number for other in serving)
+            # The publish step is the one that is writing this page.
+            if step.status != "done" and name != "publish" and not is_redone:
+                failed[name] = FailedStep(step=name, message="\n".join(step.faults))
+    last_begun = max((state.run.run_date for state in states), default=day)
+    return list(failed.values()), last_begun if last_begun > day else None
+
+
+def _read_rules(dm: DataModel, days: Sequence[date]) -> list[ShownRule]:
+    day, date_keys = days[-1], [date_key(one) for one in days[-_DATES:]]
+    rules = read(dm, rows.ScoredRule, day=day, date_keys=date_keys)
+    oldest = min((rule.carried_from or day for rule in rules if rule.rows_stored), default=day)
+    histories = read_columns(dm, rows.ScoreHistory, 1, date_keys=date_keys)
+    examples = read_by_key(dm, rows.ExampleRow, day=day, oldest=oldest)
+    segments, alerts = read_by_key(dm, rows.SegmentScore, day=day), read_by_key(dm, rows.RuleAlert)
+    series = defaultdict(list)
+    for (key, segment, count), periods in read_columns(dm, rows.MetricSeries, 3).items():
+        series[key].append({"segment": segment, "series_count": count, "periods": _shortened(periods)})
+
+    def shown(rule: rows.ScoredRule) -> ShownRule:
         details = {
-            "history": short_history(history),
-            "segments": segments[key],
-            "examples": example_table(examples[key], rule["column_name"]),
-            "series": series[key],
+            "history": histories.get((rule.key,), {}),
+            "segments": segments[rule.key],
+            "examples": _example_table(examples[rule.key], rule.column_name),
+            "series": series[rule.key],
         }
-        rule |= _change(rule, history, day) | {
-            "title": rule_title(rule),
-            "table_title": table_title(rule["table_name"]),
-            "status": rule["status"] or rule["latest_status"],
-            "carried_from": _carried_from(rule, day),
-            # Only then does it say more than the standing result's own.
-            "latest_message": rule["latest_message"] if rule["latest_status"] == "error" else None,
-            "file_url": export.file_url if export and rule["rows_stored"] else None,
-            "work_list_url": export.work_list_url if export and rule["rows_stored"] else None,
-            "stage": rule["monitor_stage"] or _STAGE_BY_LAYER.get(rule["layer"], "transformation"),
-            "counts_for_health": rule["layer"] not in ("silver", "gold"),
-            "first_series": series[key][0] | {"periods": None} if series[key] else None,
-            "alerts": [one | {"cause_title": _cause_title(one, rule)} for one in alerts[key]],
-            "details": packed_json(details),
-        }
+        return ShownRule(
+            **vars(rule),
+            title=rule_title(rule.name, rule.test_kind, rule.table_name, rule.column_name),
+            table_title=table_title(rule.table_name),
+            alerts=[_shown_alert(alert, rule) for alert in alerts[rule.key]],
+            first_series=series[rule.key][0] | {"periods": None} if series[rule.key] else None,
+            details=packed_json(details),
+        )
+
+    return [shown(rule) for rule in rules]
 
 
-def _carried_from(fact: Fact, day: date) -> date | None:
-    """The date of its figures, if that is an earlier one."""
-    key = fact["result_date_key"]
-    return date.fromisoformat(str(key)) if key and key < _key_of(day) else None
+def _shown_alert(alert: rows.RuleAlert, rule: rows.ScoredRule) -> ShownAlert:
+    is_elsewhere = alert.cause_table_name not in (None, rule.table_name)
+    return ShownAlert(
+        **vars(alert), cause_title=table_title(alert.cause_table_name) if is_elsewhere else None
+    )
 
 
-def open_rows(rule: Fact) -> float:
-    """Its failing rows that nobody has waived. A sample stands for its whole table."""
-    failing = rule["rows_failed"] or int(rule["status"] == "fail")
-    return float((failing - (rule["rows_waived"] or 0)) * 100 / (rule["sample_percent"] or 100))
+def _example_table(examples: Sequence[rows.ExampleRow], tested: str | None) -> dict[str, object] | None:
+    """Cuts the rows to their first columns and the tested one, and each value to a readable length."""
+    if not examples:
+        return None
+    names = json.loads(examples[0].row_columns or "[]")
+    columns = [
+        n for place, n in enumerate(names) if place < _EXAMPLE_COLUMNS or n.lower() == (tested or "").lower()
+    ]
+    shown = []
+    for row in examples:
+        texts = map(json.loads(row.row_values).get, columns)
+        cells = [f"{t[:_EXAMPLE_CHARACTERS]}…" if t and len(t) > _EXAMPLE_CHARACTERS else t for t in texts]
+        waiver = {"waiver_reason": row.waiver_reason, "waiver_expiry": row.waiver_expiry}
+        shown.append({"cells": cells, "is_new": row.is_new, **waiver})
+    return {"columns": columns, "columns_left_out": len(names) - len(columns), "rows": shown}
 
 
-def _urgency(rule: Fact) -> tuple[int, bool, bool, float]:
-    order = ("fail", "error", "no_data", "not_run", "pass").index(rule["status"])
-    cost = (rule["weight"] or 0) * open_rows(rule)
-    return order, not (rule["is_blocking"] and rule["status"] != "pass"), not rule["counts_for_health"], -cost
+def _shortened(series: rows.MetricSeries) -> rows.MetricSeries:
+    """Rounds the forecast, whose last digits would double the file, and drops infinities, as JSON must."""
+    bands = (series.expected, series.lower_bound, series.upper_bound)
+    expected, lower, upper = ([_rounded(number) for number in numbers] for numbers in bands)
+    values = [n if n is not None and math.isfinite(n) else None for n in series.value]
+    return replace(series, value=values, expected=expected, lower_bound=lower, upper_bound=upper)
 
 
-def _change(rule: Fact, history: Columns, day: date) -> Fact:
-    """From the rule's own last score, as FACT_health measures it."""
-    results = zip(*(history.get(name, ()) for name in ("date_key", "status", "score")), strict=True)
-    today = _key_of(day)
-    earlier = [(status, score) for key, status, score in results if key < today and score is not None]
-    if rule["score"] is None or rule["result_date_key"] < today:
-        return {"score_change": None, "turn": None}
-    if not earlier:
-        return {"score_change": None, "turn": "broke" if rule["status"] == "fail" else None}
-    status, score = earlier[-1]
-    turn = _TURNS.get((status, rule["status"]))
-    # Losing the failing rows is no recovery.
-    return {
-        "score_change": rule["score"] - score,
-        "turn": None if turn == "recovered" and rule["rows_gone"] else turn,
-    }
+def _rounded(number: float | None) -> float | None:
+    if number is None or not math.isfinite(number):
+        return None
+    return round(number) if abs(number) >= 1000 else float(f"{number:.4g}")
 
 
-def _cause_title(alert: Fact, rule: Fact) -> str | None:
-    cause = alert["cause_table_name"]
-    return table_title(cause) if cause and cause != rule["table_name"] else None
-
-
-def _cleaned_tables(
-    dm: DataModel, day: date, rule_domains: Mapping[str, str], model_domains: Mapping[str, str]
-) -> list[Fact]:
-    """Each gold table follows its silver one."""
-    scores = {row.pop("table_name"): row for row in facts.read_cleaned_health(dm, day)}
-    columns = _by("table_name", facts.read_cleaned_columns(dm, day))
-    releases = _by("table_name", facts.read_releases(dm))
-    # A hold lasts through runs that leave the table out, but not past the table's deletion.
-    decided = [n for n, made in releases.items() if n in model_domains or made[0]["date_key"] >= _key_of(day)]
+def _read_cleaned_tables(
+    dm: DataModel, day: date, rules: Sequence[ShownRule], model_domains: Mapping[str, str]
+) -> list[ShownTable]:
+    columns, releases = read_by_key(dm, rows.CleanedColumn, day=day), read_by_key(dm, rows.ReleaseDecision)
+    rule_domains = {rule.table_name: rule.domain for rule in sorted(rules, key=lambda rule: rule.name)}
     return [
-        {
-            "name": name,
-            "title": table_title(name),
-            "domain": model_domains.get(name) or rule_domains.get(name),
-            "scores": scores.get(name),
-            "cells_changed": sum(one["cells_changed"] for one in columns[name]) if columns[name] else None,
-            "columns": [
-                one | {"operations": operations_title(one["operations"])}
-                for one in columns[name]
-                if one["cells_changed"] or one["values_for_review"]
+        ShownTable(
+            **vars(table),
+            title=table_title(table.name),
+            domain=model_domains.get(table.name) or rule_domains.get(table.name),
+            columns=[
+                replace(one, operations=operations_title(one.operations)) for one in columns[table.name]
             ],
-            "releases": releases[name],
-        }
-        for name in sorted({*scores, *columns, *decided}, key=lambda n: n.replace("_gold", "_silver_gold"))
+            releases=releases[table.name],
+        )
+        for table in read(dm, rows.CleanedTable, day=day)
+        # A hold lasts through runs that leave the table out, but not past the table's deletion.
+        if table.is_current or table.name in model_domains
     ]
 
 
-def _by(column: str, rows: list[Fact]) -> defaultdict[str, list[Fact]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.pop(column)].append(row)
-    return grouped
+def packed(contents: bytes, level: int = 4) -> str:
+    """Compresses for page/data.js to read back. Base64 has no character that means anything in HTML."""
+    return b64encode(zlib.compress(contents, level)).decode()
 
 
-def _key_of(day: date) -> int:
-    return int(f"{day:%Y%m%d}")
+def packed_json(value: object) -> str:
+    def plain(one: object) -> object:
+        return one.isoformat() if isinstance(one, date) else vars(one)
+
+    return packed(json.dumps(value, default=plain, separators=(",", ":"), allow_nan=False).encode())

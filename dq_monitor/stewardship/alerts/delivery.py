@@ -1,102 +1,79 @@
-"""Sends alerts through Apprise. What does not arrive is sent again by the next run."""
+"""Sends alerts to the routes of dq.yml, through Apprise. The next run sends what did not arrive."""
 
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from dq_monitor.common.errors import RunError, plural
-from dq_monitor.history import Delivery, History
+from dq_monitor.history import Alert, Delivery, History
 from dq_monitor.project import Project
 from dq_monitor.project.settings import Route
-from dq_monitor.stewardship.alerts.log import Book, Entry
-from dq_monitor.stewardship.alerts.wording import by_cause, describe
+from dq_monitor.stewardship.alerts.log import AlertLog, LoggedAlert, by_cause
 
 if TYPE_CHECKING:
     from apprise import Apprise
 
-
-@dataclass(frozen=True)
-class _Message:
-    title: str
-    body: str
-    # Each alert's number, and opened or closed.
-    events: list[tuple[int, str]]
+# An alert's number, and "opened" or "closed".
+_Event = tuple[int, str]
 
 
 def deliver(history: History, project: Project) -> list[str]:
-    """Gives the faults."""
+    """Tells each route what it has not heard yet. Returns a message for each that could not be reached."""
     if not (routes := project.settings.alerts):
         return []
-    entries, tries, faults = Book(history, project.url_of).entries.values(), history.read(Delivery), []
+    entries, tries, failures = AlertLog(history, project.url_of).entries.values(), history.read(Delivery), []
     for variable in dict.fromkeys(route.url_env for route in routes):
-        own = [route for route in routes if route.url_env == variable]
-        routed = [entry for entry in entries if any(_takes(route, entry) for route in own)]
-        problem = None
-        for message in _messages(routed, [one for one in tries if one.route == variable]):
-            try:
-                if not problem:
-                    send(
-                        variable,
-                        project.target.name,
-                        message.title,
-                        message.body,
-                        is_good_news=message.events[0][1] == "closed",
-                    )
-            except RunError as fault:
-                problem = f"Alerts did not reach {variable}: {fault} The next run sends them."
+        routed = [e for e in entries if any(r.url_env == variable and _takes(r, e.alert) for r in routes)]
+        cause = None
+        for title, body, events in _messages(routed, [one for one in tries if one.route == variable]):
+            # After one failure the rest are recorded as tried, but not sent.
+            cause = cause or send(project, variable, title, body, is_good_news=events[0][1] == "closed")
             now = datetime.now(UTC)
-            history.add([Delivery(*event, variable, not problem, now) for event in message.events])
-        faults += [problem] if problem else []
-    return faults
+            history.add([Delivery(*event, variable, not cause, now) for event in events])
+        failures += [f"Alerts did not reach {variable}: {cause} The next run sends them."] if cause else []
+    return failures
 
 
-def _takes(route: Route, entry: Entry) -> bool:
-    wanted = ((route.domain, entry.alert.domain), (route.owner, entry.alert.owner or ""))
+def _takes(route: Route, alert: Alert) -> bool:
+    wanted = ((route.domain, alert.domain), (route.owner, alert.owner or ""))
     return all(not names or value.lower() in map(str.lower, names) for names, value in wanted)
 
 
-def _messages(entries: list[Entry], tries: list[Delivery]) -> Iterator[_Message]:
-    """A route that is new hears of the open alerts, but not of those that had closed by then."""
+def _messages(entries: list[LoggedAlert], tries: list[Delivery]) -> Iterator[tuple[str, str, list[_Event]]]:
+    """Yields the title, body and events of a message for each cause, and of one for the closed alerts."""
     tried = {one.alert_number for one in tries}
     sent = {(one.alert_number, one.event) for one in tries if one.is_sent}
-    unheard = [e for e in entries if (e.alert.alert_number, "opened") not in sent]
-    for heading, group in by_cause(
-        [e for e in unheard if not e.closure or e.alert.alert_number in tried]
-    ).items():
-        events = [(e.alert.alert_number, "opened") for e in group]
-        events += [(e.alert.alert_number, "closed") for e in group if e.closure]
-        yield _Message(heading, "\n\n".join(map(describe, group)), events)
-    closed = [
-        (entry.alert, entry.closure)
-        for entry in entries
-        if entry.closure
-        and (entry.alert.alert_number, "opened") in sent
-        and (entry.alert.alert_number, "closed") not in sent
-    ]
+    unheard, closed = [], {}
+    for entry in entries:
+        number = entry.alert.alert_number
+        if (number, "opened") not in sent:
+            # A new route hears of the open alerts, but not of those that closed before it was there.
+            unheard += [entry] if not entry.closure or number in tried else []
+        elif entry.closure and (number, "closed") not in sent:
+            closed[number, "closed"] = f"Alert {number}: {entry.alert.rule_name}. {entry.closure.reason}"
+    for heading, group in by_cause(unheard).items():
+        events = [(entry.alert.alert_number, "opened") for entry in group]
+        events += [(entry.alert.alert_number, "closed") for entry in group if entry.closure]
+        yield heading, "\n\n".join(map(str, group)), events
     if closed:
-        yield _Message(
-            f"{plural(len(closed), 'alert')} closed",
-            "\n".join(
-                f"Alert {alert.alert_number}: {alert.rule_name}. {closure.reason}"
-                for alert, closure in closed
-            ),
-            [(alert.alert_number, "closed") for alert, _ in closed],
-        )
+        yield f"{plural(len(closed), 'alert')} closed", "\n".join(closed.values()), list(closed)
 
 
-def send(variable: str, target: str, title: str, body: str, *, is_good_news: bool) -> None:
-    with open_route(variable) as sender:
-        from apprise import NotifyFormat, NotifyType
-
-        kind = NotifyType.SUCCESS if is_good_news else NotifyType.WARNING
-        if not sender.notify(
-            body, f"Data quality, target {target}: {title}", kind, body_format=NotifyFormat.TEXT
-        ):
-            raise RunError("the service refused the message, or did not answer.")
+def send(project: Project, variable: str, title: str, body: str, *, is_good_news: bool) -> str | None:
+    """Sends one message to the URL in an environment variable. Returns why it did not arrive, if so."""
+    title, kind = (
+        f"Data quality, target {project.target.name}: {title}",
+        "success" if is_good_news else "warning",
+    )
+    try:
+        with open_route(variable) as sender:
+            has_arrived = sender.notify(body, title, kind, body_format="text")
+    except RunError as error:
+        return str(error)
+    return None if has_arrived else "the service refused the message, or did not answer."
 
 
 @contextmanager
@@ -104,13 +81,12 @@ def open_route(variable: str) -> Iterator["Apprise"]:
     if not (url := os.environ.get(variable, "").strip()):
         raise RunError("the variable is not set.")
     # It takes a while to import.
-    import apprise
+    from apprise import Apprise
 
-    # Its log and its HTTP client's may quote the URL.
+    # Its log and its HTTP client's may quote the URL, which is a secret.
     logging.disable(logging.CRITICAL)
     try:
-        sender = apprise.Apprise()
-        if not sender.add(url):
+        if not (sender := Apprise()).add(url):
             raise RunError(
                 "it does not hold a URL that Apprise knows, such as slack://, mailto:// or json://."
             )

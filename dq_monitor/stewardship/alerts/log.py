@@ -1,43 +1,65 @@
-"""The alerts as they stand."""
+"""The alert log: every alert with what became of it, and how it reads in a message and in `dq alerts`."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
+from dq_monitor.common.errors import plural
 from dq_monitor.history import Alert, Closure, Feedback, History
 
 
-@dataclass(frozen=True)
-class Entry:
+@dataclass
+class LoggedAlert:
     alert: Alert
     closure: Closure | None
     feedback: Feedback | None
-    # What the latest scan found, if that differs and was asked for.
+    # What the latest scan found, if that differs from the alert's message. Only `dq alerts` fills it in.
     latest: str | None = None
 
+    def __str__(self) -> str:
+        alert, feedback, closure = self.alert, self.feedback, self.closure
+        table = f" on {alert.table_name}" if alert.table_name else ""
+        verdict = f"{feedback.verdict.replace('_', ' ')}. {feedback.note or ''}".strip() if feedback else None
+        lines = [
+            f"Alert {alert.alert_number}: {alert.rule_name}{table}, since {alert.opened_on}",
+            alert.message,
+            self.latest,
+            alert.owner and f"Owner: {alert.owner}",
+            alert.how_to_fix and f"To fix: {alert.how_to_fix}",
+            alert.file_url and f"Rows: {alert.file_url}",
+            verdict and f"Feedback: {verdict}",
+            f"Closed on {closure.closed_on}. {closure.reason}" if closure else None,
+        ]
+        return "\n".join(filter(None, lines))
 
-class Book:
+
+class AlertLog:
+    """All alerts, by number. `url_of` turns a stored file's path into a whole URL, for people to follow."""
+
     def __init__(self, history: History, url_of: Callable[[str], str] = str) -> None:
-        """`url_of` makes a stored file's URL whole, for alerts that people are to read."""
         closures = {closure.alert_number: closure for closure in history.read(Closure)}
-        feedback = {
-            one.alert_number: one for one in history.read(Feedback, "period_start is null order by given_at")
-        }
-        without_files = history.dates_without_files()
-        self.entries = {
-            alert.alert_number: Entry(
-                replace(
-                    alert,
-                    file_url=url_of(alert.file_url)
-                    if alert.file_url and alert.opened_on not in without_files
-                    else None,
-                ),
-                closures.get(alert.alert_number),
-                feedback.get(alert.alert_number),
+        verdicts = sorted(
+            (f for f in history.read(Feedback) if not f.period_start), key=attrgetter("given_at")
+        )
+        feedback, without_files = {one.alert_number: one for one in verdicts}, history.dates_without_files()
+        self.entries: dict[int, LoggedAlert] = {}
+        for alert in sorted(history.read(Alert), key=attrgetter("alert_number")):
+            number = alert.alert_number
+            url = url_of(alert.file_url) if alert.file_url and alert.opened_on not in without_files else None
+            self.entries[number] = LoggedAlert(
+                replace(alert, file_url=url), closures.get(number), feedback.get(number)
             )
-            for alert in history.read(Alert, "true order by alert_number")
-        }
         self.latest_by_rule = {entry.alert.rule_key: entry for entry in self.entries.values()}
+        self.open = [entry.alert for entry in self.entries.values() if not entry.closure]
 
-    @property
-    def open(self) -> list[Alert]:
-        return [entry.alert for entry in self.entries.values() if not entry.closure]
+
+def by_cause(entries: Iterable[LoggedAlert]) -> dict[str, list[LoggedAlert]]:
+    """Groups alerts under a heading such as "3 alerts that start at LFA1", with that table's own first."""
+    groups, headed = defaultdict(list), {}
+    for entry in sorted(entries, key=lambda e: e.alert.table_name != e.alert.cause_table_name):
+        groups[entry.alert.cause_table_name or entry.alert.rule_name].append(entry)
+    for cause, group in groups.items():
+        has_spread = any(entry.alert.table_name not in (cause, None) for entry in group)
+        headed[f"{plural(len(group), 'alert')} {'that start at' if has_spread else 'on'} {cause}"] = group
+    return headed

@@ -1,4 +1,4 @@
-"""What an owner typed, in their own notation. Each function raises a ValueError that says what to change."""
+"""Reads what an owner typed, in their own language and notation. A ValueError says what to change."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from functools import cache
 
 from babel.dates import get_month_names
 
-from dq_monitor.stewardship.work_lists.form import text_of
+from dq_monitor.stewardship.work_lists.row_token import text_of
 
 _YES = {
     *("yes", "y", "x", "ok", "okay", "1", "true", "accept", "accepted", "✓", "✔", "☑", "✅"),
@@ -30,10 +30,10 @@ def is_yes(cell: object) -> bool:
 
 
 def last_day(cell: object) -> date:
+    """Reads a date, and refuses one that could mean two days, such as 03/04/2027."""
     if isinstance(cell, date):
         return cell.date() if isinstance(cell, datetime) else cell
-    written = text_of(cell)
-    readings = set()
+    written, readings = text_of(cell), set()
     for year, month, day in _readings(_plain(written)):
         with suppress(ValueError):
             if len(year) in (2, 4):
@@ -45,7 +45,7 @@ def last_day(cell: object) -> date:
 
 
 def _readings(text: str) -> list[tuple[str, ...]]:
-    """Each is a year, a month and a day."""
+    """Returns each year, month and day that the text may mean."""
     # A program may add the time of day.
     text = re.sub(r"[ t]\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m|z)?$", "", text)
     if re.fullmatch(r"[4-7][0-9]{4}", text):
@@ -74,17 +74,12 @@ def _readings(text: str) -> list[tuple[str, ...]]:
 
 @cache
 def _months() -> dict[str, int]:
-    return {"sept": 9, "mrz": 3} | {
-        _plain(name).rstrip("."): number
-        for language in _LANGUAGES
-        for names in (
-            get_month_names("wide", locale=language),
-            get_month_names("abbreviated", locale=language),
-        )
-        for number, name in names.items()
-    }
+    calendars = [get_month_names("wide", locale=language) for language in _LANGUAGES]
+    calendars += [get_month_names("abbreviated", locale=language) for language in _LANGUAGES]
+    months = {_plain(name).rstrip("."): number for names in calendars for number, name in names.items()}
+    return {"sept": 9, "mrz": 3} | months
 
 
 def _plain(text: str) -> str:
-    """In lower case, without accents."""
+    """Returns the text in lower case, without accents."""
     return "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if unicodedata.category(c) != "Mn")

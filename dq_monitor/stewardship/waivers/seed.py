@@ -1,4 +1,4 @@
-"""The waivers seed: known failing rows that need no action for now."""
+"""Reads and extends the waivers seed, which lists the failing rows that need no action for now."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ WAIVERS_SEED = "seeds/waivers.csv"
 
 
 def read_waivers(project: Project, definitions: Mapping[str, RuleDefinition], day: date) -> list[Waiver]:
-    """Those that hold on a day. An expired one is not checked further, so it may outlive its rule."""
+    """Returns the waivers that hold on a day. An expired one is not checked, so it may outlive its rule."""
     tests: dict[str, list[DataTest]] = defaultdict(list)
     for test in project.tests:
         for name in {test.name, definitions[test.id].rule_key}:
@@ -25,7 +25,10 @@ def read_waivers(project: Project, definitions: Mapping[str, RuleDefinition], da
     waivers = []
     for line, row in read_seed(project.folder, "waivers", _COLUMNS).items():
         place = f"{WAIVERS_SEED}, row {line}"
-        expiry = _expiry(row["expiry"].strip(), place)
+        try:
+            expiry = date.fromisoformat(row["expiry"].strip())
+        except ValueError:
+            raise ConfigError(f"{place}: write the expiry '{row['expiry'].strip()}' as YYYY-MM-DD.") from None
         if expiry >= day:
             test = _only_test(row["rule"].strip(), tests, place)
             if not row["key"] or not row["reason"].strip():
@@ -38,7 +41,7 @@ def read_waivers(project: Project, definitions: Mapping[str, RuleDefinition], da
 def add_waivers(
     project: Project, definitions: Mapping[str, RuleDefinition], waivers: Sequence[Waiver]
 ) -> None:
-    """At the seed's end and in its own layout, so that a diff shows the new rows and nothing else."""
+    """Appends rows in the seed's own layout, so that a diff shows them and nothing else."""
     path = project.folder / WAIVERS_SEED
     old = path.read_bytes().decode() if path.exists() else ",".join(_COLUMNS)
     header = next(csv.reader(io.StringIO(old.removeprefix("\ufeff"), newline="")))
@@ -50,21 +53,12 @@ def add_waivers(
         writer = csv.DictWriter(file, [name.strip().lower() for name in header], lineterminator=line_end)
         for waiver in waivers:
             rule = names[waiver.rule_key] if uses[names[waiver.rule_key]] == 1 else waiver.rule_key
-            writer.writerow(
-                dict(zip(_COLUMNS, [rule, waiver.row_id, waiver.reason, waiver.expiry], strict=True))
-            )
-
-
-def _expiry(written: str, place: str) -> date:
-    try:
-        return date.fromisoformat(written)
-    except ValueError:
-        raise ConfigError(f"{place}: write the expiry '{written}' as YYYY-MM-DD.") from None
+            cells = [rule, waiver.row_id, waiver.reason, waiver.expiry]
+            writer.writerow(dict(zip(_COLUMNS, cells, strict=True)))
 
 
 def _only_test(name: str, tests: Mapping[str, list[DataTest]], place: str) -> DataTest:
-    found = tests.get(name, [])
-    if not found:
+    if not (found := tests.get(name)):
         raise ConfigError(f"{place}: there is no rule '{name}'. Correct the name, or remove the row.")
     if found[1:]:
         raise ConfigError(f"{place}: several rules are named '{name}'. Use the key from `dq check --json`.")

@@ -1,1 +1,1 @@
-"""A workbook for each owner in a domain, with the faults to work through."""
+"""An Excel workbook for each owner in a domain, with the failing rows to work through."""

@@ -1,4 +1,4 @@
-"""Which work lists there are, and which rules and columns each of their sheets has."""
+"""Plans the work lists: which there are, and which rules and columns each of their sheets has."""
 
 import json
 import re
@@ -12,86 +12,68 @@ from pathlib import Path
 from dq_monitor.history import RuleDefinition, StoredResult
 from dq_monitor.history.records import key_columns
 from dq_monitor.project import DataTest, Project
-from dq_monitor.reporting.export.paths import work_list_paths
-from dq_monitor.stewardship.work_lists.wording import figure_titles, what_is_wrong, why_unlisted
+from dq_monitor.reporting.destination import WORK_LIST
+from dq_monitor.reporting.paths import distinct_paths
+from dq_monitor.stewardship.work_lists.wording import WORDING, what_is_wrong, why_unlisted
 
 MAX_ROWS = 10_000
 FIRST_SHEET = "Start here"
-# More than these would make a row too tall to read.
+# More tested columns would make a row too tall to read.
 _MAX_TESTED = 4
 
 
 class ListedRule:
-    """A rule with failing rows, and the part that each of their columns plays."""
+    """A rule with failing rows. Each of their columns is in the `key`, `shown`, `tested` or the `rest`."""
 
-    def __init__(self, stored: StoredResult, test: DataTest | None, link: str | None) -> None:
-        self.attempt_id, self.rule, self.result = stored.attempt_id, stored.rule, stored.result
-        # To its CSV file.
-        self.link = link
+    def __init__(self, stored: StoredResult, test: DataTest | None, csv_link: str | None) -> None:
+        self.stored, self.rule, self.result, self.csv_link = stored, stored.rule, stored.result, csv_link
         self.wrong = what_is_wrong(self.rule, test)
+        self.rows_open = (self.result.rows_failed or 0) - (self.result.rows_waived or 0)
+        self.urgency = 3 if self.rule.is_blocking else 2 if self.rule.severity == "error" else 1
         columns: list[str] = json.loads(self.result.row_columns or "[]")
+        stored_names = {column.lower(): column for column in columns}
 
         def among(names: Iterable[str]) -> list[str]:
-            stored_names = {column.lower(): column for column in columns}
             return [stored_names[name.lower()] for name in names if name.lower() in stored_names]
 
-        self.key = among(key_columns(self.result.row_key))
-        self.shown = [
-            name for name in among(test.meta.show if test and self.key else []) if name not in self.key
-        ]
-        own = among([self.rule.column_name or ""])
+        self.key, own = among(key_columns(self.result.row_key)), among([self.rule.column_name or ""])
+        self.shown = among(test.meta.show) if test and self.key else []
         others = [name for name in columns if name not in {*self.key, *self.shown, *own}]
-        # Without a key, a row's other columns tell which record it is.
-        is_record = not self.key and (own or len(others) > _MAX_TESTED)
-        self.rest = others if is_record else []
-        self.tested = own if is_record else [*own, *others][:_MAX_TESTED]
-        self.figures = figure_titles(test)
+        # The titles of a monitor's figures, if its failing rows are periods or totals and not records.
+        self.figures = WORDING["monitors"][test.monitor.kind]["figures"] if test and test.monitor else {}
         if self.figures:
             self.rest, self.tested = among(["period", "segment"]), among(self.figures)
-
-    @property
-    def urgency(self) -> int:
-        return 3 if self.rule.is_blocking else 2 if self.rule.severity == "error" else 1
-
-    @property
-    def rows_open(self) -> int:
-        return (self.result.rows_failed or 0) - (self.result.rows_waived or 0)
+        elif not self.key and (own or len(others) > _MAX_TESTED):
+            # Without a key, a row's other columns tell which record it is.
+            self.rest, self.tested = others, own
+        else:
+            self.rest, self.tested = [], [*own, *others][:_MAX_TESTED]
 
 
-@dataclass(frozen=True)
 class Sheet:
-    name: str
-    table_name: str | None
-    rules: Sequence[ListedRule]
+    """The listed rules of one table."""
 
-    @cached_property
-    def key(self) -> list[str]:
-        return list(dict.fromkeys(name for listed in self.rules for name in listed.key))
-
-    @cached_property
-    def shown(self) -> list[str]:
-        names = dict.fromkeys(name for listed in self.rules for name in listed.shown)
-        return [name for name in names if name not in self.key]
-
-    @property
-    def rows_failed(self) -> int:
-        return sum(listed.result.rows_failed or 0 for listed in self.rules)
-
-    @property
-    def rows_listed(self) -> int:
-        return min(MAX_ROWS, sum(listed.result.rows_stored for listed in self.rules))
+    def __init__(self, name: str, rules: Sequence[ListedRule]) -> None:
+        self.name, self.rules, self.table_name = name, rules, rules[0].rule.table_name
+        self.key = list(dict.fromkeys(column for listed in rules for column in listed.key))
+        self.rows_listed = min(MAX_ROWS, sum(listed.result.rows_stored for listed in rules))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class WorkList:
     path: Path
     day: date
     domain_title: str
-    # Empty for the rules that have none.
+    # Empty for the list of the rules that have no owner.
     owner: str
     sheets: Sequence[Sheet]
-    # The owner's rules that have no verdict, or fail with no rows to show, and why.
+    # The owner's rules that have no verdict, or fail with no rows to show, each with the reason.
     unlisted: Sequence[tuple[RuleDefinition, str]]
+
+    @cached_property
+    def sheet_of(self) -> dict[str, Sheet]:
+        """Each listed rule's sheet, by the rule's key."""
+        return {listed.rule.rule_key: sheet for sheet in self.sheets for listed in sheet.rules}
 
 
 def plan_work_lists(
@@ -99,26 +81,27 @@ def plan_work_lists(
     definitions: Mapping[str, RuleDefinition],
     results: Mapping[str, StoredResult],
     standing: Mapping[str, StoredResult],
-    links: Mapping[str, str],
+    csv_links: Mapping[str, str],
     day: date,
 ) -> list[WorkList]:
-    """`definitions` are by test, and the other mappings by rule key."""
+    """Plans a list for each domain and owner. `definitions` are by test, the other mappings by rule key."""
     tests = {definitions[test.id].rule_key: test for test in project.tests}
-    declared = [rule for rule in definitions.values() if not rule.is_default_check]
-    rules = {rule.rule_key: rule for rule in [*declared, *(s.rule for s in results.values())]}
-    by_owner: dict[tuple[str, str], list[RuleDefinition]] = defaultdict(list)
-    for rule in rules.values():
+    rules = {rule.rule_key: rule for rule in definitions.values() if not rule.is_default_check}
+    rules |= {key: stored.rule for key, stored in results.items()}
+    by_owner, lists = defaultdict(list), []
+    for rule in sorted(rules.values(), key=lambda rule: (rule.rule_name, rule.rule_key)):
         by_owner[rule.domain, (rule.owner or "").strip()].append(rule)
-    lists = []
-    for (domain, owner), path in sorted(work_list_paths(by_owner, day).items()):
+    # The file's name tells the date, the domain and the owner, since it travels by mail.
+    names = {(d, owner): (d, f"work-list-{day}-{d}-{owner or 'no-owner'}") for d, owner in by_owner}
+    for (domain, owner), path in sorted(distinct_paths(names, WORK_LIST).items()):
         listed, unlisted = [], []
-        for rule in sorted(by_owner[domain, owner], key=lambda rule: (rule.rule_name, rule.rule_key)):
-            stored = results.get(rule.rule_key)
+        for rule in by_owner[domain, owner]:
+            stored = results.get(key := rule.rule_key)
             if stored and stored.result.rows_stored:
                 if not _repeats_its_source(rule, results):
-                    listed.append(ListedRule(stored, tests.get(rule.rule_key), links.get(rule.rule_key)))
+                    listed.append(ListedRule(stored, tests.get(key), csv_links.get(key)))
             elif not stored or stored.result.status != "pass":
-                unlisted.append((rule, why_unlisted(stored, standing.get(rule.rule_key))))
+                unlisted.append((rule, why_unlisted(stored, standing.get(key))))
         if listed:
             title = project.domains.get(domain, [domain.replace("_", " ").capitalize()])[0]
             lists.append(WorkList(path, day, title, owner, _sheets(listed), unlisted))
@@ -126,27 +109,29 @@ def plan_work_lists(
 
 
 def _repeats_its_source(rule: RuleDefinition, results: Mapping[str, StoredResult]) -> bool:
-    """A fault that cleaning let through is fixed at the source, where it is listed already."""
+    """A failing row that cleaning let through is fixed at the source, and may be listed there already."""
     baseline = results.get(rule.baseline_rule_key or "")
     is_listed = baseline and baseline.result.rows_stored and baseline.rule.owner == rule.owner
     return bool(is_listed) and not rule.is_blocking
 
 
 def _sheets(rules: Sequence[ListedRule]) -> list[Sheet]:
+    """Groups rules by table. The most urgent table comes first, and so does its most urgent rule."""
+
     def priority(some: Sequence[ListedRule]) -> tuple[int, float]:
         urgency = max((listed.urgency for listed in some if listed.rows_open), default=0)
         return -urgency, -sum(listed.rule.weight * listed.rows_open for listed in some)
 
-    by_table: dict[str | None, list[ListedRule]] = defaultdict(list)
+    by_table = defaultdict(list)
     for listed in sorted(rules, key=lambda listed: priority([listed])):
         by_table[listed.rule.table_name].append(listed)
     # Excel keeps the name History for itself.
-    taken = {FIRST_SHEET.casefold(), "history"}
-    tables = sorted(by_table, key=lambda table: priority(by_table[table]))
-    return [Sheet(_sheet_name(table, taken), table, by_table[table]) for table in tables]
+    taken, tables = {FIRST_SHEET.casefold(), "history"}, sorted(by_table.values(), key=priority)
+    return [Sheet(_sheet_name(some[0].rule.table_name, taken), some) for some in tables]
 
 
 def _sheet_name(table_name: str | None, taken: set[str]) -> str:
+    """Returns a name that Excel allows and that is not yet taken, and takes it."""
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"^stg_.+?__", "", table_name or "Other"))) or "Table"
     number, name = 1, ""
     while not name or name.casefold() in taken:

@@ -1,10 +1,10 @@
-"""A work list as an Excel workbook. The same faults give the same bytes."""
+"""Writes each work list as an Excel workbook. The same failing rows give the same bytes."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, time
+from functools import partial
 from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
 
 from xlsxwriter import Workbook
@@ -12,96 +12,86 @@ from xlsxwriter.exceptions import FileCreateError
 
 from dq_monitor.common.errors import plural
 from dq_monitor.common.files import draft_of, scratch_folder
-from dq_monitor.stewardship.work_lists import sheet_writer as look
-from dq_monitor.stewardship.work_lists.contents import FIRST_SHEET, WorkList
-from dq_monitor.stewardship.work_lists.findings import Finding
-from dq_monitor.stewardship.work_lists.form import AUTHOR
-from dq_monitor.stewardship.work_lists.sheet_writer import Canvas
+from dq_monitor.history import DataModel
+from dq_monitor.reporting.destination import WORK_LIST_AUTHOR, Destination
+from dq_monitor.reporting.reader import read_ranked_rows
+from dq_monitor.reporting.rows import FailingRow
+from dq_monitor.stewardship.work_lists.contents import FIRST_SHEET, MAX_ROWS, ListedRule, WorkList
+from dq_monitor.stewardship.work_lists.sheet_writer import LAYOUT, Cell, SheetWriter, height_of, lines_of
 from dq_monitor.stewardship.work_lists.table_sheet import TableSheet
-from dq_monitor.stewardship.work_lists.wording import readable, scope
+from dq_monitor.stewardship.work_lists.wording import readable
 
-_STEPS = (
-    "1. Open a sheet below, and work from the top. Faults with the same priority belong to one record.",
-    "2. Correct each fault in the system that the record comes from. It then leaves the next list by itself.",
-    "3. If a fault has to stay for now, fill in its three yellow cells: yes, the reason and the last day.",
-    "4. If you accepted any, save this file and send it to the data quality team. Sort whole rows only.",
-)
-_WIDTHS = {"Sheet": 26, "What is wrong": 72, "To fix": 10, "Accepted": 12, "All its rows": 13, "Note": 44}
+_COLUMNS: dict[str, tuple[int, str]] = LAYOUT["first_sheet"]["columns"]
+_CSV_COLUMN = list(_COLUMNS).index("All its rows")
 
 
-def write_workbook(work_list: WorkList, findings: Iterable[Finding], path: Path) -> None:
-    # Rows wait in temporary files, which must not outlast a fault.
+def export_work_lists(dm: DataModel, lists: Sequence[WorkList], destination: Destination) -> None:
+    """Puts the lists of one date. One query ranks the rows of them all."""
+    sheets = [[listed.stored for listed in sheet.rules] for one in lists for sheet in one.sheets]
+    list_of = {key: one for one in lists for key in one.sheet_of}
+    all_rows = read_ranked_rows(dm, lists[0].day, sheets, MAX_ROWS) if lists else ()
+    by_list = groupby(all_rows, lambda row: list_of[row.rule_key])
+    destination.put_all((one.path, partial(_write, one, rows)) for one, rows in by_list)
+
+
+def _write(work_list: WorkList, failing_rows: Iterable[FailingRow], path: Path) -> None:
+    # Rows wait in temporary files, which must not outlast an error.
     with scratch_folder(draft_of(path)) as scratch:
         book = Workbook(path, {"constant_memory": True, "tmpdir": str(scratch)})
         created = datetime.combine(work_list.day, time.min)
-        book.set_properties({"title": work_list.path.stem, "author": AUTHOR, "created": created})
-        first = Canvas(book, FIRST_SHEET)
-        listed: Counter[str] = Counter()
-        for number, rows in groupby(findings, attrgetter("sheet_number")):
-            sheet = work_list.sheets[number]
-            listed += TableSheet(Canvas(book, sheet.name), sheet, work_list.day).draw(rows)
-        _draw_unlisted(first, work_list, _draw_overview(first, work_list, listed))
+        book.set_properties({"title": work_list.path.stem, "author": WORK_LIST_AUTHOR, "created": created})
+        first, rows_listed = SheetWriter(book, FIRST_SHEET), Counter[str]()
+        for sheet, rows in groupby(failing_rows, lambda row: work_list.sheet_of[row.rule_key]):
+            rows_listed += TableSheet(SheetWriter(book, sheet.name), sheet, work_list.day).write(rows)
+        _write_first_sheet(first, work_list, rows_listed)
         try:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
 
 
-def _draw_overview(canvas: Canvas, work_list: WorkList, rows_listed: Counter[str]) -> int:
-    """Gives the last row."""
+def _write_first_sheet(writer: SheetWriter, work_list: WorkList, rows_listed: Mapping[str, int]) -> None:
     rules = [(sheet, listed) for sheet in work_list.sheets for listed in sheet.rules]
     to_fix = plural(sum(listed.rows_open for _, listed in rules), "fault")
-    canvas.line(0, f"{work_list.domain_title}: {to_fix} to fix", look.TITLE)
+    writer.add_line(f"{work_list.domain_title}: {to_fix} to fix", "title")
     whose = f"for {work_list.owner}" if work_list.owner else "for the rules that have no owner yet"
-    canvas.line(1, f"Data quality work list {whose}, as of {work_list.day}.", look.QUIET)
-    for row, step in enumerate(_STEPS, start=3):
-        canvas.line(row, step)
-    row += 2
-    canvas.sheet.set_row(row, 22)
-    for column, (heading, width) in enumerate(_WIDTHS.items()):
-        canvas.sheet.set_column(column, column, width)
-        canvas.put(
-            row, column, heading, canvas.format(look.HEADING, look.AS_COUNT if column in (2, 3) else {})
-        )
-    text, count = canvas.format(look.CELL), canvas.format(look.CELL, look.AS_COUNT)
+    writer.add_line(f"Data quality work list {whose}, as of {work_list.day}.", "quiet")
+    writer.row += 1
+    for step in LAYOUT["first_sheet"]["steps"]:
+        writer.add_line(step)
+    writer.row += 1
+    writer.add_row([(heading, f"heading {styles}") for heading, (_, styles) in _COLUMNS.items()], height=22)
+    for column, (width, _) in enumerate(_COLUMNS.values()):
+        writer.sheet.set_column(column, column, width)
     for sheet, listed in rules:
-        row, shown = row + 1, rows_listed[listed.rule.rule_key]
-        canvas.link(row, 0, f"internal:'{sheet.name}'!A1", sheet.name, look.CELL)
-        canvas.put(row, 1, readable(listed.wrong), text)
-        canvas.put(row, 2, listed.rows_open, count)
-        canvas.put(row, 3, listed.result.rows_waived or None, count)
-        if listed.link:
-            url = listed.link if "://" in listed.link else f"external:{listed.link}"
-            canvas.link(row, 4, url, "CSV file", look.CELL)
-        else:
-            canvas.put(row, 4, None, text)
-        notes = [
-            "Holds back the cleaned table."
-            if listed.rule.is_blocking and listed.result.status == "fail"
-            else "",
-            f"The sheet lists only {shown:,}." if shown < (listed.result.rows_failed or 0) else "",
-            scope(listed.result),
-        ]
-        canvas.put(row, 5, note := " ".join(filter(None, notes)), text)
-        _fit(canvas, row, {"Sheet": sheet.name, "What is wrong": listed.wrong, "Note": note})
-    return row
-
-
-def _draw_unlisted(canvas: Canvas, work_list: WorkList, row: int) -> None:
-    """So that a short list is not taken for good news."""
+        notes, waived = _notes(listed, rows_listed[listed.rule.rule_key]), listed.result.rows_waived or None
+        _add_fitted_row(writer, [sheet.name, readable(listed.wrong), listed.rows_open, waived, None, notes])
+        writer.link(0, f"internal:'{sheet.name}'!A1", sheet.name)
+        if url := listed.csv_link:
+            writer.link(_CSV_COLUMN, url if "://" in url else f"external:{url}", "CSV file")
+    # The other rules are named, so that a short list is not taken for good news.
     if work_list.unlisted:
-        row += 2
-        canvas.line(row, "Rules that did not pass, and have no rows in this list", look.SECTION)
-    text = canvas.format(look.CELL)
+        writer.row += 1
+        writer.add_line("Rules that did not pass, and have no rows in this list", "section")
     for rule, reason in work_list.unlisted:
-        row += 1
-        table, why = rule.table_name or "", f"“{rule.rule_name.replace('_', ' ')}”: {reason}"
-        canvas.put(row, 0, readable(table), text)
-        canvas.put(row, 1, readable(why), text)
-        _fit(canvas, row, {"Sheet": table, "What is wrong": why})
+        why = f"“{rule.rule_name.replace('_', ' ')}”: {reason}"
+        _add_fitted_row(writer, [readable(rule.table_name or ""), readable(why)])
 
 
-def _fit(canvas: Canvas, row: int, texts: Mapping[str, str]) -> None:
-    lines = max(look.lines_of(text, _WIDTHS[heading]) for heading, text in texts.items())
-    # Excel has no taller row.
-    canvas.sheet.set_row(row, min(look.height_of(lines), 409))
+def _notes(listed: ListedRule, rows_listed: int) -> str:
+    result, failed = listed.result, listed.result.rows_failed or 0
+    notes = [
+        listed.rule.is_blocking and result.status == "fail" and "Holds back the cleaned table.",
+        rows_listed < failed and f"The sheet lists only {rows_listed:,}.",
+        result.status == "pass" and "The rule passes, since so few faults are tolerated.",
+        result.sample_percent and f"Only a sample of {result.sample_percent:g}% was checked.",
+        result.window_days and f"Only the last {result.window_days:,} days were checked.",
+        result.rows_stored < failed and f"Its CSV file holds {result.rows_stored:,}.",
+    ]
+    return " ".join(note for note in notes if note)
+
+
+def _add_fitted_row(writer: SheetWriter, values: Sequence[Cell]) -> None:
+    cells = list(zip(values, _COLUMNS.values(), strict=False))
+    lines = max(lines_of(value, width) for value, (width, _) in cells if isinstance(value, str))
+    writer.add_row([(value, f"cell {styles}") for value, (_, styles) in cells], height_of(lines))

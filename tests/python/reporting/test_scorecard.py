@@ -17,18 +17,17 @@ from support.scorecards import first_screen, packed_data, shown_rules
 from dq_monitor.common.errors import RunError
 from dq_monitor.history import DataModel
 from dq_monitor.project import Project
-from dq_monitor.reporting import scorecard as publish
-from dq_monitor.reporting.scorecard import figures, links, titles
-from dq_monitor.reporting.scorecard.content import read_content
+from dq_monitor.reporting import figures
+from dq_monitor.reporting.scorecard import pages, titles
+from dq_monitor.reporting.scorecard.content import PageContext, read_content
 from dq_monitor.reporting.scorecard.isolation import domain_content
-from dq_monitor.reporting.scorecard.rendering import render
 
 FLAGS = (
     "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 )
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 BUYING = f'Buying <a href="https://example.com">&amp;</a> {MARKUP}'
-SCRIPTS = Path(publish.__file__).with_name("page")
+SCRIPTS = Path(pages.__file__).with_name("page")
 DATES = ["2026-02-25", "2026-03-01", "2026-03-08"]
 
 RULES = f"""
@@ -137,9 +136,7 @@ def project(tmp_path_factory):
 
 def write(project, path):
     with closing(Project(project.folder).open_warehouse()) as warehouse:
-        publish.write_scorecard(
-            DataModel(warehouse, "DM"), path, publish.PageContext(project.folder / "output")
-        )
+        pages.write_scorecard(DataModel(warehouse, "DM"), path, PageContext(project.folder / "output"))
 
 
 @pytest.fixture(scope="module")
@@ -263,11 +260,11 @@ def test_the_first_screen_tells_what_went_wrong(output):
 
 
 def test_a_failed_export_is_not_said_to_have_affected_nothing(project, tmp_path):
-    context = publish.PageContext(tmp_path)
+    context = PageContext(tmp_path)
     with closing(Project(project.folder).open_warehouse()) as warehouse:
         content = domain_content(read_content(DataModel(warehouse, "DM"), context), "hr", {})
-    page, faults = tmp_path / "hr.html", [{"step": "export", "status": "partial", "message": None}]
-    page.write_text("".join(render(replace(content, faults=faults), context, page)), "utf-8")
+    page, failed = tmp_path / "hr.html", [{"step": "export", "message": None}]
+    page.write_text("".join(pages.render(replace(content, failed_steps=failed), context, page)), "utf-8")
     assert "CSV files may be missing" in first_screen(page) and "did not affect" not in first_screen(page)
 
 
@@ -577,7 +574,8 @@ def test_a_page_that_cannot_be_written_does_not_stop_the_others(project, tmp_pat
 
 
 def test_any_domain_gets_a_file_of_its_own():
-    names = links.page_names(["hr", "HR", "../up", "a/b", "a_b", "Büro"])
+    paths = pages.page_names(["hr", "HR", "../up", "a/b", "a_b", "Büro"])
+    names = {domain: str(path) for domain, path in paths.items()}
     assert (names["../up"], names["Büro"]) == ("___up.html", "Büro.html")
     assert len({name.casefold() for name in names.values()}) == 6
 
@@ -595,7 +593,7 @@ def test_any_domain_gets_a_file_of_its_own():
 def test_a_link_is_relative_or_of_a_harmless_scheme(tmp_path, url, expected):
     (tmp_path / "exports").mkdir()
     (tmp_path / "exports/a b.csv").touch()
-    assert links.file_link(url, tmp_path, tmp_path / "scorecards/hr.html") == expected
+    assert pages.file_link(url, tmp_path, tmp_path / "scorecards/hr.html") == expected
 
 
 @pytest.mark.parametrize(
@@ -614,9 +612,4 @@ def test_a_link_is_relative_or_of_a_harmless_scheme(tmp_path, url, expected):
     ],
 )
 def test_a_rule_is_titled_in_plain_words(name, kind, column, title):
-    assert (
-        titles.rule_title(
-            {"name": name, "test_kind": kind, "table_name": "stg_shop__orders", "column_name": column}
-        )
-        == title
-    )
+    assert titles.rule_title(name, kind, "stg_shop__orders", column) == title

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from contextlib import closing
 from datetime import date, timedelta
 
 import pytest
@@ -9,6 +10,9 @@ from support.crashes import run_killed
 from support.sandbox import Sandbox, changed_on, read_csv
 from support.scorecards import first_screen, shown_rules
 from support.webhook import received, route
+
+from dq_monitor.history import History, results_on, standing_results
+from dq_monitor.project import Project
 
 WEEKS = [date(2026, 3, 1) + timedelta(weeks=number) for number in range(12)]
 RULES = """
@@ -353,3 +357,23 @@ def test_on_unchanged_data_no_total_ever_rises(project, seed):
         )
         assert highest == [(*FIRST, 7 / 8)], arguments
         assert project.sql("select sum(rows_fixed + rows_gone) from DM.FACT_row_turnover") == [(0,)]
+    assert_python_and_dm_agree(project)
+
+
+def assert_python_and_dm_agree(project):
+    """On which scan's result is the latest, and which stands, for each date and rule that the project had."""
+    select = "select calendar_date, quality_rule_key, attempt_id from DM.DIM_DATE join DM.{} using (date_key)"
+    latest = project.sql(select.format("FACT_data_quality") + " where not is_withdrawn")
+    standing = project.sql(select.format("FACT_standing_result"))
+    with closing(Project(project.folder).open_warehouse()) as warehouse:
+        history = History(warehouse)
+        on_day, up_to_day = (
+            {
+                (day, key): one.attempt_id
+                for day in history.scanned_dates()
+                for key, one in read(history, day).items()
+            }
+            for read in (results_on, standing_results)
+        )
+    assert on_day == {(day, key): attempt_id for day, key, attempt_id in latest}
+    assert standing == [(day, key, up_to_day.get((day, key))) for day, key, _ in standing]

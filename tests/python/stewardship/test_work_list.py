@@ -12,12 +12,11 @@ import pytest
 from openpyxl import Workbook, load_workbook
 from support.sandbox import Sandbox, dq, read_csv
 
-from dq_monitor.pipeline import exporting
 from dq_monitor.pipeline.job import Job
+from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, read_accepted_rows
 from dq_monitor.stewardship.waivers.answers import last_day
-from dq_monitor.stewardship.waivers.marks import Mark, read_marks
-from dq_monitor.stewardship.work_lists import contents, findings
-from dq_monitor.stewardship.work_lists.form import Reference
+from dq_monitor.stewardship.work_lists import contents, workbook
+from dq_monitor.stewardship.work_lists.row_token import RowToken
 
 SOURCES = """
 sources:
@@ -178,7 +177,7 @@ def test_each_owner_has_a_list_in_each_of_their_domains(built):
             "***",
             "no",
         )
-        assert "S3CRET" not in repr(Reference.read(row["Keep this"]))
+        assert "S3CRET" not in repr(RowToken.read(row["Keep this"]))
     assert load_workbook(work_list(built)).sheetnames == ["Start here", "Vendors", "History 2"]
 
 
@@ -248,7 +247,7 @@ def test_without_dm_only_the_dates_are_missing(built):
 
 
 def test_a_long_sheet_is_cut_and_says_so(project, monkeypatch):
-    for module in (contents, findings):
+    for module in (contents, workbook):
         monkeypatch.setattr(module, "MAX_ROWS", 3)
     project.run("--from", "export", "--to", "export")
     cut = load_workbook(work_list(project))
@@ -280,7 +279,8 @@ def test_only_a_weekly_run_writes_and_removes_lists(project, monkeypatch, is_hou
     kept = {path: path.read_bytes() for path in others.parents[1].rglob("*.xlsx")}
     work_list(project).unlink()
     # As if HR's faults had been mended.
-    monkeypatch.setattr(exporting, "plan_work_lists", lambda *given: contents.plan_work_lists(*given)[:1])
+    plan = contents.plan_work_lists
+    monkeypatch.setattr(contents, "plan_work_lists", lambda *given: plan(*given)[:1])
     project.run("--from", "export", "--to", "export")
     assert (work_list(project).exists(), others.exists()) == (not is_hourly, is_hourly)
     for path, written in kept.items():
@@ -323,7 +323,7 @@ WAIVER = "has_country,P|007,Known,2099-03-31\n"
 def test_each_row_that_cannot_be_used_is_named_and_the_others_count(project, book, tmp_path):
     headings, *_, good, other, _, _ = marked(book, {1: GOOD})
     row = dict(zip(headings, good, strict=True))
-    reference = Reference.read(row["Keep this"])
+    reference = RowToken.read(row["Keep this"])
     spoilt = [
         ({"Accept?": "maybe"}, "neither yes nor no"),
         ({"Accept?": None}, "no yes under"),
@@ -374,15 +374,15 @@ def accept(row):
 
 
 def fault_of(row):
-    return Reference.read(row["Keep this"])[:3]
+    return RowToken.read(row["Keep this"])[:3]
 
 
 def read_back(folder, rows, encoding="utf-8"):
     """The faults that the rows would waive, and how many of them are refused."""
     with (folder / "back.csv").open("w", encoding=encoding, errors="replace", newline="") as file:
         csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
-    marks = read_marks(folder / "back.csv")
-    faults = [mark.reference[:3] for mark in marks if isinstance(mark, Mark)]
+    marks = read_accepted_rows(folder / "back.csv")
+    faults = [mark.token[:3] for mark in marks if isinstance(mark, AcceptedRow)]
     return set(faults), len(marks) - len(faults)
 
 
@@ -464,7 +464,7 @@ def test_waiving_says_that_it_lifts_no_hold(project, book, tmp_path):
 def test_a_sensitive_key_is_waived_by_its_hash_and_never_in_the_clear(project, tmp_path):
     people = load_workbook(work_list(project, name="hr/work-list-{day}-hr-no-owner.xlsx"))["People"]
     row = table_of(people)[0] | dict(zip(INPUTS, GOOD, strict=True))
-    from_before = Reference.read(row["Keep this"])._replace(row_key="badge", row_id="S3CRET-BADGE")
+    from_before = RowToken.read(row["Keep this"])._replace(row_key="badge", row_id="S3CRET-BADGE")
     rows = [list(row), list(row.values()), list((row | {"Keep this": str(from_before)}).values())]
     assert "has become sensitive" in project.dq("waive", saved(tmp_path / "back.xlsx", rows)).err
     [hashed] = project.exported("orphaned")

@@ -1,6 +1,5 @@
 """What would be sent to BigQuery passes Google's analyzer. Nothing here connects to anything."""
 
-import inspect
 import json
 import shutil
 from datetime import UTC, date, datetime
@@ -21,7 +20,7 @@ from dq_monitor.quality.rules.known.catalogue import BUILDERS
 from dq_monitor.quality.rules.shapes import NO_ROWS, Assertion, Series
 from dq_monitor.quality.rules.subject import Subject
 from dq_monitor.quality.scan import Scan, Store
-from dq_monitor.reporting.scorecard import facts, read_health
+from dq_monitor.reporting.scorecard import read_health
 from dq_monitor.stewardship.alerts import Book
 from dq_monitor.warehouse import QueryError, Relation
 
@@ -253,15 +252,6 @@ def test_reading_history_and_dm_passes(warehouse, read):
     sent = len(warehouse.statements)
     read(History(warehouse))
     assert len(warehouse.statements) > sent
-
-
-@pytest.mark.parametrize("name", [name for name in vars(facts) if name.startswith("read_")])
-def test_the_scorecards_queries_pass(warehouse, name):
-    read, sent = getattr(facts, name), len(warehouse.statements)
-    known = {"dm": DataModel(warehouse, "DM"), "day": NOW.date(), "days": [NOW.date()], "oldest": NOW.date()}
-    read(*(known[parameter] for parameter in inspect.signature(read).parameters))
-    # The days come from both DM and the history.
-    assert len(warehouse.statements) > sent if name == "read_days" else len(warehouse.statements) == sent + 1
 
 
 def test_the_qlik_scripts_queries_pass(warehouse):

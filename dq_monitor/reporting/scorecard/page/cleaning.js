@@ -50,10 +50,10 @@ function gainTable(tables) {
   const name = (one) => (judged.has(one.name) ? tableLink(judged.get(one.name)) : one.title);
   const columns = [
     ["Table", name, ".nowrap"],
-    ["Health", (one) => percent(one.scores?.health, sampled.has(one.name)), ".number"],
-    ["Gain", (one) => changeOf(one.scores?.health_gain), ".number"],
-    ["Failures before", (one) => number(one.scores?.rows_failed_before), ".number"],
-    ["After", (one) => number(one.scores?.rows_failed_after), ".number"],
+    ["Health", (one) => percent(one.health, sampled.has(one.name)), ".number"],
+    ["Gain", (one) => changeOf(one.health_gain), ".number"],
+    ["Failures before", (one) => number(one.rows_failed_before), ".number"],
+    ["After", (one) => number(one.rows_failed_after), ".number"],
     ["Values changed", (one) => number(one.cells_changed), ".number"],
     ["Release", (one) => one.releases.length > 0 && releaseBadge(one.releases[0]), ".state"],
   ];

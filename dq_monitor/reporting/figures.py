@@ -1,4 +1,4 @@
-"""How scores are written for people."""
+"""How scores and counts are written for people."""
 
 MISSING = "-"
 
@@ -11,10 +11,10 @@ def percent(share: float | None, is_sampled: object = False) -> str:
 
 
 def points(change: float | None) -> str:
+    """Writes a change in percentage points: 0.012 is "+1.2"."""
     if change is None:
         return MISSING
-    rounded = round(change * 100, 1)
-    return f"{rounded:+.1f}" if rounded else "0.0"
+    return f"{rounded:+.1f}" if (rounded := round(change * 100, 1)) else "0.0"
 
 
 def count(number: int | None) -> str:

@@ -1,0 +1,59 @@
+"""Writes a CSV file for each rule with failing rows."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+
+from dq_monitor.history import DataModel, Result, StoredResult
+from dq_monitor.reporting.destination import CSV, Destination
+from dq_monitor.reporting.paths import distinct_paths
+from dq_monitor.reporting.reader import read_failing_rows, read_followed_rules
+from dq_monitor.reporting.rows import FailingRow
+
+# A spreadsheet runs a cell that starts like this, unless it is just a number.
+_FORMULA = re.compile(r"(?![-+]?[0-9]+([.,][0-9]+)*([eE][-+]?[0-9]+)?\Z)(\s*[-+=@]|[\t\r])")
+
+
+def export_csv_files(
+    dm: DataModel, day: date, results: Mapping[str, StoredResult], destination: Destination
+) -> dict[str, Path]:
+    """Puts each rule's failing rows at <domain>/<table>/<rule>.csv. Returns those paths by rule key."""
+    # Passing rules take part, so that a file's name does not depend on which others fail.
+    rules = [stored.rule for stored in results.values()]
+    paths = distinct_paths(
+        {r.rule_key: (r.domain, r.table_name or "no_table", r.rule_name) for r in rules}, CSV
+    )
+    if failing := [stored for stored in results.values() if stored.result.rows_stored]:
+        followed = read_followed_rules(dm, day, failing)
+        all_rows = read_failing_rows(dm, day, failing, with_lives=bool(followed))
+        destination.put_all(
+            (paths[key], partial(_write, results[key].result, rows, with_life=key in followed))
+            for key, rows in groupby(all_rows, attrgetter("rule_key"))
+        )
+    return {stored.rule.rule_key: paths[stored.rule.rule_key] for stored in failing}
+
+
+def _write(result: Result, rows: Iterable[FailingRow], path: Path, *, with_life: bool) -> None:
+    columns = json.loads(result.row_columns or "[]")
+    # A row whose key is masked can be named only by its id.
+    wanted = {"row_id": result.has_hashed_key, "waiver_reason": result.rows_waived, "life": with_life}
+    extras = [name for name, is_wanted in wanted.items() if is_wanted]
+    # Excel needs the byte order mark to recognize UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(escape_formula, [*columns, *(f"dq_{name}" for name in extras)]))
+        for row in rows:
+            values = json.loads(row.row_values)
+            cells = [values[column] for column in columns] + [getattr(row, name) for name in extras]
+            writer.writerow(map(escape_formula, cells))
+
+
+def escape_formula(value: str | None) -> str | None:
+    """Puts an apostrophe before a text that a spreadsheet would run, such as =1+1."""
+    return f"'{value}" if value and _FORMULA.match(value) else value

@@ -1,0 +1,184 @@
+"""Where a date's CSV files and work lists go. The local folder is here, and Drive in integrations/."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Set
+from contextlib import suppress
+from datetime import date
+from itertools import count
+from pathlib import Path
+from urllib.parse import quote, unquote
+from xml.etree import ElementTree
+from zipfile import BadZipFile, ZipFile
+
+from dq_monitor.common.errors import RunError
+from dq_monitor.common.files import drafting, remove
+from dq_monitor.history import History
+from dq_monitor.project import Project
+from dq_monitor.reporting.reader import read_export_times
+
+# Writes a file's contents at the path that it is given.
+Writer = Callable[[Path], None]
+CSV, WORK_LIST = ".csv", ".xlsx"
+WORK_LIST_AUTHOR = "dq-monitor"
+
+
+class Destination(ABC):
+    """A place for one date's files, each named by a relative path that starts with its domain.
+
+    A file that someone has edited is never replaced or removed, since it may hold an owner's work.
+    """
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self.urls: dict[Path, str] = {}
+        # Set once it is not worth trying any more files.
+        self.is_down = False
+        # Where each file went whose own place holds an edited one.
+        self.diverted: dict[Path, Path] = {}
+        self._failed: dict[str, list[Path]] = defaultdict(list)
+
+    @property
+    def failures(self) -> list[str]:
+        """One message for each cause that kept files from arriving."""
+        return [
+            f"Not exported: {first.as_posix()}{f' and {len(others):,} more' if others else ''}. {cause}"
+            for cause, (first, *others) in self._failed.items()
+        ]
+
+    faults = failures  # MOVED
+
+    def put(self, path: Path, write: Writer) -> str | None:
+        """Stores a file and returns its URL. If that fails, it notes why and returns None."""
+        try:
+            self.urls[path] = self._put(path, write)
+        except RunError as error:
+            self._failed[str(error)].append(path)
+        return self.urls.get(path)
+
+    def put_all(self, files: Iterable[tuple[Path, Writer]]) -> None:
+        for path, write in files:
+            if not self.put(path, write) and self.is_down:
+                break
+
+    def close(self) -> None:  # noqa: B027
+        """Releases any connection, and completes the notes."""
+
+    def _spare(self, name: str) -> None:
+        self.notes.append(f"{name} has been edited, and stays as it is. Rename it to get a new one.")
+
+    def _place_for(self, path: Path, is_edited: Callable[[Path], bool]) -> Path:
+        """Diverts rule.csv to rule.2.csv if it has been edited, since links must lead to the current rows."""
+        if path.suffix != CSV or not is_edited(path):
+            return path
+        others = (path.with_suffix(f".{number}{CSV}") for number in count(2))
+        self.diverted[path] = next(other for other in others if not is_edited(other))
+        self.notes.append(
+            f"{path.as_posix()} has been edited, and stays as it is. "
+            f"The current rows are in {self.diverted[path].name}."
+        )
+        return self.diverted[path]
+
+    @abstractmethod
+    def files(self) -> dict[str, bool]:
+        """Returns whether someone has edited or added it, by the name of each file that is there."""
+
+    @abstractmethod
+    def _put(self, path: Path, write: Writer) -> str: ...
+
+    @abstractmethod
+    def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
+        """Removes the files with these suffixes that an earlier export wrote and that are not current."""
+
+
+class LocalFolder(Destination):
+    """A date's folder in the project's output. A ledger of checksums tells which CSV files are unedited."""
+
+    def __init__(self, project: Project, history: History, day: date) -> None:
+        super().__init__()
+        self._output, self.folder = project.output_dir, project.exports_dir / day.isoformat()
+        # It is not in the history, since each checksum must be noted before its file takes its place.
+        self._ledger = project.reports_dir / ".checksums" / day.isoformat()
+        self._entries: set[str] = set()
+        try:
+            if self._ledger.exists():
+                self._entries = set(self._ledger.read_text("utf-8").splitlines())
+            elif self.folder.exists():
+                self._adopt_unchanged_files(history, day)
+        except OSError as error:
+            raise RunError(f"Cannot use {self._ledger}: {error.strerror}.") from None
+
+    def files(self) -> dict[str, bool]:
+        return {file.relative_to(self.folder).as_posix(): self._is_edited(file) for file in self._found()}
+
+    def _put(self, path: Path, write: Writer) -> str:
+        file = self.folder / self._place_for(path, lambda one: self._is_edited(self.folder / one))
+        if file.suffix == WORK_LIST and self._is_edited(file):
+            self._spare(path.name)
+        else:
+            # The error names only the folder, so that files that fail for one cause share one message.
+            with drafting(file, named=f"in {self.folder}") as draft:
+                write(draft)
+                if file.suffix != WORK_LIST:
+                    self._note(file, draft)
+        return quote(file.relative_to(self._output).as_posix())
+
+    def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
+        wanted = {self.folder / self.diverted.get(path, path) for path in current}
+        others = (file for file in self._found() if file.suffix in suffixes and file not in wanted)
+        if failures := remove([file for file in others if not self._is_edited(file)]):
+            raise RunError(failures[0])
+
+    def remove_if_empty(self) -> list[Path]:
+        """Removes the folder and its ledger, or else returns the files that are in the way."""
+        for path in [*sorted(self.folder.rglob("*"), reverse=True), self.folder]:
+            with suppress(OSError):
+                path.rmdir()
+        if not self.folder.exists():
+            remove([self._ledger])
+        return self._found()
+
+    def _found(self) -> list[Path]:
+        return sorted(path for path in self.folder.rglob("*") if path.is_file())
+
+    def _is_edited(self, file: Path) -> bool:
+        """Returns whether there is a file that someone else has saved, copied or renamed."""
+        if not file.is_file():
+            return False
+        with suppress(OSError, BadZipFile, KeyError, ElementTree.ParseError):
+            return (
+                _is_saved_anew(file)
+                if file.suffix == WORK_LIST
+                else self._entry(file, file) not in self._entries
+            )
+        return True
+
+    def _note(self, file: Path, contents: Path) -> None:
+        if (entry := self._entry(file, contents)) not in self._entries:
+            self._ledger.parent.mkdir(exist_ok=True)
+            with self._ledger.open("a", encoding="utf-8") as ledger:
+                ledger.write(f"{entry}\n")
+            self._entries.add(entry)
+
+    def _entry(self, file: Path, contents: Path) -> str:
+        with contents.open("rb") as opened:
+            checksum = hashlib.file_digest(opened, "sha256").hexdigest()
+        return json.dumps([file.relative_to(self.folder).as_posix(), checksum])
+
+    def _adopt_unchanged_files(self, history: History, day: date) -> None:
+        """The first release kept no checksums. Its files are ours if they are no newer than their export."""
+        for url, exported_at in read_export_times(history, day).items():
+            file = self._output / unquote(url)
+            is_here = file.is_relative_to(self.folder) and file.is_file()
+            if is_here and file.stat().st_mtime <= exported_at.timestamp():
+                self._note(file, file)
+
+
+def _is_saved_anew(work_list: Path) -> bool:
+    """As written, its properties name dq as the last author and the file as the title, with no later time."""
+    with ZipFile(work_list) as workbook:
+        properties = ElementTree.fromstring(workbook.read("docProps/core.xml"))
+    found = [properties.findtext(f"{{*}}{name}") for name in ("lastModifiedBy", "title", "modified")]
+    return found != [WORK_LIST_AUTHOR, work_list.stem, properties.findtext("{*}created")]

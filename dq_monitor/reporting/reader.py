@@ -1,0 +1,118 @@
+"""Runs the queries in queries/, through which pages, files, alerts and the terminal read DM and the history.
+
+A query takes its parts as `$name`. A date `$day` also comes as DM's date key, `$day_key`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
+from itertools import groupby, starmap
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dq_monitor.history import DataModel, History, StoredResult
+from dq_monitor.history.data_model import load_query
+from dq_monitor.history.tables import of_rules
+from dq_monitor.reporting.rows import FailingCheck, FailingRow, Health
+from dq_monitor.warehouse import Row, Sql
+
+_Kind = TypeVar("_Kind")
+_QUERIES = Path(__file__).with_name("queries")
+
+
+def date_key(day: date) -> int:
+    return int(f"{day:%Y%m%d}")
+
+
+def read(dm: DataModel, kind: type[_Kind], **parts: object) -> list[_Kind]:
+    """Returns the rows of a class's own query: `read(dm, TrendPoint, day=day)` runs trend_point.sql."""
+    return list(starmap(kind, _rows_of(dm, kind, 0, parts)))
+
+
+def read_by_key(dm: DataModel, kind: type[_Kind], **parts: object) -> dict[str, list[_Kind]]:
+    """Groups the rows by the query's first column, a rule or a table. Any other key gives an empty list."""
+    grouped = defaultdict(list)
+    for key, *values in _rows_of(dm, kind, 1, parts):
+        grouped[key].append(kind(*values))
+    return grouped
+
+
+def read_columns(dm: DataModel, kind: type[_Kind], keys: int, **parts: object) -> dict[Row, _Kind]:
+    """Groups by the first `keys` columns, and gives a list for each other one. That suits long series."""
+    groups = groupby(_rows_of(dm, kind, keys, parts), lambda row: row[:keys])
+    return {key: kind(*list(zip(*rows, strict=True))[keys:]) for key, rows in groups}
+
+
+def read_health(dm: DataModel) -> list[Health]:
+    return read(dm, Health)
+
+
+def read_failing_checks(dm: DataModel, day: date) -> list[FailingCheck]:
+    return read(dm, FailingCheck, day=day)
+
+
+def read_scored_dates(dm: DataModel) -> list[date]:
+    return [day for (day,) in _run(dm, "scored_dates")[1]]
+
+
+def read_followed_rules(dm: DataModel, day: date, results: Sequence[StoredResult]) -> set[str]:
+    """Returns the rules whose rows DM can tell as new or persisting. It must have been built since."""
+    keyed = {(stored.rule.rule_key, stored.attempt_id) for stored in results if stored.result.row_key}
+    if not keyed or not dm.warehouse.ownership([dm.relation("FACT_standing_result")]):
+        return set()
+    return {key for key, _ in keyed.intersection(_run(dm, "followed_rules", day=day)[1])}
+
+
+def read_failing_rows(
+    dm: DataModel, day: date, results: Sequence[StoredResult], *, with_lives: bool
+) -> Iterator[FailingRow]:
+    """Streams all failing rows of some results of the date, rule by rule."""
+    scans = {
+        one.rule.rule_key: dm.warehouse.dialect.sql("attempt_id = $id", id=one.attempt_id) for one in results
+    }
+    is_wanted = Sql(of_rules(scans, dm.warehouse.dialect))
+    return starmap(
+        FailingRow, _run(dm, "failing_row", day=day, is_wanted=is_wanted, with_lives=with_lives)[1]
+    )
+
+
+def read_ranked_rows(
+    dm: DataModel, day: date, sheets: Sequence[Sequence[StoredResult]], rows_per_sheet: int
+) -> Iterator[FailingRow]:
+    """Streams the most urgent failing rows of each group of results, group by group."""
+    ids = ([one.attempt_id + one.rule.rule_key for one in sheet] for sheet in sheets)
+    is_among = (dm.warehouse.dialect.sql("attempt_id || rule_key in ($ids)", ids=some) for some in ids)
+    sheet = Sql(f"case {' '.join(f'when {one} then {number}' for number, one in enumerate(is_among))} end")
+    with_lives = any(dm.warehouse.ownership([dm.relation("FACT_row_life")]).values())
+    _, rows = _run(
+        dm, "ranked_rows", day=day, sheet=sheet, rows_per_sheet=rows_per_sheet, with_lives=with_lives
+    )
+    return starmap(FailingRow, rows)
+
+
+def read_differing_totals(history: History, stored: StoredResult, count: int) -> list[FailingRow]:
+    scan = {"day": stored.run_date, "attempt_id": stored.attempt_id, "rule_key": stored.rule.rule_key}
+    return list(starmap(FailingRow, _run(history, "differing_totals", count=count, **scan)[1]))
+
+
+def read_rule_kind(history: History, rule_key: str) -> tuple[str, str]:
+    """Returns a rule's name and its kind of test."""
+    [(name, kind)] = _run(history, "rule_kind", rule_key=rule_key)[1]
+    return name, kind
+
+
+def read_export_times(history: History, day: date) -> Mapping[str, datetime]:
+    return dict(_run(history, "export_times", day=day)[1])
+
+
+def _rows_of(dm: DataModel, kind: Any, keys: int, parts: Mapping[str, object]) -> Iterator[Row]:
+    names, rows = _run(dm, re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower(), **parts)
+    assert tuple(names[keys:]) == kind.__match_args__, f"{kind.__name__} does not fit its query."
+    return rows
+
+
+def _run(source: DataModel | History, name: str, **parts: object) -> tuple[list[str], Iterator[Row]]:
+    flags = {flag: value for flag, value in parts.items() if isinstance(value, bool)}
+    keys = {f"{part}_key": date_key(value) for part, value in parts.items() if isinstance(value, date)}
+    return source.warehouse.stream(source.sql(load_query(_QUERIES / f"{name}.sql", **flags), **parts | keys))

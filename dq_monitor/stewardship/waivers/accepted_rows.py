@@ -1,0 +1,142 @@
+"""Finds the accepted rows in a returned work list, however it was sorted, rearranged and saved."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
+from dq_monitor.common.encoding import find_encoding
+from dq_monitor.common.errors import ConfigError
+from dq_monitor.stewardship.waivers.answers import is_yes, last_day
+from dq_monitor.stewardship.work_lists import row_token
+from dq_monitor.stewardship.work_lists.row_token import (
+    ACCEPT,
+    INPUTS,
+    REASON,
+    TOKEN,
+    UNTIL,
+    RowToken,
+    text_of,
+)
+
+_Row = Sequence[object]
+_INPUT_HEADINGS = [heading.casefold() for heading in INPUTS]
+# The first bytes of a zip archive, and of Excel 97's container.
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+class AcceptedRow(NamedTuple):
+    place: str
+    token: RowToken
+    reason: str
+    expiry: date
+
+
+def read_accepted_rows(path: Path) -> list[AcceptedRow | str]:
+    """Returns the accepted rows, and a message for each row or sheet that cannot be used."""
+    sheets = []
+    for name, rows in _sheets(path):
+        # Sorting may have taken the headings along.
+        headings = next(filter(_is_headings, rows), [])
+        if headings or any(map(RowToken.cells_in, rows)):
+            place = f"{path}, sheet '{name}'" if name else str(path)
+            sheets.append(_read_sheet(place, [_heading(cell) for cell in headings], rows))
+    if not sheets:
+        raise ConfigError(
+            f"{path} is not a work list: it has no columns '{ACCEPT}', '{REASON}' and '{UNTIL}'. "
+            "Ask for the whole workbook, since CSV keeps only one sheet."
+        )
+    return [found for sheet in sheets for found in sheet]
+
+
+def _read_sheet(place: str, headings: list[str], rows: Sequence[_Row]) -> Iterator[AcceptedRow | str]:
+    for wanted in INPUTS:
+        if (count := headings.count(_heading(wanted))) != 1:
+            yield f"{place}: It needs one column '{wanted}', and has {count}. None of its rows was read."
+            return
+    # The heading and exact checksum of each cell that was written, as the sheet's tokens remember it.
+    tokens = filter(None, (RowToken.read(cell) for row in rows for cell in RowToken.cells_in(row)))
+    written = {cell for token in tokens for cell in token.exact.items()}
+    for number, row in enumerate(rows, start=1):
+        cells = dict(zip(headings, row, strict=False))
+        accept, reason, until = (cells.get(heading, "") for heading in _INPUT_HEADINGS)
+        if not any(map(text_of, (accept, reason, until))) or _is_headings(row):
+            continue
+        try:
+            if not text_of(accept):
+                raise ValueError(f"It has a reason or a date, but no yes under '{ACCEPT}'.")
+            if is_yes(accept):
+                token = _token_of(row)
+                _check_fit(token, cells, written)
+                if missing := [repr(h) for h, one in ((REASON, reason), (UNTIL, until)) if not text_of(one)]:
+                    raise ValueError(f"It has nothing under {' and '.join(missing)}.")
+                yield AcceptedRow(f"{place}, row {number}", token, text_of(reason), last_day(until))
+        except ValueError as error:
+            yield f"{place}, row {number}: {error}"
+
+
+def _token_of(row: _Row) -> RowToken:
+    if not (cells := RowToken.cells_in(row)):
+        raise ValueError(f"Nothing tells which record it is: it has no key, or its '{TOKEN}' is gone.")
+    if len(cells) > 1 or not (token := RowToken.read(cells.pop())):
+        raise ValueError(f"Its '{TOKEN}' was changed. Mark the row in a fresh copy.")
+    return token
+
+
+def _check_fit(token: RowToken, cells: Mapping[str, object], written: set[tuple[str, int]]) -> None:
+    """Refuses a row with a cell that may be another row's. One that a program only reformatted passes."""
+    for heading in {**token.loose, **token.exact}:
+        cell = cells.get(_heading(heading))
+        if cell is None or (checksum := row_token.exact_checksum(cell)) == token.exact.get(heading):
+            continue
+        # A blank points to no record, and is what a text that was taken for a formula may become.
+        is_anothers = text_of(cell) != "" and (heading, checksum) in written
+        is_changed = heading in token.loose and row_token.loose_checksum(cell) != token.loose[heading]
+        # Its twin's row may have been deleted. A ? stands for a letter that the encoding lacks.
+        may_be_twins = heading in token.twinned and "?" not in text_of(cell)
+        if is_anothers or is_changed or may_be_twins:
+            raise ValueError(
+                f"Its '{heading}' was changed, or only some columns were sorted, so the mark may be "
+                "meant for another record. Mark the row in a fresh copy."
+            )
+
+
+def _heading(cell: object) -> str:
+    return text_of(cell).casefold()
+
+
+def _is_headings(row: _Row) -> bool:
+    return sum(isinstance(one, str) and len(one) < 30 and _heading(one) in _INPUT_HEADINGS for one in row) > 1
+
+
+def _sheets(path: Path) -> Iterator[tuple[str, Sequence[_Row]]]:
+    """Yields each sheet's name and rows. The file's first bytes tell its format, whatever its name."""
+    try:
+        contents = path.read_bytes()
+        if not contents.startswith(_WORKBOOKS):
+            yield "", _csv_rows(contents.decode(find_encoding(path)[0]).removeprefix("\ufeff"))
+            return
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(contents))
+        for name in workbook.sheet_names:
+            yield name, workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+    except PasswordError:
+        raise ConfigError(f"{path} has a password. Save it without one.") from None
+    except (CalamineError, UnicodeError, csv.Error):
+        raise ConfigError(
+            f"{path} is damaged, has a password, or is no spreadsheet. Save it as xlsx."
+        ) from None
+
+
+def _csv_rows(text: str) -> Sequence[_Row]:
+    # The separator is whatever stands next to a heading.
+    heading = re.escape(ACCEPT)
+    beside = re.search(rf'([,;\t|]) *"? *{heading}|{heading} *"? *([,;\t|])', text, re.IGNORECASE)
+    separator = (beside[1] or beside[2]) if beside else ","
+    return list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True))

@@ -1,0 +1,66 @@
+"""What a work list and `dq waive` agree on: the columns to fill in, and the token that names each row."""
+
+import json
+import re
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
+
+INPUTS = ACCEPT, REASON, UNTIL = "Accept?", "Why accept it", "Accept until"
+TOKEN = "Keep this"
+_PREFIX = "dq1:"
+
+
+class RowToken(NamedTuple):
+    """Names a failing row in one cell, which no sorting, moving of columns or change of format alters.
+
+    Its checksums show whether the cells beside it, which the owner reads, still are that row's.
+    """
+
+    rule_key: str
+    # The key's columns, as the rule's result has them.
+    row_key: str
+    row_id: str
+    # By heading, the loose checksum of each cell that names the row.
+    loose: Mapping[str, int]
+    # By heading, the exact checksum of each cell.
+    exact: Mapping[str, int] = {}
+    # The headings under which another row reads loosely the same, as 7 does beside 007.
+    twinned: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        written = json.dumps(self, separators=(",", ":")).encode()
+        return f"{_PREFIX}{b64encode(written).decode()}:{zlib.crc32(written):x}"
+
+    @staticmethod
+    def cells_in(row: Sequence[object]) -> set[str]:
+        """Returns the cells of a row that look like a token."""
+        return {cell for cell in row if isinstance(cell, str) and cell.lstrip().startswith(_PREFIX)}
+
+    @classmethod
+    def read(cls, cell: str) -> Self | None:
+        """Returns the token in a cell, or None if it is damaged."""
+        try:
+            _, encoded, check = cell.strip().split(":")
+            written = b64decode(encoded)
+            return cls(*json.loads(written)) if zlib.crc32(written) == int(check, 16) else None
+        except (ValueError, TypeError):
+            return None
+
+
+def text_of(cell: object) -> str:
+    return " ".join(str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).split())
+
+
+def loose_text(cell: object) -> str:
+    """Returns what survives a trip through CSV, where 0042 may become 42 and letters lose their accents."""
+    return re.sub("[^a-z0-9]", "", text_of(cell).lower()).lstrip("0")
+
+
+def loose_checksum(cell: object) -> int:
+    return zlib.crc32(loose_text(cell).encode()) % 100_000
+
+
+def exact_checksum(cell: object) -> int:
+    return zlib.crc32(text_of(cell).encode())

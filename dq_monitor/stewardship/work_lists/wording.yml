@@ -1,0 +1,43 @@
+# What a work list tells an owner about a failing row. wording.py reads it.
+
+# What is wrong with the column, by the test's kind without its package. Any other test is named instead.
+tests:
+  not_null: is empty
+  expect_column_values_to_not_be_null: is empty
+  not_empty_string: is empty
+  expect_column_values_to_be_null: should be empty
+  unique: is also used by another row
+  expect_column_values_to_be_unique: is also used by another row
+  accepted_values: is not one of the allowed values
+  expect_column_values_to_be_in_set: is not one of the allowed values
+  relationships: refers to something that does not exist
+  matches_pattern: is not in the right format
+  expect_column_values_to_match_regex: is not in the right format
+  accepted_range: is outside the allowed range
+  expect_column_values_to_be_between: is outside the allowed range
+  is_iban: is not a valid IBAN
+
+# By a monitor's kind: what is wrong, with its settings in braces. If its failing rows are periods or totals and not
+# records, `figures` has a title for each stored column that is shown.
+monitors:
+  volume:
+    wrong: The number of rows is unusual for this {period}.
+    figures: &band {seen: Found, expected: Expected, lower: Usual from, upper: Usual up to}
+  metric:
+    wrong: "{measure} is unusual for this {period}."
+    figures: *band
+  distribution:
+    wrong: In this {period}, the values of {column} are not spread as they usually are.
+    figures: {seen: Shift (PSI), upper: Usual up to}
+  arrival:
+    wrong: The data for this {period} was due by {by:%H:%M}, and came late or is still missing.
+    figures: {seen: Minutes late}
+  outliers:
+    wrong: "{column} is far from that of the other rows."
+    figures: {}
+  agreement:
+    wrong: "{measure} does not agree with {to}."
+    figures: *band
+  source_count:
+    wrong: The number of rows does not agree with {to}.
+    figures: *band
