@@ -1,4 +1,4 @@
-"""dq backtest: replays files through the monitors' forecast."""
+"""Runs `dq backtest`, which replays files through the monitors' forecast."""
 
 import csv
 from collections.abc import Iterator
@@ -6,13 +6,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from dq_monitor.authoring.add.data_types import suggest_types
-from dq_monitor.authoring.add.layout import Layout
-from dq_monitor.authoring.add.profile import Column, Profile, Profiler, open_profiler
-from dq_monitor.authoring.add.whole_file import read_whole_file
-from dq_monitor.common.errors import ConfigError, RunError, plural, suggest
+from dq_monitor.authoring.add.analysis import read_whole_file
+from dq_monitor.authoring.add.column_types import suggest_types
+from dq_monitor.authoring.add.profile import Column, Profile, open_scratch
+from dq_monitor.common.errors import ConfigError, plural, suggest
 from dq_monitor.common.files import replacing
-from dq_monitor.ingest import notation
+from dq_monitor.ingest import casts
 from dq_monitor.project.column_types import ColumnType
 from dq_monitor.quality.forecast import Grain, Point, Verdict, check_country, judge
 
@@ -22,6 +21,8 @@ _OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d(?::?\d\d)?)\s*$"
 
 
 class _Row(NamedTuple):
+    """A line of the file, as it is written and as it was parsed."""
+
     line: int
     timestamp: str
     value: str
@@ -39,19 +40,19 @@ def backtest_files(files: list[Path], grain: str, country: str | None, out: Path
     if country:
         check_country(country)
     outputs = _outputs(files, out)
-    try:
-        with open_profiler() as profiler:
-            series = [_read(path, profiler) for path in files]
-    except RunError as fault:
-        raise ConfigError(fault) from None
+    with open_scratch() as scratch:
+        series = [_parse(path, read_whole_file(scratch, path)) for path in files]
     points = [_points(path, rows, known_grain) for path, rows in zip(files, series, strict=True)]
     for output, rows, by_line in zip(outputs, series, points, strict=True):
         verdicts = dict(zip(by_line, judge(by_line.values(), known_grain, country), strict=True))
         _write(output, rows, verdicts)
-        yield _summary(output, list(verdicts.values()))
+        incidents = plural(sum(verdict.opens_incident for verdict in verdicts.values()), "incident")
+        learning = sum(verdict.status == "learning" for verdict in verdicts.values())
+        yield f"{output}: {plural(len(verdicts), 'point')}, {learning:,} while learning, {incidents}"
 
 
 def _outputs(files: list[Path], out: Path) -> list[Path]:
+    """Returns the path to write for each file, and refuses one that would overwrite another."""
     if out.exists() and not out.is_dir():
         raise ConfigError(f"{out} is a file. Give --out a folder.")
     outputs = []
@@ -70,77 +71,61 @@ def _outputs(files: list[Path], out: Path) -> list[Path]:
     return outputs
 
 
-def _read(path: Path, profiler: Profiler) -> list[_Row]:
-    layout, profile = read_whole_file(path, profiler)
+def _parse(path: Path, profile: Profile) -> list[_Row]:
+    """Parses the rows in the default formats, or else in those that `dq add` would detect."""
     timestamp, value = (_column(path, profile, name) for name in ("timestamp", "value"))
-    rows = _rows(profile, layout, timestamp, value)
+    rows, extract = _rows(profile, timestamp, value), profile.options.extract
     # Where commas part the cells, a point is a decimal point. Elsewhere 1.234 may be a thousand and more.
-    has_plain_numbers = layout.extract.file_format != "csv" or layout.extract.cell_separator == ","
-    if rows and not (has_plain_numbers and all(row.local and _has_value(row) for row in rows)):
-        unclear = _work_out_notation(profile, layout, timestamp, value)
-        if timestamp in unclear:
-            raise RunError(
-                f"{path}, line {rows[0].line}: dates such as '{rows[0].timestamp}' can be read in two ways. "
-                "Write them as YYYY-MM-DD."
-            )
-        is_plain = has_plain_numbers and all(map(_has_value, rows))
-        if value in unclear and not is_plain:
-            row = next((row for row in rows if {",", "."} & set(row.value)), rows[0])
-            raise RunError(
-                f"{path}, line {row.line}: numbers such as '{row.value}' can be read in two ways. "
-                "Write them as 1234.56, with commas between the cells."
-            )
-        rows = _rows(profile, layout, timestamp, value)
-    return rows
+    is_plain = (extract.file_format != "csv" or extract.cell_separator == ",") and all(map(_has_value, rows))
+    if not rows or (is_plain and all(row.local for row in rows)):
+        return rows
+    profile.take_sample()
+    profile.columns = [timestamp, value]
+    suggest_types(profile)
+    if timestamp.is_ambiguous:
+        raise ConfigError(
+            f"{path}, line {rows[0].line}: dates such as '{rows[0].timestamp}' can be read in two ways. "
+            "Write them as YYYY-MM-DD."
+        )
+    if value.is_ambiguous and not is_plain:
+        row = next((row for row in rows if {",", "."} & set(row.value)), rows[0])
+        raise ConfigError(
+            f"{path}, line {row.line}: numbers such as '{row.value}' can be read in two ways. "
+            "Write them as 1234.56, with commas between the cells."
+        )
+    return _rows(profile, timestamp, value)
 
 
 def _column(path: Path, profile: Profile, name: str) -> Column:
-    found = [column for column in profile.columns if column.name.strip().lower() == name]
-    if len(found) != 1:
-        names = ", ".join(column.name for column in profile.columns) or "none"
-        raise RunError(f"{path} needs a header with one column named {name}. Its columns are: {names}.")
-    return found[0]
+    for column in profile.columns:
+        if column.name.lower() == name:
+            return column
+    names = ", ".join(column.name for column in profile.columns) or "none"
+    raise ConfigError(f"{path} needs a header with one column named {name}. Its columns are: {names}.")
 
 
-def _work_out_notation(profile: Profile, layout: Layout, *columns: Column) -> list[Column]:
-    """Writes the forms of dates and numbers into the layout. Returns the columns that fit two."""
-    profile.count_values()
-    profile.columns = list(columns)
-    suggest_types(profile, layout)
-    doubts = [notice for notice in layout.notices if notice.startswith("Ambiguous")]
-    return [column for column in columns if any(f": {column.name}." in doubt for doubt in doubts)]
-
-
-def _rows(profile: Profile, layout: Layout, timestamp: Column, value: Column) -> list[_Row]:
-    def typed(text: str, kind: str) -> str:
-        return notation.typed(
-            text, ColumnType(kind), layout.extract.number_format, layout.extract.date_format
-        )
-
-    found = profile.warehouse.rows(
-        f"""
+def _rows(profile: Profile, timestamp: Column, value: Column) -> list[_Row]:
+    kinds = {"wall": "timestamp", "stamp": "timestamp", "amount": "double"}
+    typed = [casts.cast(cell, ColumnType(kind), profile.options.extract) for cell, kind in kinds.items()]
+    query = f"""
         with cells as (
             select line, {timestamp.cell} as stamp, {value.cell} as amount,
                 regexp_replace(stamp, '{_OFFSET}', '\\1') as wall
             from {profile.table}
             where stamp is not null or amount is not null
         )
-        select line, coalesce(stamp, ''), coalesce(amount, ''),
-            {typed("wall", "timestamp")}, {typed("stamp", "timestamp")}, {typed("amount", "double")}
-        from cells
-        order by line
-        """
-    )
-    return [_Row(*row) for row in found]
+        select line, coalesce(stamp, ''), coalesce(amount, ''), {", ".join(typed)} from cells order by line
+    """
+    return [_Row(*row) for row in profile.duckdb.rows(query)]
 
 
 def _has_value(row: _Row) -> bool:
-    """A number, or a word for none."""
+    """Tells whether the value is a number, or a word for none such as NaN."""
     return row.number is not None or row.value.strip().lower() in _NO_NUMBER
 
 
 def _points(path: Path, rows: list[_Row], grain: Grain) -> dict[int, Point]:
-    """By line, in the order of time."""
+    """Returns the points by their lines, in the order of time. Two in one period are refused."""
     dated = []
     for row in rows:
         if not row.local or not row.instant:
@@ -180,10 +165,3 @@ def _write(path: Path, rows: list[_Row], verdicts: dict[int, Verdict]) -> None:
             _, *band, opens_incident = verdicts[row.line]
             numbers = ("" if number is None else f"{number:.10g}" for number in band)
             writer.writerow([row.timestamp, row.value, *numbers, int(opens_incident)])
-
-
-def _summary(output: Path, verdicts: list[Verdict]) -> str:
-    incidents = sum(verdict.opens_incident for verdict in verdicts)
-    learning = sum(verdict.status == "learning" for verdict in verdicts)
-    points = plural(len(verdicts), "point")
-    return f"{output}: {points}, {learning:,} while learning, {plural(incidents, 'incident')}"

@@ -1,63 +1,32 @@
-"""Works out a text file's encoding. The older ones look much alike, so the user is shown the letters."""
+"""Guesses the encoding of a text file that nobody has declared."""
 
-import re
 from pathlib import Path
 
-import chardet
+# Among all that chardet knows, a table of names fits too many. It takes Western ones for cp1250 or cp932.
+_LEGACY = ("cp1252", "cp1251", "cp1253", "gb18030")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
-# What SAP GUI and Excel write. Among all that chardet knows, a short file fits too many.
-_ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030"),
-]
-# chardet expects one language, and so underrates the mix of Western names that master data is.
-_WEIGHTS = {"cp1252": 1.8}
-_BLOCK = 200_000
+
+def detect_encoding(data: bytes) -> str | None:
+    """Returns chardet's verdict on all the bytes, which is None if they do not look like text."""
+    # It takes a while to import, and most loads never need it.
+    from chardet import detect
+
+    found = detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _LEGACY, compat_names=False)
+    return found["encoding"]
 
 
 def find_encoding(path: Path) -> tuple[str, str | None]:
-    """The likeliest one, and a notice if another is nearly as likely."""
-    sample = _telling_bytes(path)
-    found = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
+    """Returns a file's likeliest encoding and, if that is a guess, a notice with the letters it gives."""
+    data = path.read_bytes()
+    encoding = detect_encoding(data)
+    if encoding is None or encoding in ("ascii", "utf-8", "utf-8-sig"):
+        return "utf-8", None
+    # They are sorted, so that they spell no value.
+    letters = sorted(c for c in set(data.decode(encoding, "ignore")) if c.isprintable() and not c.isascii())
+    notice = (
+        f"Read as {encoding}, it has the letters {' '.join(letters[:30])}. "
+        "If that is wrong, run this again with --replace and --encoding, such as cp1252 or cp1250."
     )
-    scores = {(one["encoding"] or "utf-8"): one["confidence"] for one in found}
-    best, *others = sorted(scores, key=lambda name: -scores[name] * _WEIGHTS.get(name, 1))
-    if best.startswith(("ascii", "utf")):
-        return "utf-8" if best in ("ascii", "utf-8-sig") else best, None
-    rivals = [
-        e for e in others if scores[e] * 2 > scores[best] and _letters(sample, e) != _letters(sample, best)
-    ]
-    choices = "".join(f" In {rival} they would be {_letters(sample, rival)}." for rival in rivals[:2])
-    return best, (
-        f"Read as {best}, it has the letters {_letters(sample, best)}.{choices} "
-        "If that is wrong, run this again with --replace and --encoding."
-    )
-
-
-def _telling_bytes(path: Path) -> bytes:
-    """The words with a letter outside ASCII, the first of which may come after a million lines."""
-    words: dict[bytes, None] = {}
-    with path.open("rb") as file:
-        if (start := file.read(1000)).count(0) * 8 > len(start) or start.startswith(
-            (b"\xff\xfe", b"\xfe\xff")
-        ):
-            return start
-        file.seek(0)
-        while block := file.read(_BLOCK) + file.readline(_BLOCK):
-            if not block.isascii():
-                found = re.findall(rb"[A-Za-z \x80-\xff][@-~ \x80-\xff]*", block)
-                words |= dict.fromkeys(word for word in found if not word.isascii())
-            if words and (len(words) > 1000 or file.tell() > 50 * _BLOCK):
-                break
-    return b" ".join(list(words)[:1000]) or b"ascii"
-
-
-def _letters(sample: bytes, encoding: str) -> str:
-    """In no order that spells a value."""
-    letters = {
-        letter
-        for letter in sample.decode(encoding, "ignore")
-        if letter.isprintable() and not letter.isascii()
-    }
-    return " ".join(sorted(letters)[:15])
+    # A byte order mark leaves no doubt.
+    return encoding, notice if letters and encoding not in ("utf-16", "utf-32") else None

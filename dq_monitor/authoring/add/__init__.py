@@ -1,1 +1,1 @@
-"""Writes the files of a new project, or of a new table in one."""
+"""`dq add`: works out how a file is written and what it holds, and declares it as a source with rules."""

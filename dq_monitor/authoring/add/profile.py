@@ -1,170 +1,181 @@
-"""A file's values as text in a scratch DuckDB, and what can be counted on them."""
+"""Holds a file's values as text in a scratch DuckDB, and counts on them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
+from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from dq_monitor.common.errors import RunError, listed
-from dq_monitor.ingest import notation
-from dq_monitor.ingest.part import Part
-from dq_monitor.ingest.readers import read_file
-from dq_monitor.project import Extract
-from dq_monitor.warehouse import DUCKDB, Target, Warehouse, open_warehouse
+from dq_monitor.authoring.add.names import VOCABULARY, name_hints
+from dq_monitor.authoring.add.read_options import ReadOptions
+from dq_monitor.common.errors import ConfigError, RunError, listed
+from dq_monitor.ingest import casts
+from dq_monitor.ingest.readers.formats import read_file
+from dq_monitor.project.column_types import ColumnType
+from dq_monitor.warehouse import DUCKDB, Warehouse, open_local_duckdb
 
-# Keys and references are judged on all rows, and the rest on no more than these.
+# Keys and references are judged on all rows, and the rest on a sample of no more than these.
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100_000, 2_000_000
-_PLACEHOLDERS = (
-    *("#", "-", "--", "---", "?", "(blank)", "(null)", "(leer)"),
-    *("n/a", "n.a.", "#n/a", "#nv", "k.a."),
-)
-# In other letters these may be names.
-_EXACT_PLACEHOLDERS = ("NULL", "null", "NaN", "nan", "\\N", "\u2013", "\u2014")
+
+
+class Scratch(NamedTuple):
+    """A temporary folder, and the DuckDB database in it."""
+
+    folder: Path
+    duckdb: Warehouse
+
+
+@contextmanager
+def open_scratch(parent: Path | None = None) -> Iterator[Scratch]:
+    """Opens one in `parent` or the system's temporary folder. A file that cannot be read is a ConfigError."""
+    with TemporaryDirectory(dir=parent, prefix=".add") as folder:
+        duckdb = open_local_duckdb(Path(folder, "scratch.duckdb"), ZoneInfo("UTC"))
+        try:
+            yield Scratch(Path(folder), duckdb)
+        except RunError as error:
+            raise ConfigError(error) from None
+        finally:
+            duckdb.close()
 
 
 @dataclass(eq=False)
 class Column:
-    """Its counts are of the sampled rows, and leave placeholders out."""
+    """A file's column, and what is suggested for it. Its counts are of the sample, without placeholders."""
 
+    profile: "Profile"
     name: str
-    # Its name in the scratch table.
+    # Its name in the scratch table, and its name in the staging view.
     cell: str
-    # Parquet's, if that is not text.
-    own_type: str | None = None
-    has_true_numbers: bool = False
-    filled: int = 0
-    distinct: int = 0
-    # The most frequent values, with their counts.
-    common: dict[str, int] = field(default_factory=dict)
+    alias: str = ""
+    # Parquet's type, if that is not text, and whether the file stores fractions as numbers.
+    native_type: str = ""
+    has_native_numbers: bool = False
+    # The values that mean empty, such as N/A, with their counts.
     placeholders: dict[str, int] = field(default_factory=dict)
+    # The suggested type. A column has none if it is text, or if its values can be read in two ways.
+    kind: ColumnType | None = None
+    kind_evidence: str = ""
+    is_ambiguous: bool = False
+    # The reason why it looks personal.
+    sensitivity: str | None = None
+
+    @cached_property
+    def hints(self) -> set[str]:
+        return name_hints(self.name)
 
     @property
     def value(self) -> str:
-        """SQL for it in the scratch table."""
-        return notation.cleaned(self.cell, "text", list(self.placeholders), trim=False)
+        """SQL for its value in the scratch table, which is NULL for a placeholder."""
+        return casts.null_if_empty(self.cell, list(self.placeholders))
+
+    @property
+    def is_date(self) -> bool:
+        return str(self.kind).startswith(("date", "timestamp"))
+
+    @property
+    def filled(self) -> int:
+        return self.count("true")
+
+    @property
+    def common(self) -> dict[str, int]:
+        """The most frequent values, with their counts."""
+        return dict(self.measure("max_by((value, n), (n, value), 30)") or [])
+
+    def measure(self, aggregate: str, parsed: str = "value") -> Any:
+        """Aggregates its distinct values, each a row of `value`, its count `n` and `parsed`."""
+        measures, table = self.profile.measures, self.profile.table
+        if (aggregate, parsed) not in measures:
+            values = f"select *, {parsed} as parsed from {table}_values"
+            rows = self.profile.duckdb.rows(f"select cell, {aggregate} from ({values}) group by cell")
+            measures[aggregate, parsed] = dict(rows)
+        return measures[aggregate, parsed].get(self.cell)
+
+    def count(self, condition: str, parsed: str = "value") -> int:
+        return self.measure(f"sum(n) filter ({condition})", parsed) or 0
+
+    def matches(self, pattern: str) -> int:
+        return self.count(f"regexp_full_match(value, {DUCKDB.literal(pattern)})")
 
 
-class BadLine(NamedTuple):
-    # Its place among the paths.
+class RejectedLine(NamedTuple):
+    # The file's position among the paths.
     file: int
     line: int
     start: str
     problem: str
 
 
-class Profiler:
-    """Reads files into its scratch DuckDB."""
-
-    def __init__(self, folder: Path, warehouse: Warehouse) -> None:
-        self.warehouse = warehouse
-        self._folder, self._numbers = folder, count()
-
-    def read(self, paths: Sequence[Path], extract: Extract) -> "Profile":
-        """Reads the files just as a run will, so that one which cannot load is refused now."""
-        name = f"extract_{next(self._numbers)}"
-        columns: dict[str, Column] = {}
-        selects, bad_lines = [], []
-        parts = [read_file(path, extract, self._folder / f"{name}_{n}") for n, path in enumerate(paths)]
-        _refuse_other_columns(paths, parts)
-        for number, part in enumerate(parts):
-            outputs = [f"{number} as file", "line"]
-            for written, cell in part.columns.items():
-                new = Column(
-                    written, f"v{len(columns)}", part.own_types.get(written), written in part.number_columns
-                )
-                text = notation.cleaned(f"cast({cell} as text)", "text", [], trim=extract.trim)
-                outputs.append(f"{text} as {columns.setdefault(written.lower(), new).cell}")
-            selects.append(f"select {', '.join(outputs)} from ({part.select})")
-            if part.select_bad_lines:
-                found = self.warehouse.rows(f"select line, c0[:100], c1 from ({part.select_bad_lines})")
-                bad_lines += [BadLine(number, *row) for row in found]
-        self.warehouse.execute(f"create table {name} as {' union all by name '.join(selects)}")
-        return Profile(self.warehouse, name, list(columns.values()), bad_lines)
-
-
-def _refuse_other_columns(paths: Sequence[Path], parts: Sequence[Part]) -> None:
-    """Every column gets declared, and a run refuses a file that lacks one. Empty JSON Lines name none."""
-    names = {name.lower(): name for part in parts for name in part.columns}
-    for path, part in zip(paths, parts, strict=True):
-        own = {name.lower() for name in part.columns}
-        if own and (missing := [name for lower, name in names.items() if lower not in own]):
-            raise RunError(
-                f"{path} lacks columns that another of the files has: {listed(missing)}. "
-                "Give them the same columns, or narrow the pattern."
-            )
-
-
-@contextmanager
-def open_profiler(parent: Path | None = None) -> Iterator[Profiler]:
-    """Its files lie in `parent`, or else in the system's temporary folder."""
-    with TemporaryDirectory(dir=parent, prefix=".add") as folder:
-        target = Target("scratch", "duckdb", "scratch", {"path": f"{folder}/scratch.duckdb"})
-        with closing(open_warehouse(target, ZoneInfo("UTC"))) as warehouse:
-            yield Profiler(Path(folder), warehouse)
-
-
-@dataclass(eq=False)
 class Profile:
-    warehouse: Warehouse
-    table: str
-    columns: list[Column]
-    bad_lines: list[BadLine]
+    """The rows of some files, read just as a run will, so that a file which cannot load is refused now."""
+
+    def __init__(self, scratch: Scratch, paths: Sequence[Path], options: ReadOptions) -> None:
+        self.duckdb, self.options, self.table = scratch.duckdb, options, f"extract_{uuid4().hex}"
+        self.key: list[Column] = []
+        self.key_evidence = ""
+        self.rejected_lines: list[RejectedLine] = []
+        # One query measures all columns, and its result is kept for the next column that asks.
+        self.measures: dict[tuple[str, str], dict[str, Any]] = {}
+        extract, selects = options.extract, []
+        raws = [read_file(path, extract, scratch.folder / "file") for path in paths]
+        columns: dict[str, Column] = {}
+        for number, raw in enumerate(raws):
+            outputs = [f"{number} as file", "line"]
+            for name, cell in raw.columns.items():
+                new = Column(self, name, f"v{len(columns)}", native_type=raw.native_types.get(name, ""))
+                new.has_native_numbers = int(cell[1:]) in raw.number_positions
+                text = casts.null_if_empty(f"cast({cell} as text)", trim=extract.trim)
+                outputs.append(f"{text} as {columns.setdefault(name.lower(), new).cell}")
+            selects.append(f"select {', '.join(outputs)} from ({raw.select})")
+            rejected = self.duckdb.rows(f"select line, c0[:100], c1 from ({raw.bad_lines.select(2)})")
+            self.rejected_lines += [RejectedLine(number, *row) for row in rejected]
+        # Every column gets declared, and a run refuses a file that lacks one. Empty JSON Lines name none.
+        for raw in raws:
+            own = {name.lower() for name in raw.columns}
+            if own and (missing := [column.name for name, column in columns.items() if name not in own]):
+                raise RunError(
+                    f"{raw.path} lacks columns that another of the files has: {listed(missing)}. "
+                    "Give them the same columns, or narrow the pattern."
+                )
+        self.columns = list(columns.values())
+        self.duckdb.execute(f"create table {self.table} as {' union all by name '.join(selects)}")
 
     @cached_property
     def rows(self) -> int:
-        return int(self.one(f"select count(*) from {self.table}"))
+        return int(self.duckdb.rows(f"select count(*) from {self.table}")[0][0])
 
     @property
     def sampled_rows(self) -> int:
         return min(self.rows, _SAMPLE_ROWS, _SAMPLE_CELLS // len(self.columns))
 
-    def one(self, sql: str) -> Any:
-        return self.warehouse.rows(sql)[0][0]
-
-    def count_values(self) -> None:
-        """Call it once, before any other measure."""
+    def take_sample(self) -> None:
+        """Counts the distinct values in a sample of the rows. Call it once, before a column is measured."""
         sample = f"{self.table}_sample"
         cells = f"unpivot (select * exclude (file, line) from {sample}) on * into name cell value value"
-        self.warehouse.execute(
+        self.duckdb.execute(
             f"create table {sample} as from {self.table} order by hash(file, line) limit {self.sampled_rows};"
             f"create table {self.table}_values as select *, count(*) as n from ({cells}) group by all"
         )
-        loosely, exactly = (
-            ", ".join(map(DUCKDB.literal, words)) for words in (_PLACEHOLDERS, _EXACT_PLACEHOLDERS)
-        )
-        self.take_as_empty(f"lower(trim(value)) in ({loosely}) or trim(value) in ({exactly})")
+        loosely, exactly = (VOCABULARY["placeholders"][case] for case in ("in_any_case", "as_spelt"))
+        self.move_to_placeholders(f"{is_among('lower(value)', loosely)} or {is_among('value', exactly)}")
 
-    def take_as_empty(self, condition: str) -> None:
-        """Moves the values that meet a condition on `cell` and `value` to their columns' placeholders."""
-        by_cell, values = {column.cell: column for column in self.columns}, f"{self.table}_values"
-        found = self.warehouse.rows(f"delete from {values} where {condition} returning cell, trim(value), n")
-        for cell, value, times in sorted(found):
-            by_cell[cell].placeholders[value] = by_cell[cell].placeholders.get(value, 0) + times
-        common = self.measure("max_by((value, n), (n, value), 30)")
-        filled, distinct = self.count("true"), self.measure("count(*)")
-        for column in self.columns:
-            column.filled, column.distinct = filled[column], distinct[column] or 0
-            column.common = dict(common[column] or [])
+    def move_to_placeholders(self, condition: str) -> None:
+        """Takes the values that meet a condition on `cell` and `value` to mean empty."""
+        placeholders = {column.cell: column.placeholders for column in self.columns}
+        query = f"delete from {self.table}_values where {condition} returning cell, trim(value), n"
+        for cell, value, times in sorted(self.duckdb.rows(query)):
+            placeholders[cell][value] = placeholders[cell].get(value, 0) + times
+        self.measures.clear()
 
-    def measure(self, aggregate: str, reading: str = "value") -> dict[Column, Any]:
-        """An aggregate over each column's distinct values: `value`, there `n` times, read as `reading`."""
-        values = f"select *, {reading} as reading from {self.table}_values"
-        rows = self.warehouse.rows(f"select cell, {aggregate} from ({values}) group by cell")
-        found: dict[str, Any] = dict(rows)
-        return {column: found.get(column.cell) for column in self.columns}
 
-    def count(self, condition: str, reading: str = "value") -> dict[Column, int]:
-        return {column: n or 0 for column, n in self.measure(f"sum(n) filter ({condition})", reading).items()}
-
-    def count_matches(self, pattern: str) -> dict[Column, int]:
-        return self.count(f"regexp_full_match(value, {DUCKDB.literal(pattern)})")
+def is_among(text: str, words: Sequence[str]) -> str:
+    """Returns the SQL condition that a text is one of the words, apart from spaces around it."""
+    return f"trim({text}) in ({', '.join(map(DUCKDB.literal, words))})"
 
 
 def is_nearly(part: int, whole: int) -> bool:
-    """Nine in ten, or all but one of a few."""
+    """Tells whether a part is nearly the whole: nine in ten, or all but one of a few."""
     return part > 0 and (part >= 0.9 * whole or (part >= 2 and part == whole - 1))

@@ -5,107 +5,87 @@ from dataclasses import dataclass
 from itertools import chain, dropwhile
 
 from dq_monitor.common.errors import RunError, plural
-from dq_monitor.ingest.names import column_name, distinct_names
-from dq_monitor.ingest.part import Part, PartWriter
-from dq_monitor.ingest.spool import BETWEEN, check_width, unpack
-from dq_monitor.project import Extract
+from dq_monitor.ingest.raw_table import DELIMITER, RawTable, unpack
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class BadLine:
+    """What a reader yields in place of the cells of a line that it cannot split."""
+
     problem: str
 
 
-# In place of the cells of a row that sums others.
-TOTAL = Unreadable("The line is a total.")
-# The line's number, its packed cells, and its raw text.
-Row = tuple[int, str | Unreadable, str]
+# A reader yields this in place of the cells of a row that sums other rows.
+TOTAL = BadLine("The line is a total.")
+# A line's number, its packed cells, and its text as written.
+Row = tuple[int, str | BadLine, str]
 
 
-def read_grid(rows: Iterator[Row], extract: Extract, writer: PartWriter) -> Part:
-    """`rows` start at the header row."""
-    rows = dropwhile(_is_blank, rows)
-    if not extract.header_row:
-        rows = dropwhile(lambda row: row[0] < (extract.first_data_row or 0), rows)
-    first = next(rows, None)
-    if not first:
-        below = f" from line {extract.header_row} on" if extract.header_row > 1 else ""
-        raise RunError(f"{writer.origin} is empty{below}. It needs at least a row of column names.")
-    line, header, _ = first
-    if isinstance(header, Unreadable):
-        raise RunError(f"{writer.origin}, line {line}, cannot be read as column names. {header.problem}")
-    if not extract.header_row:
-        rows, header = chain([first], rows), BETWEEN * header.count(BETWEEN)
-    rows = dropwhile(lambda row: row[0] < (extract.first_data_row or 0), rows)
-    grid = _Grid(header, extract, writer)
-    grid.take(rows if extract.total_label is None else _with_total_marked(rows, extract.total_label))
-    return grid.finish()
-
-
-class _Grid:
-    def __init__(self, header: str, extract: Extract, writer: PartWriter) -> None:
-        self._extract, self._writer = extract, writer
-        self._header = [cell.strip() for cell in unpack(header)]
-        self._width = len(self._header)
-        self._named_width = max((n for n, name in enumerate(self._header, start=1) if name), default=0)
-        check_width(writer.origin, self._named_width or self._width)
-        # Each page of a report repeats it, and so does each of several files that were joined.
-        self._repeats = (header, f"\ufeff{header}") if self._width > 1 else ()
-        # Unnamed columns that are empty so far. One that stays so is only a margin.
-        self._spacers = {n for n, name in enumerate(self._header) if not name and extract.header_row}
-
-    def take(self, rows: Iterator[Row]) -> None:
-        add, repeats, between = self._writer.rows.add, self._repeats, self._width - 1
-        for line, text, raw in rows:
-            if text is TOTAL:
-                self._writer.totals += 1
-            elif isinstance(text, Unreadable):
-                self._writer.reject(line, raw, text.problem)
-            elif text.isspace() or not text or text in repeats:
+def read_grid(raw: RawTable, rows: Iterator[Row]) -> None:
+    """Fills the table from rows that start at the header row. A row of the wrong width is rejected."""
+    extract = raw.extract
+    header, rows = _split_off_header(raw, rows)
+    headings = {position: cell.strip() for position, cell in enumerate(unpack(header))}
+    width = len(headings)
+    named_width = max((position + 1 for position in headings if headings[position]), default=width)
+    raw.check_width(named_width)
+    # Each page of a report repeats the header, and so does each of several files that were joined.
+    repeats = (header, f"\ufeff{header}") if width > 1 else ()
+    # These unnamed columns are empty so far. One that stays so is only a margin, and is not loaded.
+    margins = {position for position in headings if not headings[position] and extract.header_row}
+    is_ragged = extract.ragged_rows or extract.file_format == "sap_spreadsheet"
+    add, is_sheet = raw.spool.add, extract.file_format == "xlsx"
+    for line, packed, text in rows if extract.total_label is None else _flag_total(rows, extract.total_label):
+        if packed is TOTAL:
+            raw.totals += 1
+        elif isinstance(packed, BadLine):
+            raw.reject(line, text, packed.problem)
+        elif packed.isspace() or not packed or packed in repeats:
+            continue
+        elif not margins and packed.count(DELIMITER) + 1 == width:
+            add(line, packed)
+        else:
+            cells = packed.split(DELIMITER)
+            filled = len(cells)
+            while not cells[filled - 1].strip():
+                filled -= 1
+            if is_sheet:
+                # A cell's place in a sheet is certain, so one beyond the header just starts a column.
+                raw.check_width(filled)
+                margins.update(range(width, filled))
+                width = max(width, filled)
+            # Unless rows are ragged, even an empty cell too many may mean that a value held a separator.
+            elif not (filled <= width if is_ragged else named_width <= len(cells) <= width):
+                raw.reject(line, text, f"The line has {plural(len(cells), 'cell')} instead of {width}.")
                 continue
-            elif self._spacers or text.count(BETWEEN) != between:
-                self._take_uneven(line, text.split(BETWEEN), raw)
-                between = self._width - 1
-            else:
-                add(line, text)
+            margins -= {position for position in margins if position < filled and cells[position].strip()}
+            add(line, DELIMITER.join(cells[:width]) + DELIMITER * (width - len(cells)))
+    loaded = {position: headings.get(position, "") for position in range(width) if position not in margins}
+    raw.finish(loaded, width, has_short_rows=width > len(headings))
 
-    def finish(self) -> Part:
-        cells = [*self._header, *[""] * (self._width - len(self._header))]
-        kept = [position for position in range(self._width) if position not in self._spacers]
-        names = distinct_names(column_name(cells[position], position) for position in kept)
-        has_grown = self._width > len(self._header)
-        return self._writer.finish(dict(zip(kept, names, strict=True)), self._width, has_short_rows=has_grown)
 
-    def _take_uneven(self, line: int, cells: list[str], raw: str) -> None:
-        filled = len(cells)
-        while not cells[filled - 1].strip():
-            filled -= 1
-        if self._extract.file_format == "xlsx":
-            # A cell's place in a sheet is certain, so one beyond the header just starts a column.
-            check_width(self._writer.origin, filled)
-            self._spacers.update(range(self._width, filled))
-            self._width = max(self._width, filled)
-        elif not self._fits(len(cells), filled):
-            self._writer.reject(
-                line, raw, f"The line has {plural(len(cells), 'cell')} instead of {self._width}."
-            )
-            return
-        self._spacers -= {n for n in self._spacers if n < filled and cells[n].strip()}
-        self._writer.rows.add(line, BETWEEN.join(cells[: self._width]) + BETWEEN * (self._width - len(cells)))
-
-    def _fits(self, cells: int, filled: int) -> bool:
-        if self._extract.ragged_rows or self._extract.file_format == "sap_spreadsheet":
-            return filled <= self._width
-        # Otherwise even an empty cell too many may mean that a separator in a value has shifted the rest.
-        return (self._named_width or self._width) <= cells <= self._width
+def _split_off_header(raw: RawTable, rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
+    """Returns the packed header and the data rows. A file without a header gets one of empty cells."""
+    header_row, first_data_row = raw.extract.header_row, raw.extract.first_data_row or 0
+    rows = dropwhile(_is_blank, rows)
+    first = next((row for row in rows if header_row or row[0] >= first_data_row), None)
+    if not first:
+        below = f" from line {header_row} on" if header_row > 1 else ""
+        raise RunError(f"{raw.origin} is empty{below}. It needs at least a row of column names.")
+    line, header, _ = first
+    if isinstance(header, BadLine):
+        raise RunError(f"{raw.origin}, line {line}, cannot be read as column names. {header.problem}")
+    if not header_row:
+        return DELIMITER * header.count(DELIMITER), chain([first], rows)
+    return header, dropwhile(lambda row: row[0] < first_data_row, rows)
 
 
 def _is_blank(row: Row) -> bool:
     return isinstance(row[1], str) and not row[1].strip()
 
 
-def _with_total_marked(rows: Iterator[Row], label: str) -> Iterator[Row]:
-    """A last row that does not look as stated is a record."""
+def _flag_total(rows: Iterator[Row], label: str) -> Iterator[Row]:
+    """Yields the last row as a total if it has the declared label. Otherwise it is a record."""
     last = None
     for row in rows:
         if not _is_blank(row):
@@ -113,12 +93,12 @@ def _with_total_marked(rows: Iterator[Row], label: str) -> Iterator[Row]:
                 yield last
             last = row
     if last:
-        line, text, raw = last
-        yield line, TOTAL if isinstance(text, str) and _is_total(unpack(text), label) else text, raw
+        line, packed, text = last
+        yield line, TOTAL if isinstance(packed, str) and _has_label(unpack(packed), label) else packed, text
 
 
-def _is_total(cells: list[str], label: str) -> bool:
-    """Its label is in the first cell that is filled. `Total (EUR)` is one, but not `Total Energies`."""
+def _has_label(cells: list[str], label: str) -> bool:
+    """Looks for the label in the first filled cell. `Total (EUR)` has it, and `Total Energies` does not."""
     if not label:
         return not cells[0].strip()
     first, *others = [cell.strip().casefold() for cell in cells if cell.strip()] or [""]

@@ -1,4 +1,4 @@
-"""Excel workbooks. A cell gives its value, whatever it is formatted to show, but keeps its leading zeros."""
+"""Reads Excel workbooks. A cell gives its value, however it is formatted, but keeps its leading zeros."""
 
 import re
 import warnings
@@ -11,16 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from dq_monitor.common.errors import RunError, suggest
+from dq_monitor.ingest.raw_table import RawTable, pack
 from dq_monitor.ingest.readers.grid import Row
-from dq_monitor.ingest.readers.text_file import refuse_other_files
-from dq_monitor.ingest.spool import pack
-from dq_monitor.project import Extract
+from dq_monitor.ingest.readers.text import refuse_other_formats
 
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
 def sheet_sizes(path: Path) -> dict[str, int]:
-    """How many cells are filled at the top of each sheet that is shown."""
+    """Counts the filled cells at the top of each visible sheet."""
     sizes = {}
     with _opened(path, values=True) as workbook:
         for sheet in workbook.worksheets:
@@ -31,52 +30,39 @@ def sheet_sizes(path: Path) -> dict[str, int]:
     return sizes
 
 
-def read_sheet(path: Path, extract: Extract, number_positions: set[int]) -> Iterator[Row]:
-    """Adds the positions at which it finds numbers with decimals."""
-    formulas = _Formulas(path, extract)
-    for number, cells in _numbered_rows(path, extract, values=True):
-        if number < extract.header_row:
-            continue
+def read_sheet(raw: RawTable) -> Iterator[Row]:
+    # This second reading of the sheet is slow, and starts only if a cell may be a formula with no result.
+    formula_rows = _numbered_rows(raw, values=False)
+    formula_line, formulas, decimal_mark = 0, list[Any](), raw.extract.decimal_mark
+    for number, cells in islice(_numbered_rows(raw, values=True), max(raw.extract.header_row - 1, 0), None):
         texts = []
         for position, cell in enumerate(cells):
             # An empty result has a type. So this is a cell with only a style, or a formula with no result.
             if cell.value is None and cell.data_type == "n" and hasattr(cell, "row"):
-                formulas.refuse_one_at(number, position)
+                while formula_line < number:
+                    formula_line, formulas = next(formula_rows)
+                if formulas[position].data_type == "f":
+                    raise RunError(
+                        f"{raw.path}, cell {cell.coordinate}, has a formula that was never calculated. "
+                        "Open the workbook, and save it again."
+                    )
             if isinstance(cell.value, float):
-                number_positions.add(position)
-            texts.append(_as_text(cell, extract.decimal_mark))
+                raw.number_positions.add(position)
+            texts.append(_as_text(cell, decimal_mark))
         while texts and not texts[-1]:
             texts.pop()
         yield number, pack(texts), ""
 
 
-class _Formulas:
-    """A second reading of the sheet, which starts only when it is needed."""
-
-    def __init__(self, path: Path, extract: Extract) -> None:
-        self._path = path
-        self._rows = _numbered_rows(path, extract, values=False)
-        self._number, self._cells = 0, ()
-
-    def refuse_one_at(self, number: int, position: int) -> None:
-        while self._number < number:
-            self._number, self._cells = next(self._rows)
-        cell: Any = self._cells[position]
-        if cell.data_type == "f":
-            raise RunError(
-                f"{self._path}, cell {cell.coordinate}, has a formula that was never calculated. "
-                "Open the workbook, and save it again."
-            )
-
-
-def _numbered_rows(path: Path, extract: Extract, *, values: bool) -> Iterator[tuple[int, Any]]:
-    with _opened(path, values=values) as workbook:
+def _numbered_rows(raw: RawTable, *, values: bool) -> Iterator[tuple[int, list[Any]]]:
+    wanted = raw.extract.sheet
+    with _opened(raw.path, values=values) as workbook:
         sheets = {sheet.title.casefold(): sheet for sheet in workbook.worksheets}
-        shown = (name for name, sheet in sheets.items() if sheet.sheet_state == "visible")
-        sheet = sheets.get(extract.sheet.casefold() if extract.sheet else next(shown, ""))
+        visible = (name for name, sheet in sheets.items() if sheet.sheet_state == "visible")
+        sheet = sheets.get(wanted.casefold() if wanted else next(visible, ""))
         if not sheet:
             titles = [sheet.title for sheet in sheets.values()]
-            raise RunError(f"{path} has no sheet '{extract.sheet}'. {suggest(extract.sheet or '', titles)}")
+            raise RunError(f"{raw.path} has no sheet '{wanted}'. {suggest(wanted or '', titles)}")
         # Some programs state a smaller size than the sheet has, and the rest would be dropped.
         sheet.reset_dimensions()
         yield from enumerate(sheet.iter_rows(), start=1)
@@ -87,11 +73,11 @@ def _opened(path: Path, *, values: bool) -> Iterator[Any]:
     # It takes a while to import.
     from openpyxl import load_workbook
 
-    # They are about styles and extensions, or quote a cell's value.
+    # Its warnings are about styles and extensions, or quote a cell's value.
     warnings.filterwarnings("ignore", module="openpyxl")
     with path.open("rb") as file:
         if file.read(2) != b"PK":
-            refuse_other_files(path)
+            refuse_other_formats(path)
             raise RunError(
                 f"{path} is not an xlsx workbook, whatever its name. Set `format`, or save it again."
             )

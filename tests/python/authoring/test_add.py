@@ -9,8 +9,8 @@ import yaml
 from support.sandbox import Sandbox, counts, dq, workbook
 from support.scorecards import first_screen, shown_rules
 
-from dq_monitor.authoring.add.profile import open_profiler
-from dq_monitor.authoring.add.survey import survey_files
+from dq_monitor.authoring.add.analysis import analyze_files
+from dq_monitor.authoring.add.profile import open_scratch
 from dq_monitor.common.errors import RunError
 from dq_monitor.privacy.personal import is_about_people
 
@@ -41,15 +41,15 @@ def refusing(tmp_path_factory):
 
 
 @pytest.fixture
-def survey(tmp_path):
+def analyze(tmp_path):
     """What `dq add` finds out about files with these contents, without dbt."""
-    with open_profiler() as profiler:
+    with open_scratch() as scratch:
 
-        def of(*contents):
+        def of(*contents, **stated):
             paths = [tmp_path / f"{number}.csv" for number in range(len(contents))]
             for path, text in zip(paths, contents, strict=True):
-                path.write_text(text, encoding="utf-8")
-            return survey_files(profiler, paths, {"path": "*.csv"}, "table")
+                path.write_bytes(text if isinstance(text, bytes) else text.encode())
+            return analyze_files(scratch, paths, {"path": "*.csv", **stated}, "table")
 
         yield of
 
@@ -148,25 +148,25 @@ def test_an_address_is_not_taken_for_a_file(refusing):
     assert "Declare an OData service" in refusing.dq("add", "http://127.0.0.1/Set", "--domain", "d").refusal()
 
 
-def test_the_files_of_a_pattern_need_the_same_columns(survey):
+def test_the_files_of_a_pattern_need_the_same_columns(analyze):
     with pytest.raises(RunError, match=r"0\.csv lacks columns that another of the files has: zip"):
-        survey("id,city\nA,Ulm\n", "ID,zip,City\nB,24103,Kiel\n")
+        analyze("id,city\nA,Ulm\n", "ID,zip,City\nB,24103,Kiel\n")
 
 
-def test_each_file_of_a_pattern_may_end_in_a_total(survey):
-    found = survey("id,qty\nA,1\nB,2\nC,3\nD\nTotal,6\n", "id,qty\nE,4\nTotal,4\n")
-    assert (found.layout.extract.total_label, found.profile.rows) == ("Total", 4)
-    assert found.layout.notices == ["A run will reject line 5 of 0.csv. The line has 1 cell instead of 2."]
+def test_each_file_of_a_pattern_may_end_in_a_total(analyze):
+    found = analyze("id,qty\nA,1\nB,2\nC,3\nD\nTotal,6\n", "id,qty\nE,4\nTotal,4\n")
+    assert (found.options.extract.total_label, found.rows) == ("Total", 4)
+    assert found.options.notices == ["A run will reject line 5 of 0.csv. The line has 1 cell instead of 2."]
 
 
 @pytest.mark.parametrize("above", ["sep=,\n", "# Exported: 2026-01-31\n# Source: WP1\n"])
-def test_a_hint_or_comment_is_not_the_name_of_a_lone_column(survey, above):
-    found = survey(f"{above}# of items\n5\n7\n")
-    assert ([column.name for column in found.profile.columns], found.profile.rows) == (["# of items"], 2)
+def test_a_hint_or_comment_is_not_the_name_of_a_lone_column(analyze, above):
+    found = analyze(f"{above}# of items\n5\n7\n")
+    assert ([column.name for column in found.columns], found.rows) == (["# of items"], 2)
 
 
-def test_what_may_be_a_title_above_a_lone_column_is_pointed_out(survey):
-    [notice] = survey("Vendor list\n\ncountry\nDE\nFR\n").layout.notices
+def test_what_may_be_a_title_above_a_lone_column_is_pointed_out(analyze):
+    [notice] = analyze("Vendor list\n\ncountry\nDE\nFR\n").options.notices
     assert "--header-row 3" in notice
 
 
@@ -182,15 +182,33 @@ def test_an_ambiguous_notation_is_named_and_not_guessed(empty):
     assert empty.sql("from ODS.file") == [("A", 1234, date(2026, 4, 3)), ("B", 5000, date(2026, 6, 5))]
 
 
-def test_dates_that_contradict_each_other_settle_nothing(survey):
+def test_a_stated_date_format_may_be_in_lower_case(analyze):
+    _, due = analyze("id,due\nA,03/04/2026\n", date_format="dd/mm/yyyy").columns
+    assert str(due.kind) == "date"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "letters"),
+    [("Crème", "cp1252", "è"), ("Plzeň", "cp1250", "ò"), ("Müller", "utf-16-le", "ü")],
+)
+def test_a_guessed_encoding_shows_its_letters_however_late_they_come(analyze, name, encoding, letters):
+    [notice] = analyze(
+        ("id,name\n" + f"A,{'a' * 300}\n" * 1000 + f"B,{name}\n").encode(encoding)
+    ).options.notices
+    assert f"it has the letters {letters}." in notice and "--encoding" in notice
+
+
+def test_dates_that_contradict_each_other_settle_nothing(analyze):
     days = ["01/02/2026", "03/04/2026"] * 10 + ["01/20/2026", "01/21/2026", "22/01/2026"]
-    found = survey("\n".join(["id,due", *(f"A{n},{day}" for n, day in enumerate(days))]))
-    assert not found.types and found.layout.notices[0].startswith("Ambiguous")
+    found = analyze("\n".join(["id,due", *(f"A{n},{day}" for n, day in enumerate(days))]))
+    assert not any(column.kind for column in found.columns) and found.options.notices[0].startswith(
+        "Ambiguous"
+    )
 
 
-def test_what_only_looks_like_a_type_stays_text_with_a_notice(survey):
-    found = survey("id,created_on,price,weight\nA,46053,$1.50,2 kg\nB,46066,$2.50,3 kg\n")
-    assert [notice.split(".")[0] for notice in found.layout.notices] == [
+def test_what_only_looks_like_a_type_stays_text_with_a_notice(analyze):
+    found = analyze("id,created_on,price,weight\nA,46053,$1.50,2 kg\nB,46066,$2.50,3 kg\n")
+    assert [notice.split(".")[0] for notice in found.options.notices] == [
         f"Left as text: {name}" for name in ("created_on", "price", "weight")
     ]
 
@@ -240,8 +258,8 @@ def test_equal_names_do_not_collide(empty):
     assert empty.sql("from stg_procurement__file, stg_finance__file") == [("1", "2")]
 
 
-def marked(found):
-    return [column.name for column in found.profile.columns if column in found.sensitive]
+def sensitive_columns(found):
+    return [column.name for column in found.columns if column.sensitivity]
 
 
 @pytest.mark.parametrize(
@@ -260,8 +278,8 @@ def marked(found):
         ("reviewer_name", "employee_type_id,Name,billing_street,City,Rate"),
     ],
 )
-def test_personal_columns_are_known_by_name(survey, personal, readable):
-    assert marked(survey(f"{readable},{personal}\n")) == personal.split(",")
+def test_personal_columns_are_known_by_name(analyze, personal, readable):
+    assert sensitive_columns(analyze(f"{readable},{personal}\n")) == personal.split(",")
 
 
 @pytest.mark.parametrize(
@@ -272,23 +290,23 @@ def test_a_name_may_tell_that_a_table_is_about_people(table, expected):
     assert is_about_people(table, ["id", "name", "street"]) is expected
 
 
-def test_personal_columns_are_known_by_their_values(survey):
+def test_personal_columns_are_known_by_their_values(analyze):
     personal = ["a@example.com", "DE89 3704 0044 0532 0130 00", "4111-1111-1111-1111", "123-45-6789"]
     personal += ["+49 (0)30 1234567", "030/1234567", "(212) 555-0123", "21/815/08150", "86095742719"]
     readable = ["86095742718", "0000004711", "4500000002", "01/02/2026", "+12345678.90", "DE123456789"]
     names = [f"field {n}" for n in range(len(personal + readable))]
     rows = [names, personal + readable, *[["unknown"] * len(names)] * 3]
-    assert marked(survey("\n".join(map(",".join, rows)))) == names[: len(personal)]
+    assert sensitive_columns(analyze("\n".join(map(",".join, rows)))) == names[: len(personal)]
 
 
-def test_a_record_with_personal_values_is_not_taken_for_column_names(survey):
-    found = survey("Ann Quill,NL91ABNA0417164300\nBo Reed,GB29NWBK60161331926819\n")
-    assert [column.name for column in found.profile.columns] == ["column_1", "column_2"]
+def test_a_record_with_personal_values_is_not_taken_for_column_names(analyze):
+    found = analyze("Ann Quill,NL91ABNA0417164300\nBo Reed,GB29NWBK60161331926819\n")
+    assert [column.name for column in found.columns] == ["column_1", "column_2"]
     # It has the form of an IBAN.
-    assert survey("FY26 BUDGET AMOUNT\n5\n7\n").profile.columns[0].name == "FY26 BUDGET AMOUNT"
+    assert analyze("FY26 BUDGET AMOUNT\n5\n7\n").columns[0].name == "FY26 BUDGET AMOUNT"
 
 
-def test_no_value_of_a_marked_column_is_printed_or_written(empty):
+def test_no_value_of_a_sensitive_column_is_printed_or_written(empty):
     rows = [
         f"{n:08},Zora Quill{n % 3},{'Xeno' if n % 2 else 'Yuri'},QQ-{n:04},{'N/A' if n % 9 else '7654.32'},"
         f"{'Sales' if n % 2 else 'Audit'},ZZ-{n:05},{'Ulm' if n % 9 else '(blank)'}"

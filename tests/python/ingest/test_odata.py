@@ -39,7 +39,7 @@ from support.sandbox import REPOSITORY
 
 from dq_monitor.common.errors import ConfigError, RunError, TransientFault
 from dq_monitor.ingest.odata import read_entities
-from dq_monitor.ingest.odata.transport import is_same_origin
+from dq_monitor.ingest.odata.client import is_same_origin
 from dq_monitor.project.feeds import Feed
 
 DAY = date(2026, 3, 1)
@@ -662,7 +662,7 @@ def test_a_wrong_secret_is_tried_at_most_once(serve, auth, variable, value, word
 
 
 def test_saml_without_the_extra_names_it(serve, monkeypatch):
-    monkeypatch.setitem(sys.modules, "dq_monitor.ingest.odata.saml", None)
+    monkeypatch.setitem(sys.modules, "signxml.signer", None)
     assert "needs the extra `successfactors`" in fault(serve("successfactors").ingest())
 
 

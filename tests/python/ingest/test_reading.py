@@ -9,14 +9,15 @@ import duckdb
 import pytest
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.ingest import notation
-from dq_monitor.ingest.readers import read_file
+from dq_monitor.ingest import casts
+from dq_monitor.ingest.readers.formats import read_file
 from dq_monitor.project import Extract
 from dq_monitor.project.column_types import read_column_type
 
 
 def read(text, data_type, number_format="1234.56", date_format="YYYY-MM-DD"):
-    sql = notation.typed("cell", read_column_type(data_type, "test"), number_format, date_format)
+    extract = Extract(path="file.csv", number_format=number_format, date_format=date_format)
+    sql = casts.cast("cell", read_column_type(data_type, "test"), extract)
     with duckdb.connect() as engine:
         engine.execute("set TimeZone = 'Europe/Berlin'")
         return engine.execute(f"select {sql} from (select ? as cell)", [text]).fetchone()[0]
@@ -86,10 +87,8 @@ def test_whatever_a_csv_writer_wrote_comes_back(tmp_path, seed):
     path = tmp_path / "file.csv"
     with path.open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=separator).writerows([list("abcd"), *rows])
-    part = read_file(
-        path, Extract(path=path.name, separator=separator, encoding=encoding), tmp_path / "spool"
-    )
-    assert [tuple(cell or "" for cell in row[1:]) for row in duckdb.sql(part.select).fetchall()] == rows
+    raw = read_file(path, Extract(path=path.name, separator=separator, encoding=encoding), tmp_path / "spool")
+    assert [tuple(cell or "" for cell in row[1:]) for row in duckdb.sql(raw.select).fetchall()] == rows
 
 
 def test_a_last_row_of_only_a_line_break_is_no_total(tmp_path):

@@ -1,18 +1,22 @@
-"""DuckDB's SQL that turns a cell's text into its type, or into NULL if it will not take it.
+"""Builds DuckDB's SQL that casts a cell's text to its declared type, or to NULL if it does not fit.
 
 DuckDB's own casts round, cut and guess. So a text is cast only once a pattern has shown what it is.
+The arguments `cell`, `text` and `plain` are SQL expressions, and so is every result.
 """
 
 import re
 from collections.abc import Sequence
 
-from dq_monitor.project.column_types import ColumnType
-from dq_monitor.project.extracts import DATE_PART, NUMBER_FORMAT
+from dq_monitor.project.column_types import TEXT, ColumnType
+from dq_monitor.project.extracts import DATE_PART, NUMBER_FORMAT, Extract
 from dq_monitor.warehouse import DUCKDB
 
 _literal = DUCKDB.literal
 
-_GROUP_MARKS = {"": None, " ": r"\pZ", "'": "['\u2019]"}
+FRACTIONAL_TYPES = ("DECIMAL", "DOUBLE", "FLOAT")
+# Thousands separators, with the characters that may be typed for each.
+_SEPARATORS = {"": None, " ": r"\pZ", "'": "['\u2019]"}
+# Each part of a `date_format`, as strptime and as a regular expression spell it.
 _DATE_PARTS = {
     "YYYY": ("%Y", r"\d{4}"),
     "YY": ("%y", r"\d\d"),
@@ -27,23 +31,26 @@ _ZONE = r"(?:Z|[+-]\d\d(?::?\d\d)?)"
 _TRUE_WORDS, _FALSE_WORDS = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")
 
 
-def cleaned(cell: str, kind: str, empty_values: Sequence[str], *, trim: bool) -> str:
-    """NULL for what means empty. SAP has no NULL: it leaves a text blank, and fills a date with zeros."""
-    # The comparison spares most cells the pattern.
+def null_if_empty(
+    cell: str, empty_values: Sequence[str] = (), kind: ColumnType = TEXT, *, trim: bool = False
+) -> str:
+    """Turns a blank, one of the `empty_values` or a date of zeros into NULL. SAP has no NULL of its own."""
+    # The comparison spares most cells the slower pattern.
     tests = [f"({cell} between '!' and '~' or regexp_matches({cell}, '[^\\s\\pZ]'))"]
     if empty_values:
         tests.append(f"{_trimmed(cell)} not in ({', '.join(map(_literal, empty_values))})")
-    if kind in ("date", "timestamp", "timestamptz"):
+    if kind.name in ("date", "timestamp", "timestamptz"):
         tests.append(f"({cell} >= '1' or not {_is(cell, '[-0./: ]*0[-0./:T ]*')})")
     return f"case when {' and '.join(tests)} then {_trimmed(cell) if trim else cell} end"
 
 
-def typed(text: str, kind: ColumnType, number_format: str, date_format: str) -> str:
+def cast(text: str, kind: ColumnType, extract: Extract) -> str:
+    """Casts a text to a type, in the extract's `number_format` or `date_format`."""
     match kind.name:
         case "bigint" | "decimal" | "double":
-            return _as_number(text, kind, number_format)
+            return _cast_number(text, kind, extract.number_format)
         case "date" | "timestamp" | "timestamptz":
-            return _as_moment(text, kind, date_format)
+            return cast_datetime(text, kind, extract.date_format)
         case "time":
             unpacked = f"regexp_replace({_trimmed(text)}, '^(\\d\\d)(\\d\\d)(\\d\\d)$', '\\1:\\2:\\3')"
             return _let("clock", _plain_clock(unpacked), _cast_if("clock", _CLOCK, kind))
@@ -53,9 +60,9 @@ def typed(text: str, kind: ColumnType, number_format: str, date_format: str) -> 
     return text
 
 
-def problem(kind: ColumnType, number_format: str, date_format: str) -> str:
-    """What a data owner is told of a cell that will not take its type."""
-    number, day = f"a number like {number_format}", f"a real date like {date_format}"
+def describe_failure(kind: ColumnType, extract: Extract) -> str:
+    """Returns the sentence that tells a data owner why a cell was rejected."""
+    number, day = f"a number like {extract.number_format}", f"a real date like {extract.date_format}"
     expected = {
         "bigint": "a whole number",
         "decimal": f"{number} with up to {kind.digits} digits, {kind.decimals} of them decimals",
@@ -68,10 +75,10 @@ def problem(kind: ColumnType, number_format: str, date_format: str) -> str:
 
 
 def plain_number(text: str, number_format: str) -> str:
-    """As text in the form -1234.5e6."""
+    """Rewrites a number as text in the form -1234.5e6, so that `1.234,50-` becomes `-1234.50`."""
     marks = NUMBER_FORMAT.fullmatch(number_format)
     assert marks
-    point, group = re.escape(marks["point"]), _GROUP_MARKS.get(marks["group"], re.escape(marks["group"]))
+    point, group = re.escape(marks["point"]), _SEPARATORS.get(marks["group"], re.escape(marks["group"]))
     # India groups by twos above the thousands.
     whole = rf"(?:\d+|[1-9]\d?\d?(?:{group}\d\d\d?)*{group}\d\d\d)" if group else r"\d+"
     size = rf"(?:{whole}(?:{point}\d*)?|{point}\d+)"
@@ -83,37 +90,30 @@ def plain_number(text: str, number_format: str) -> str:
 
 
 def decimals_needed(plain: str) -> str:
-    """To hold a plain number exactly."""
+    """Counts the decimals that are needed to hold the result of `plain_number` exactly."""
     fraction = f"length(regexp_extract({plain}, '\\.(\\d*?)0*(?:[eE]|$)', 1))"
     return f"({fraction} - coalesce(try_cast(regexp_extract({plain}, '[eE](.*)', 1) as int), 0))"
 
 
-def _as_number(text: str, kind: ColumnType, number_format: str) -> str:
+def _cast_number(text: str, kind: ColumnType, number_format: str) -> str:
     if kind.name == "double":
         fits = "isfinite(try_cast(plain as double))"
     else:
         fits = f"{decimals_needed('plain')} <= {kind.decimals}"
-    general = _let(
-        "plain", plain_number(text, number_format), f"case when {fits} then try_cast(plain as {kind}) end"
-    )
+    value = f"case when {fits} then try_cast(plain as {kind}) end"
+    # Most numbers are plain already, and skip the slower rewriting.
     decimals = 15 if kind.name == "double" else kind.decimals
     has_point = decimals and number_format[-3] == "."
     usual = r"-?\d{1,30}" + (rf"(?:\.\d{{1,{decimals}}})?" if has_point else "")
-    return _cast_if(text, usual, kind, otherwise=general)
+    return _cast_if(text, usual, kind, otherwise=_let("plain", plain_number(text, number_format), value))
 
 
-def _as_moment(text: str, kind: ColumnType, date_format: str) -> str:
-    """ISO dates and SAP's YYYYMMDD are understood beside the stated form, since they cannot be mistaken."""
-    forms = dict.fromkeys([date_format, "YYYY-MM-DD"])
-    if not date_format.isalpha():
-        forms["YYYYMMDD"] = None
-    days = " ".join(
-        f"when {_is('written.day', _date_pattern(form))} then {_parsed('written.day', form)}"
-        for form in forms
-    )
-    whole = (
-        f"^({'|'.join(map(_date_pattern, forms))})(?:(?:T|,? +)({_CLOCK}|{_HALF_DAY_CLOCK}) ?({_ZONE})?)?$"
-    )
+def cast_datetime(text: str, kind: ColumnType, date_format: str) -> str:
+    """Casts a date or timestamp. ISO dates and SAP's YYYYMMDD are read too, since they are unmistakable."""
+    forms = dict.fromkeys([date_format, "YYYY-MM-DD", *([] if date_format.isalpha() else ["YYYYMMDD"])])
+    patterns = {form: _date_pattern(form) for form in forms}
+    days = (f"when {_is('written.day', patterns[f])} then {_parsed('written.day', f)}" for f in forms)
+    whole = f"^({'|'.join(patterns.values())})(?:(?:T|,? +)({_CLOCK}|{_HALF_DAY_CLOCK}) ?({_ZONE})?)?$"
     # SAP's time stamps are YYYYMMDDhhmmss.
     spaced = f"regexp_replace({_trimmed(text)}, '^(\\d{{8}})(\\d\\d)(\\d\\d)(\\d\\d)$', '\\1 \\2:\\3:\\4')"
     written = f"regexp_extract({spaced}, {_literal(whole)}, ['day', 'clock', 'zone'])"
@@ -123,14 +123,12 @@ def _as_moment(text: str, kind: ColumnType, date_format: str) -> str:
     else:
         instant = "try_cast(strftime(moment, '%Y-%m-%d %H:%M:%S.%f') || written.zone as timestamptz)"
         value = f"case when written.zone = '' then cast(moment as {kind}) else cast({instant} as {kind}) end"
-    moment = f"cast(case {days} end as date) + {clock}"
+    moment = f"cast(case {' '.join(days)} end as date) + {clock}"
     general = _let("written", written, _let("moment", moment, f"case when year(moment) > 0 then {value} end"))
     usual = _ISO_DATE if kind.name == "date" else rf"{_ISO_DATE}(?:[ T]\d\d:\d\d:\d\d(?:\.\d+)?)?"
     if kind.name == "date" and date_format != "YYYY-MM-DD":
-        is_as_stated = f"{_is(text, _date_pattern(date_format))} and not contains({text}, '0000')"
-        general = (
-            f"case when {is_as_stated} then cast({_parsed(text, date_format)} as date) else {general} end"
-        )
+        is_stated = f"{_is(text, patterns[date_format])} and not contains({text}, '0000')"
+        general = f"case when {is_stated} then cast({_parsed(text, date_format)} as date) else {general} end"
     return _cast_if(text, usual, kind, otherwise=general)
 
 
@@ -145,7 +143,7 @@ def _parsed(text: str, form: str) -> str:
 
 
 def _plain_clock(text: str) -> str:
-    """6:30 PM becomes 18:30:00."""
+    """Puts a time on the 24-hour clock, so that 6:30 PM becomes 18:30:00."""
     read = f"try_strptime(upper(replace({text}, ' ', '')), ['%I:%M%p', '%I:%M:%S%p'])"
     spelt = f"coalesce(strftime({read}, '%H:%M:%S'), '?')"
     return f"case when {_is(text, _HALF_DAY_CLOCK)} then {spelt} else {text} end"
@@ -164,5 +162,5 @@ def _trimmed(text: str) -> str:
 
 
 def _let(name: str, value: str, sql: str) -> str:
-    """`sql` with `name` standing for `value`, which is worked out once."""
+    """Binds `name` to `value` inside `sql`, so that the value is computed only once."""
     return f"list_transform([{value}], lambda {name}: {sql})[1]"

@@ -1,0 +1,178 @@
+"""Suggests each column's type, and the file's number and date formats.
+
+What may be an identifier stays text, since a number would lose its leading zeros.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+from dq_monitor.authoring.add.names import VOCABULARY
+from dq_monitor.authoring.add.profile import Column, Profile, is_among, is_nearly
+from dq_monitor.common.errors import listed
+from dq_monitor.ingest import casts
+from dq_monitor.project.column_types import ColumnType
+
+ZERO_DATE = r"[-0./: ]*0[-0./: ]*"
+# These patterns spare most other values the slow parsing.
+_MAY_BE_DATE = r"\s*(\w+[-./ ]\w+[-./, ]+\d.*|(19|20)\d{6}(\d{6})?\s*|99991231(\d{6})?\s*)"
+_MAY_BE_NUMBER = r"[^\pL]*\d[^\pL]*([eE][-+]?\d+ *)?"
+_OTHER_TYPES = {"boolean": "(?i)true|false", "time": r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d)?"}
+_IS_TYPED_PLACEHOLDER = is_among("value", VOCABULARY["placeholders"]["in_typed_columns"])
+_MEASURE_HINTS = {"money", "quantity"}
+# Some columns, each with the number of its values.
+_Sizes = dict[Column, int]
+
+
+def suggest_types(profile: Profile) -> None:
+    """Sets each column's `kind`, and adds the formats and any doubts to the profile's options."""
+    sizes = {c: c.filled - c.count(_IS_TYPED_PLACEHOLDER) for c in profile.columns if not c.native_type}
+    _suggest_dates(profile, sizes)
+    _suggest_numbers(profile, {column: size for column, size in sizes.items() if not column.kind})
+    for column, size in sizes.items():
+        for name, pattern in _OTHER_TYPES.items():
+            if is_nearly(column.matches(pattern), size):
+                _set_type(column, ColumnType(name), column.matches(pattern), size)
+    profile.options.notices += filter(None, (_why_left_as_text(c) for c in sizes if not c.kind))
+    if cells := [column.cell for column in sizes if column.kind and column.count(_IS_TYPED_PLACEHOLDER)]:
+        profile.move_to_placeholders(f"cell in {cells} and {_IS_TYPED_PLACEHOLDER}")
+
+
+def _suggest_dates(profile: Profile, all_sizes: _Sizes) -> None:
+    @cache
+    def parse(date_format: str) -> str:
+        return _only_if(_MAY_BE_DATE, casts.cast_datetime("value", ColumnType("timestamp"), date_format))
+
+    sizes = {c: size - c.matches(ZERO_DATE) for c, size in all_sizes.items() if _may_be_date(c, size)}
+    found = _choose_format(profile, "date_format", parse, sizes)
+    parsed = parse(profile.options.extract.date_format)
+    for column, size in sizes.items():
+        if column in found:
+            has_zone = column.matches(r".*:\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)\s*")
+            has_time = column.count("cast(parsed as time) != '0:00'", parsed)
+            kind = "timestamptz" if has_zone else "timestamp" if has_time else "date"
+            _set_type(column, ColumnType(kind), found[column], size)
+        elif is_nearly(column.matches(r"\d\d?[-./](\d\d?|[A-Za-z]{3})[-./]\d\d( .*)?"), size):
+            advice = 'a --date-format such as "DD.MM.YY" or "MM/DD/YY"'
+            _leave_as_ambiguous([column], "As dates, their years have two digits.", advice)
+
+
+def _may_be_date(column: Column, size: int) -> bool:
+    """Digits alone are a date if the name says so, or if it says nothing and nearly all look like one."""
+    if column.matches(r"\s*\d+\s*") * 2 <= size:
+        return True
+    date_like = column.matches(r"\s*((19|20)\d\d[01]\d[0-3]\d|99991231|0{8})\s*")
+    return not _is_identifier(column) and ("date" in column.hints or is_nearly(date_like, size))
+
+
+def _suggest_numbers(profile: Profile, all_sizes: _Sizes) -> None:
+    # A load spells a workbook's own numbers in whatever format is stated, so they fit every one.
+    native_cells = ["", *(column.cell for column in profile.columns if column.has_native_numbers)]
+    as_loaded = casts.plain_number("value", profile.options.extract.number_format)
+    native = f"case when cell in {native_cells} then {as_loaded} end"
+
+    @cache
+    def parse(number_format: str) -> str:
+        return _only_if(_MAY_BE_NUMBER, f"coalesce({native}, {casts.plain_number('value', number_format)})")
+
+    sizes = {column: size for column, size in all_sizes.items() if _may_be_number(column)}
+    found = _choose_format(profile, "number_format", parse, sizes)
+    extract = profile.options.extract
+    extremes = f"(max({casts.decimals_needed('parsed')}), max(abs(try_cast(parsed as double))))"
+    for column, fitting in found.items():
+        decimals, largest = column.measure(extremes, parse(extract.number_format))
+        shows_decimals = any(extract.decimal_mark in value for value in column.common)
+        if decimals is None or decimals > 9 or largest >= 1e28:
+            kind = ColumnType("double")
+        elif decimals > 0 or "money" in column.hints or largest >= 1e18 or shows_decimals:
+            decimals = max(decimals, 2)
+            kind = ColumnType("decimal", 18 if largest < 10 ** (16 - decimals) else 38, decimals)
+        elif column.hints & _MEASURE_HINTS or column.count("parsed like '-%'", parse(extract.number_format)):
+            kind = ColumnType("bigint")
+        else:
+            continue
+        _set_type(column, kind, fitting, sizes[column])
+
+
+def _may_be_number(column: Column) -> bool:
+    """Without a name that says so, only a sign or a fraction shows that digits are an amount."""
+    are_codes = column.matches(r"\s*(0|\+)\d.*|\s*\d+(\.\d+){2,}\s*")
+    are_amounts = not are_codes and column.matches(r"\s*\d+\s*|.*[\pL#].*") < column.filled
+    return not _is_identifier(column) and (bool(column.hints & _MEASURE_HINTS) or are_amounts)
+
+
+def _choose_format(profile: Profile, key: str, parse: Callable[[str], str], sizes: _Sizes) -> _Sizes:
+    """Finds the format that reads most values. Returns the columns that it reads beyond doubt.
+
+    `parse` gives the SQL that reads `value` in a format. Each column comes with how many values fit.
+    """
+    options = profile.options
+    formats: list[str] = [getattr(options.extract, key)] if key in options.settings else VOCABULARY[key]
+
+    def outcome(column: Column, form: str) -> tuple[int, int]:
+        """Returns how many values a format reads, and a checksum of what it makes of them."""
+        aggregate = "(coalesce(sum(n) filter (parsed is not null), 0), sum(hash(value, parsed)))"
+        return column.measure(aggregate, parse(form)) or (0, 0)
+
+    fits = {column: {form: outcome(column, form)[0] for form in formats} for column in sizes}
+    most = {column: max(fits[column].values()) for column in sizes}
+    # A date is hard to mistake, so half of a column's values are enough.
+    is_enough = is_nearly if key == "number_format" else lambda fitting, size: fitting * 2 >= max(size, 1)
+    columns = [column for column in sizes if is_enough(most[column], sizes[column])]
+    votes = {form: sum(fits[column][form] for column in columns) for form in formats}
+    best = max(formats, key=votes.__getitem__)
+
+    def is_rival(column: Column, form: str) -> bool:
+        """Tells whether a format reads the column differently, and too well for that to be a few slips."""
+        if outcome(column, form) == outcome(column, best):
+            return False
+        if votes[form] == votes[best]:
+            return True
+        if not fits[column][form] or fits[column][best] == sizes[column]:
+            return False
+        only_rival = column.count(f"parsed is not null and {parse(best)} is null", parse(form))
+        both = fits[column][form] - only_rival
+        only_best = fits[column][best] - both
+        return only_rival > only_best or (both > 0 and only_rival * 10 > only_best)
+
+    rivals = {column: form for column in columns for form in reversed(formats) if is_rival(column, form)}
+    if rivals:
+        rival, option = next(iter(rivals.values())), f"--{key.replace('_', '-')}"
+        reason = f"The {key.removesuffix('_format')}s may be written as {best} or as {rival}."
+        _leave_as_ambiguous(list(rivals), reason, f'{option} "{best}" or {option} "{rival}"')
+    clear = [column for column in columns if column not in rivals]
+    if needing := [column.name for column in clear if fits[column][best] > fits[column][formats[0]]]:
+        options.suggest(key, best, f"the values of {listed(needing)}")
+    return {column: most[column] for column in clear}
+
+
+def _leave_as_ambiguous(columns: list[Column], reason: str, option: str) -> None:
+    for column in columns:
+        column.is_ambiguous = True
+    columns[0].profile.options.notices.append(
+        f"Ambiguous, and so left as text: {listed([column.name for column in columns])}. {reason} "
+        f"Run this again with --replace and {option}."
+    )
+
+
+def _why_left_as_text(column: Column) -> str | None:
+    """Returns a notice about a column that nearly has a type."""
+    with_unit = r"[-+(]?(\p{Sc}|[A-Z]{3}) ?[-\d].*|[-+(]?\d[\d.,' \pZ]*(\p{Sc}|%|\pL{1,3})"
+    if column.matches('=".*"'):
+        return f'{column.name} has values written as ="…", which load so. Save the file again in Excel.'
+    if "date" in column.hints and is_nearly(column.matches(r"[1-6]\d{4}([.,]\d+)?"), column.filled):
+        return f"Left as text: {column.name}. If those are Excel's day numbers, format them as dates."
+    if column.hints & _MEASURE_HINTS and column.matches(with_unit) * 10 > column.filled:
+        return f"Left as text: {column.name}. Its numbers have units, which need a column of their own."
+    return None
+
+
+def _is_identifier(column: Column) -> bool:
+    return "code" in column.hints or ("key" in column.hints and "number_of" not in column.name.lower())
+
+
+def _only_if(pattern: str, sql: str) -> str:
+    return f"case when regexp_full_match(value, '{pattern}') then {sql} end"
+
+
+def _set_type(column: Column, kind: ColumnType, fitting: int, size: int) -> None:
+    column.kind, column.kind_evidence = kind, f"{fitting:,} of {size:,} values fit"

@@ -1,0 +1,102 @@
+"""Finds the files that a declared path stands for, and tells their date and fingerprint."""
+
+import glob
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime, tzinfo
+from pathlib import Path
+
+from dq_monitor.common.errors import RunError, TransientFault
+from dq_monitor.project import Extract, Table
+
+DATE_IN_PATH = re.compile(r"\{((?:YYYY|YY|MM|DD|[-_./])+)\}")
+
+
+def find_files(declared: str, project_dir: Path, day: date) -> list[Path]:
+    """Returns a path's files on that day, by name. Only `*` is a wildcard, since real names hold brackets."""
+    path = project_dir / Path(DATE_IN_PATH.sub(lambda found: _format(day, found[1]), declared)).expanduser()
+    if path.is_dir():
+        raise RunError(f"{path} is a folder. To load its files as one table, end the path with /*.csv.")
+    if path.exists():
+        return [path]
+    if "*" not in declared:
+        hint = " Write the run's date as {YYYY-MM-DD} or {YYYYMMDD}." if "{" in path.name else ""
+        raise RunError(f"{path} does not exist. Put the file there, or correct its path.{hint}")
+    pattern = Path(*map(_glob_pattern, path.parts[1:]))
+    found = sorted(Path(path.anchor, name) for name in glob.glob(str(pattern), root_dir=path.anchor))  # noqa: PTH207
+    if files := [file for file in found if is_data_file(file)]:
+        return files
+    raise RunError(f"No file matches {path}. Put the files there, or correct the pattern.")
+
+
+def has_files(declared: str, project_dir: Path, day: date) -> bool:
+    try:
+        return bool(find_files(declared, project_dir, day))
+    except (RunError, OSError):
+        return False
+
+
+def is_data_file(path: Path) -> bool:
+    """Excludes folders, hidden files, and the lock file that Office keeps beside an open document."""
+    return not path.is_dir() and not path.name.startswith((".", "~$"))
+
+
+def daily_paths(tables: list[Table]) -> list[str]:
+    """Returns those of the tables' paths that name a day, such as `EKKO_{YYYYMMDD}.csv`."""
+    entries = [entry for table in tables for entry in table.meta.ingest]
+    return [entry.path for entry in entries if isinstance(entry, Extract) and _names_day(entry.path)]
+
+
+def has_only_daily_paths(table: Table) -> bool:
+    """Tells whether a load for a past date gets that date's rows. A month's file may be renewed weekly."""
+    return len(daily_paths([table])) == len(table.meta.ingest)
+
+
+def fingerprint_files(declared: str, paths: list[Path], day: date, zone: tzinfo) -> tuple[date, str | None]:
+    """Returns the date of the files' data, and a fingerprint of their contents.
+
+    Unless the path names the day, that date is the newest change, since a folder may gain a file each month.
+    """
+    digests, changes = [], []
+    for path in paths:
+        with translated_file_errors(path), path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+            changes.append(datetime.fromtimestamp(path.stat().st_mtime, zone).date())
+    # A file server's clock may be ahead.
+    changed_on = min(max(changes), datetime.now(zone).date())
+    return day if _names_day(declared) else changed_on, combine_fingerprints(digests)
+
+
+def combine_fingerprints(fingerprints: Sequence[str | None]) -> str | None:
+    """Hashes several fingerprints into one. Returns None if one is unknown, as a feed's is."""
+    return hashlib.sha256(repr(fingerprints).encode()).hexdigest()[:16] if all(fingerprints) else None
+
+
+combined = combine_fingerprints  # MOVED
+
+
+@contextmanager
+def translated_file_errors(path: Path) -> Iterator[None]:
+    """Turns the operating system's errors into ours, which name the file."""
+    try:
+        yield
+    except (TimeoutError, ConnectionError, BlockingIOError) as error:
+        raise TransientFault(f"{path} cannot be read just now: {error.strerror}.") from None
+    except OSError as error:
+        raise RunError(f"{path} cannot be loaded: {error.strerror}.") from None
+
+
+def _names_day(declared: str) -> bool:
+    return any("DD" in pattern for pattern in DATE_IN_PATH.findall(declared))
+
+
+def _format(day: date, form: str) -> str:
+    return f"{day:{form.replace('YYYY', '%Y').replace('YY', '%y').replace('MM', '%m').replace('DD', '%d')}}"
+
+
+def _glob_pattern(part: str) -> str:
+    """Escapes one part of a path. With a wildcard it ignores case, so `*.csv` finds A.CSV as on Windows."""
+    pattern = "*".join(map(glob.escape, part.split("*")))
+    return re.sub("[A-Za-z]", lambda c: f"[{c[0]}{c[0].swapcase()}]", pattern) if "*" in part else pattern

@@ -1,0 +1,181 @@
+"""The typed copy of a source table that a load builds on DuckDB, whatever the target warehouse is."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from dq_monitor.common.errors import RunError
+from dq_monitor.history import TableSize
+from dq_monitor.ingest import casts
+from dq_monitor.ingest.raw_table import RawTable, distinct_names
+from dq_monitor.project import Table
+from dq_monitor.project.column_types import TEXT
+from dq_monitor.project.nodes import SOURCE_SYSTEM
+from dq_monitor.warehouse import DUCKDB, Dialect, Sql, StagingArea, Warehouse
+
+_quote, _literal = DUCKDB.quote, DUCKDB.literal
+
+_REJECT_COLUMNS = {
+    "file": "text",
+    "line": "bigint",
+    "record": "text",
+    "column_name": "text",
+    "raw_text": "text",
+    "problem": "text",
+}
+
+
+class StagedTable:
+    """A source table's new rows and rejects, which replace the old ones only when all of them are there.
+
+    Use it inside a transaction, which leaves nothing of it behind if the load fails.
+    """
+
+    def __init__(
+        self, table: Table, raws: Sequence[RawTable], staging: StagingArea, warehouse: Warehouse
+    ) -> None:
+        assert table.relation and table.rejects
+        self._table, self._staging, self._duckdb, self._warehouse = table, staging, staging.duckdb, warehouse
+        self._target, self._target_rejects = table.relation, table.rejects
+        self.relation = replace(table.relation, name=f"{table.relation.name}__dq_staged")
+        self._rejects = replace(table.relation, name=f"{table.relation.name}__dq_staged_rejects")
+        self._rows_sql, self._rejects_sql = DUCKDB.table(self.relation), DUCKDB.table(self._rejects)
+        self._types = _column_types(table, raws)
+        self._names = {name.lower(): name for name in self._types}
+        if missing := [name for name in table.record_key if name.lower() not in self._names]:
+            raise RunError(f"row_key names the column {missing[0]}, which the extract does not have.")
+        self._record_id = DUCKDB.record_id([DUCKDB.as_text(_quote(c)) for c in table.record_key]) or "null"
+        # This column holds a row's bad cells until they are moved out, so that each cell is cast only once.
+        self._bad_cells = _quote(distinct_names([*self._types, "dq_bad_cells"])[-1])
+
+        columns = "".join(f"{_quote(name)} {kind}, " for name, kind in self._types.items())
+        self._duckdb.execute(
+            f"create schema if not exists {_quote(self.relation.database)}.{_quote(self.relation.schema)};"
+            f"create table {self._rows_sql} ({columns}{self._bad_cells} text);"
+            f"create table {self._rejects_sql} ({', '.join(map(' '.join, _REJECT_COLUMNS.items()))})"
+        )
+        for raw in raws:
+            self._insert(raw)
+        self.cells_rejected = self._move_bad_cells()
+
+    def count_rows(self) -> list[TableSize]:
+        """Counts the rows of each source system, and then of the whole table."""
+        systems = dict.fromkeys(filter(None, (entry.source_system for entry in self._table.meta.ingest)))
+        query = f"select {SOURCE_SYSTEM if systems else 'null'}, count(*) from {self._rows_sql} group by 1"
+        counts: dict[str | None, int] = dict(self._duckdb.rows(query))
+        sizes = [TableSize(self._table.id, system, counts.get(system, 0)) for system in systems]
+        return [*sizes, TableSize(self._table.id, None, sum(counts.values()))]
+
+    def check_key_is_unique(self, systems: Collection[str | None]) -> None:
+        """Refuses a repeated key in an incremental feed, where a change to one row would remove its twin."""
+        key = ", ".join(map(_quote, self._table.record_key))
+        rows = f"{self._rows_sql} where {is_from_systems(systems)}"
+        if self._duckdb.rows(f"select 1 from {rows} group by {key} having count(*) > 1 limit 1"):
+            raise RunError(
+                "Some rows have the same row_key, so changes cannot be merged. "
+                "Extend it, or remove `changed_on`."
+            )
+
+    def keep_unchanged_rows(self, systems: Collection[str | None]) -> None:
+        """Adds the old rows that an incremental feed did not send again, with their rejected cells."""
+        self._staging.borrow(self._target, like=self.relation)
+        old = f"from {DUCKDB.table(self._target)} where {is_from_systems(systems)}"
+        same_key = (f"old.{c} is not distinct from new.{c}" for c in map(_quote, self._table.record_key))
+        kept = f"from ({old}) as old anti join {self._rows_sql} as new on {' and '.join(same_key)}"
+        if self._warehouse.ownership([self._target_rejects]):
+            self._staging.borrow(self._target_rejects, like=self._rejects)
+            self._duckdb.execute(
+                f"insert into {self._rejects_sql} by name from {DUCKDB.table(self._target_rejects)} "
+                f"where record in (select {self._record_id} {kept})"
+            )
+        for name, kind in self._duckdb.columns(self._target).items():
+            self._duckdb.execute(f"alter table {self._rows_sql} add if not exists {_quote(name)} {kind}")
+        self._duckdb.execute(f"insert into {self._rows_sql} by name select old.* {kept}")
+
+    def publish(self) -> None:
+        """Replaces the rejects and then the table, so that a load that is cut off in between is redone."""
+        if self._duckdb.rows(f"select 1 from {self._rejects_sql} limit 1"):
+            self._staging.deliver(self._target_rejects, self._rejects)
+        else:
+            self._duckdb.drop(self._rejects)
+            self._warehouse.drop(self._target_rejects)
+        self._staging.deliver(self._target, self.relation)
+
+    def _insert(self, raw: RawTable) -> None:
+        [(loaded,)] = self._duckdb.rows(f"insert into {self._rows_sql} by name {self._typed_rows(raw)}")
+        if loaded != raw.rows:
+            raise RunError(f"{raw.origin} has {raw.rows:,} rows, but {loaded:,} arrived. Try again.")
+        if raw.bad_lines.rows:
+            self._duckdb.execute(
+                f"insert into {self._rejects_sql} (file, line, raw_text, problem) "
+                f"select {_literal(raw.origin)}, * from ({raw.bad_lines.select(2)})"
+            )
+
+    def _typed_rows(self, raw: RawTable) -> str:
+        """Builds the query that turns empty cells into NULL, casts the others, and lists those that fail."""
+        texts, values, outputs, rejects = ["line"], ["*"], [], {}
+        if raw.extract.source_system:
+            outputs.append(f"{_literal(raw.extract.source_system)} as {SOURCE_SYSTEM}")
+        for written, cell in raw.columns.items():
+            name = self._names[written.lower()]
+            kind = self._table.column_types.get(name, TEXT)
+            texts.append(f"{self._cell_text(raw, written, name)} as {cell}")
+            outputs.append(f"{cell}{'' if kind == TEXT else '_typed'} as {_quote(name)}")
+            if kind != TEXT:
+                values.append(f"{casts.cast(cell, kind, raw.extract)} as {cell}_typed")
+                rejects[f"({cell} is not null and {cell}_typed is null)"] = (
+                    f"{{file: {_literal(raw.origin)}, line: line, column_name: {_literal(name)}, "
+                    f"raw_text: {cell}, problem: {_literal(casts.describe_failure(kind, raw.extract))}}}"
+                )
+        if rejects:
+            cells = ", ".join(f"case when {is_bad} then {reject} end" for is_bad, reject in rejects.items())
+            outputs.append(f"case when {' or '.join(rejects)} then to_json([{cells}]) end {self._bad_cells}")
+        # A feed with no rows has no columns either.
+        return (
+            f"select {', '.join(outputs or [f'null as {self._bad_cells}'])} "
+            f"from (select {', '.join(values)} from (select {', '.join(texts)} from ({raw.select})))"
+        )
+
+    def _cell_text(self, raw: RawTable, written: str, name: str) -> str:
+        """Returns SQL for a cell as text. A Parquet column with no declared type keeps its own."""
+        cell, kind = raw.columns[written], self._table.column_types.get(name)
+        if native_type := raw.native_types.get(written):
+            if not kind and self._types[name] == native_type:
+                return cell
+            cell = f"cast({cell} as text)"
+            if native_type.startswith(casts.FRACTIONAL_TYPES):
+                cell = f"replace({cell}, '.', {_literal(raw.extract.decimal_mark)})"
+        empty_values = self._table.column_meta(name).empty_values
+        return casts.null_if_empty(cell, empty_values, kind or TEXT, trim=raw.extract.trim)
+
+    def _move_bad_cells(self) -> int:
+        structure = _literal(json.dumps([_REJECT_COLUMNS]))
+        [(moved,)] = self._duckdb.rows(
+            f"insert into {self._rejects_sql} by name select cell.* replace (record as record) from ("
+            f"select {self._record_id} as record, unnest(from_json({self._bad_cells}, {structure})) as cell "
+            f"from {self._rows_sql} where {self._bad_cells} is not null) where cell is not null"
+        )
+        self._duckdb.execute(f"alter table {self._rows_sql} drop column {self._bad_cells}")
+        return int(moved)
+
+
+def is_from_systems(systems: Collection[str | None], dialect: Dialect = DUCKDB) -> Sql:
+    """Returns the condition that a row is from one of the source systems, or true if none has a name."""
+    named = [dialect.literal(system) for system in systems if system]
+    return Sql(f"{SOURCE_SYSTEM} in ({', '.join(named)})" if named else "true")
+
+
+def _column_types(table: Table, raws: Sequence[RawTable]) -> dict[str, str]:
+    """Returns each column's type. The columns are in the files' order, but spelt as they are declared."""
+    spelling = {name.lower(): name for name in table.columns}
+    native_types: dict[str, set[str]] = {SOURCE_SYSTEM: set()} if raws[0].extract.source_system else {}
+    spelling |= {name: name for name in native_types}
+    for raw in raws:
+        for written in raw.columns:
+            name = spelling.setdefault(written.lower(), written)
+            native_types.setdefault(name, set()).add(raw.native_types.get(written, "text"))
+    native_types |= {name: set() for name in spelling.values() if name not in native_types}
+    return {
+        name: str(table.column_types.get(name) or (min(kinds) if len(kinds) == 1 else TEXT))
+        for name, kinds in native_types.items()
+    }
