@@ -5,7 +5,4 @@ types, and the `TableLoader` checks the result before it replaces the source tab
 """
 
 from dq_monitor.ingest.loader import Loading  # noqa: F401 MOVED
-from dq_monitor.ingest.source_files import (
-    daily_paths,  # noqa: F401 MOVED
-    has_only_daily_paths,  # noqa: F401 MOVED
-)
+from dq_monitor.ingest.source_files import daily_paths, has_only_daily_paths  # noqa: F401 MOVED

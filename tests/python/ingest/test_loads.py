@@ -21,7 +21,7 @@ def load(project, *options):
     return [note for note in notes if "nobody will be told" not in note]
 
 
-def fault(project, *options):
+def failure(project, *options):
     return project.run("--to", "ingest", *options, code=1).json["faults"][0]
 
 
@@ -37,9 +37,9 @@ def test_columns_may_move_and_be_added_but_not_go(empty):
     assert load(empty) == ["s.t has new columns, which were loaded: zip."]
     assert load(empty) == []
     empty.write("t.csv", "id,town\n3,Bonn\n")
-    assert "t.csv lacks the declared column City" in fault(empty)
+    assert "t.csv lacks the declared column City" in failure(empty)
     empty.write("t.csv", "id;city\n3;Bonn\n")
-    assert "Set `separator`" in fault(empty)
+    assert "Set `separator`" in failure(empty)
     assert empty.sql("select id, city, zip from ODS.t") == [("2", "Kiel", "24103")]
 
 
@@ -51,7 +51,7 @@ def test_one_systems_shrunken_extract_waits_to_be_accepted(empty):
     empty.write("PF1.csv", "id\n" + "b\n" * 4)
     load(empty)
     empty.write("PF1.csv", "id\nb\n")
-    assert "from PF1 has 1 row, and the table has 4" in fault(empty)
+    assert "from PF1 has 1 row, and the table has 4" in failure(empty)
     assert len(rows(empty)) == 54
     assert "Did you mean" in empty.dq("run", "--accept-shrink", "s.tt").refusal()
     assert (
@@ -66,13 +66,13 @@ def test_a_pattern_with_the_runs_date_backfills_and_loads_all_files_or_none(empt
         empty.write(f"in/2026/t_2026{name}", contents)
     empty.run("--date", "2026-03-08", "--to", "scan")
     empty.write("in/2026/t_20260301_3.csv", b"id\n\xfc\n")
-    assert "t_20260301_3.csv, line 2" in fault(empty, "--date", "2026-03-01", "--backfill")
+    assert "t_20260301_3.csv, line 2" in failure(empty, "--date", "2026-03-01", "--backfill")
     assert rows(empty) == [("c",)]
     (empty.folder / "in/2026/t_20260301_3.csv").unlink()
     load(empty, "--date", "2026-03-01", "--backfill")
     assert rows(empty) == [("a",), ("b",)]
     assert "holds the data of 2026-03-01" in empty.dq("run", "--from", "scan").refusal()
-    assert "No file matches" in fault(empty, "--date", "2026-03-15")
+    assert "No file matches" in failure(empty, "--date", "2026-03-15")
     assert empty.sql("select table_name from duckdb_tables() where schema_name = 'ODS'") == [("t",)]
     assert not list((empty.folder / "output").glob(".*spool*"))
 

@@ -72,7 +72,7 @@ def ids(rows):
     return [row["Id"] for row in rows]
 
 
-def fault(declared, kind=RunError, **arguments):
+def error_of(declared, kind=RunError, **arguments):
     with pytest.raises(RunError) as raised:
         read(declared, **arguments)
     assert raised.type is kind, raised.value
@@ -219,7 +219,7 @@ def test_mock_sap_client_credentials_outlast_a_429_and_an_expired_token(gateway)
     ],
 )
 def test_mock_sap_mistakes_are_named(gateway, path, keys, words):
-    assert words in fault(gateway().ingest(path, **keys))
+    assert words in error_of(gateway().ingest(path, **keys))
 
 
 # Paging
@@ -252,7 +252,7 @@ def test_the_client_and_own_options_are_on_every_request(serve, protocol):
 def test_a_link_to_another_client_is_refused(serve):
     fake = serve()
     fake.link = lambda url: url + "&sap-client=999"
-    assert "another SAP client" in fault(fake.ingest(paging="server", page_size=3))
+    assert "another SAP client" in error_of(fake.ingest(paging="server", page_size=3))
 
 
 def test_a_snapshot_is_not_disturbed_by_changes(serve):
@@ -265,7 +265,7 @@ def test_a_snapshot_is_not_disturbed_by_changes(serve):
 def test_a_lost_snapshot_is_transient(serve):
     fake = serve("successfactors")
     fake.inject(CUT, at=3)
-    assert "lost its snapshot" in fault(fake.ingest(page_size=3), TransientFault)
+    assert "lost its snapshot" in error_of(fake.ingest(page_size=3), TransientFault)
 
 
 @pytest.mark.parametrize(
@@ -282,7 +282,7 @@ def test_a_lost_snapshot_is_transient(serve):
 def test_rows_that_shift_during_a_load_fail_it(serve, paging, change, words):
     fake = serve()
     fake.inject(lambda: change(fake.rows), at=2)
-    assert words in fault(fake.ingest(paging=paging, page_size=3), TransientFault)
+    assert words in error_of(fake.ingest(paging=paging, page_size=3), TransientFault)
 
 
 def test_a_row_added_further_on_is_read_by_offset(serve):
@@ -295,19 +295,19 @@ def test_a_row_added_further_on_is_read_by_offset(serve):
 def test_a_missing_next_link_fails_the_count(serve, protocol):
     fake = serve(protocol)
     fake.link = lambda url: None
-    assert "counted 7 rows but sent 3" in fault(fake.ingest(paging="server", page_size=3), TransientFault)
+    assert "counted 7 rows but sent 3" in error_of(fake.ingest(paging="server", page_size=3), TransientFault)
 
 
 def test_a_service_that_stops_early_fails_the_count_by_offset(serve):
     fake = serve("v4")
     fake.inject(Reply(200, body={"value": items(3)[2:], "@odata.count": 7}), at=2)
-    assert "counted 7 rows but sent 3" in fault(fake.ingest(page_size=3), TransientFault)
+    assert "counted 7 rows but sent 3" in error_of(fake.ingest(page_size=3), TransientFault)
 
 
 def test_a_service_that_cannot_count_needs_consent(serve):
     fake = serve()
     fake.counts = False
-    assert "Set `check_count: false`" in fault(fake.ingest())
+    assert "Set `check_count: false`" in error_of(fake.ingest())
     assert read(fake.ingest(check_count=False)) == items(7)
     assert "$inlinecount" not in fake.page_requests[-1].options
 
@@ -323,7 +323,7 @@ def test_a_service_that_cannot_count_needs_consent(serve):
 def test_a_service_that_cannot_page_by_offset_is_refused(serve, at, page, kind, words):
     fake = serve("v4")
     fake.inject(Reply(200, body=page), at=at)
-    assert words in fault(fake.ingest(page_size=3, check_count=False), kind)
+    assert words in error_of(fake.ingest(page_size=3, check_count=False), kind)
 
 
 def test_an_empty_page_with_a_link_is_not_the_end(serve):
@@ -335,10 +335,10 @@ def test_an_empty_page_with_a_link_is_not_the_end(serve):
 def test_links_that_never_end_are_refused(serve):
     fake = serve()
     fake.link = lambda url: url.replace("=-3", "=-0")
-    assert "on two pages" in fault(fake.ingest(paging="server", page_size=3), TransientFault)
+    assert "on two pages" in error_of(fake.ingest(paging="server", page_size=3), TransientFault)
     for page in range(1, 101):
         fake.inject(Reply(200, body={"d": {"results": [], "__count": "7", "__next": "Items"}}), at=page)
-    assert "100 empty pages" in fault(fake.ingest(paging="server"))
+    assert "100 empty pages" in error_of(fake.ingest(paging="server"))
 
 
 def test_the_sources_own_duplicate_is_kept(serve):
@@ -349,7 +349,7 @@ def test_the_sources_own_duplicate_is_kept(serve):
 def test_row_key_orders_a_service_that_cannot_sort_by_its_own(serve):
     fake = serve(types={"Id": {"Type": "Edm.String", "sap:sortable": "false"}})
     declared = fake.ingest(source_system="WP1", page_size=3)
-    assert "Give the table a `row_key`" in fault(declared)
+    assert "Give the table a `row_key`" in error_of(declared)
     assert read(declared, key=["source_system", "name"]) == items(7)
     assert fake.page_requests[0].options["$orderby"] == "Name"
 
@@ -400,7 +400,7 @@ def test_incremental_loads_of_an_effective_dated_entity_need_all_slices(serve):
     ]
     fake = serve("successfactors", rows, key=["Id", "startDate"])
     declared = fake.ingest(changed_on="lastModifiedDateTime")
-    assert "Set `time_slices: all`" in fault(declared)
+    assert "Set `time_slices: all`" in error_of(declared)
     [row] = read(declared | {"time_slices": "all"}, since=datetime(2026, 2, 3, tzinfo=UTC))
     assert row["endDate"] == "9999-12-31"
 
@@ -518,7 +518,7 @@ def test_values_become_canonical_text(serve, protocol):
 def test_a_row_that_would_lose_a_value_is_refused(serve, entity, words):
     fake = serve("v4")
     fake.inject(Reply(200, body={"value": [entity], "@odata.count": 1}))
-    assert words in fault(fake.ingest())
+    assert words in error_of(fake.ingest())
 
 
 @pytest.mark.parametrize(
@@ -536,7 +536,7 @@ def test_a_row_that_would_lose_a_value_is_refused(serve, entity, words):
 def test_an_answer_without_rows_is_not_taken_for_the_end(serve, at, body, words):
     fake = serve()
     fake.inject(Reply(200, body=body), at=at)
-    assert words in fault(fake.ingest(paging="server", page_size=3, check_count=False))
+    assert words in error_of(fake.ingest(paging="server", page_size=3, check_count=False))
 
 
 # Retries
@@ -566,7 +566,7 @@ def test_a_snapshot_goes_on_after_a_dropped_connection(serve):
 def test_retries_are_bounded(serve, event, words):
     fake = serve()
     fake.inject(event, at=2, times=math.inf)
-    assert f"{words}, on the last of 6 tries" in fault(fake.ingest(page_size=3), TransientFault)
+    assert f"{words}, on the last of 6 tries" in error_of(fake.ingest(page_size=3), TransientFault)
     assert (fake.waits, len(fake.page_requests)) == ([1, 2, 4, 8, 16], 7)
 
 
@@ -574,7 +574,7 @@ def test_retries_are_bounded(serve, event, words):
 def test_silence_times_out(serve, spoil):
     fake = serve()
     fake.inject(spoil, at="metadata", times=math.inf)
-    assert "was silent for 0.05 seconds" in fault(fake.ingest(timeout_seconds=0.05), TransientFault)
+    assert "was silent for 0.05 seconds" in error_of(fake.ingest(timeout_seconds=0.05), TransientFault)
 
 
 @pytest.mark.parametrize(
@@ -594,7 +594,7 @@ def test_retry_after_is_honoured(serve, at, header, wait):
 def test_a_very_long_wait_is_left_to_the_scheduler(serve, header):
     fake = serve()
     fake.inject(Reply(429, {"Retry-After": header}))
-    assert "a wait of more than 600 seconds" in fault(fake.ingest(), TransientFault)
+    assert "a wait of more than 600 seconds" in error_of(fake.ingest(), TransientFault)
     assert fake.waits == []
 
 
@@ -606,7 +606,7 @@ def test_a_refusal_is_not_repeated(serve, status, kind):
     """Repeating a wrong password would lock the user."""
     fake = serve()
     fake.inject(Reply(status), at=2)
-    assert f"HTTP {status}" in fault(fake.ingest(page_size=3), kind)
+    assert f"HTTP {status}" in error_of(fake.ingest(page_size=3), kind)
     assert len(fake.page_requests) == 2
 
 
@@ -627,8 +627,20 @@ def test_an_expired_token_is_renewed(serve, protocol, auth):
 def test_a_new_token_that_is_refused_ends_the_load(serve):
     fake = serve(auth="client_credentials")
     fake.inject(fake.expire_tokens, at=2, times=math.inf)
-    assert "HTTP 401" in fault(fake.ingest(page_size=3))
+    assert "HTTP 401" in error_of(fake.ingest(page_size=3))
     assert len(fake.tokens) == 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["<html>private-1", "[]", {"error": "private-1 !"}, {"access_token": 5}, {"access_token": "private-1\n"}],
+)
+def test_an_answer_without_a_usable_token_is_refused_and_not_quoted(serve, body):
+    fake = serve(auth="client_credentials")
+    fake.inject(Reply(200, body=body), at="token")
+    message = error_of(fake.ingest())
+    assert "gave no token" in message and "private-" not in message
+    assert len(fake.requests) == 1
 
 
 def test_scope_is_sent(serve):
@@ -657,13 +669,13 @@ def test_scope_is_sent(serve):
 def test_a_wrong_secret_is_tried_at_most_once(serve, auth, variable, value, words):
     fake = serve("successfactors", auth=auth)
     os.environ[variable] = value()
-    assert words in fault(fake.ingest())
+    assert words in error_of(fake.ingest())
     assert len(fake.requests) <= 1
 
 
 def test_saml_without_the_extra_names_it(serve, monkeypatch):
     monkeypatch.setitem(sys.modules, "signxml.signer", None)
-    assert "needs the extra `successfactors`" in fault(serve("successfactors").ingest())
+    assert "needs the extra `successfactors`" in error_of(serve("successfactors").ingest())
 
 
 def test_neither_netrc_nor_a_proxy_gets_in_the_way_on_loopback(serve, monkeypatch, tmp_path):
@@ -684,7 +696,7 @@ def test_a_next_link_to_another_origin_is_not_followed(serve, form):
     other, fake = serve(), serve()
     start = form.format(own=fake.origin.removeprefix("http://"), other=other.origin.removeprefix("http://"))
     fake.link = lambda url: url.replace(fake.origin, start)
-    assert "another host, port or scheme" in fault(fake.ingest(paging="server", page_size=3))
+    assert "another host, port or scheme" in error_of(fake.ingest(paging="server", page_size=3))
     assert other.requests == []
 
 
@@ -700,7 +712,7 @@ def test_an_origin_is_scheme_host_and_port():
 def test_a_redirect_is_not_followed(serve, at, words):
     other, fake = serve("successfactors"), serve("successfactors")
     fake.inject(Reply(307, {"Location": other.url}), at=at)
-    assert words in fault(fake.ingest(page_size=3))
+    assert words in error_of(fake.ingest(page_size=3))
     assert other.requests == []
 
 

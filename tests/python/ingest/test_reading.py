@@ -91,6 +91,15 @@ def test_whatever_a_csv_writer_wrote_comes_back(tmp_path, seed):
     assert [tuple(cell or "" for cell in row[1:]) for row in duckdb.sql(raw.select).fetchall()] == rows
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(("end", "expected"), [("\r\n", True), ("\r", True), ("\n\x1a", True), ("", False)])
+def test_a_file_that_stops_in_the_middle_of_a_line_is_noticed(tmp_path, encoding, end, expected):
+    path = tmp_path / "file.csv"
+    path.write_bytes(f"id\nA{end}".encode(encoding))
+    raw = read_file(path, Extract(path=path.name, encoding=encoding), tmp_path / "spool")
+    assert (raw.rows, raw.ends_with_line_break) == (1, expected)
+
+
 def test_a_last_row_of_only_a_line_break_is_no_total(tmp_path):
     path = tmp_path / "file.csv"
     path.write_text('id,text\nA,x\n,"\n"\n')
