@@ -4,30 +4,24 @@ To change a released table, raise FORMAT_VERSION and convert the old one in `mig
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Self, TypeVar, dataclass_transform, get_args, get_type_hints
-
-_Record = TypeVar("_Record")
+from typing import Self, dataclass_transform, get_args, get_type_hints
 
 FORMAT_VERSION = 2
 TABLE_NAMES: dict[type, str] = {}
 
 
 @dataclass_transform(frozen_default=True)
-def _table(name: str) -> Callable[[type[_Record]], type[_Record]]:
-    """Makes a class a frozen dataclass, whose records are stored in the table of that name."""
+class _Record:
+    """Makes each subclass a frozen dataclass, whose records are stored in the `table` that it names."""
 
-    def register(kind: type[_Record]) -> type[_Record]:
-        TABLE_NAMES[kind] = name
-        return dataclass(frozen=True)(kind)
-
-    return register
+    def __init_subclass__(cls, table: str) -> None:
+        TABLE_NAMES[dataclass(frozen=True)(cls)] = table
 
 
-@_table("runs")
-class Run:
+class Run(_Record, table="runs"):
     run_number: int
     run_date: date
     as_of: datetime
@@ -42,8 +36,7 @@ class Run:
     target: str | None = None
 
 
-@_table("attempts")
-class Attempt:
+class Attempt(_Record, table="attempts"):
     """The state of a step: pending or stale as a run begins, then done, partial or failed as a try ends."""
 
     attempt_number: int
@@ -61,8 +54,7 @@ class Attempt:
     output_url: str | None = None
 
 
-@_table("loads")
-class Load:
+class Load(_Record, table="loads"):
     """One load or build of a table, which failed if it has an error."""
 
     table_id: str
@@ -92,8 +84,7 @@ class Load:
     has_shrunk: bool = False
 
 
-@_table("table_sizes")
-class TableSize:
+class TableSize(_Record, table="table_sizes"):
     """An accepted number of rows of a table, or of one of its source systems."""
 
     table_id: str
@@ -101,8 +92,7 @@ class TableSize:
     row_count: int
 
 
-@_table("table_results")
-class TableResult:
+class TableResult(_Record, table="table_results"):
     """The clean rows of a table whose row rules were all scored. One without row rules has no counts."""
 
     table_id: str
@@ -112,8 +102,7 @@ class TableResult:
     data_date: date
 
 
-@_table("standardizations")
-class Standardization:
+class Standardization(_Record, table="standardizations"):
     """What was done to one column of a silver or gold table. A column that no rule fits has no rule_name."""
 
     table_name: str
@@ -132,8 +121,7 @@ class Standardization:
     values_for_review: int | None
 
 
-@_table("releases")
-class Release:
+class Release(_Record, table="releases"):
     """What was decided for a gold table, before it is built: released, held or overridden."""
 
     table_id: str
@@ -145,8 +133,7 @@ class Release:
     overridden_by: str | None = None
 
 
-@_table("labels")
-class Label:
+class Label(_Record, table="labels"):
     """The title and description of a domain or a dimension."""
 
     kind: str
@@ -156,8 +143,7 @@ class Label:
     sort_order: int
 
 
-@_table("rule_definitions")
-class RuleDefinition:
+class RuleDefinition(_Record, table="rule_definitions"):
     """A rule as a scan found it. A scan stores all rules, selected or not, so a missing one has retired."""
 
     rule_key: str
@@ -189,8 +175,7 @@ class RuleDefinition:
     is_default_check: bool = False
 
 
-@_table("results")
-class Result:
+class Result(_Record, table="results"):
     """The counts and the score of one rule in one scan."""
 
     rule_key: str
@@ -252,8 +237,7 @@ def key_columns(row_key: str | None) -> list[str]:
     return re.sub(r"^hash\((.*)\)$", r"\1", row_key).split("|") if row_key else []
 
 
-@_table("external_results")
-class ExternalResult:
+class ExternalResult(_Record, table="external_results"):
     """A rule's result in one job of a Dataplex scan that we did not create."""
 
     job_id: str
@@ -277,8 +261,7 @@ class ExternalResult:
     message: str
 
 
-@_table("segment_results")
-class SegmentResult:
+class SegmentResult(_Record, table="segment_results"):
     rule_key: str
     segment_by: str
     segment: str | None
@@ -287,8 +270,7 @@ class SegmentResult:
     rows_skipped: int
 
 
-@_table("metrics")
-class Metric:
+class Metric(_Record, table="metrics"):
     """One period of a monitor. It is stored again when late rows or feedback change it."""
 
     rule_key: str
@@ -310,8 +292,7 @@ class Metric:
     judged_on: date | None = None
 
 
-@_table("alerts")
-class Alert:
+class Alert(_Record, table="alerts"):
     alert_number: int
     rule_key: str
     rule_name: str
@@ -327,16 +308,14 @@ class Alert:
     file_url: str | None
 
 
-@_table("closures")
-class Closure:
+class Closure(_Record, table="closures"):
     alert_number: int
     closed_at: datetime
     closed_on: date
     reason: str
 
 
-@_table("deliveries")
-class Delivery:
+class Delivery(_Record, table="deliveries"):
     """One try at telling a route that an alert has opened or closed."""
 
     alert_number: int
@@ -346,8 +325,7 @@ class Delivery:
     tried_at: datetime
 
 
-@_table("feedback")
-class Feedback:
+class Feedback(_Record, table="feedback"):
     """A person's verdict on an alert: one row for the alert, and one for each period of its incident."""
 
     alert_number: int
@@ -360,23 +338,20 @@ class Feedback:
     period_start: str | None = None
 
 
-@_table("waivers")
-class Waiver:
+class Waiver(_Record, table="waivers"):
     rule_key: str
     row_id: str
     reason: str
     expiry: date
 
 
-@_table("salts")
-class Salt:
+class Salt(_Record, table="salts"):
     """The secret that is hashed with a sensitive key, so that trying every value does not find a row id."""
 
     salt: str
 
 
-@_table("marks")
-class DeclaredSensitivity:
+class DeclaredSensitivity(_Record, table="marks"):
     """A declaration of what is sensitive, which has been applied to all that the history holds."""
 
     # The id of a table or a test.
@@ -385,8 +360,7 @@ class DeclaredSensitivity:
     is_lifted: bool = False
 
 
-@_table("lineages")
-class Lineage:
+class Lineage(_Record, table="lineages"):
     """What a table's or a rule's columns were made of at some time when their values were stored."""
 
     subject_id: str
@@ -399,15 +373,13 @@ class Lineage:
     place: str | None = None
 
 
-@_table("outdated_files")
-class OutdatedFiles:
+class OutdatedFiles(_Record, table="outdated_files"):
     """Says that the files from this date on may hold values that have been masked since."""
 
     first_date: date
 
 
-@_table("failing_rows")
-class FailingRow:
+class FailingRow(_Record, table="failing_rows"):
     rule_key: str
     row_id: str
     row_values: str
@@ -415,8 +387,7 @@ class FailingRow:
     waiver_expiry: date | None
 
 
-@_table("departures")
-class Departure:
+class Departure(_Record, table="departures"):
     """A row that failed a rule and no longer does, because it is fixed or has left the table."""
 
     rule_key: str
@@ -425,8 +396,7 @@ class Departure:
     is_gone: bool
 
 
-@_table("exports")
-class Export:
+class Export(_Record, table="exports"):
     """Where a rule's files are. A local URL, here and in an alert, is relative to the output folder."""
 
     scan_attempt_id: str
@@ -435,8 +405,7 @@ class Export:
     work_list_url: str | None = None
 
 
-@_table("expiries")
-class Expiry:
+class Expiry(_Record, table="expiries"):
     """Says that a scan's failing rows were deleted, having passed their retention."""
 
     scan_attempt_id: str

@@ -32,10 +32,9 @@ def record_plan(history: History, run: Run, steps: Sequence[str], output_url: st
     now, attempts = datetime.now(UTC), []
     for number, step in enumerate(steps_between(steps[0], None), start=history.next_attempt_number()):
         status = "pending" if step in steps else "stale"
-        attempts.append(
-            Attempt(number, run.run_number, run.run_date, step, status, None, now, now, run.grain)
-        )
-    history.add([replace(attempt, output_url=output_url) for attempt in attempts])
+        attempt = Attempt(number, run.run_number, run.run_date, step, status, None, now, now, run.grain)
+        attempts.append(replace(attempt, output_url=output_url))
+    history.add(attempts)
 
 
 class OpenAttempt:
@@ -80,9 +79,8 @@ class OpenAttempt:
         self.add([Attempt(number, run.run_number, run.run_date, self._step, *ended)])
 
     def _sql(self, template: str, kind: type, **parts: object) -> Sql:
-        return self._history.sql(
-            template, table=self._history.table(kind), id=self.id, day=self._run.run_date, **parts
-        )
+        own = {"table": self._history.table(kind), "id": self.id, "day": self._run.run_date}
+        return self._history.sql(template, **own, **parts)
 
 
 @dataclass(frozen=True)
@@ -119,10 +117,8 @@ class RunState:
     def is_published(self) -> bool:
         """Whether its scan has reached the scorecard."""
         ended = {name for name, step in self.steps.items() if step.status in ENDED}
-        return self.has_ended_once and {"scan", "model"} <= {
-            *ended,
-            *steps_between(self.run.first_step, None),
-        }
+        own = steps_between(self.run.first_step, None)
+        return self.has_ended_once and {"scan", "model"} <= {*ended, *own}
 
 
 def read_runs(history: History, condition: str = "true", *, one_is_at_work: bool = False) -> list[RunState]:
@@ -134,9 +130,8 @@ def read_runs(history: History, condition: str = "true", *, one_is_at_work: bool
     states = [_state(run, attempts[run.run_number]) for run in runs]
     if one_is_at_work and states:
         steps = max(states, key=lambda state: state.last_active_at).steps
-        steps |= {
-            n: StepState(s.run_number, "running") for n, s in steps.items() if s.status == "interrupted"
-        }
+        for name, step in steps.items():
+            steps[name] = StepState(step.run_number, "running") if step.status == "interrupted" else step
     return states
 
 

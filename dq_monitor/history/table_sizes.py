@@ -28,18 +28,16 @@ class Sizes:
         lost = self.last - rows
         if max_shrink is not None:
             return lost > max_shrink * self.last
-        swings = [
-            1 - after / before for before, after in pairwise(self.counts) if _is_big_loss(before, after)
-        ]
+        swings = [1 - after / before for before, after in pairwise(self.counts) if _lost_much(before, after)]
         is_habit = len(swings) >= _SWINGS and lost <= max(swings) * _SWING_MARGIN * self.last
         # An empty table is plausible only if it has been emptied before.
         if is_habit and (rows or 1 in swings):
             return False
         # Even for a tiny table, refusing a load costs less than replacing good rows.
-        return _is_big_loss(self.last, rows) or (is_load and lost * 2 > self.last)
+        return _lost_much(self.last, rows) or (is_load and lost * 2 > self.last)
 
 
-def _is_big_loss(before: int, after: int) -> bool:
+def _lost_much(before: int, after: int) -> bool:
     return before - after > max(_USUAL_LOSS * before, _HANDFUL) or after == 0 < before
 
 

@@ -131,11 +131,9 @@ class History:
 
     def read(self, kind: type[_Record], condition: str = "true", *, rows: Sql | None = None) -> list[_Record]:
         """Returns records of the whole table, whatever became of their attempts, or else of `rows`."""
-        template = "select $columns from $rows as records where $condition"
-        columns, rows = Sql(columns_in(kind, "records")), rows or self.table(kind)
-        return [
-            kind(*row) for row in self.query(template, columns=columns, rows=rows, condition=Sql(condition))
-        ]
+        parts = {"columns": Sql(columns_in(kind, "records")), "rows": rows or self.table(kind)}
+        found = self.query("select $columns from $rows as records where $met", met=Sql(condition), **parts)
+        return [kind(*row) for row in found]
 
     def read_newest(self, kind: type[_Record], by: str, *, per: str, where: str = "true") -> list[_Record]:
         return self.read(kind, rows=self.newest(self.table(kind), by, per=per, where=where))
@@ -143,32 +141,26 @@ class History:
     def add_run(self, run: Run) -> None:
         self.warehouse.append(self.relations[Run], [vars(run)])
 
-    def add(
-        self, records: Sequence[Any], attempt_id: str | None = None, run_date: date | None = None
-    ) -> None:
+    def add(self, records: Sequence[Any], attempt_id: str | None = None, day: date | None = None) -> None:
         """Adds records, which must all be of one class."""
-        shared = {"attempt_id": attempt_id, "run_date": run_date}
+        shared = {"attempt_id": attempt_id, "run_date": day}
         for start in range(0, len(records), _BATCH_ROWS):
             rows = [shared | vars(record) for record in records[start : start + _BATCH_ROWS]]
             self.warehouse.append(self.relations[type(records[0])], rows)
 
     def remove(self, kind: type, condition: str) -> None:
         """Removes the rows that meet the condition."""
-        parts = {"table": self.table(kind), "condition": Sql(condition)}
-        if self.query("select 1 from $table where ($condition) limit 1", **parts):
-            self._replace(
-                kind, self.sql("select * from $table where not coalesce($condition, false)", **parts)
-            )
+        parts = {"table": self.table(kind), "met": Sql(condition)}
+        if self.query("select 1 from $table where ($met) limit 1", **parts):
+            self._replace(kind, self.sql("select * from $table where not coalesce($met, false)", **parts))
 
     def update(self, kind: type, changes: Mapping[str, str], condition: str, joined: str = "") -> None:
         """Changes the rows that meet the condition. The SQL in `changes` may read a `joined` table."""
-        outputs = {name: f"stored.{name}" for name in columns_of(kind)}
+        outputs = {name: Sql(f"stored.{name}") for name in columns_of(kind)}
         for name, value in changes.items():
-            outputs[name] = f"case when {condition} then {value} else stored.{name} end as {name}"
-        source = Sql(f"{self.table(kind)} as stored {joined}")
-        self._replace(
-            kind, self.sql("select $outputs from $source", outputs=map(Sql, outputs.values()), source=source)
-        )
+            outputs[name] = Sql(f"case when {condition} then {value} else stored.{name} end as {name}")
+        rows = Sql(f"{self.table(kind)} as stored {joined}")
+        self._replace(kind, self.sql("select $outputs from $rows", outputs=outputs.values(), rows=rows))
 
     def _replace(self, kind: type, select: str) -> None:
         """Writes the table anew. That is the only way a stored row changes, so a kill leaves it as it was."""
@@ -187,38 +179,29 @@ class History:
 
     def scanned_dates(self, *, with_grains: bool = False) -> list[date]:
         """Returns the dates that have a complete scan, in order. Runs with --grain count only on request."""
-        template = (
-            "select distinct run_date from $complete_scans as scans where $with_grains or grain is null"
-        )
-        rows = self.query(template, with_grains=with_grains) if self.exists() else []
-        return sorted(day for (day,) in rows)
+        template = "select distinct run_date from $complete_scans as scans where $all or grain is null"
+        return sorted(day for (day,) in self.query(template, all=with_grains)) if self.exists() else []
 
     def last_loads(self) -> LastLoads:
         loads = self.read_newest(Load, "ended_at", per="table_id, error is null") if self.exists() else []
+        loads.sort(key=lambda load: (load.ended_at, not load.error))
+        last = {load.table_id: load for load in loads}
         succeeded = {load.table_id: load for load in loads if not load.error}
-        last = {
-            load.table_id: load for load in sorted(loads, key=lambda load: (load.ended_at, not load.error))
-        }
         return LastLoads(succeeded, {table_id: load for table_id, load in last.items() if load.error})
 
     def sizes(self, dates: int) -> list[tuple[date, TableSize]]:
         """Returns each table's last size on each of its last so many dates, the oldest first."""
-        daily = self.newest(
-            self.completed(TableSize), "attempt_number", per="table_id, source_system, run_date"
-        )
-        recent = self.newest(daily, "run_date", per="table_id, source_system", count=dates)
-        template = (
-            "select run_date, table_id, source_system, row_count from $recent as sizes order by run_date"
-        )
-        return [(day, TableSize(*size)) for day, *size in self.query(template, recent=recent)]
+        table = "table_id, source_system"
+        daily = self.newest(self.completed(TableSize), "attempt_number", per=f"{table}, run_date")
+        recent = self.newest(daily, "run_date", per=table, count=dates)
+        template = "select run_date, table_id, source_system, row_count from $rows as sizes order by run_date"
+        return [(day, TableSize(*size)) for day, *size in self.query(template, rows=recent)]
 
     def metrics(self, rule_key: str, since: str = "") -> list[Metric]:
         """Returns each of a monitor's periods as it was last stored."""
         wanted = self.sql("rule_key = $key and period_start >= $since", key=rule_key, since=since)
-        period = "declaration, segment, period_start"
-        return self.read(
-            Metric, rows=self.newest(self.completed(Metric), "attempt_number", per=period, where=wanted)
-        )
+        stored, period = self.completed(Metric), "declaration, segment, period_start"
+        return self.read(Metric, rows=self.newest(stored, "attempt_number", per=period, where=wanted))
 
     def masked_columns(self) -> list[tuple[str, str]]:
         """Returns the table and name of each column that standardization made sensitive in its last build."""
@@ -280,7 +263,5 @@ def of_rules(conditions: Mapping[str, str], dialect: Dialect) -> Sql:
     keys_by_condition = defaultdict(list)
     for key, condition in conditions.items():
         keys_by_condition[Sql(condition)].append(key)
-    template = "(($condition) and rule_key in ($keys))"
-    return Sql(
-        " or ".join(dialect.sql(template, condition=c, keys=keys) for c, keys in keys_by_condition.items())
-    )
+    template = "(($met) and rule_key in ($keys))"
+    return Sql(" or ".join(dialect.sql(template, met=c, keys=keys) for c, keys in keys_by_condition.items()))

@@ -122,7 +122,7 @@ class RunContext:
         """Returns those of the tables that are upstream of the tests or of a selected gold table."""
         if not self.is_narrowed:
             return tables
-        read = [parent for test in (self.tests if tests is None else tests) for parent in test.parents]
+        read = parents_of(self.tests if tests is None else tests)
         read += [table.id for table in self.project.select_gold(self.run.selection)]
         upstream = {table.id for table in self.project.lineage(read)}
         return [table for table in tables if table.id in upstream]
@@ -137,15 +137,16 @@ class RunContext:
     def origins_that_may_shrink(self) -> set[str]:
         """The ids of the tables that --accept-shrink names. A view of one source stands for that source."""
         project, names = self.project, self.request.accept_shrink
-        read = project.lineage(parent for test in project.tests for parent in test.parents) if names else []
-        return {
-            _find_table("--accept-shrink", name, [*project.ingested_tables, *read], project.origin_of)
-            for name in names
-        }
+        tables = [*project.ingested_tables, *project.lineage(parents_of(project.tests))] if names else []
+        return {_find_table("--accept-shrink", name, tables, project.origin_of) for name in names}
 
     def accepts_shrink(self, table: Table) -> bool:
         """Returns whether --accept-shrink covers the table, or one that it is built on."""
         return any(one.id in self.origins_that_may_shrink for one in self.project.lineage([table.id]))
+
+
+def parents_of(tests: list[DataTest]) -> list[str]:
+    return [parent for test in tests for parent in test.parents]
 
 
 def _find_table(option: str, name: str, tables: Sequence[Table], resolve: Callable[[Table], Table]) -> str:

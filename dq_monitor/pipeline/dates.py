@@ -2,22 +2,25 @@
 
 The date of a run       `choose_run_date`
 The date of the data    `DataDates`. A load records its extract's date, and a built table takes its inputs'.
+Which rules to score    `tests_of_the_date`, which leaves out those whose data is another date's
 Stale inputs            `refuse_stale_inputs` and `step_to_resume_from`, for a run that skips ingest or stage
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, tzinfo
+from functools import cached_property
 
-from dq_monitor.common.errors import UsageError
-from dq_monitor.history import History, StoredResult
+from dq_monitor.common.errors import UsageError, plural
+from dq_monitor.history import History, StoredResult, standing_results
 from dq_monitor.history.records import Load, Run
 from dq_monitor.history.run_state import steps_between
 from dq_monitor.ingest import has_only_daily_paths
 from dq_monitor.ingest.stamps import combined
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.request import Request
-from dq_monitor.project import Project, Table
+from dq_monitor.project import DataTest, Project, Table
 
 
 def choose_run_date(request: Request, history: History, now: datetime, zone: tzinfo) -> tuple[date, datetime]:
@@ -53,17 +56,20 @@ class DataDates:
     """The date of each table's data, as the history has it now, for a run of `day`."""
 
     def __init__(self, project: Project, history: History, day: date, *, is_backfill: bool = False) -> None:
-        self._project, self._day, self._is_backfill = project, day, is_backfill
+        self._project, self._history, self._day, self._is_backfill = project, history, day, is_backfill
         self._today = datetime.now(project.settings.time_zone).date()
         loads, failures = history.last_loads()
-        # A table's past is ignored once it is no longer ours to load or build.
-        ours = (
-            [*project.ingested_tables, *project.staged_tables, *project.released_tables]
-            if loads or failures
-            else []
-        )
+        # A table's past is ignored once it is no longer ours. With no past, the project need not be parsed.
+        ours = []
+        if loads or failures:
+            ours = [*project.ingested_tables, *project.staged_tables, *project.released_tables]
         self.loads = {table.id: loads[table.id] for table in ours if table.id in loads and _holds_data(table)}
         self.failures = {table.id: failures[table.id] for table in ours if table.id in failures}
+
+    @cached_property
+    def standing(self) -> dict[str, StoredResult]:
+        """Each rule's standing result on the run's date, by its key."""
+        return standing_results(self._history, self._day)
 
     def version_of(self, table_ids: Iterable[str]) -> DataVersion:
         """Returns the version of the data in those tables. What dq does not load counts as today's."""
@@ -97,9 +103,10 @@ class DataDates:
             self.loads[table.id] = build
         return build
 
-    def shown_date(self, version: DataVersion) -> date:
-        """Returns the data date to report. Data that came late takes the run's date, except in a backfill."""
-        return version.data_date if self._is_backfill else min(version.data_date, self._day)
+    def version_to_store(self, table_ids: Iterable[str]) -> DataVersion:
+        """Returns a result's version. Data that came late takes the run's date, except in a backfill."""
+        version = self.version_of(table_ids)
+        return version if self._is_backfill else replace(version, data_date=min(version.data_date, self._day))
 
     def is_late(self, table: Table) -> bool:
         """Returns whether an ingested table's data is older than its `max_age_days`."""
@@ -112,9 +119,9 @@ class DataDates:
         """Returns whether the table, or one that it is built on, did not load or build."""
         return any(one.id in self.failures for one in self._project.lineage([table.id]))
 
-    def may_replace(self, standing: StoredResult | None, table_ids: tuple[str, ...]) -> bool:
-        """Returns whether a result on those tables, as they are now, may replace the standing result."""
-        new = self.version_of(table_ids)
+    def may_replace(self, rule_key: str, table_ids: tuple[str, ...]) -> bool:
+        """Returns whether a result on those tables, as they are now, may replace the rule's standing one."""
+        standing, new = self.standing.get(rule_key), self.version_of(table_ids)
         if not standing or (new.fingerprint and new.fingerprint == standing.result.fingerprint):
             return True
         old_changed_on = standing.result.changed_on or standing.run_date
@@ -136,9 +143,7 @@ class DataDates:
             return load.extract_date if load.extract_date != self._day else None
         if not load.loaded_for or load.loaded_for == self._day:
             return None
-        sources = (
-            self.loads.get(one.id) for one in self._project.lineage([table.id]) if one.kind == "source"
-        )
+        sources = (self.loads.get(t.id) for t in self._project.lineage([table.id]) if t.kind == "source")
         is_behind = any(source and source.ended_at > load.ended_at for source in sources)
         return load.loaded_for if is_behind or (load.loaded_for > self._day and not allows_later) else None
 
@@ -150,6 +155,27 @@ def data_dates(context: RunContext) -> DataDates:
 def _holds_data(table: Table) -> bool:
     """False for a view or a seed, which is the same for every date."""
     return bool(table.relation) and not table.is_view and table.kind != "seed"
+
+
+def tests_of_the_date(context: RunContext, dates: DataDates, tests: list[DataTest]) -> list[DataTest]:
+    """Returns the tests whose data may be filed under the run's date. Data of another date gets a note."""
+    day, kept = context.day, []
+    names_by_note: dict[str, dict[str, None]] = defaultdict(dict)
+    for test in tests:
+        changed_on, inputs = dates.version_of(test.parents).changed_on, dates.stored_inputs(test.parents)
+        if dates.may_replace(context.rule_key(test), test.parents):
+            kept.append(test)
+            if changed_on <= day or any(table.id in dates.failures for table in inputs):
+                continue
+            note = f"is of {changed_on}, and is filed under {day}"
+        else:
+            note = f"is of {changed_on}, so the results that stand for {day} are kept"
+        newest = (table.name for table in inputs if dates.version_of([table.id]).changed_on == changed_on)
+        names_by_note[note][next(newest, test.name)] = None
+    for note, (first, *others) in names_by_note.items():
+        more = f" and {plural(len(others), 'other table')}" if others else ""
+        context.notes.append(f"The data of {first}{more} {note}.")
+    return kept
 
 
 def refuse_stale_inputs(context: RunContext) -> None:

@@ -11,14 +11,13 @@ from dq_monitor.common.errors import listed
 from dq_monitor.history.records import DeclaredSensitivity, OutdatedFiles, RuleDefinition
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.stored_lineage import read_lineage, sources_of
-from dq_monitor.privacy.history_masking import Masking
-from dq_monitor.privacy.policy import Evidence, has_own_mark, protected_rejects
-from dq_monitor.project import Table
-from dq_monitor.project.column_sources import ANY, ColumnSources, letters_of
-from dq_monitor.project.inheritance import upstream_of
-from dq_monitor.project.load_tests import LOADED_WHOLE, READABLE
-from dq_monitor.project.marks import declared_marks, inherited_marks, with_marks
-from dq_monitor.project.nodes import why_sensitive
+from dq_monitor.privacy.history_masking import HistoryMasker
+from dq_monitor.privacy.policy import Evidence, is_sensitive_itself, protected_rejects
+from dq_monitor.project import DataTest, Table
+from dq_monitor.project.builtin_tests import LOADED_WHOLE, READABLE
+from dq_monitor.project.lineage import ANY, ColumnSources, letters_of
+from dq_monitor.project.nodes import in_build_order, upstream_of, why_sensitive
+from dq_monitor.project.sensitivity import declared_sensitivity, inherited_sensitivity, with_sensitivity
 from dq_monitor.quality.rules import read_rules, with_masked_columns
 from dq_monitor.quality.rules.shapes import Broken
 
@@ -54,22 +53,18 @@ def mask_history(context: RunContext) -> None:
 
 def _declarations(context: RunContext) -> _Declarations:
     """Returns all that the project declares today: on columns, on tests, and through standardization."""
-    tests = [(test.id, test.column or "") for test in context.project.tests if has_own_mark(test)]
+    tests = [(test.id, test.column or "") for test in context.project.tests if is_sensitive_itself(test)]
     return {DeclaredSensitivity(*column) for column in (*tests, *_hidden_by_standardization(context))} | {
         DeclaredSensitivity(table.id, column, is_lifted=not why)
         for table in context.project.tables.values()
-        for column, why in declared_marks(table).items()
+        for column, why in declared_sensitivity(table).items()
     }
 
 
 def _hidden_by_standardization(context: RunContext) -> list[tuple[str, str]]:
     """Returns the table id and name of each column that a standardization rule masks or hashes."""
-    ids = {table.name: table.id for table in context.project.tables.values() if table.standardizes}
-    return (
-        [(ids[name], column) for name, column in context.history.masked_columns() if name in ids]
-        if ids
-        else []
-    )
+    has_any = any(table.standardizes for table in context.project.tables.values())
+    return context.project.by_table_id(context.history.masked_columns()) if has_any else []
 
 
 def _newly_sensitive(declared: _Declarations, applied: _Declarations) -> _Declarations:
@@ -84,33 +79,29 @@ class _LateMasking:
         # Set if the next run must look again, because a table is not built.
         self.awaits_a_table = False
         self._context, self._new, project = context, new, context.project
-        self._tests = {
-            context.rule_key(t): t for t in with_masked_columns(project, context.history, project.tests)
-        }
+        tests = with_masked_columns(project, context.history, project.tests)
+        self._tests = {context.rule_key(test): test for test in tests}
         self._failed = context.history.last_loads().failed.keys()
         tables, self._sources = read_lineage(context)
         # A declaration on a view has reached its source tables by today's SQL.
         roots = (table for table in project.tables.values() if not table.parents)
         in_roots = [(table.id, name) for table in roots for name in table.sensitive_columns - {ANY}]
-        self._tables = with_marks(tables, [*in_roots, *_hidden_by_standardization(context)])
+        self._tables = with_sensitivity(tables, [*in_roots, *_hidden_by_standardization(context)])
         self._subject_ids = {declaration.subject_id for declaration in new}
         upstream = upstream_of(sorted(self._subject_ids), self._tables)
         sensitive = {table.id for table in upstream if table.has_sensitive_columns}
+        for table in in_build_order(self._tables):
+            if not sensitive.isdisjoint([table.id, *table.parents]):
+                sensitive.add(table.id)
         # The tables that may hold the values: their sources, and all that is built on a sensitive one.
-        self._related = {table.id for table in upstream if not table.parents} | {
-            key
-            for key in self._tables
-            if any(table.id in sensitive for table in upstream_of([key], self._tables))
-        }
+        self._related = sensitive | {table.id for table in upstream if not table.parents}
         stored = context.history.read_newest(RuleDefinition, "attempt_id", per="rule_key")
         self._rules = {rule.rule_key: rule for rule in stored if self._is_concerned(rule)}
 
     def apply(self) -> None:
         context, keys = self._context, self._rules.keys()
-        masking, unrelated = (
-            Masking(context.history, context.day),
-            context.project.tables.keys() - self._related,
-        )
+        masking = HistoryMasker(context.history, context.day)
+        unrelated = context.project.tables.keys() - self._related
         masking.remove_unfinished_scans()
         self._drop_former_helper_tables()
         if keys or self._failed - unrelated:
@@ -124,9 +115,8 @@ class _LateMasking:
         series = [one for one in masking.series(keys) if self._is_revealing(*one)]
         masking.remove_series(series)
         if masking.has_changed:
-            names = {t.id: t.name for t in self._tables.values()} | {
-                t.id: t.name for t in self._tests.values()
-            }
+            subjects: list[Table | DataTest] = [*self._tables.values(), *self._tests.values()]
+            names = {subject.id: subject.name for subject in subjects}
             columns = listed(sorted(f"{names.get(one.subject_id)}.{one.column_name}" for one in self._new))
             monitors = listed(sorted({self._rules[key].rule_name for key, _ in series}))
             deleted = f" The stored periods of {monitors} are deleted." if monitors else ""
@@ -162,7 +152,7 @@ class _LateMasking:
             related = (self._tables[one].marks.items() for one in self._related)
             return {name: why for columns in related for name, why in columns if why and name != ANY}
         reasons = dict(table.marks)
-        if test and has_own_mark(test):
+        if test and is_sensitive_itself(test):
             if not test.column:
                 shown = (*test.row_key, *test.meta.show)
                 return {ANY: test.name} | {letters_of(name): table.why_sensitive(name) for name in shown}
@@ -170,14 +160,13 @@ class _LateMasking:
         if not sources:
             return reasons
         read = {one: self._tables[one].marks for one in sources.table_ids & self._tables.keys()}
-        return inherited_marks(key, sources, read | {table.id: reasons})
+        return inherited_sensitivity(key, sources, read | {table.id: reasons})
 
     def _is_revealing(self, key: str, declaration: str) -> bool:
         """Returns whether the periods, segments or values of a monitor's series are sensitive."""
         sources = self._sources.get(key + declaration)
-        return bool(sources) and any(
-            map(self._sensitivities(key, sources).get, ("period", "segment", "seen"))
-        )
+        reasons = self._sensitivities(key, sources) if sources else {}
+        return any(reasons.get(name) for name in ("period", "segment", "seen"))
 
     def _protect(self, key: str, stored: Mapping[str, str], reasons: Mapping[str, str]) -> Mapping[str, str]:
         """Takes the SQL of each of a rule's stored columns, and returns the SQL of what may stay."""

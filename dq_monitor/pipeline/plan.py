@@ -14,7 +14,7 @@ from dq_monitor.pipeline.late_masking import has_masking_to_do
 from dq_monitor.pipeline.ownership import claim, relations_written
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import Project
-from dq_monitor.project.output import claim_top_folder
+from dq_monitor.project.project import claim_top_folder
 from dq_monitor.project.template import dm_table_names
 from dq_monitor.quality.rules import idle_guards
 from dq_monitor.warehouse import Warehouse

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import date, timedelta
+from pathlib import Path
+
+import yaml
 
 from dq_monitor.history import History
 from dq_monitor.history.run_state import UNSUCCESSFUL, RunState, steps_between
@@ -11,31 +14,13 @@ from dq_monitor.pipeline.dates import DataDates
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import Project
 
-_CHECKS = {
-    "ingest": "that the extract has arrived whole, and that it still fits its declaration. "
-    "`dq doctor` tries each source. All are read again, so each must still hold that date's data.",
-    "stage": "the model's SQL against its source's columns. `dbt run --select MODEL` gives the whole error.",
-    "scan": "the rules that were not scored, and their tables. `dq check --select RULE` tries one.",
-    "release": "the gold model's SQL. `dq trace TABLE` shows the rules that it applies.",
-    "model": "that dq may write to the dataset that the fault names. `dq doctor` tries each domain's.",
-    "export": "that the output folder has room and can be written, and that no file in it is open. "
-    "`dq doctor` tries the folder, and Drive if it is used.",
-    "publish": "what the fault names: a scorecard's file, an alert's route, or Qlik. "
-    "`dq doctor` tries Qlik and the routes' settings, but sends no alert.",
-}
-# These stop a whole step, so no one table or rule is to blame.
-_CHECKS_BY_STATUS = {
-    "failed": "what the fault names. `dq doctor` tries the database and the folders.",
-    "interrupted": "whether the machine restarted, ran out of memory or disk, or lost its network, "
-    "and whether another program opened the database.",
-}
-
 
 def first_check(statuses: Iterable[tuple[str, str]]) -> str | None:
     """Returns what to check for the first step that went wrong, since later failures often follow from it."""
     for step, status in statuses:
         if status in UNSUCCESSFUL:
-            return f"Check {_CHECKS_BY_STATUS.get(status) or _CHECKS.get(step, _CHECKS_BY_STATUS['failed'])}"
+            checks = yaml.safe_load(Path(__file__).with_name("first_checks.yml").read_bytes())
+            return f"Check {checks.get(status) or checks.get(step, checks['failed'])}"
     return None
 
 

@@ -1,7 +1,6 @@
 """Decides which gold tables may be built. In doubt, a table is held back."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from dq_monitor.common.errors import plural
@@ -10,7 +9,7 @@ from dq_monitor.history.records import Release
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import DataTest, Table
-from dq_monitor.project.default_checks import KEEPS_ITS_ROWS
+from dq_monitor.project.builtin_tests import KEEPS_ITS_ROWS
 from dq_monitor.quality.rules import guards_of
 
 
@@ -23,36 +22,28 @@ def decide_releases(context: RunContext) -> list[Release]:
 class _ReleaseCheck:
     def __init__(self, context: RunContext) -> None:
         self._context, self._project = context, context.project
-        self._results, self._loads = (
-            results_on(context.history, context.day),
-            context.history.last_loads().succeeded,
-        )
+        self._results = results_on(context.history, context.day)
+        self._loads = context.history.last_loads().succeeded
 
     def decide(self, gold: Table) -> Release:
-        context, name = self._context, gold.name
-        is_past = ["The run is for a date before the latest."] if context.is_backfill else []
-        reasons = " ".join(is_past or dict.fromkeys(self._reasons_to_hold(gold)))
-        decision = Release(
-            gold.id, name, datetime.now(UTC), "held" if reasons else "released", reasons or None
-        )
-        if reasons and gold.id in context.overridden_tables:
+        context, name, now = self._context, gold.name, datetime.now(UTC)
+        if not (reasons := " ".join(dict.fromkeys(self._reasons_to_hold(gold)))):
+            return Release(gold.id, name, now, "released")
+        if gold.id in context.overridden_tables:
             context.notes.append(f"{name} is released by an override, which is recorded. {reasons}")
-            return replace(
-                decision,
-                status="overridden",
-                override_reason=context.request.reason,
-                overridden_by=user_name(),
-            )
-        if reasons:
-            flags, day = (["backfill"], context.day) if is_past else ([], None)
-            scope = {"select": context.run.selection, "grain": context.run.grain, **self._project.options}
-            command = run_command(*flags, date=day, from_="release", **scope, override=name, reason="TEXT")
-            context.notes.append(
-                f"{name} is held back, and stays as it was. {reasons} To release it all the same: {command}"
-            )
-        return decision
+            return Release(gold.id, name, now, "overridden", reasons, context.request.reason, user_name())
+        flags, day = (["backfill"], context.day) if context.is_backfill else ([], None)
+        scope = {"select": context.run.selection, "grain": context.run.grain, **self._project.options}
+        command = run_command(*flags, date=day, from_="release", **scope, override=name, reason="TEXT")
+        context.notes.append(
+            f"{name} is held back, and stays as it was. {reasons} To release it all the same: {command}"
+        )
+        return Release(gold.id, name, now, "held", reasons)
 
     def _reasons_to_hold(self, gold: Table) -> Iterator[str]:
+        if self._context.is_backfill:
+            yield "The run is for a date before the latest."
+            return
         inputs, guards = self._project.lineage(gold.parents), guards_of(gold, self._project)
         # An extract whose size is in doubt was never loaded, so its table still has good rows.
         built = {table.id for table in inputs if not table.meta.ingest}
@@ -60,18 +51,14 @@ class _ReleaseCheck:
             rule = stored.rule
             if rule.test_kind == KEEPS_ITS_ROWS and rule.table_id in built and stored.result.status == "fail":
                 yield f"{rule.table_name} is held in doubt."
-        objections = [
-            f"The blocking rule {test.name} {why}" for test in guards if (why := self._objection(test))
-        ]
+        objections = [f"The blocking rule {t.name} {why}" for t in guards if (why := self._objection(t))]
         yield from objections
         # A rule that passes on today's view says nothing of a silver table that was made from earlier rows.
         for table in inputs if guards and not objections else []:
-            is_stored = (
-                table.kind == "model" and not table.is_view and table not in self._project.released_tables
-            )
-            build = self._loads.get(table.id)
-            if is_stored and build and self._changed_since(build.ended_at, table.parents):
-                yield f"{table.name} was not built again after its input changed."
+            if table.kind == "model" and not table.is_view and table not in self._project.released_tables:
+                build = self._loads.get(table.id)
+                if build and self._changed_since(build.ended_at, table.parents):
+                    yield f"{table.name} was not built again after its input changed."
 
     def _objection(self, test: DataTest) -> str | None:
         """Returns why a blocking rule holds its table back, if it does."""
@@ -85,16 +72,12 @@ class _ReleaseCheck:
             rows = result.rows_evaluated and result.rows_failed
             return f"fails on {plural(rows, 'row')}." if rows else "fails."
         # A filter that selects nothing is no cause for doubt.
-        return (
-            "has an empty table." if result.status == "no_data" and not self._has_rows(test.table) else None
-        )
+        return "has an empty table." if result.status == "no_data" and self._is_empty(test.table) else None
 
     def _changed_since(self, moment: datetime, table_ids: Iterable[str]) -> bool:
         loads = (self._loads.get(table.id) for table in self._project.lineage(table_ids))
         return any(load and load.ended_at > moment for load in loads)
 
-    def _has_rows(self, table: Table | None) -> bool:
-        relation = table and table.relation
-        return bool(
-            relation and self._context.warehouse.query("select 1 from $table limit 1", table=relation)
-        )
+    def _is_empty(self, table: Table | None) -> bool:
+        rows = table and table.relation
+        return not (rows and self._context.warehouse.query("select 1 from $rows limit 1", rows=rows))

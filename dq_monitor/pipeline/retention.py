@@ -82,21 +82,18 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
             )
         history.set_up()
         notes = _delete_files(project, history, day)
-        now, reason = datetime.now(project.settings.time_zone), f"Its date, {day}, was removed."
+        now, reason = datetime.now(UTC), f"Its date, {day}, was removed."
         # The tables that were filled for it must not pass for those of the date before.
-        filled = (
-            one
-            for one in history.last_loads().succeeded.values()
-            if day in (one.loaded_for, one.extract_date)
-        )
-        history.add([Load(load.table_id, now.astimezone(UTC), reason) for load in filled])
+        loads = history.last_loads().succeeded
+        filled = [table_id for table_id, load in loads.items() if day in (load.loaded_for, load.extract_date)]
+        history.add([Load(table_id, now, reason) for table_id in filled])
         # Attempts go first, so that nothing of the date counts. Runs go last, so that a retry finds the date.
         for kind in [Attempt, *(k for k in records.TABLE_NAMES if k not in (*_NOT_FORGOTTEN, Attempt, Run))]:
             history.remove(kind, on_day)
         alerts = Book(history)
         _reopen_alerts(history, alerts, day)
-        opened = (alert.alert_number for alert in alerts.open if alert.opened_on == day)
-        history.add([Closure(number, now.astimezone(UTC), now.date(), reason) for number in opened])
+        today = now.astimezone(project.settings.time_zone).date()
+        history.add([Closure(a.alert_number, now, today, reason) for a in alerts.open if a.opened_on == day])
         project.build_dm(warehouse)
         notes += write_domain_views(DataModel(warehouse, project.settings.dm_schema), history, adopt=False)[1]
         write_pages(project, warehouse)
@@ -107,11 +104,8 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
 def _reopen_alerts(history: History, alerts: Book, day: date) -> None:
     """Reopens the alerts that the date's results closed, unless their rule has had another since."""
     kept_dates = history.scanned_dates(with_grains=True)
-    closed = (
-        entry for entry in alerts.latest_by_rule.values() if entry.closure and entry.closure.closed_on == day
-    )
-    if numbers := [
-        one.alert.alert_number for one in closed if one.alert.opened_on in kept_dates and not one.feedback
-    ]:
+    closed = (one for one in alerts.latest_by_rule.values() if one.closure and one.closure.closed_on == day)
+    unanswered = (entry.alert for entry in closed if not entry.feedback)
+    if numbers := [alert.alert_number for alert in unanswered if alert.opened_on in kept_dates]:
         history.remove(Delivery, history.sql("event = 'closed' and alert_number in ($all)", all=numbers))
         history.remove(Closure, history.sql("alert_number in ($all)", all=numbers))

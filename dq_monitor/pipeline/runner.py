@@ -19,10 +19,10 @@ from dq_monitor.pipeline.metrics import send_metrics
 from dq_monitor.pipeline.plan import plan_run
 from dq_monitor.pipeline.report import RunReport, describe_rule
 from dq_monitor.pipeline.request import Request, run_command
+from dq_monitor.pipeline.status import alert_after_run, alert_of_no_start
 from dq_monitor.pipeline.steps import STEPS
-from dq_monitor.pipeline.watching import alert_after_run, alert_of_no_start
 from dq_monitor.project import Project
-from dq_monitor.project.selection import selection_of
+from dq_monitor.project.project import selection_of
 from dq_monitor.reporting.scorecard import read_failing_checks, read_health
 from dq_monitor.warehouse import Warehouse
 
@@ -129,9 +129,8 @@ def _notify_of_no_start(
         if not isinstance(error, UsageError):
             yield from alert_of_no_start(project, request, cause_of(error))
         if warehouse and not is_busy:
-            yield from send_metrics(
-                project, warehouse, RunReport(None, faults=[cause_of(error)]), request.grain
-            )
+            report = RunReport(None, faults=[cause_of(error)])
+            yield from send_metrics(project, warehouse, report, request.grain)
 
 
 def _run_steps(context: RunContext, log: Log) -> RunReport:
@@ -156,9 +155,8 @@ def _run_steps(context: RunContext, log: Log) -> RunReport:
         report.faults += failures
         for failure in failures:
             log.write("ERROR", failure, step)
-        log.write(
-            _SEVERITIES[status], f"The {step} step has ended: {status}.", step, status=status, seconds=seconds
-        )
+        ended = f"The {step} step has ended: {status}."
+        log.write(_SEVERITIES[status], ended, step, status=status, seconds=seconds)
     try:
         _add_results(context, report)
     except RunError as error:
@@ -183,11 +181,8 @@ def _attempt(context: RunContext, step: str) -> list[str]:
 def _add_results(context: RunContext, report: RunReport) -> None:
     """Adds to the report what the steps have produced, as far as they are up to date."""
     current = {step for step in STEPS if report.steps.get(step) not in ("failed", "stale")}
-    if (
-        "export" not in current
-        and context.history.scanned_dates(with_grains=True)
-        and has_masking_to_do(context)
-    ):
+    may_have_old_files = "export" not in current and context.history.scanned_dates(with_grains=True)
+    if may_have_old_files and has_masking_to_do(context):
         command = run_command(from_="export", **context.project.options)
         report.notes.append(f"Earlier files may still show what has become sensitive. To mask it: {command}")
     if "scan" in current:

@@ -77,7 +77,7 @@ def stage(context: RunContext, attempt: OpenAttempt) -> list[str]:
 def scan(context: RunContext, attempt: OpenAttempt) -> list[str]:
     """Scores the rules that read no gold table, and stores their results and failing rows."""
     tests = [test for test in context.tests if not context.project.reads_gold(test)]
-    failures = scan_rules(context, attempt, [*tests, *context.tests_of_rejects()])
+    failures = scan_rules(context, attempt, [*tests, *context.tests_of_rejects()], held=set())
     return failures + collect_external_results(context, attempt)
 
 

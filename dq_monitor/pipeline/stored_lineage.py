@@ -10,8 +10,8 @@ from dq_monitor.history.records import Lineage
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.privacy.policy import revealing_parts
 from dq_monitor.project import DataTest, Meta, Table
-from dq_monitor.project.column_sources import ColumnSources, Origin, Origins, letters_of
-from dq_monitor.project.inheritance import in_build_order
+from dq_monitor.project.lineage import ColumnSources, Origin, Origins, letters_of
+from dq_monitor.project.nodes import in_build_order
 from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Freshness, Rule
 from dq_monitor.quality.rules.subject import words_in
 from dq_monitor.warehouse import Dialect, Relation
@@ -24,10 +24,8 @@ def record_lineage(context: RunContext, rules: Sequence[tuple[DataTest, Rule]]) 
     read = [table.id for table in project.tables.values() if table.standardizes]
     for test, rule in rules:
         read += test.parents
-        records |= {
-            Lineage(key, one.as_json())
-            for key, one in sources_of(test, rule, context.warehouse.dialect).items()
-        }
+        for key, sources in sources_of(test, rule, context.warehouse.dialect).items():
+            records.add(Lineage(key, sources.as_json()))
     for table_id, sources in project.column_sources(table.id for table in project.lineage(read)).items():
         table = project.tables[table_id]
         place = json.dumps(astuple(table.relation)[:3]) if table.standardizes and table.relation else None
@@ -50,13 +48,10 @@ def sources_of(test: DataTest, rule: Rule, dialect: Dialect) -> dict[str, Column
 
     shape, table, monitor = rule.shape, test.table, test.monitor
     if monitor and monitor.kind != "outliers":
-        other = test.table_arguments.get("to")
-        period = columns(table, monitor.time_column) | columns(
-            other, monitor.to_time_column or monitor.time_column
-        )
-        segment = columns(table, *monitor.segment_by) | columns(
-            other, *(monitor.to_segment_by or monitor.segment_by)
-        )
+        # A comparison reads a second table, under the same names unless it gives others.
+        other, when, by = test.table_arguments.get("to"), monitor.time_column, monitor.segment_by
+        period = columns(table, when) | columns(other, monitor.to_time_column or when)
+        segment = columns(table, *by) | columns(other, *(monitor.to_segment_by or by))
         value = measured(table, monitor.measure) | measured(other, monitor.to_measure or monitor.measure)
         value |= columns(table, monitor.column, monitor.loaded_at)
         values = [(name, value) for name in ("seen", "expected", "lower", "upper")]

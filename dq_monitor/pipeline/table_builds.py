@@ -12,7 +12,7 @@ from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.dates import data_dates
 from dq_monitor.privacy.policy import WITHHELD, error_text, reads_sensitive
 from dq_monitor.project import Table
-from dq_monitor.project.inheritance import in_build_order
+from dq_monitor.project.nodes import in_build_order
 from dq_monitor.warehouse import QueryError, Relation
 
 
@@ -21,19 +21,16 @@ def build_tables(context: RunContext, attempt: OpenAttempt, tables: list[Table])
     # A silver or gold table waits for a later wave than its input, whose values may have to be matched first.
     waves: dict[str, int] = {}
     for table in in_build_order({table.id: table for table in tables}):
-        waves[table.id] = max(
-            (waves[p] + bool(table.standardizes) for p in table.parents if p in waves), default=0
-        )
+        earliest = (waves[parent] + bool(table.standardizes) for parent in table.parents if parent in waves)
+        waves[table.id] = max(earliest, default=0)
     due = [t for t in tables if not (context.request.keeps_views and (t.is_view or t.kind == "seed"))]
     builder = _Builder(context, attempt)
     for wave in sorted({waves[table.id] for table in due}):
         builder.build([table for table in due if waves[table.id] == wave])
     failed, names_by_error = data_dates(context).failures, defaultdict(list)
-    for table in tables:
+    for table in (table for table in tables if table.id in builder.errors):
         # A view over a table that did not load adds nothing to that news.
-        if table.id in builder.errors and not any(
-            t.id in failed for t in context.project.lineage(table.parents)
-        ):
+        if not any(one.id in failed for one in context.project.lineage(table.parents)):
             names_by_error[builder.errors[table.id]].append(table.name)
     failures = [f"{', '.join(names)} did not build: {error}" for error, names in names_by_error.items()]
     return failures + builder.trace_failures
@@ -58,12 +55,10 @@ class _Builder:
         self._warehouse.close()
         built = self._project.build(ready) if ready else {}
         self.errors |= {key: self._build_error(error, key) for key, error in built.items() if error}
-        dates, now, loads = data_dates(self._context), datetime.now(UTC), []
+        dates, now, run, loads = data_dates(self._context), datetime.now(UTC), self._context.run, []
         for table in in_build_order({t.id: t for t in wave if t.id in self.errors or t.id in built}):
             error = self.errors.get(table.id)
-            loads.append(
-                Load(table.id, now, error) if error else dates.add_build(table, now, self._context.run)
-            )
+            loads.append(Load(table.id, now, error) if error else dates.add_build(table, now, run))
         self._attempt.add(loads)
         for table_id, counts in for_review.items():
             if table_id not in self.errors:

@@ -1,24 +1,21 @@
 """What a scan finds about each table as a whole: its default checks, and its number of clean rows."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dq_monitor.common.errors import RunError, TransientFault, plural
 from dq_monitor.history import OpenAttempt, StoredResult
 from dq_monitor.history.records import FailingRow, Result, TableResult, TableSize
 from dq_monitor.history.table_sizes import SizeHistory
-from dq_monitor.pipeline.context import RunContext
+from dq_monitor.pipeline.context import RunContext, parents_of
 from dq_monitor.pipeline.dates import DataDates
 from dq_monitor.project import DataTest, Table
-from dq_monitor.project.default_checks import IS_RECENT
-from dq_monitor.project.load_tests import READABLE
+from dq_monitor.project.builtin_tests import IS_RECENT, READABLE
 from dq_monitor.quality.rules.shapes import RowShape, Rule
 from dq_monitor.quality.scan import Outcome
 from dq_monitor.quality.scan.verdict import CleanRows
+from dq_monitor.warehouse import Sql
 
-# Each rule's standing result, by its key.
-_Standing = Mapping[str, StoredResult]
 _ROW_COUNT = "select count(*) from $table"
 # Counts the rejected lines, and the rejected rows that also fail a rule, as far as they have a key.
 _REJECTS = """
@@ -32,18 +29,16 @@ _REJECTS = """
 class DefaultChecks:
     """Checks that the data of each table which the tests read is recent, and that it has kept its rows."""
 
-    def __init__(
-        self, context: RunContext, dates: DataDates, standing: _Standing, tests: list[DataTest]
-    ) -> None:
+    def __init__(self, context: RunContext, dates: DataDates, tests: list[DataTest]) -> None:
         self.results: list[tuple[DataTest, Result]] = []
         # Why each table's number of rows is in doubt, by its id.
         self.doubts: dict[str, str] = {}
         self.accepted_sizes: list[TableSize] = []
-        self._context, self._dates, self._standing = context, dates, standing
-        project, self._sizes = context.project, SizeHistory(context.history)
+        self._context, self._dates, self._sizes = context, dates, SizeHistory(context.history)
+        project = context.project
         # Gold is scanned apart, and what it is built on has been checked by then.
         is_gold = any(map(project.reads_gold, tests))
-        read = {table.id for table in project.lineage(parent for test in tests for parent in test.parents)}
+        read = {table.id for table in project.lineage(parents_of(tests))}
         for check in project.default_checks:
             if not (table := check.table) or table.id not in read or project.reads_gold(check) != is_gold:
                 continue
@@ -87,25 +82,24 @@ class DefaultChecks:
     def _add(self, check: DataTest, problem: str | None, *, is_routine: bool = False) -> None:
         """Keeps a result that fails or ends a failure, and in a full run a routine or earlier one too."""
         context, key = self._context, self._context.rule_key(check)
-        last = self._standing.get(key)
+        last = self._dates.standing.get(key)
         is_news = problem or (last and last.result.status == "fail")
-        is_past = context.is_backfill and not self._dates.may_replace(last, check.parents)
+        is_past = context.is_backfill and not self._dates.may_replace(key, check.parents)
         if (is_news or ((is_routine or last) and not context.is_narrowed)) and not is_past:
-            status = "fail" if problem else "pass"
-            self.results.append(
-                (check, Result(key, status, rows_failed=0, score=float(not problem), message=problem))
-            )
+            status, score = ("fail", 0.0) if problem else ("pass", 1.0)
+            self.results.append((check, Result(key, status, rows_failed=0, score=score, message=problem)))
 
 
-@dataclass(frozen=True)
-class Scored:
+class Scored(NamedTuple):
     """A rule after its evaluation."""
 
     test: DataTest
     rule: Rule
     outcome: Outcome
-    # The outcome's result, with the number of its earlier failing rows that are gone.
-    result: Result
+
+    @property
+    def result(self) -> Result:
+        return self.outcome.result
 
     @property
     def has_stored_values(self) -> bool:
@@ -114,33 +108,28 @@ class Scored:
 
 
 def count_clean_rows(
-    context: RunContext, attempt: OpenAttempt, dates: DataDates, standing: _Standing, scored: list[Scored]
+    context: RunContext, attempt: OpenAttempt, dates: DataDates, scored: list[Scored]
 ) -> list[TableResult]:
     """Returns the total and clean rows of each table whose row rules were all scored."""
-    project, by_test = context.project, {one.test.id: one for one in scored if one.result.status != "error"}
-    readable = {
-        one.rule.definition.table_id: one.result for one in by_test.values() if one.test.kind == READABLE
-    }
-    tests_by_table, results = defaultdict(list), []
+    project, scored = context.project, [one for one in scored if one.result.status != "error"]
+    readable = {one.rule.definition.table_id: one.result for one in scored if one.test.kind == READABLE}
+    by_test, incomplete, results = {one.test.id: one for one in scored}, set(), []
+    row_rules: dict[str, list[Scored]] = defaultdict(list)
     for test in project.tests:
-        if test.table:
-            tests_by_table[test.table.id].append(test)
-    for table_id, tests in tests_by_table.items():
-        own = [by_test[test.id] for test in tests if test.id in by_test]
-        unscored = (test for test in tests if test.id not in by_test)
-        if not own or any(_may_judge_rows(test, standing.get(context.rule_key(test))) for test in unscored):
+        if test.table and (one := by_test.get(test.id)):
+            row_rules[test.table.id] += [one] if isinstance(one.rule.shape, RowShape) else []
+        elif test.table and _may_judge_rows(test, dates.standing.get(context.rule_key(test))):
+            incomplete.add(test.table.id)
+    for table in (project.tables[table_id] for table_id in row_rules if table_id not in incomplete):
+        rules = row_rules[table.id]
+        rows = _clean_rows(context, rules) if rules else None
+        if rules and not rows:
             continue
-        row_rules = [one for one in own if isinstance(one.rule.shape, RowShape)]
-        rows = _clean_rows(context, row_rules) if row_rules else None
-        if row_rules and not rows:
-            continue
-        table = project.tables[table_id]
         if load := readable.get(project.origin_of(table).id):
-            rows = _with_rejects(context, attempt, table, rows, load, [one.rule.key for one in row_rules])
+            rows = _with_rejects(context, table, rows, load, attempt.own(FailingRow), rules)
         total, clean, is_sampled = (rows.total, rows.clean, rows.is_sampled) if rows else (None, None, False)
-        results.append(
-            TableResult(table_id, total, clean, is_sampled, dates.shown_date(dates.version_of([table_id])))
-        )
+        data_date = dates.version_to_store([table.id]).data_date
+        results.append(TableResult(table.id, total, clean, is_sampled, data_date))
     return results
 
 
@@ -164,29 +153,19 @@ def _clean_rows(context: RunContext, row_rules: list[Scored]) -> CleanRows | Non
 
 
 def _with_rejects(
-    context: RunContext,
-    attempt: OpenAttempt,
-    table: Table,
-    rows: CleanRows | None,
-    load: Result,
-    keys: list[str],
+    context: RunContext, table: Table, rows: CleanRows | None, load: Result, failing: Sql, rules: list[Scored]
 ) -> CleanRows | None:
     """Counts a row as unclean if its line or one of its cells could not be loaded, in a source or its view.
 
     Otherwise a bad value that became unreadable would count as mended, since NULL escapes most rules.
     """
-    source, total, rejected = (
-        context.project.origin_of(table),
-        load.rows_evaluated or 0,
-        load.rows_failed or 0,
-    )
-    extract, is_source = CleanRows(total, total - rejected), table.id == source.id
-    if not (rows and rejected and source.rejects) or context.project.layer_of(table) in ("silver", "gold"):
+    project, total, rejected = context.project, load.rows_evaluated or 0, load.rows_failed or 0
+    source, extract = project.origin_of(table), CleanRows(total, total - rejected)
+    is_source = table.id == source.id
+    if not (rows and rejected and source.rejects) or project.layer_of(table) in ("silver", "gold"):
         return rows or (extract if is_source else None)
-    failing = attempt.own(FailingRow)
-    [(lines, counted_twice)] = context.warehouse.query(
-        _REJECTS, rejects=source.rejects, failing=failing, keys=keys
-    )
+    parts = {"rejects": source.rejects, "failing": failing, "keys": [one.rule.key for one in rules]}
+    [(lines, counted_twice)] = context.warehouse.query(_REJECTS, **parts)
     if rows.total + lines != total:
         # The rules read a sample, a window, or a view with other rows than its source's.
         return min(rows, extract, key=lambda one: one.share) if is_source else rows
