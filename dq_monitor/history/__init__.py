@@ -28,15 +28,10 @@ from dq_monitor.history.records import (
     Waiver,  # noqa: F401 MOVED
 )
 from dq_monitor.history.results import StoredResult, results_on, standing_results
-from dq_monitor.history.run_state import OpenAttempt, user_name
+from dq_monitor.history.run_state import (
+    OpenAttempt,
+    user_name,  # noqa: F401 MOVED
+)
 from dq_monitor.history.tables import History
 
-__all__ = [
-    "DataModel",
-    "History",
-    "OpenAttempt",
-    "StoredResult",
-    "results_on",
-    "standing_results",
-    "user_name",
-]
+__all__ = ["DataModel", "History", "OpenAttempt", "StoredResult", "results_on", "standing_results"]

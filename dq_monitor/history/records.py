@@ -71,7 +71,7 @@ class Load(_Record, table="loads"):
     notes: str | None = None
     # The only date that the rows may serve, if their path named it or a backfill loaded them.
     extract_date: date | None = None
-    # These three are its DataVersion. A built table has its inputs'.
+    # These three are the `pipeline.dates.DataVersion` of its rows. A built table takes its inputs'.
     data_date: date | None = None
     changed_on: date | None = None
     fingerprint: str | None = None
@@ -366,7 +366,7 @@ class Lineage(_Record, table="lineages"):
     subject_id: str
     # A ColumnSources, as JSON.
     sources: str
-    # None for a rule.
+    # A rule has no table name.
     table_name: str | None = None
     # For a silver or gold table: which of the two it is, and its database, schema and name as JSON.
     layer: str | None = None

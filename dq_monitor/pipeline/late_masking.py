@@ -1,25 +1,31 @@
 """Masks, in what earlier runs have stored, a column that has been declared sensitive since.
 
-That cannot be undone, so only a new declaration sets it off, and it goes by the lineage that was stored.
+That cannot be undone, so only a new declaration sets it off. It goes by the lineage that each scan stores
+(`record_lineage`), and so finds a value even after the SQL has changed.
 This module decides what to mask, and `privacy.history_masking` rewrites the tables.
 """
 
-from collections.abc import Mapping
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
+from graphlib import CycleError
 
 from dq_monitor.cleaning import mask_helper_tables
 from dq_monitor.common.errors import listed
-from dq_monitor.history.records import DeclaredSensitivity, OutdatedFiles, RuleDefinition
+from dq_monitor.history.records import DeclaredSensitivity, Lineage, OutdatedFiles, RuleDefinition
 from dq_monitor.pipeline.context import RunContext
-from dq_monitor.pipeline.stored_lineage import read_lineage, sources_of
 from dq_monitor.privacy.history_masking import HistoryMasker
-from dq_monitor.privacy.policy import Evidence, is_sensitive_itself, protected_rejects
-from dq_monitor.project import DataTest, Table
+from dq_monitor.privacy.policy import Evidence, is_sensitive_itself, protected_rejects, revealing_parts
+from dq_monitor.project import DataTest, Meta, Table
 from dq_monitor.project.builtin_tests import LOADED_WHOLE, READABLE
-from dq_monitor.project.lineage import ANY, ColumnSources, letters_of
+from dq_monitor.project.lineage import ANY, ColumnSources, Origin, Origins, letters_of
 from dq_monitor.project.nodes import in_build_order, upstream_of, why_sensitive
 from dq_monitor.project.sensitivity import declared_sensitivity, inherited_sensitivity, with_sensitivity
 from dq_monitor.quality.rules import read_rules, with_masked_columns
-from dq_monitor.quality.rules.shapes import Broken
+from dq_monitor.quality.rules.rule_table import words_in
+from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule
+from dq_monitor.warehouse import Dialect, Relation
 
 _Declarations = set[DeclaredSensitivity]
 _NOT_BUILT = "Earlier rows of a table that is not built are masked once it is, and are clear until then."
@@ -53,12 +59,13 @@ def mask_history(context: RunContext) -> None:
 
 def _declarations(context: RunContext) -> _Declarations:
     """Returns all that the project declares today: on columns, on tests, and through standardization."""
-    tests = [(test.id, test.column or "") for test in context.project.tests if is_sensitive_itself(test)]
-    return {DeclaredSensitivity(*column) for column in (*tests, *_hidden_by_standardization(context))} | {
-        DeclaredSensitivity(table.id, column, is_lifted=not why)
-        for table in context.project.tables.values()
-        for column, why in declared_sensitivity(table).items()
-    }
+    project = context.project
+    declared = {DeclaredSensitivity(t.id, t.column or "") for t in project.tests if is_sensitive_itself(t)}
+    declared |= {DeclaredSensitivity(*column) for column in _hidden_by_standardization(context)}
+    for table in project.tables.values():
+        reasons = declared_sensitivity(table)
+        declared |= {DeclaredSensitivity(table.id, name, is_lifted=not why) for name, why in reasons.items()}
+    return declared
 
 
 def _hidden_by_standardization(context: RunContext) -> list[tuple[str, str]]:
@@ -82,7 +89,7 @@ class _LateMasking:
         tests = with_masked_columns(project, context.history, project.tests)
         self._tests = {context.rule_key(test): test for test in tests}
         self._failed = context.history.last_loads().failed.keys()
-        tables, self._sources = read_lineage(context)
+        tables, self._sources = _read_lineage(context)
         # A declaration on a view has reached its source tables by today's SQL.
         roots = (table for table in project.tables.values() if not table.parents)
         in_roots = [(table.id, name) for table in roots for name in table.sensitive_columns - {ANY}]
@@ -136,7 +143,7 @@ class _LateMasking:
         tests = [test for key, test in self._tests.items() if key in self._rules and key not in self._sources]
         rules = read_rules(context.project, context.warehouse, tests, context.definitions)
         for test, rule in zip(tests, rules, strict=True):
-            self._sources |= sources_of(test, rule, context.warehouse.dialect)
+            self._sources |= _sources_of(test, rule, context.warehouse.dialect)
             read = upstream_of(test.parents, self._tables)
             # A slip in a model hides its lineage, and must not cost its history.
             if any(t.id in self._failed and t.column_sources and t.column_sources.untraced for t in read):
@@ -193,3 +200,79 @@ class _LateMasking:
                     warehouse.execute(warehouse.dialect.sql("drop view $view", view=table.validation))
                 if ours.get(table.matches):
                     warehouse.drop(table.matches)
+
+
+def record_lineage(context: RunContext, rules: Sequence[tuple[DataTest, Rule]]) -> None:
+    """Stores the lineage of the rules and of all tables that they read. Each version is stored once."""
+    project, records = context.project, set()
+    # The helper tables of silver and gold hold values whether or not a rule fails.
+    read = [table.id for table in project.tables.values() if table.standardizes]
+    for test, rule in rules:
+        read += test.parents
+        for key, sources in _sources_of(test, rule, context.warehouse.dialect).items():
+            records.add(Lineage(key, sources.as_json()))
+    for table_id, sources in project.column_sources(table.id for table in project.lineage(read)).items():
+        table = project.tables[table_id]
+        place = json.dumps(astuple(table.relation)[:3]) if table.standardizes and table.relation else None
+        records.add(Lineage(table_id, sources.as_json(), table.name, table.standardizes, place))
+    context.history.add(list(records - set(context.history.read(Lineage))))
+
+
+def _sources_of(test: DataTest, rule: Rule, dialect: Dialect) -> dict[str, ColumnSources]:
+    """Returns what a rule's stored columns are made of, by its key, unless they are its table's own.
+
+    A monitor's sources are also returned for its series, by its key followed by its declaration.
+    """
+
+    def columns(table: Table | None, *sqls: str | None) -> Origins:
+        names = (name for sql in sqls if sql for name in (sql, *words_in(sql, dialect)))
+        return frozenset(Origin(table.id, letters_of(name)) for name in names if table)
+
+    def measured(table: Table | None, sql: str | None) -> Origins:
+        return columns(table, *revealing_parts(sql, dialect)) if sql else frozenset()
+
+    shape, table, monitor = rule.shape, test.table, test.monitor
+    if monitor and monitor.kind != "outliers":
+        # A comparison reads a second table, under the same names unless it gives others.
+        other, when, by = test.table_arguments.get("to"), monitor.time_column, monitor.segment_by
+        period = columns(table, when) | columns(other, monitor.to_time_column or when)
+        segment = columns(table, *by) | columns(other, *(monitor.to_segment_by or by))
+        value = measured(table, monitor.measure) | measured(other, monitor.to_measure or monitor.measure)
+        value |= columns(table, monitor.column, monitor.loaded_at)
+        values = [(name, value) for name in ("seen", "expected", "lower", "upper")]
+        sources = ColumnSources((("period", period), ("segment", segment), *values))
+        return {rule.key: sources, rule.key + monitor.declaration: sources}
+    if isinstance(shape, Aggregate | Freshness):
+        outputs = [
+            (letters_of(name), measured(table, sql) if name == shape.name else columns(table, sql))
+            for name, sql in shape.outputs.items()
+        ]
+        return {rule.key: ColumnSources(tuple(outputs))}
+    return {rule.key: shape.sources} if isinstance(shape, Assertion) and shape.sources else {}
+
+
+def _read_lineage(context: RunContext) -> tuple[dict[str, Table], dict[str, ColumnSources]]:
+    """Returns every table the project has had, with all it was ever made of, and the rules' sources."""
+    tables = dict(context.project.tables)
+    sources: dict[str, ColumnSources] = defaultdict(ColumnSources)
+    for record in sorted(context.history.read(Lineage), key=lambda record: record.sources):
+        sources[record.subject_id] += ColumnSources.from_json(record.sources)
+        if (name := record.table_name) and record.subject_id not in tables:
+            relation = Relation(*json.loads(record.place)) if record.place else None
+            former = Table(record.subject_id, "model", name, name, (name,), relation, (), Meta(), {}, False)
+            tables[record.subject_id] = replace(former, standardizes=record.layer)
+    for table_id in tables.keys() & sources.keys():
+        today = tables[table_id].column_sources
+        # SQL that cannot be traced today says nothing of what was stored.
+        whole = sources.pop(table_id) + (today if today and not today.untraced else ColumnSources())
+        parents = tuple(dict.fromkeys([*tables[table_id].parents, *sorted(whole.table_ids - {table_id})]))
+        tables[table_id] = replace(tables[table_id], column_sources=whole, parents=parents)
+    while True:
+        try:
+            in_build_order(tables)
+            return tables, dict(sources)
+        except CycleError as error:
+            # Two models have changed places over time, so one of their links is dropped.
+            parent, child = error.args[1][:2]
+            parents = tuple(other for other in tables[child].parents if other != parent)
+            tables[child] = replace(tables[child], parents=parents)

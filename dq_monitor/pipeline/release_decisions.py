@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from dq_monitor.common.errors import plural
-from dq_monitor.history import results_on, user_name
+from dq_monitor.history import results_on
 from dq_monitor.history.records import Release
+from dq_monitor.history.run_state import user_name
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import DataTest, Table

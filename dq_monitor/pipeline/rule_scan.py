@@ -12,8 +12,7 @@ from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.dataplex_step import delegate
 from dq_monitor.pipeline.dates import DataDates, data_dates, tests_of_the_date
 from dq_monitor.pipeline.evaluation import HELD_BACK, IN_DOUBT, Gap, unless_data_is_missing
-from dq_monitor.pipeline.late_masking import mask_history
-from dq_monitor.pipeline.stored_lineage import record_lineage
+from dq_monitor.pipeline.late_masking import mask_history, record_lineage
 from dq_monitor.pipeline.table_results import DefaultChecks, Scored, count_clean_rows
 from dq_monitor.project import DataTest
 from dq_monitor.quality.rules import list_labels, read_rules, with_masked_columns
