@@ -3,8 +3,6 @@
 A `Target` states what its engine can do and opens its `Warehouse`, whose `Dialect` renders SQL.
 """
 
-from zoneinfo import ZoneInfo  # MOVED
-
 from dq_monitor.warehouse import dialect  # noqa: F401 MOVED
 from dq_monitor.warehouse.base import (
     OWNERSHIP_LABEL,
@@ -39,9 +37,4 @@ __all__ = [
     "reserved_words",
     "target_class",
 ]
-MARK = OWNERSHIP_LABEL  # MOVED
 Refusal = AccessError  # MOVED
-
-
-def open_warehouse(target: Target, time_zone: ZoneInfo, *, read_only: bool = False) -> Warehouse:  # MOVED
-    return target.open(time_zone, read_only=read_only)  # MOVED
