@@ -112,6 +112,7 @@ FILES = {
     "seeds/old_codes.csv": "id\n1\n",
     "tests/reads_closed.sql": "from {{ ref('tickets') }} join {{ ref('closed') }} using (id)",
     "tests/across.sql": "from {{ ref('rooms', v=1) }} where id = 1 and id not in (from {{ ref('rooms') }})",
+    "packages.yml": "packages: [{local: dbt_packages/crm}]",
     "dbt_packages/crm/dbt_project.yml": "name: crm",
     "dbt_packages/crm/models/people/leads.sql": "select 1 as id",
     "dbt_packages/crm/models/leads.yml": "models: [{name: leads, columns: [{name: id, data_tests: [{unique: {name: in_package}}]}]}]",
