@@ -2,55 +2,61 @@
 
 from dq_monitor.common.errors import RunError, plural
 from dq_monitor.history import DataModel, OpenAttempt
-from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.context import RunContext
 from dq_monitor.project import Project
-from dq_monitor.reporting.scorecard.content import PageContext
-from dq_monitor.reporting.scorecard.pages import write_scorecard
 from dq_monitor.stewardship.alerts.decisions import update_alerts
 from dq_monitor.stewardship.alerts.delivery import deliver
 from dq_monitor.warehouse import Warehouse
 
 
-def publish(job: Job, attempt: OpenAttempt) -> list[str]:
-    failures = [] if job.is_backfill else _alert(job)
-    if job.writes_scorecard:
-        write_pages(job.project, job.warehouse)
-        failures += _reload_qlik(job)
+def publish(context: RunContext, attempt: OpenAttempt) -> list[str]:
+    failures = [] if context.is_backfill else _alert(context)
+    if context.writes_scorecard:
+        write_pages(context.project, context.warehouse)
+        failures += _reload_qlik(context)
     return failures
 
 
-def _alert(job: Job) -> list[str]:
-    tests = {job.definitions[t.id].rule_key: t for t in (*job.project.tests, *job.project.default_checks)}
-    opened, closed = update_alerts(job.history, job.project, tests, job.run.run_date)
+def _alert(context: RunContext) -> list[str]:
+    tests = {
+        context.definitions[t.id].rule_key: t
+        for t in (*context.project.tests, *context.project.default_checks)
+    }
+    opened, closed = update_alerts(context.history, context.project, tests, context.run.run_date)
     if opened or closed:
-        job.notes.append(
+        context.notes.append(
             f"{plural(len(opened), 'alert')} opened, and {len(closed):,} closed. See `dq alerts`."
         )
-    return deliver(job.history, job.project) if job.request.delivers_alerts else []
+    return deliver(context.history, context.project) if context.request.delivers_alerts else []
 
 
 def write_pages(project: Project, warehouse: Warehouse) -> None:
     """Writes the scorecards. They show the latest date, also after a backfill."""
+    # A run that ends before this step need not import it.
+    from dq_monitor.reporting.scorecard import content, pages
+
     tables = project.tables.values()
-    context = PageContext(
+    page_context = content.PageContext(
         project.output_dir,
         model_domains={table.name: table.domain for table in tables if table.kind == "model"},
         source_domains={t.full_name: project.responsible_for(t)[0] for t in tables if t.kind == "source"},
         target=None if project.reports_dir == project.output_dir else project.target.name,
     )
-    write_scorecard(DataModel(warehouse, project.settings.dm_schema), project.scorecard_path, context)
+    pages.write_scorecard(
+        DataModel(warehouse, project.settings.dm_schema), project.scorecard_path, page_context
+    )
 
 
-def _reload_qlik(job: Job) -> list[str]:
-    if not (qlik := job.project.settings.qlik) or not job.request.delivers_alerts:
+def _reload_qlik(context: RunContext) -> list[str]:
+    if not (qlik := context.project.settings.qlik) or not context.request.delivers_alerts:
         return []
     from dq_monitor.integrations.qlik import reload_app
 
     # Qlik cannot read a database file that is open here.
-    job.warehouse.close()
+    context.warehouse.close()
     try:
         reload_app(qlik)
     except RunError as error:
         return [f"Qlik did not reload: {error}"]
-    job.notes.append("Qlik has reloaded.")
+    context.notes.append("Qlik has reloaded.")
     return []

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from dq_monitor.common.errors import plural
-from dq_monitor.history import Result, RuleDefinition, Run
-from dq_monitor.pipeline.runbook import first_check
+from dq_monitor.history.records import Result, RuleDefinition, Run
+from dq_monitor.pipeline.recovery import first_check
 from dq_monitor.reporting import figures
 from dq_monitor.reporting.rows import FailingCheck, Health
 
@@ -22,7 +22,7 @@ _NOTHING_TO_RESUME = "There is no run to resume. `dq status` shows whether an ea
 
 @dataclass
 class RunReport:
-    """The outcome of a run. `date`, `status`, `steps`, `faults`, `notes`, `rules`, `markdown` are public."""
+    """The outcome of a run. The fields that `dq run --json` prints are public, and so is `markdown`."""
 
     # None if there was nothing to do.
     run: Run | None

@@ -10,7 +10,8 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
-from dq_monitor.history import DataModel, Result, StoredResult
+from dq_monitor.history import DataModel, StoredResult
+from dq_monitor.history.records import Result
 from dq_monitor.reporting.destination import CSV, Destination
 from dq_monitor.reporting.paths import distinct_paths
 from dq_monitor.reporting.reader import read_failing_rows, read_followed_rules

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.common.files import drafting, remove
+from dq_monitor.common.files import atomic_path, remove
 from dq_monitor.history import History
 from dq_monitor.project import Project
 from dq_monitor.reporting.reader import read_export_times
@@ -83,7 +83,7 @@ class Destination(ABC):
 
     @abstractmethod
     def files(self) -> dict[str, bool]:
-        """Returns whether someone has edited or added it, by the name of each file that is there."""
+        """Returns the name of each file that is there, with whether someone has edited or added it."""
 
     @abstractmethod
     def _put(self, path: Path, write: Writer) -> str: ...
@@ -119,10 +119,10 @@ class LocalFolder(Destination):
             self._spare(path.name)
         else:
             # The error names only the folder, so that files that fail for one cause share one message.
-            with drafting(file, named=f"in {self.folder}") as draft:
-                write(draft)
+            with atomic_path(file, named=f"in {self.folder}") as temp_path:
+                write(temp_path)
                 if file.suffix != WORK_LIST:
-                    self._note(file, draft)
+                    self._note(file, temp_path)
         return quote(file.relative_to(self._output).as_posix())
 
     def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
@@ -177,7 +177,7 @@ class LocalFolder(Destination):
 
 
 def _is_saved_anew(work_list: Path) -> bool:
-    """As written, its properties name dq as the last author and the file as the title, with no later time."""
+    """Tells by a workbook's properties. As dq wrote them, they have its name, the file's, and one time."""
     with ZipFile(work_list) as workbook:
         properties = ElementTree.fromstring(workbook.read("docProps/core.xml"))
     found = [properties.findtext(f"{{*}}{name}") for name in ("lastModifiedBy", "title", "modified")]

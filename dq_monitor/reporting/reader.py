@@ -1,6 +1,7 @@
 """Runs the queries in queries/, through which pages, files, alerts and the terminal read DM and the history.
 
-A query takes its parts as `$name`. A date `$day` also comes as DM's date key, `$day_key`.
+A query takes its parts as `$name`. A date `$day` also comes as DM's date key, `$day_key`, and a true or
+false part can be tested in Jinja.
 """
 
 import re
@@ -53,66 +54,65 @@ def read_failing_checks(dm: DataModel, day: date) -> list[FailingCheck]:
 
 
 def read_scored_dates(dm: DataModel) -> list[date]:
-    return [day for (day,) in _run(dm, "scored_dates")[1]]
+    return [day for (day,) in _run(dm, "scored_dates")]
 
 
 def read_followed_rules(dm: DataModel, day: date, results: Sequence[StoredResult]) -> set[str]:
-    """Returns the rules whose rows DM can tell as new or persisting. It must have been built since."""
+    """Returns the rules whose rows are known as new or persisting, since DM was built after their scan."""
     keyed = {(stored.rule.rule_key, stored.attempt_id) for stored in results if stored.result.row_key}
     if not keyed or not dm.warehouse.ownership([dm.relation("FACT_standing_result")]):
         return set()
-    return {key for key, _ in keyed.intersection(_run(dm, "followed_rules", day=day)[1])}
+    return {key for key, _ in keyed.intersection(_run(dm, "followed_rules", day=day))}
 
 
 def read_failing_rows(
     dm: DataModel, day: date, results: Sequence[StoredResult], *, with_lives: bool
 ) -> Iterator[FailingRow]:
     """Streams all failing rows of some results of the date, rule by rule."""
-    scans = {
-        one.rule.rule_key: dm.warehouse.dialect.sql("attempt_id = $id", id=one.attempt_id) for one in results
-    }
-    is_wanted = Sql(of_rules(scans, dm.warehouse.dialect))
-    return starmap(
-        FailingRow, _run(dm, "failing_row", day=day, is_wanted=is_wanted, with_lives=with_lives)[1]
-    )
+    dialect = dm.warehouse.dialect
+    scans = {one.rule.rule_key: dialect.sql("attempt_id = $id", id=one.attempt_id) for one in results}
+    rows = _run(dm, "failing_rows", day=day, is_wanted=of_rules(scans, dialect), with_lives=with_lives)
+    return starmap(FailingRow, rows)
 
 
 def read_ranked_rows(
-    dm: DataModel, day: date, sheets: Sequence[Sequence[StoredResult]], rows_per_sheet: int
+    dm: DataModel, day: date, sheets: Sequence[Sequence[StoredResult]], limit: int
 ) -> Iterator[FailingRow]:
-    """Streams the most urgent failing rows of each group of results, group by group."""
+    """Streams the most urgent failing rows of each sheet's results, sheet by sheet."""
     ids = ([one.attempt_id + one.rule.rule_key for one in sheet] for sheet in sheets)
     is_among = (dm.warehouse.dialect.sql("attempt_id || rule_key in ($ids)", ids=some) for some in ids)
     sheet = Sql(f"case {' '.join(f'when {one} then {number}' for number, one in enumerate(is_among))} end")
     with_lives = any(dm.warehouse.ownership([dm.relation("FACT_row_life")]).values())
-    _, rows = _run(
-        dm, "ranked_rows", day=day, sheet=sheet, rows_per_sheet=rows_per_sheet, with_lives=with_lives
-    )
+    rows = _run(dm, "ranked_rows", day=day, sheet=sheet, rows_per_sheet=limit, with_lives=with_lives)
     return starmap(FailingRow, rows)
 
 
 def read_differing_totals(history: History, stored: StoredResult, count: int) -> list[FailingRow]:
     scan = {"day": stored.run_date, "attempt_id": stored.attempt_id, "rule_key": stored.rule.rule_key}
-    return list(starmap(FailingRow, _run(history, "differing_totals", count=count, **scan)[1]))
+    return list(starmap(FailingRow, _run(history, "differing_totals", count=count, **scan)))
 
 
 def read_rule_kind(history: History, rule_key: str) -> tuple[str, str]:
     """Returns a rule's name and its kind of test."""
-    [(name, kind)] = _run(history, "rule_kind", rule_key=rule_key)[1]
+    [(name, kind)] = _run(history, "rule_kind", rule_key=rule_key)
     return name, kind
 
 
 def read_export_times(history: History, day: date) -> Mapping[str, datetime]:
-    return dict(_run(history, "export_times", day=day)[1])
+    return dict(_run(history, "export_times", day=day))
 
 
 def _rows_of(dm: DataModel, kind: Any, keys: int, parts: Mapping[str, object]) -> Iterator[Row]:
-    names, rows = _run(dm, re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower(), **parts)
+    names, rows = dm.warehouse.stream(_sql(dm, re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower(), parts))
     assert tuple(names[keys:]) == kind.__match_args__, f"{kind.__name__} does not fit its query."
     return rows
 
 
-def _run(source: DataModel | History, name: str, **parts: object) -> tuple[list[str], Iterator[Row]]:
-    flags = {flag: value for flag, value in parts.items() if isinstance(value, bool)}
-    keys = {f"{part}_key": date_key(value) for part, value in parts.items() if isinstance(value, date)}
-    return source.warehouse.stream(source.sql(load_query(_QUERIES / f"{name}.sql", **flags), **parts | keys))
+def _run(source: DataModel | History, query: str, **parts: object) -> Iterator[Row]:
+    return source.warehouse.stream(_sql(source, query, parts))[1]
+
+
+def _sql(source: DataModel | History, query: str, parts: Mapping[str, object]) -> Sql:
+    flags = {name: part for name, part in parts.items() if isinstance(part, bool)}
+    keys = {f"{name}_key": date_key(part) for name, part in parts.items() if isinstance(part, date)}
+    return source.sql(load_query(_QUERIES / f"{query}.sql", **flags), **parts, **keys)

@@ -1,4 +1,4 @@
-"""The rows that `reader` returns. Each class has its query in queries/: `TrendPoint` in trend_point.sql.
+"""The rows that `reader` returns. A class's query is named after it: queries/trend_point.sql.
 
 docs/reference.md says what DM's columns mean. The scorecard's scripts use these fields by name.
 """
@@ -24,6 +24,7 @@ class Health:
     rules_scored: int
     rules_total: int
     rules_sampled: int
+    # The rules whose standing result is from an earlier date.
     rules_carried: int
     share_clean: float | None
     share_clean_change: float | None

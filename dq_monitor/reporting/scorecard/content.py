@@ -11,7 +11,8 @@ from datetime import date
 from pathlib import Path
 from typing import TypedDict
 
-from dq_monitor.history import DataModel, History, Label
+from dq_monitor.history import DataModel, History
+from dq_monitor.history.records import Label
 from dq_monitor.history.run_state import by_date_and_scope, read_runs
 from dq_monitor.reporting import rows
 from dq_monitor.reporting.reader import date_key, read, read_by_key, read_columns, read_scored_dates
@@ -153,9 +154,8 @@ def _read_rules(dm: DataModel, days: Sequence[date]) -> list[ShownRule]:
 
 def _shown_alert(alert: rows.RuleAlert, rule: rows.ScoredRule) -> ShownAlert:
     is_elsewhere = alert.cause_table_name not in (None, rule.table_name)
-    return ShownAlert(
-        **vars(alert), cause_title=table_title(alert.cause_table_name) if is_elsewhere else None
-    )
+    title = table_title(alert.cause_table_name) if is_elsewhere else None
+    return ShownAlert(**vars(alert), cause_title=title)
 
 
 def _example_table(examples: Sequence[rows.ExampleRow], tested: str | None) -> dict[str, object] | None:

@@ -66,6 +66,5 @@ def _release(release: ReleaseDecision, own_names: set[str | None]) -> ReleaseDec
     ]
     if kept == reasons:
         return release
-    return replace(
-        release, hold_reason=" ".join([*kept, "A cause lies outside this domain."]), override_reason=None
-    )
+    reason = " ".join([*kept, "A cause lies outside this domain."])
+    return replace(release, hold_reason=reason, override_reason=None)

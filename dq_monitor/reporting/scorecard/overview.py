@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from dq_monitor.history import Label
+from dq_monitor.history.records import Label
 from dq_monitor.quality.rules.definitions import is_about_freshness
 from dq_monitor.reporting.scorecard.content import Content, ShownRule
 

@@ -16,7 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from dq_monitor.common.errors import RunError, plural
-from dq_monitor.common.files import drafts_below, remove, replacing
+from dq_monitor.common.files import atomic_open, remove, temp_files_below
 from dq_monitor.history import DataModel
 from dq_monitor.reporting import figures
 from dq_monitor.reporting.paths import distinct_paths
@@ -38,11 +38,11 @@ def write_scorecard(dm: DataModel, path: Path, context: PageContext) -> None:
         pages[folder / name] = domain_content(content, domain, context.source_domains)
     # Outdated pages go first, since a domain may have been renamed only in its letter case.
     outdated = [page for page in folder.glob("*.html") if page not in pages and _is_ours(page)]
-    failures = remove([*outdated, *drafts_below(folder)])
+    failures = remove([*outdated, *temp_files_below(folder)])
     for page, part in pages.items():
         # One file that is in use must not leave the others out of date.
         try:
-            with replacing(page) as file:
+            with atomic_open(page) as file:
                 file.writelines(render(part, context, page))
         except RunError as error:
             failures.append(str(error))

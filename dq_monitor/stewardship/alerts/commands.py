@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from dq_monitor.common.errors import ConfigError, plural, suggest
-from dq_monitor.history import Closure, Feedback, History, results_on, user_name
+from dq_monitor.history import History, results_on, user_name
 from dq_monitor.history.lock import RunLock, reading
+from dq_monitor.history.records import Closure, Feedback
 from dq_monitor.project import Project
 from dq_monitor.reporting.reader import read_rule_kind
 from dq_monitor.stewardship.alerts.decisions import FORECAST_KINDS, describe_result
@@ -26,9 +27,8 @@ def list_alerts(project: Project, *, with_closed: bool) -> list[LoggedAlert]:
             stored = results.get(entry.alert.rule_key)
             if stored and stored.result.status == "fail" and not entry.closure:
                 found = describe_result(history, stored)
-                entry.latest = (
-                    None if entry.alert.message.endswith(found) else f"On {stored.run_date}: {found}"
-                )
+                if not entry.alert.message.endswith(found):
+                    entry.latest = f"On {stored.run_date}: {found}"
     return [entry for entry in entries if with_closed or not entry.closure]
 
 

@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime
 from fractions import Fraction
 
 from dq_monitor.common.errors import plural
-from dq_monitor.history import Alert, Closure, History, StoredResult, results_on
+from dq_monitor.history import History, StoredResult, results_on
+from dq_monitor.history.records import Alert, Closure
 from dq_monitor.project import DataTest, Project
-from dq_monitor.project.default_checks import KEEPS_ITS_ROWS
+from dq_monitor.project.builtin_tests import KEEPS_ITS_ROWS
 from dq_monitor.reporting.reader import read_differing_totals
 from dq_monitor.stewardship.alerts.log import AlertLog
 
@@ -63,12 +64,9 @@ def _all_clear(stored: StoredResult) -> str | None:
     if not result.rows_waived or rule.is_blocking:
         return None
     left, checked = (result.rows_failed or 0) - result.rows_waived, result.rows_evaluated
-    is_tolerated = (
-        rule.threshold is not None
-        and checked
-        and 1 - Fraction(left, checked) >= Fraction(str(rule.threshold))
-    )
-    return "Its failing rows are waived." if not left or is_tolerated else None
+    needed = 1 if rule.threshold is None else Fraction(str(rule.threshold))
+    is_enough = not left or (checked and 1 - Fraction(left, checked) >= needed)
+    return "Its failing rows are waived." if is_enough else None
 
 
 def _caveat(stored: StoredResult) -> str | None:

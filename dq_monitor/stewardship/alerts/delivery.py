@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from dq_monitor.common.errors import RunError, plural
-from dq_monitor.history import Alert, Delivery, History
+from dq_monitor.history import History
+from dq_monitor.history.records import Alert, Delivery
 from dq_monitor.project import Project
-from dq_monitor.project.settings import Route
+from dq_monitor.project.settings_file import Route
 from dq_monitor.stewardship.alerts.log import AlertLog, LoggedAlert, by_cause
 
 if TYPE_CHECKING:
@@ -64,13 +65,12 @@ def _messages(entries: list[LoggedAlert], tries: list[Delivery]) -> Iterator[tup
 
 def send(project: Project, variable: str, title: str, body: str, *, is_good_news: bool) -> str | None:
     """Sends one message to the URL in an environment variable. Returns why it did not arrive, if so."""
-    title, kind = (
-        f"Data quality, target {project.target.name}: {title}",
-        "success" if is_good_news else "warning",
-    )
+    title = f"Data quality, target {project.target.name}: {title}"
     try:
         with open_route(variable) as sender:
-            has_arrived = sender.notify(body, title, kind, body_format="text")
+            has_arrived = sender.notify(
+                body, title, "success" if is_good_news else "warning", body_format="text"
+            )
     except RunError as error:
         return str(error)
     return None if has_arrived else "the service refused the message, or did not answer."

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from dq_monitor.common.errors import plural
-from dq_monitor.history import Alert, Closure, Feedback, History
+from dq_monitor.history import History
+from dq_monitor.history.records import Alert, Closure, Feedback
 
 
 @dataclass
@@ -39,17 +40,15 @@ class AlertLog:
 
     def __init__(self, history: History, url_of: Callable[[str], str] = str) -> None:
         closures = {closure.alert_number: closure for closure in history.read(Closure)}
-        verdicts = sorted(
-            (f for f in history.read(Feedback) if not f.period_start), key=attrgetter("given_at")
-        )
-        feedback, without_files = {one.alert_number: one for one in verdicts}, history.dates_without_files()
+        verdicts = sorted(history.read(Feedback), key=attrgetter("given_at"))
+        feedback = {one.alert_number: one for one in verdicts if not one.period_start}
+        without_files = history.dates_without_files()
         self.entries: dict[int, LoggedAlert] = {}
         for alert in sorted(history.read(Alert), key=attrgetter("alert_number")):
             number = alert.alert_number
             url = url_of(alert.file_url) if alert.file_url and alert.opened_on not in without_files else None
-            self.entries[number] = LoggedAlert(
-                replace(alert, file_url=url), closures.get(number), feedback.get(number)
-            )
+            linked = replace(alert, file_url=url)
+            self.entries[number] = LoggedAlert(linked, closures.get(number), feedback.get(number))
         self.latest_by_rule = {entry.alert.rule_key: entry for entry in self.entries.values()}
         self.open = [entry.alert for entry in self.entries.values() if not entry.closure]
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.common.files import remove, replacing
+from dq_monitor.common.files import atomic_open, remove
 from dq_monitor.project import Project
 from dq_monitor.stewardship.alerts.delivery import send
 
@@ -74,9 +74,8 @@ class RunAlerts:
                 alerts[subject] = alert
                 continue
             told = {route.url_env for route in routes if route.url_env in alert.sent_to}
-            failures += self._send(
-                told, f"Resolved: {alert.problem.title}", _RESOLVED, is_good_news=True
-            ).values()
+            title = f"Resolved: {alert.problem.title}"
+            failures += self._send(told, title, _RESOLVED, is_good_news=True).values()
             remove([self._folder / f"{subject}.json"])
         for problem in problems:
             old = alerts.get(problem.subject)
@@ -93,7 +92,7 @@ class RunAlerts:
             alert.sent_to += [variable for variable in untold if variable not in unsent]
             failures += unsent.values()
             # If the folder is what failed, an alert is sent again rather than never.
-            with suppress(RunError), replacing(self._folder / f"{subject}.json") as file:
+            with suppress(RunError), atomic_open(self._folder / f"{subject}.json") as file:
                 json.dump(asdict(alert), file, default=str)
         return list(dict.fromkeys(failures))
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.common.files import replacing
-from dq_monitor.history import RuleDefinition, Waiver
+from dq_monitor.common.files import atomic_open
+from dq_monitor.history.records import RuleDefinition, Waiver
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.seeds import read_seed
 
@@ -48,7 +48,7 @@ def add_waivers(
     line_end = "\r\n" if "\r\n" in old else "\n"
     names = {rule.rule_key: rule.rule_name for rule in definitions.values()}
     uses = Counter([*names, *names.values()])
-    with replacing(path) as file:
+    with atomic_open(path) as file:
         file.write(old if old.endswith(("\n", "\r")) else old + line_end)
         writer = csv.DictWriter(file, [name.strip().lower() for name in header], lineterminator=line_end)
         for waiver in waivers:

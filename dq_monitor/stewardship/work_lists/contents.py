@@ -9,8 +9,8 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from dq_monitor.history import RuleDefinition, StoredResult
-from dq_monitor.history.records import key_columns
+from dq_monitor.history import StoredResult
+from dq_monitor.history.records import RuleDefinition, key_columns
 from dq_monitor.project import DataTest, Project
 from dq_monitor.reporting.destination import WORK_LIST
 from dq_monitor.reporting.paths import distinct_paths

@@ -41,9 +41,8 @@ class SheetWriter:
         self.row = 0
 
     def _new_format(self, styles: str) -> Any:
-        return self._book.add_format(
-            {k: v for name in styles.split() for k, v in LAYOUT["styles"][name].items()}
-        )
+        named = [LAYOUT["styles"][name] for name in styles.split()]
+        return self._book.add_format({key: value for style in named for key, value in style.items()})
 
     def add_row(self, cells: Iterable[tuple[Cell, str]], height: int | None = None) -> None:
         """Writes the next row, from each cell's value and styles."""

@@ -74,9 +74,8 @@ class TableSheet:
             writer.add_line(f"{cut} For more, open the CSV files from “{FIRST_SHEET}”.", "warning")
         else:
             writer.add_row([(None, "")], height=8)
-        writer.add_row(
-            [(h, "heading input_heading" if h in INPUTS else "heading") for h in self._columns], 22
-        )
+        headings = [(h, "heading input_heading" if h in INPUTS else "heading") for h in self._columns]
+        writer.add_row(headings, height=22)
 
     def _cells(self, row: FailingRow, priority: int) -> dict[str, Cell]:
         listed, values = self._rules[row.rule_key], json.loads(row.row_values)
@@ -116,9 +115,8 @@ class TableSheet:
             sheet.set_column(column, column, width)
         sheet.autofilter(_HEADING_ROW, 0, last_row, len(widths) - 1)
         # A wide key would leave no room to scroll in.
-        sheet.freeze_panes(
-            _HEADING_ROW + 1, key_columns if sum(widths[:key_columns]) <= _MAX_FROZEN_WIDTH else 0
-        )
+        frozen = key_columns if sum(widths[:key_columns]) <= _MAX_FROZEN_WIDTH else 0
+        sheet.freeze_panes(_HEADING_ROW + 1, frozen)
         sheet.print_area(0, 0, last_row, len(widths) - 1)
         sheet.repeat_rows(_HEADING_ROW)
         example = self._day + timedelta(days=90)

@@ -6,7 +6,8 @@ from pathlib import Path
 import yaml
 
 from dq_monitor.common.errors import plural
-from dq_monitor.history import RuleDefinition, StoredResult
+from dq_monitor.history import StoredResult
+from dq_monitor.history.records import RuleDefinition
 from dq_monitor.privacy.policy import hides_its_column
 from dq_monitor.project import DataTest
 
@@ -24,9 +25,8 @@ def what_is_wrong(rule: RuleDefinition, test: DataTest | None) -> str:
     kind, column, description = rule.test_kind.rpartition(".")[2], rule.column_name, rule.description
     if test and (monitor := test.monitor):
         unset = {"measure": monitor.measure or "The number of rows", "to": monitor.to or "the source"}
-        wrong = WORDING["monitors"][monitor.kind]["wrong"].format(
-            **vars(monitor) | unset, period=monitor.period
-        )
+        sentence = WORDING["monitors"][monitor.kind]["wrong"]
+        wrong = sentence.format(**vars(monitor) | unset, period=monitor.period)
         # The description that dq gives a monitor would only say the opposite of that.
         description = monitor.description or ""
     elif column and kind in WORDING["tests"]:
@@ -55,14 +55,13 @@ def why_unlisted(stored: StoredResult | None, standing: StoredResult | None) -> 
     if stored and stored.result.status != "error":
         return stored.result.message or "It fails for the table as a whole."
     why = (
-        f"It could not be checked. {stored.result.domain_cause or ''}"
+        ["It could not be checked.", stored.result.domain_cause]
         if stored
-        else "It was not run on this date."
+        else ["It was not run on this date."]
     )
     if standing and (failed := standing.result.rows_failed):
-        rows = plural(failed, "row")
-        return f"{why.strip()} On {standing.run_date} it failed on {rows}: see that date's list."
-    return why.strip()
+        why.append(f"On {standing.run_date} it failed on {plural(failed, 'row')}: see that date's list.")
+    return " ".join(filter(None, why))
 
 
 def period_text(period: str, grain: str | None) -> str:

@@ -11,7 +11,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from dq_monitor.common.errors import plural
-from dq_monitor.common.files import draft_of, scratch_folder
+from dq_monitor.common.files import scratch_folder, temp_path_of
 from dq_monitor.history import DataModel
 from dq_monitor.reporting.destination import WORK_LIST_AUTHOR, Destination
 from dq_monitor.reporting.reader import read_ranked_rows
@@ -36,7 +36,7 @@ def export_work_lists(dm: DataModel, lists: Sequence[WorkList], destination: Des
 
 def _write(work_list: WorkList, failing_rows: Iterable[FailingRow], path: Path) -> None:
     # Rows wait in temporary files, which must not outlast an error.
-    with scratch_folder(draft_of(path)) as scratch:
+    with scratch_folder(temp_path_of(path)) as scratch:
         book = Workbook(path, {"constant_memory": True, "tmpdir": str(scratch)})
         created = datetime.combine(work_list.day, time.min)
         book.set_properties({"title": work_list.path.stem, "author": WORK_LIST_AUTHOR, "created": created})
