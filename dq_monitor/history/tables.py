@@ -4,12 +4,14 @@ Two rules decide which stored rows count. A row counts once the attempt that wro
 (`History.completed`), and of several rows about one thing the latest wins (`History.newest`).
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from datetime import date
-from typing import Any, NamedTuple, TypeVar
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar, cast
 from uuid import uuid4
+
+from more_itertools import map_reduce
 
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.history.migration import as_format_2
@@ -131,8 +133,9 @@ class History:
 
     def read(self, kind: type[_Record], condition: str = "true", *, rows: Sql | None = None) -> list[_Record]:
         """Returns records of the whole table, whatever became of their attempts, or else of `rows`."""
-        parts = {"columns": Sql(columns_in(kind, "records")), "rows": rows or self.table(kind)}
-        found = self.query("select $columns from $rows as records where $met", met=Sql(condition), **parts)
+        template = "select $columns from $rows as records where $met"
+        columns = [Sql(f"records.{field.name}") for field in fields(cast(type, kind))]
+        found = self.query(template, columns=columns, rows=rows or self.table(kind), met=Sql(condition))
         return [kind(*row) for row in found]
 
     def read_newest(self, kind: type[_Record], by: str, *, per: str, where: str = "true") -> list[_Record]:
@@ -226,24 +229,21 @@ class History:
         exports = self.read_newest(Export, "attempt_id", per="scan_attempt_id, rule_key", where=dates)
         return {(export.scan_attempt_id, export.rule_key): export for export in exports}
 
-    def expired(self, part: str) -> Sql:
-        """Returns a query for the attempt ids of the scans whose "rows" or "files" have been deleted."""
-        return self.sql("select scan_attempt_id from $expiries where part = $part", part=part)
-
     def unexpired_scans(self, part: str, before: date) -> dict[date, list[str]]:
-        """Returns, by date, the attempt ids of the earlier scans that still have their rows or files."""
+        """Returns, by date, the attempt ids of the earlier scans that still have their "rows" or "files"."""
         template = """
             select run_date, attempt_id from $complete_scans as scans
-            where run_date < $before and attempt_id not in ($expired) order by run_date"""
-        scans = defaultdict(list)
-        for day, attempt_id in self.query(template, before=before, expired=self.expired(part)):
-            scans[day].append(attempt_id)
-        return scans
+            where run_date < $before
+                and attempt_id not in (select scan_attempt_id from $expiries where part = $part)
+            order by run_date"""
+        return map_reduce(self.query(template, before=before, part=part), itemgetter(0), itemgetter(1))
 
     def dates_without_files(self) -> set[date]:
         """Returns the dates whose files retention has deleted."""
-        template = "select distinct run_date from $attempts where attempt_id in ($expired)"
-        return {day for (day,) in self.query(template, expired=self.expired("files"))}
+        template = """
+            select distinct run_date from $attempts
+            where attempt_id in (select scan_attempt_id from $expiries where part = 'files')"""
+        return {day for (day,) in self.query(template)}
 
     def salt(self) -> Sql:
         """Returns a subquery for the salt, so that its value is in no statement and no log."""
@@ -253,15 +253,7 @@ class History:
         return self.sql("(select min(salt) from $salts)")
 
 
-def columns_in(kind: type, alias: str) -> str:
-    """Returns a select list of a record's fields, in their order."""
-    return ", ".join(f"{alias}.{field.name}" for field in fields(kind))
-
-
 def of_rules(conditions: Mapping[str, str], dialect: Dialect) -> Sql:
     """Joins a condition for each rule, given by its key, into one for the rows of all those rules."""
-    keys_by_condition = defaultdict(list)
-    for key, condition in conditions.items():
-        keys_by_condition[Sql(condition)].append(key)
-    template = "(($met) and rule_key in ($keys))"
-    return Sql(" or ".join(dialect.sql(template, met=c, keys=keys) for c, keys in keys_by_condition.items()))
+    template, grouped = "(($met) and rule_key in ($keys))", map_reduce(conditions, conditions.__getitem__)
+    return Sql(" or ".join(dialect.sql(template, met=Sql(met), keys=keys) for met, keys in grouped.items()))

@@ -16,8 +16,7 @@ from dq_monitor.common.errors import UsageError, plural
 from dq_monitor.history import History, StoredResult, standing_results
 from dq_monitor.history.records import Load, Run
 from dq_monitor.history.run_state import steps_between
-from dq_monitor.ingest import has_only_daily_paths
-from dq_monitor.ingest.stamps import combined
+from dq_monitor.ingest.source_files import combine_fingerprints, has_only_daily_paths
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import DataTest, Project, Table
@@ -80,7 +79,7 @@ class DataDates:
         return DataVersion(
             min(load.data_date if load and load.data_date else self._today for load in loads),
             max(load.changed_on if load and load.changed_on else self._today for load in loads),
-            combined([load.fingerprint if load else None for load in loads]),
+            combine_fingerprints([load.fingerprint if load else None for load in loads]),
         )
 
     def stored_inputs(self, table_ids: Iterable[str]) -> list[Table]:

@@ -13,7 +13,7 @@ from dq_monitor.history.records import FailingRow, Load, Metric, Result
 from dq_monitor.privacy.policy import error_text, reads_sensitive
 from dq_monitor.project import DataTest, Project, Tolerance
 from dq_monitor.project.nodes import TestRun
-from dq_monitor.quality.monitors import Watcher
+from dq_monitor.quality.monitors.runner import MonitorRunner
 from dq_monitor.quality.rules import judges_freshness
 from dq_monitor.quality.rules.shapes import Broken, Rule, Series
 from dq_monitor.quality.scan import Outcome, Scan, evaluate_all
@@ -35,11 +35,11 @@ def evaluate(
     outcomes = evaluate_all(scan, [rule for rule in rules if not isinstance(rule.shape, Series)])
     metrics: list[Metric] = []
     failing: list[FailingRow] = []
-    for number, watched in enumerate(watcher_for(scan, country).watch(series), start=1):
-        outcomes.append(Outcome(watched.result, is_fatal=watched.result.status == "error"))
+    for number, monitored in enumerate(monitor_runner(scan, country).evaluate(series), start=1):
+        outcomes.append(Outcome(monitored.result, is_fatal=monitored.result.status == "error"))
         if attempt:
-            metrics += watched.metrics
-            failing += watched.failing
+            metrics += monitored.metrics
+            failing += monitored.failing
             # They are stored in batches, since BigQuery takes only so many loads a day.
             if len(metrics) > _METRICS_PER_LOAD or number == len(series):
                 attempt.add(metrics)
@@ -49,8 +49,11 @@ def evaluate(
     return [by_key[rule.key] for rule in rules]
 
 
-def watcher_for(scan: Scan, country: str | None) -> Watcher:
-    return Watcher(History(scan.warehouse), scan.rows, scan.as_of, country)
+def monitor_runner(scan: Scan, country: str | None) -> MonitorRunner:
+    return MonitorRunner(History(scan.warehouse), scan.rows, scan.as_of, country)
+
+
+watcher_for = monitor_runner  # MOVED
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from graphlib import CycleError
 
-from dq_monitor.cleaning import mask_helper_tables
+from dq_monitor.cleaning.trace import mask_helper_tables
 from dq_monitor.common.errors import listed
 from dq_monitor.history.records import DeclaredSensitivity, Lineage, OutdatedFiles, RuleDefinition
 from dq_monitor.pipeline.context import RunContext

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from dq_monitor.cleaning import hash_key_relation
+from dq_monitor.cleaning.hash_key import hash_key_relation
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.history.tables import SCHEMA
 from dq_monitor.pipeline.context import RunContext

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from dq_monitor.cleaning import check_standardization
-from dq_monitor.common.errors import ConfigError
+from dq_monitor.cleaning.checks import check_standardization
+from dq_monitor.common.errors import ConfigError, listed
 from dq_monitor.history import History
 from dq_monitor.history.records import Run
 from dq_monitor.history.run_state import by_date_and_scope, read_runs, record_plan, steps_between
@@ -102,5 +102,4 @@ def _retired_rules(context: RunContext) -> list[str]:
     """Returns a note on the rules that have left the project, since a slip in YAML drops them silently."""
     keys = {rule.rule_key for rule in context.definitions.values()}
     gone = sorted(name for key, name in context.history.current_rule_names().items() if key not in keys)
-    listed = ", ".join(gone[:5]) + (f" and {len(gone) - 5} more" if gone[5:] else "")
-    return [f"No longer in the project, and so retired: {listed}."] if gone else []
+    return [f"No longer in the project, and so retired: {listed(gone, 5)}."] if gone else []

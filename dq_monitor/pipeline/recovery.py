@@ -8,8 +8,7 @@ import yaml
 
 from dq_monitor.history import History
 from dq_monitor.history.run_state import UNSUCCESSFUL, RunState, steps_between
-from dq_monitor.ingest import daily_paths, has_only_daily_paths
-from dq_monitor.ingest.paths import has_files
+from dq_monitor.ingest.source_files import daily_paths, has_files, has_only_daily_paths
 from dq_monitor.pipeline.dates import DataDates
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import Project

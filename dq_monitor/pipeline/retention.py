@@ -12,8 +12,8 @@ from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.domain_views import write_domain_views
 from dq_monitor.pipeline.publishing import write_pages
 from dq_monitor.project import Project
-from dq_monitor.reporting.export import CSV, WORK_LIST, LocalFolder
-from dq_monitor.stewardship.alerts import Book
+from dq_monitor.reporting.destination import CSV, WORK_LIST, LocalFolder
+from dq_monitor.stewardship.alerts import AlertLog
 
 # The tables that hold the key of a failing row, each with the column that dates it.
 _ROW_TABLES = {records.FailingRow: "run_date", records.Waiver: "run_date", records.Departure: "failed_on"}
@@ -90,7 +90,7 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
         # Attempts go first, so that nothing of the date counts. Runs go last, so that a retry finds the date.
         for kind in [Attempt, *(k for k in records.TABLE_NAMES if k not in (*_NOT_FORGOTTEN, Attempt, Run))]:
             history.remove(kind, on_day)
-        alerts = Book(history)
+        alerts = AlertLog(history)
         _reopen_alerts(history, alerts, day)
         today = now.astimezone(project.settings.time_zone).date()
         history.add([Closure(a.alert_number, now, today, reason) for a in alerts.open if a.opened_on == day])
@@ -101,7 +101,7 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
     return [*notes, f"Removed {day} from target '{target}': {stored}. DM and the scorecards are rebuilt."]
 
 
-def _reopen_alerts(history: History, alerts: Book, day: date) -> None:
+def _reopen_alerts(history: History, alerts: AlertLog, day: date) -> None:
     """Reopens the alerts that the date's results closed, unless their rule has had another since."""
     kept_dates = history.scanned_dates(with_grains=True)
     closed = (one for one in alerts.latest_by_rule.values() if one.closure and one.closure.closed_on == day)

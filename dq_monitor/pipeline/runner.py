@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.common.errors import Busy, DqError, RunError, UsageError, cause_of
+from dq_monitor.common.errors import BusyError, DqError, RunError, UsageError, cause_of
 from dq_monitor.history import results_on
 from dq_monitor.history.lock import RunLock
 from dq_monitor.history.run_state import steps_between
@@ -23,7 +23,7 @@ from dq_monitor.pipeline.status import alert_after_run, alert_of_no_start
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
 from dq_monitor.project.project import selection_of
-from dq_monitor.reporting.scorecard import read_failing_checks, read_health
+from dq_monitor.reporting.reader import read_failing_checks, read_health
 from dq_monitor.warehouse import Warehouse
 
 _GRAIN_WAIT_MINUTES = 120
@@ -123,7 +123,7 @@ def _notify_of_no_start(
     project: Project, warehouse: Warehouse | None, request: Request, error: Exception
 ) -> Iterator[str]:
     """Sends the alert and the metrics of a run that could not start, and yields what was not delivered."""
-    is_busy = isinstance(error, Busy)
+    is_busy = isinstance(error, BusyError)
     # Someone who would not wait for the lock, or who mistyped the command, is there to read the error.
     if request.delivers_alerts and (request.wait_minutes or not is_busy):
         if not isinstance(error, UsageError):

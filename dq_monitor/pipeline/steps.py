@@ -13,8 +13,7 @@ from dq_monitor.history import OpenAttempt
 from dq_monitor.history.records import Load
 from dq_monitor.history.table_sizes import SizeHistory
 from dq_monitor.history.tables import GOLD_SCAN
-from dq_monitor.ingest import Loading
-from dq_monitor.ingest.guards import Shrunk
+from dq_monitor.ingest.loader import ShrinkError, TableLoader
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.dataplex_step import collect_external_results
 from dq_monitor.pipeline.domain_views import write_domain_views
@@ -36,7 +35,7 @@ def ingest(context: RunContext, attempt: OpenAttempt) -> list[str]:
         # A kill could leave new rows under an old date, so a load counts as failed until it ends.
         attempt.add([Load(table.id, datetime.now(UTC), "Its load has not ended.") for table in tables])
     for table in tables:
-        loading = Loading(
+        loader = TableLoader(
             table,
             context.warehouse,
             project.folder,
@@ -50,18 +49,19 @@ def ingest(context: RunContext, attempt: OpenAttempt) -> list[str]:
             full_refresh=context.request.full_refresh or context.run.full_refresh,
         )
         try:
-            load = context.call(f"load {table.full_name}", partial(_load, context, loading, attempt))
+            load = context.call(f"load {table.full_name}", partial(_load, context, loader, attempt))
             context.notes += (load.notes or "").splitlines()
         except RunError as error:
-            attempt.add([Load(table.id, datetime.now(UTC), str(error), has_shrunk=isinstance(error, Shrunk))])
+            has_shrunk = isinstance(error, ShrinkError)
+            attempt.add([Load(table.id, datetime.now(UTC), str(error), has_shrunk=has_shrunk)])
             failures.append(f"{table.full_name} did not load: {error}")
     return failures
 
 
-def _load(context: RunContext, loading: Loading, attempt: OpenAttempt) -> Load:
+def _load(context: RunContext, loader: TableLoader, attempt: OpenAttempt) -> Load:
     """Replaces the table and records its load, in one transaction."""
     with context.warehouse.transaction():
-        load, sizes = loading.run()
+        load, sizes = loader.run()
         extract_date = context.day if context.is_backfill else load.extract_date
         loaded_for = None if context.run.grain else context.day
         attempt.add([replace(load, extract_date=extract_date, loaded_for=loaded_for)])

@@ -4,7 +4,10 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from functools import cache, partial
 
-from dq_monitor import cleaning
+from dq_monitor.cleaning.hash_key import bind_hash_key
+from dq_monitor.cleaning.lookups import LookupList, store_matches
+from dq_monitor.cleaning.plans import CleaningPlan, hidden_columns, read_plans
+from dq_monitor.cleaning.validation import count_changes, write_validation_view
 from dq_monitor.common.errors import DqError, TransientFault, plural
 from dq_monitor.history import OpenAttempt
 from dq_monitor.history.records import Load
@@ -45,8 +48,8 @@ class _Builder:
         self.trace_failures: list[str] = []
         self._context, self._attempt = context, attempt
         self._project, self._warehouse = context.project, context.warehouse
-        self._reference = cache(partial(cleaning.Reference, project_dir=context.project.folder))
-        self._plans: dict[str, cleaning.Plan] = {}
+        self._lookup_list = cache(partial(LookupList, project_dir=context.project.folder))
+        self._plans: dict[str, CleaningPlan] = {}
 
     def build(self, wave: list[Table]) -> None:
         standardized = [table for table in wave if table.standardizes and self._can_build(table)]
@@ -71,7 +74,7 @@ class _Builder:
         """Stores the matches that the builds read. Returns the count left for review by table and column."""
         inputs = [self._project.tables[table.input_id] for table in tables if table.input_id]
         self._warehouse.close()
-        plans = cleaning.read_plans(self._project, [*tables, *(one for one in inputs if one.standardizes)])
+        plans = read_plans(self._project, [*tables, *(one for one in inputs if one.standardizes)])
         self._plans |= {table_id: plan for table_id, plan in plans.items() if not isinstance(plan, str)}
         for_review = {}
         for table in tables:
@@ -79,22 +82,21 @@ class _Builder:
                 self.errors[table.id] = plan
                 continue
             try:
-                self._context.notes += cleaning.bind_hash_key(self._warehouse) if plan.hashes else []
-                hidden = cleaning.hidden_columns(self._with_earlier(plan))
-                for_review[table.id] = cleaning.store_matches(plan, self._reference, hidden, self._warehouse)
+                self._context.notes += bind_hash_key(self._warehouse) if plan.hashes else []
+                hidden = hidden_columns(self._with_earlier(plan))
+                for_review[table.id] = store_matches(plan, self._lookup_list, hidden, self._warehouse)
             except TransientFault:
                 raise
             except DqError as error:
                 self.errors[table.id] = error_text(error, is_sensitive=self._is_sensitive(table.id))
         return for_review
 
-    def _record_changes(self, plan: cleaning.Plan, for_review: Counter[str]) -> None:
+    def _record_changes(self, plan: CleaningPlan, for_review: Counter[str]) -> None:
         """Stores what `dq trace` shows of a table that has been built. A failure leaves the table whole."""
         name, plans = plan.table.name, self._with_earlier(plan)
         try:
-            hidden = cleaning.hidden_columns(plans)
-            self._attempt.add(cleaning.count_changes(plan, for_review, hidden, self._warehouse))
-            cleaning.write_validation_view(plans, self._warehouse)
+            self._attempt.add(count_changes(plan, for_review, hidden_columns(plans), self._warehouse))
+            write_validation_view(plans, self._warehouse)
         except TransientFault:
             raise
         except DqError as error:
@@ -105,7 +107,7 @@ class _Builder:
                 f"{name}: {plural(count, 'value')} left for review. See `dq trace {name}`."
             )
 
-    def _with_earlier(self, plan: cleaning.Plan) -> list[cleaning.Plan]:
+    def _with_earlier(self, plan: CleaningPlan) -> list[CleaningPlan]:
         """Returns a gold table's plan after that of the silver table which it continues, or else alone."""
         earlier = self._plans.get(plan.input.id)
         return [earlier, plan] if earlier and plan.continues(earlier) else [plan]
