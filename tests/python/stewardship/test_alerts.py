@@ -112,6 +112,16 @@ def test_feedback_does_not_excuse_what_the_alert_never_said(empty):
     assert (rule["status"], rule["rows_failed"]) == ("fail", 1)
 
 
+def test_an_alert_on_totals_quotes_the_latest_that_differ(empty):
+    agreement = {"measure": "count(*)", "to": "totals", "to_time_column": "stamp", "grain": "day"}
+    declare(empty, {"kind": "agreement", "name": "agrees", **agreement})
+    days = "select timestamp '2026-03-01' + to_days(day::int) as stamp from range(5) as days(day), range({})"
+    empty.sql(f"create table t as {days.format(2)}; create table totals as {days.format(3)}")
+    empty.run("--date", "2026-03-06")
+    quoted = " ".join(f"For 2026-03-0{day}, it is 2, and 3 was expected." for day in (5, 4, 3))
+    assert f"{quoted} And 2 more." in alerts(empty)["agrees"]["message"]
+
+
 def test_a_grain_runs_only_its_monitors_in_its_turn_and_leaves_the_weekly_run_alone(shop):
     monitors = "monitors: [{kind: volume, name: daily, grain: day}, {kind: volume, name: weekly}]"
     shop.edit(RULES, "row_key: [lifnr]", f"row_key: [lifnr], {monitors}")
