@@ -24,9 +24,8 @@ def bind_hash_key(warehouse: Warehouse) -> list[str]:
     relation, given = hash_key_relation(warehouse), os.environ.get(VARIABLE)
     if given is not None and len(given) < _SHORTEST:
         raise RunError(f"{VARIABLE} needs {_SHORTEST} characters or more.")
-    stored = (
-        warehouse.query("select inner_pad from $key", key=relation) if warehouse.ownership([relation]) else []
-    )
+    exists = warehouse.ownership([relation])
+    stored = warehouse.query("select inner_pad from $key", key=relation) if exists else []
     key = os.fsencode(given) if given else secrets.token_bytes(32)
     block = (hashlib.sha256(key).digest() if len(key) > _BLOCK else key).ljust(_BLOCK, b"\0")
     pads = {name: bytes(byte ^ pad for byte in block).hex() for name, pad in _PADS.items()}

@@ -41,28 +41,24 @@ class LookupList:
         # Its libraries take a while to import.
         from dq_monitor.cleaning.matching import Matcher, country_matcher
 
-        self._matcher = (
-            country_matcher() if name.lower() == COUNTRIES else Matcher(_spellings(name, project_dir))
-        )
+        is_builtin = name.lower() == COUNTRIES
+        self._matcher = country_matcher() if is_builtin else Matcher(_spellings(name, project_dir))
         self._overrides: dict[str, str] = {}
         for number, row in (read_overrides(project_dir) if project_dir else {}).items():
-            place, key = f"seeds/match_overrides.csv, row {number}", row["match"].strip()
-            if row["reference"].strip().lower() != name.lower():
-                continue
-            if key and key not in self._matcher.keys:
-                raise ConfigError(
-                    f"{place}: '{key}' is not a key of that reference. Write it just as that does."
-                )
-            if self._overrides.setdefault(_folded(row["value"]), key) != key:
-                raise ConfigError(f"{place}: an earlier row gives that value another match. Remove one.")
+            if row["reference"].strip().lower() == name.lower():
+                self._override(row["value"], row["match"].strip(), f"seeds/match_overrides.csv, row {number}")
+
+    def _override(self, value: str, key: str, place: str) -> None:
+        if key and key not in self._matcher.keys:
+            raise ConfigError(f"{place}: '{key}' is not a key of that reference. Write it just as that does.")
+        if self._overrides.setdefault(_folded(value), key) != key:
+            raise ConfigError(f"{place}: an earlier row gives that value another match. Remove one.")
 
     def judge(self, value: str) -> LookupResult:
         if (key := self._overrides.get(_folded(value))) is not None:
             return LookupResult("overridden", key or None, key or None, 1.0)
-        found = self._matcher.match(value)
-        return LookupResult(
-            "matched" if found.key else "review", found.key, found.candidate, found.confidence
-        )
+        match = self._matcher.match(value)
+        return LookupResult("matched" if match.key else "review", *match)
 
 
 Reference = LookupList  # MOVED
@@ -73,10 +69,7 @@ def read_overrides(project_dir: Path) -> dict[int, dict[str, str]]:
 
 
 def store_matches(
-    plan: CleaningPlan,
-    lookup_list: Callable[[str], LookupList],
-    hidden: Collection[str],
-    warehouse: Warehouse,
+    plan: CleaningPlan, lookups: Callable[[str], LookupList], hidden: Collection[str], warehouse: Warehouse
 ) -> Counter[str]:
     """Writes the table's __matches, and returns how many values of each column are left for review."""
     assert plan.table.matches
@@ -89,7 +82,7 @@ def store_matches(
                 f"{column.name} is sensitive, masked or hashed, and this project's macros can match only "
                 "values that are stored in clear. Copy macros/dq/standardize/ from a new project."
             )
-        judge, value = lookup_list(column.reference).judge, Sql(column.match_input)
+        judge, value = lookups(column.reference).judge, Sql(column.match_input)
         values = warehouse.query(_DISTINCT_VALUES, value=value, input=plan.input.relation, digest=digest)
         if len(values) > MAX_VALUES:
             raise RunError(f"{column.name} has more than {MAX_VALUES:,} different values, too many to match.")

@@ -5,31 +5,22 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from dq_monitor.privacy.cleaned_columns import CleanedColumn, columns_to_hide
 from dq_monitor.project import Compiled, Project, Table
 from dq_monitor.warehouse import Dialect, Relation, Sql
 
 
-@dataclass(frozen=True)
-class ColumnPlan:
-    name: str
+@dataclass(frozen=True, kw_only=True)
+class ColumnPlan(CleanedColumn):
     position: int
     # The SQL for the new value, which reads the input's row as `dq_source`.
     sql: str
     rule: str | None = None
     why: str | None = None
     operations: str | None = None
-    # The SQL that the rule's author wrote, if any.
-    raw_sql: str = ""
-    # Whether the rule masks or hashes.
-    hides: bool = False
     # The lookup list that the rule matches against, and the SQL for the value that it matches.
     reference: str | None = None
     match_input: str | None = None
-
-    def reads_any(self, names: Iterable[str]) -> bool:
-        """Tells whether the SQL that the rule's author wrote names any of these columns."""
-        words = re.findall(r'"[^"]+"|`[^`]+`|\w+', self.raw_sql.replace("{value}", ""))
-        return not {word.strip('"`').lower() for word in words}.isdisjoint(map(str.lower, names))
 
 
 @dataclass(frozen=True)
@@ -49,10 +40,9 @@ class CleaningPlan:
     def hashes(self) -> bool:
         return any("DQ_SECRETS" in column.sql for column in self.columns)
 
-    def select(self, outputs: Iterable[str], dialect: Dialect, rows: Relation | None = None) -> Relation:
-        """Builds a query that can use the columns' SQL. It reads the input, or `rows` in its place."""
-        parts = {"outputs": map(Sql, outputs), "rows": rows or self.input.relation}
-        sql = dialect.sql("select $outputs from $rows as dq_source", **parts)
+    def joined(self, outputs: Iterable[str], rows: Relation | None, dialect: Dialect) -> Relation:
+        """Builds a query over the input's rows and their matches, in which the columns' SQL can be used."""
+        sql = dialect.sql("select $outputs from $rows as dq_source", outputs=map(Sql, outputs), rows=rows)
         return Relation("", "", "cleaned", f"{sql}\n{self.joins}")
 
     def continues(self, earlier: "CleaningPlan") -> bool:
@@ -71,14 +61,8 @@ def read_plans(project: Project, tables: Iterable[Table]) -> dict[str, CleaningP
 
 
 def hidden_columns(plans: Sequence[CleaningPlan]) -> set[str]:
-    """Finds the columns that are sensitive in any layer, that a rule hides, or whose rule reads those."""
-    tables = [plans[0].input, *(plan.table for plan in plans)]
-    columns = [column for plan in plans for column in plan.columns]
-    hidden = {c.name for c in columns if c.hides or any(t.column_meta(c.name).sensitive for t in tables)}
-    for column in columns:
-        if column.reads_any(hidden):
-            hidden.add(column.name)
-    return hidden
+    layers = [plans[0].input, *(plan.table for plan in plans)]
+    return columns_to_hide(layers, [column for plan in plans for column in plan.columns])
 
 
 def _plan(project: Project, table: Table, compiled: Compiled) -> CleaningPlan | str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from dq_monitor.cleaning.lookups import mask_matches
 from dq_monitor.common.errors import ConfigError, suggest
-from dq_monitor.history import History, Release, Standardization
+from dq_monitor.history import History
 from dq_monitor.history.lock import reading
+from dq_monitor.history.records import Release, Standardization
+from dq_monitor.privacy.cleaned_columns import is_sensitive_in
 from dq_monitor.privacy.policy import error_text
 from dq_monitor.project import Project, Table
 from dq_monitor.warehouse import QueryError, Sql, Warehouse
@@ -36,10 +38,8 @@ def trace_table(project: Project, name: str, record: str | None) -> Trace:
     table = _find(project, name)
     with reading(project) as warehouse:
         history = History(warehouse)
-        chain = [
-            one for one in reversed(project.lineage([table.id])) if one.standardizes and history.exists()
-        ]
-        builds = [(one, built) for one in chain if (built := _last_build(one, history))]
+        chain = reversed(project.lineage([table.id])) if history.exists() else []
+        builds = [(one, built) for one in chain if one.standardizes and (built := _last_build(one, history))]
         if not builds:
             raise ConfigError(f"{table.name} has not been built yet. Build it with `dq run`.")
         notes = [
@@ -54,8 +54,12 @@ def trace_table(project: Project, name: str, record: str | None) -> Trace:
                 f"{table.name} was built before {', '.join(sorted(exposed))} became sensitive. "
                 "Its records can be traced once `dq run` has built it again."
             )
+        for_review: list[Row] = []
         try:
-            for_review = [row for one, built in builds for row in _for_review(one, built, exposed, warehouse)]
+            for one, built in builds:
+                doubtful = {c.column_name for c in built if c.values_for_review and not c.is_masked}
+                if clear := doubtful - exposed:
+                    for_review += warehouse.query(_FOR_REVIEW, matches=one.matches, clear=sorted(clear))
             cells = [] if record is None else _cells(builds[-1][0], record, warehouse)
         except QueryError as error:
             cause = error_text(error, is_sensitive=True)
@@ -71,13 +75,11 @@ def mask_helper_tables(table: Table, project: Project, history: History) -> None
     """
     assert table.matches and table.validation
     warehouse, built = history.warehouse, _last_build(table, history)
-    ours, masked = (
-        warehouse.ownership([table.matches, table.validation]),
-        {c.column_name for c in built if c.is_masked},
-    )
+    ours = warehouse.ownership([table.matches, table.validation])
     if ours.get(table.validation) and _newly_sensitive(built, table, project):
         warehouse.execute(warehouse.dialect.sql("drop view $view", view=table.validation))
     if ours.get(table.matches):
+        masked = {column.column_name for column in built if column.is_masked}
         mask_matches(table.matches, lambda c: c in masked or _is_sensitive(c, table, project), warehouse)
 
 
@@ -91,9 +93,8 @@ def _newly_sensitive(built: Iterable[Standardization], table: Table, project: Pr
 
 
 def _is_sensitive(column: str, table: Table, project: Project) -> bool:
-    """Asks the table's input too, since the helper tables also show the input's values."""
     assert table.input_id
-    return any(one.column_meta(column).sensitive for one in (table, project.tables[table.input_id]))
+    return is_sensitive_in((table, project.tables[table.input_id]), column)
 
 
 def _find(project: Project, name: str) -> Table:
@@ -105,20 +106,12 @@ def _find(project: Project, name: str) -> Table:
     raise ConfigError(f"There is no silver or gold table {name}. {hint}")
 
 
-def _for_review(
-    table: Table, built: list[Standardization], hidden: set[str], warehouse: Warehouse
-) -> list[Row]:
-    clear = sorted({c.column_name for c in built if c.values_for_review and not c.is_masked} - hidden)
-    return warehouse.query(_FOR_REVIEW, matches=table.matches, clear=clear) if clear else []
-
-
 def _cells(table: Table, record: str, warehouse: Warehouse) -> list[Row]:
     view = table.validation
     assert view
     layers = [Sql(name) for name in warehouse.columns(view) if name in ("bronze", "silver", "gold")]
     if cells := warehouse.query(_CELLS, layers=layers, view=view, record=record):
         return [("Column", *map(str.capitalize, layers)), *cells]
-    examples = [
-        f" One is '{key}'." for (key,) in warehouse.query("select record from $view limit 1", view=view)
-    ]
-    raise ConfigError(f"{table.name} has no record '{record}'.{''.join(examples)}")
+    examples = warehouse.query("select record from $view limit 1", view=view)
+    hint = "".join(f" One is '{key}'." for (key,) in examples)
+    raise ConfigError(f"{table.name} has no record '{record}'.{hint}")

@@ -3,17 +3,18 @@
 Both apply the rules to the input again, since no join to the built table could pair rows whose key changed.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from dq_monitor.cleaning.plans import CleaningPlan, hidden_columns
-from dq_monitor.history import Standardization
+from dq_monitor.history.records import Standardization
 from dq_monitor.privacy.policy import masked
 from dq_monitor.warehouse import Dialect, Relation, Sql, Warehouse, is_number
 
+_NAME = "select $number as dq_position, $name as dq_name"
 _CELLS = """
     select dq_record as record, dq_row as row_id, dq_position as column_position, dq_name as column_name,
-    $layers from $rows as layers cross join $names as names
+    $layers from $rows as layers cross join ($names) as names
 """
 
 
@@ -22,10 +23,9 @@ def count_changes(
 ) -> list[Standardization]:
     assert plan.table.standardizes
     dialect, ruled = warehouse.dialect, [column for column in plan.columns if column.rule]
-    outputs = (
-        f"dq_source.{dialect.quote(c.name)} as old_{c.position}, {c.sql} as new_{c.position}" for c in ruled
-    )
-    pairs, counts = plan.select(["1 as one", *outputs], dialect), [Sql("count(*)")]
+    outputs = [f"dq_source.{dialect.quote(c.name)} as old_{c.position}" for c in ruled]
+    outputs += [f"{c.sql} as new_{c.position}" for c in ruled]
+    pairs, counts = plan.joined(outputs or ["1 as one"], plan.input.relation, dialect), [Sql("count(*)")]
     types = warehouse.columns(pairs)
     for old, new in ((Sql(f"old_{c.position}"), Sql(f"new_{c.position}")) for c in ruled):
         # Values of different types are compared as text, but 1.500 and 1.5 are the same number.
@@ -56,69 +56,49 @@ def count_changes(
 
 def write_validation_view(plans: Sequence[CleaningPlan], warehouse: Warehouse) -> None:
     """Defines the last table's __validation, with a row for each cell. Each plan reads the one before it."""
-    dialect, first, hidden, view = (
-        warehouse.dialect,
-        plans[0],
-        hidden_columns(plans),
-        plans[-1].table.validation,
-    )
-    assert view
-
-    def by_column(values: Sequence[str], name: str | None) -> Sql:
-        cases = (
-            f"when {column.position} then {sql}" for column, sql in zip(first.columns, values, strict=True)
-        )
-        return Sql(f"case dq_position {' '.join(cases)} end as {name}")
-
-    def cells(layer: str | None) -> list[str]:
-        clear = {column.name: f"dq_{layer}_{column.position}" for column in first.columns}
-        return [masked(sql, dialect) if name in hidden else sql for name, sql in clear.items()]
-
+    dialect, first, table, hidden = warehouse.dialect, plans[0], plans[-1].table, hidden_columns(plans)
+    assert table.validation
     # A silver table that was reshaped by hand cannot be traced further back.
     input_name = "silver" if first.input.standardizes == "silver" != first.table.standardizes else "bronze"
-    layers = [by_column(cells("input"), input_name)]
-    for plan in plans:
-        rules = [dialect.literal(c.rule) if c.rule else dialect.as_text("null") for c in plan.columns]
-        layer = plan.table.standardizes
-        layers += [by_column(cells(layer), layer), by_column(rules, f"{layer}_rule")]
-    each = (
-        f"select {c.position} as dq_position, {dialect.literal(c.name)} as dq_name" for c in first.columns
-    )
-    names, rows = (
-        Relation("", "", "names", " union all ".join(each)),
-        _with_each_layer(plans, hidden, dialect),
-    )
-    warehouse.define_view(view, dialect.sql(_CELLS, layers=layers, rows=rows, names=names))
+    layers = []
+    for step, plan in enumerate([None, *plans]):
+        layer = plan.table.standardizes if plan else input_name
+        texts = {column.name: f"dq_cell_{step}_{column.position}" for column in first.columns}
+        cells = (masked(sql, dialect) if name in hidden else sql for name, sql in texts.items())
+        layers.append(Sql(f"{_by_position(cells)} as {layer}"))
+        if plan:
+            rules = (dialect.literal(c.rule) if c.rule else dialect.as_text("null") for c in plan.columns)
+            layers.append(Sql(f"{_by_position(rules)} as {layer}_rule"))
+    names = Sql(" union all ".join(dialect.sql(_NAME, number=c.position, name=c.name) for c in first.columns))
+    rows = _with_each_layer(plans, hidden, dialect)
+    warehouse.define_view(table.validation, dialect.sql(_CELLS, layers=layers, rows=rows, names=names))
 
 
-def _with_each_layer(plans: Sequence[CleaningPlan], hidden: set[str], dialect: Dialect) -> Relation:
-    """Builds a query for the input's rows, with their cells as text in dq_input_1, dq_silver_1 and so on."""
+def _by_position(values: Iterable[str]) -> str:
+    return f"case dq_position {' '.join(f'when {n} then {sql}' for n, sql in enumerate(values, start=1))} end"
+
+
+def _with_each_layer(plans: Sequence[CleaningPlan], hidden: set[str], dialect: Dialect) -> Relation | None:
+    """Builds a query for the input's rows, with their cells as text after each step. Step 0 is the input."""
     first, quoted = plans[0], {column.name: dialect.quote(column.name) for column in plans[0].columns}
-
-    def with_texts(rows: Relation | None, layer: str | None, **more: str) -> Relation:
-        added = more | {f"dq_{layer}_{c.position}": dialect.as_text(quoted[c.name]) for c in first.columns}
-        carried.extend(added)
-        outputs = [Sql(f"{sql} as {name}") for name, sql in added.items()]
-        return Relation(
-            "",
-            "",
-            "layers",
-            dialect.sql("select *, $outputs from $rows as dq_source", outputs=outputs, rows=rows),
-        )
-
-    carried: list[str] = []
     # The digest keeps the cells of two rows with one key apart.
     row_id = dialect.digest([sql for name, sql in quoted.items() if name not in hidden] or ["1"])
-    rows = with_texts(first.input.relation, "input", dq_record=_record(first, hidden, dialect), dq_row=row_id)
-    for plan in plans:
-        cleaned = plan.select(
-            [*carried, *(f"{c.sql} as {quoted[c.name]}" for c in plan.columns)], dialect, rows
-        )
-        rows = with_texts(cleaned, plan.table.standardizes)
+    rows, carried = first.input.relation, list[str]()
+    for step, plan in enumerate([None, *plans]):
+        added = {f"dq_cell_{step}_{c.position}": dialect.as_text(quoted[c.name]) for c in first.columns}
+        if plan:
+            cleaned = (f"{column.sql} as {quoted[column.name]}" for column in plan.columns)
+            rows = plan.joined([*carried, *cleaned], rows, dialect)
+        else:
+            added |= {"dq_record": _record(first, hidden, dialect), "dq_row": row_id}
+        carried += added
+        outputs = [Sql(f"{sql} as {name}") for name, sql in added.items()]
+        query = dialect.sql("select *, $outputs from $rows as dq_step", outputs=outputs, rows=rows)
+        rows = Relation("", "", "step", query)
     return rows
 
 
-def _record(plan: CleaningPlan, hidden: set[str], dialect: Dialect) -> str:
+def _record(plan: CleaningPlan, hidden: set[str], dialect: Dialect) -> Sql:
     """Returns SQL for a row's key as a waiver names it, or for its number if no key may be shown."""
     names = {column.name.lower(): column.name for column in plan.columns}
     key = [names.get(name.lower()) for name in plan.table.meta.row_key]

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import pycountry
-import yaml
 from babel import Locale
 from babel.core import get_global
 from more_itertools import map_reduce
@@ -16,8 +15,9 @@ from more_itertools import map_reduce
 from dq_monitor.cleaning.matching import text
 from dq_monitor.cleaning.matching.matcher import DOUBTFUL, REWORDED, Match, Matcher
 from dq_monitor.cleaning.matching.text import compact, trigrams
+from dq_monitor.project.settings_file import parse_yaml
 
-_KNOWN = yaml.safe_load(Path(__file__).with_suffix(".yml").read_text(encoding="utf-8"))
+_KNOWN = parse_yaml(Path(__file__).with_suffix(".yml").read_bytes())
 _ARTICLES, _FORMS_OF_STATE = set(_KNOWN["articles"]), set(_KNOWN["forms_of_state"])
 _USUAL_WORD = {word: usual for usual, others in _KNOWN["synonyms"].items() for word in others}
 _STATE_OF = {key: state for state, keys in _KNOWN["territories"].items() for key in keys}
@@ -67,9 +67,8 @@ class _CountryMatcher(Matcher):
         return not (is_name or is_word) and super()._may_be_code(value)
 
     def _match_reworded(self, value: str) -> Match | None:
-        return super()._match_reworded(value) or self._verdict(
-            self._bags.reordered(value) or self._named_twice(value), REWORDED
-        )
+        match = super()._match_reworded(value)
+        return match or self._verdict(self._bags.reordered(value) or self._named_twice(value), REWORDED)
 
     def _named_twice(self, value: str) -> set[str]:
         """Finds the country of `DE - Germany` or `Myanmar (Burma)`."""
@@ -88,12 +87,9 @@ class _CountryMatcher(Matcher):
 
     def _may_be_typo(self, value: str, spelling: str) -> bool:
         is_distinctive = spelling in self._english or len(spelling) >= _SHORTEST_TRANSLATION_WITH_TYPOS
-        is_plausible = is_distinctive or text.keeps_the_letters(value, spelling)
-        return (
-            is_plausible
-            and compact(value) not in self._not_countries
-            and super()._may_be_typo(value, spelling)
-        )
+        if not (is_distinctive or text.keeps_the_letters(value, spelling)):
+            return False
+        return compact(value) not in self._not_countries and super()._may_be_typo(value, spelling)
 
     def _may_be_another_name(self, value: str, spelling: str) -> bool:
         # `Manta` reads like a name, while no known place or language has the `msl` of `Mslta`.
@@ -113,9 +109,8 @@ class _BagIndex:
                     self._keys[bag].add(key)
                     self._vocabulary[key].update(bag)
         # A bag is filed under its longest word, which is seldom as common as `republic`.
-        self._by_word = map_reduce(
-            self._keys, lambda b: max(b, key=lambda w: (w not in _FORMS_OF_STATE, len(w)))
-        )
+        rarity = {word: (word not in _FORMS_OF_STATE, len(word)) for bag in self._keys for word in bag}
+        self._by_word = map_reduce(self._keys, lambda bag: max(bag, key=rarity.__getitem__))
 
     def reordered(self, value: str) -> set[str]:
         """Finds the countries that have a name of just these words, as in `Korea, South`."""
@@ -152,10 +147,8 @@ def _names_in(language: str, translate: Callable[[str], str], keys: Iterable[str
     territories, names, short = Locale.parse(language).territories, {}, defaultdict(set)
     for key in keys:
         country = pycountry.countries.get(alpha_2=key)
-        english = [
-            getattr(country, f) for f in ("name", "official_name", "common_name") if hasattr(country, f)
-        ]
-        names[key] = {territories[key], *map(translate, english)}
+        english = (getattr(country, field, None) for field in ("name", "official_name", "common_name"))
+        names[key] = {territories[key], *map(translate, filter(None, english))}
         # Each half of Saint Martin would get the other's everyday name.
         if country and key not in ("MF", "SX"):
             separator = "," if "," in country.name else "("

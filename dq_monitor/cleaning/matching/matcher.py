@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
@@ -12,14 +12,13 @@ from dq_monitor.cleaning.matching.text import code_form, compact, joined, parts,
 
 # The confidence of each kind of match. One that is left for review gets DOUBTFUL at most.
 EXACT, NORMALISED, REWORDED, TYPO, DOUBTFUL = 1.0, 0.98, 0.95, 0.9, 0.7
-_LONGEST_CODE = 3
+_LONGEST_CODE, _SHORTEST_DISTINCTIVE_NAME = 3, 7
 _ROOM_FOR_REWORDING = 100
 _SHORTLIST, _LEAST_SIMILARITY = 60, 70
 _PLACEHOLDERS = {"", "na", "nan", "nil", "none", "null", "other", "tbd", "unknown"}
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     key: str | None  # It is None unless the match is accepted.
     candidate: str | None  # The likeliest entry, accepted or not. None if nothing is near.
     confidence: float
@@ -58,7 +57,14 @@ class Matcher:
         value = value.strip()
         if len(value) > self._longest_value:
             return NO_MATCH
-        return self._verdict(self._exact.get(value, ()), EXACT) or self._match_loosely(value)
+        if match := self._verdict(self._exact.get(value, ()), EXACT):
+            return match
+        names = [joined(reading) for reading in readings(value)]
+        if (match := self._verdict(_keys_of(names, self._names), NORMALISED)) or names[0] in _PLACEHOLDERS:
+            return match or NO_MATCH
+        if len(names[0]) <= _LONGEST_CODE:
+            return self._match_code(value) or NO_MATCH
+        return self._match_reworded(value) or self._match_typo(value) or self._last_resort(value) or NO_MATCH
 
     def neighbours(self, form: str) -> set[str]:
         """Finds the names that are one edit away. Both become equal when each loses at most one character."""
@@ -88,23 +94,10 @@ class Matcher:
             return Match(first, first, confidence)
         return Match(None, first, min(confidence, DOUBTFUL))
 
-    def _match_loosely(self, value: str) -> Match:
-        names = [joined(reading) for reading in readings(value)]
-        if match := self._verdict(_keys_of(names, self._names), NORMALISED):
-            return match
-        if names[0] in _PLACEHOLDERS:
-            return NO_MATCH
-        if len(names[0]) <= _LONGEST_CODE:
-            return self._match_code(value)
-        return self._match_reworded(value) or self._match_typo(value) or self._last_resort(value)
-
-    def _match_code(self, value: str) -> Match:
-        confidence = NORMALISED if self._may_be_code(value) else DOUBTFUL
-        return (
-            self._verdict(self._codes.get(code_form(value), ()), confidence)
-            or self._verdict(self._codes.get(compact(value), ()), DOUBTFUL)
-            or NO_MATCH
-        )
+    def _match_code(self, value: str) -> Match | None:
+        if keys := self._codes.get(code_form(value)):
+            return self._verdict(keys, NORMALISED if self._may_be_code(value) else DOUBTFUL)
+        return self._verdict(self._codes.get(compact(value), ()), DOUBTFUL)
 
     def _may_be_code(self, value: str) -> bool:
         # Capitals in the middle are deliberate: mW is not MW.
@@ -122,26 +115,23 @@ class Matcher:
         return self._verdict(keys, TYPO if is_typo else DOUBTFUL)
 
     def _may_be_typo(self, value: str, spelling: str) -> bool:
-        return text.could_be_typo(value, spelling) and (
-            text.keeps_the_letters(value, spelling) or not self._may_be_another_name(value, spelling)
-        )
+        is_slip = text.keeps_the_letters(value, spelling) or not self._may_be_another_name(value, spelling)
+        return is_slip and text.could_be_typo(value, spelling)
 
     def _may_be_another_name(self, value: str, spelling: str) -> bool:
-        return text.replaces_a_letter_of_a_short_name(value, spelling)
+        # Replacing a letter of a short name often makes another, as Manta and Yalta are made from Malta.
+        return len(text.letters(value)) == len(text.letters(spelling)) < _SHORTEST_DISTINCTIVE_NAME
 
-    def _last_resort(self, value: str) -> Match:
+    def _last_resort(self, value: str) -> Match | None:
         """Offers for review a similar name that shares the value's rarest trigrams, or else a part of it."""
         form, shortlist = compact(value), list[str]()
         for names in sorted(filter(None, map(self._by_trigram.get, text.trigrams(form))), key=len):
             shortlist += names[:_SHORTLIST]
             if len(shortlist) >= _SHORTLIST:
                 break
-        best = process.extractOne(form, shortlist, scorer=fuzz.ratio, score_cutoff=_LEAST_SIMILARITY)
-        return (
-            (best and self._verdict(self._names[best[0]], round(DOUBTFUL * (best[1] / 100), 2)))
-            or self._verdict(_keys_of(map(compact, parts(value)), self._names), DOUBTFUL / 2)
-            or NO_MATCH
-        )
+        if best := process.extractOne(form, shortlist, scorer=fuzz.ratio, score_cutoff=_LEAST_SIMILARITY):
+            return self._verdict(self._names[best[0]], round(DOUBTFUL * (best[1] / 100), 2))
+        return self._verdict(_keys_of(map(compact, parts(value)), self._names), DOUBTFUL / 2)
 
 
 def _inverted_index(names: Iterable[str], terms_of: Callable[[str], Iterable[str]]) -> dict[str, list[str]]:

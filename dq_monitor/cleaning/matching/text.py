@@ -1,10 +1,10 @@
 """Normalises spellings so that variants of a name compare equal, and tells typos from other names."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from unicodedata import category, east_asian_width, normalize
 
 # Only those of Latin, Greek, Cyrillic, Hebrew and Arabic. In other scripts an accent makes another letter.
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u0640\u064b-\u065f]")
@@ -16,7 +16,7 @@ _BETWEEN_NUMBERS = re.compile(r"(?<=\d) (?=\d)")
 _BETWEEN_PARTS = re.compile(r"[,()/]| - ")
 _INVERTED = re.compile(r"\D+[,(]\D+")
 _FULL_WORDS = {"&": "and", "st": "saint", "ste": "sainte", "rep": "republic", "dem": "democratic"}
-_SHORTEST_NAME, _SHORTEST_DISTINCTIVE_NAME = 5, 7
+_SHORTEST_NAME = 5
 _CAPITALS = re.compile(r"\b[^\W\d_]{2,4}\b|^[^\W\d_]{5}$")
 _ROMAN_NUMERAL = re.compile("x{0,3}(ix|iv|v?i{0,3})")
 _REPEATED = re.compile(r"(.)\1")
@@ -24,8 +24,8 @@ _REPEATED = re.compile(r"(.)\1")
 
 def words(text: str) -> list[str]:
     """Returns the words of a text, without case, accents or punctuation."""
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)
-    pieces = _SIGN.split(unicodedata.normalize("NFC", bare))
+    bare = _ACCENTS.sub("", normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)
+    pieces = _SIGN.split(normalize("NFC", bare))
     pieces[::2] = ["".join(map(_without_punctuation, piece)) for piece in pieces[::2]]
     return "".join(pieces).split()
 
@@ -51,12 +51,12 @@ def trigrams(text: str) -> list[str]:
 
 def code_form(text: str) -> str:
     """Normalises the case of a short code. It keeps its punctuation, since `N/A` is not `NA`."""
-    return joined(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+    return joined(normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def readings(text: str) -> list[list[str]]:
     """Returns the words of a text, and if it has umlauts, its words again with those spelt out."""
-    lower = unicodedata.normalize("NFC", text).lower()
+    lower = normalize("NFC", text).lower()
     return [words(variant) for variant in dict.fromkeys([lower, lower.translate(_UMLAUTS)])]
 
 
@@ -90,36 +90,29 @@ def could_be_typo(value: str, spelling: str) -> bool:
     return len(joined(meant.elements())) >= _SHORTEST_NAME or keeps_the_letters(value, spelling)
 
 
-def replaces_a_letter_of_a_short_name(value: str, spelling: str) -> bool:
-    """Tells whether the edit is of a kind that often makes another name, as it makes Yalta of Malta."""
-    return len(_letters(value)) == len(_letters(spelling)) < _SHORTEST_DISTINCTIVE_NAME
-
-
 def keeps_the_letters(value: str, spelling: str) -> bool:
     """Tells whether the edit only swapped two letters or doubled one."""
-    text, name = _letters(value), _letters(spelling)
+    text, name = letters(value), letters(spelling)
     return sorted(text) == sorted(name) or _REPEATED.sub(r"\1", text) == name
 
 
-def _letters(text: str) -> str:
+def letters(text: str) -> str:
     """Gives the same for `St. Kitts & Nevis` and `Saint Kitts and Nevis`."""
     return joined(_significant(words(text)))
 
 
 def _is_label(word: str) -> bool:
     """Tells whether each character counts, as in 1001, the B of Plant B, III, C++ or a Chinese word."""
-    are_letters = (
-        unicodedata.category(c)[0] in "LM" and unicodedata.east_asian_width(c) != "W" for c in word
-    )
-    return len(word) == 1 or bool(_ROMAN_NUMERAL.fullmatch(word)) or not all(are_letters)
+    is_alphabetic = all(category(c)[0] in "LM" and east_asian_width(c) != "W" for c in word)
+    return len(word) == 1 or bool(_ROMAN_NUMERAL.fullmatch(word)) or not is_alphabetic
 
 
 @cache
 def _without_punctuation(character: str) -> str:
-    category = unicodedata.category(character)
+    kind = category(character)
     if character == "&":
         return " & "
-    if category == "Cf":  # Invisible, such as a soft hyphen or a byte order mark.
+    if kind == "Cf":  # Invisible, such as a soft hyphen or a byte order mark.
         return ""
     is_apostrophe = character in "`\N{MODIFIER LETTER APOSTROPHE}\N{MODIFIER LETTER TURNED COMMA}"
-    return " " if is_apostrophe or (category[0] in "PC" and character not in "#%") else character
+    return " " if is_apostrophe or (kind[0] in "PC" and character not in "#%") else character

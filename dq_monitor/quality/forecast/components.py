@@ -121,9 +121,8 @@ class MonthlyEffects:
 
     def effect(self, period: Period, may_peak: bool = False) -> Effect:
         """With `may_peak`, a place that was never seen is allowed the highest peak of any month's closing."""
-        return self._effects.get(
-            period.place_in_month, Effect(above=self._closing_peak) if may_peak else NO_EFFECT
-        )
+        unseen = Effect(above=self._closing_peak) if may_peak else NO_EFFECT
+        return self._effects.get(period.place_in_month, unseen)
 
     def remember(self, period: Period, residual: float, notable: float) -> None:
         last = self._residuals.setdefault(period.place_in_month, deque(maxlen=_MONTHS_REMEMBERED))
@@ -265,9 +264,10 @@ class DriftDetector:
         self._spans, self._usual_gap, self._count = spans, deviation, spans.level
         self.log_level = self._trend = self.gap = 0.0
 
-    def is_too_far(self, band_width: float, season: Effect) -> bool:
+    def excessive_gap(self, band_width: float, season: Effect) -> float:
         limit, (shift, below, above) = max(_DRIFT_LIMIT * self._usual_gap, _DRIFT_FLOOR) * band_width, season
-        return not -limit + shift - below <= self.gap <= _GROWTH_FACTOR * limit + shift + above
+        is_usual = -limit + shift - below <= self.gap <= _GROWTH_FACTOR * limit + shift + above
+        return 0.0 if is_usual else self.gap
 
     def follow(self, level: float, error: float) -> None:
         span = self._spans.noise

@@ -70,11 +70,11 @@ class _BaselineMix:
 
     def _bins(self, counts: Counts, known: float, rows: float) -> list[tuple[float, float]]:
         """Returns the baseline's rows and the batch's, for each bin."""
-        least = _RARE * known
-        common = [
-            key for key, n in self._counts.items() if key is None or (isinstance(key, str) and n >= least)
-        ]
-        bins = [(self._counts[key], counts.get(key, 0)) for key in common] + self._numeric_bins(counts)
+        bins = [
+            (before, counts.get(key, 0))
+            for key, before in self._counts.items()
+            if key is None or (isinstance(key, str) and before >= _RARE * known)
+        ] + self._numeric_bins(counts)
         rest = known - sum(before for before, _ in bins), rows - sum(now for _, now in bins)
         return [*bins, rest] if rest[1] or rest[0] > known * 1e-9 else bins
 
@@ -101,9 +101,8 @@ class _BaselineMix:
 class _MixTracker:
     def __init__(self, grain: Grain, band_width: float) -> None:
         self._spans, self._band_width = series.HYPERPARAMETERS[grain], band_width
-        self._span = self._spans.noise // 3
-        # The former baseline is the one before the last change, to which the mix may return.
-        self._baseline: _BaselineMix | None = None
+        self._baseline = self._mix([])
+        # The baseline before the last change, to which the mix may return.
         self._former: _BaselineMix | None = None
         # How far each clean batch's PSI went beyond sampling noise.
         self._drifts: deque[float] = deque(maxlen=self._spans.noise)
@@ -112,8 +111,8 @@ class _MixTracker:
 
     def judge(self, batch: Histogram) -> tuple[float | None, Verdict]:
         self._seen += 1
-        if not self._baseline:
-            self._baseline = _BaselineMix(self._span, [batch.counts])
+        if self._seen == 1:
+            self._baseline.add(batch.counts)
             return None, LEARNING
         psi, noise, noise_limit = self._baseline.compare(batch.counts)
         if self._seen <= self._spans.learning or not self._drifts:
@@ -123,43 +122,37 @@ class _MixTracker:
         drifts = sorted(self._drifts)
         usual = max(_SMALLEST_SHIFT, _HEADROOM * drifts[len(drifts) * 9 // 10], self._tolerated)
         expected, upper = noise + median(drifts), self._band_width * (usual + noise_limit)
-        is_anomaly = False
+        band = min(expected, upper), 0.0, upper
         if batch.feedback == "new_normal":
             self._adopt([batch])
         elif batch.feedback == "false_alarm":
             self._tolerated = max(self._tolerated, min(1.2 * psi, 2 * usual))
             self._learn(batch, min(psi - noise, usual))
-        elif batch.feedback == "real" or (psi > upper and not self._has_returned(batch, upper)):
-            is_anomaly = True
-        elif psi > upper:
+        elif not batch.feedback and self._former and psi > upper >= self._former.compare(batch.counts)[0]:
             self._baseline, self._former, self._incident = self._former, None, []
-        elif self._incident and self._resembles_incident(batch, psi):
-            is_anomaly = True
-        else:
-            self._learn(batch, psi - noise)
-        opens = is_anomaly and not self._incident
-        if is_anomaly:
+        elif batch.feedback == "real" or psi > upper or self._continues_incident(batch, psi):
+            verdict = Verdict("anomaly", *band, opens_incident=not self._incident)
             self._incident.append(batch)
             is_real = any(held.feedback == "real" for held in self._incident)
             if len(self._incident) >= self._spans.patience * (series.EXTRA_PATIENCE if is_real else 1):
                 self._adopt(self._incident[-self._spans.patience :])
-        return psi, Verdict("anomaly" if is_anomaly else "normal", min(expected, upper), 0.0, upper, opens)
+            return psi, verdict
+        else:
+            self._learn(batch, psi - noise)
+        return psi, Verdict("normal", *band)
+
+    def _mix(self, batches: list[Histogram]) -> _BaselineMix:
+        return _BaselineMix(self._spans.noise // 3, (batch.counts for batch in batches))
 
     def _learn(self, batch: Histogram, drift: float) -> None:
-        assert self._baseline
         self._baseline.add(batch.counts)
         self._drifts.append(max(drift, 0))
         self._tolerated *= 1 - 0.2 / self._spans.noise
         self._incident = []
 
     def _adopt(self, batches: list[Histogram]) -> None:
-        self._former, self._incident = self._baseline, []
-        self._baseline = _BaselineMix(self._span, (batch.counts for batch in batches))
+        self._baseline, self._former, self._incident = self._mix(batches), self._baseline, []
 
-    def _has_returned(self, batch: Histogram, upper: float) -> bool:
-        return self._former is not None and self._former.compare(batch.counts)[0] <= upper
-
-    def _resembles_incident(self, batch: Histogram, psi: float) -> bool:
-        """Tells whether a batch continues the incident, though it is too small to leave its band."""
-        incident = _BaselineMix(self._span, (held.counts for held in self._incident[-3:]))
-        return incident.compare(batch.counts)[0] < psi
+    def _continues_incident(self, batch: Histogram, psi: float) -> bool:
+        """Tells whether a batch that is too small to leave its band is more like the open incident."""
+        return bool(self._incident) and self._mix(self._incident[-3:]).compare(batch.counts)[0] < psi

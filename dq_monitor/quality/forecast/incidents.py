@@ -83,10 +83,8 @@ class _IncidentTracker:
         if self._false_alarm and feedback is None:
             forecast = self._extend_false_alarm(self._false_alarm, forecast, value)
         model.observe(value)
-        is_out = not forecast.holds(value) or bool(
-            self._incident and self._incident.explains(forecast, value)
-        )
-        is_anomaly = feedback == "real" if feedback else is_out
+        continues = bool(self._incident and self._incident.explains(forecast, value))
+        is_anomaly = feedback == "real" if feedback else continues or not forecast.holds(value)
         if feedback != "real":
             model.remember(forecast, value, is_doubtful=is_anomaly)
         if is_anomaly:

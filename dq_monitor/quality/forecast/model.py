@@ -83,12 +83,8 @@ class Model:
         self.settle()
 
     def forecast(self, period: Period) -> Forecast:
-        baseline, group = self.baseline, period.slot[0]
-        scale, usual, seen = (
-            self._noise.scale(baseline.level),
-            baseline.at(period.slot),
-            baseline.seen.get(group, 0),
-        )
+        baseline, group, seen = self.baseline, period.slot[0], self.baseline.seen.get(period.slot[0], 0)
+        scale, usual = self._noise.scale(baseline.level), baseline.at(period.slot)
         # A series that follows the working week may peak at the first month's closing that it meets.
         monthly = self._monthly.effect(period, period.is_closing and self._follows_work(period, usual))
         annual = self.annual.effect(period)
@@ -155,10 +151,8 @@ class Model:
         if period.holiday and usual:
             self._holiday_ratios[period.holiday, period.hours % 24] = max(0.0, min(value / usual, 3.0))
         elif not period.holiday and period.slot[0] in self.baseline.seen and not forecast.scale.is_void:
-            residual, notable = (
-                forecast.scale.distance(usual, value),
-                max(_NOTABLE * self._noise.deviation, 0.02),
-            )
+            residual = forecast.scale.distance(usual, value)
+            notable = max(_NOTABLE * self._noise.deviation, 0.02)
             if abs(unexplained := residual - self._monthly.effect(period).shift) > notable:
                 self.annual.remember(period, unexplained, is_doubtful)
             if not period.is_off if period.is_closing else (usual or value) and not period.lull:
@@ -190,11 +184,8 @@ class Model:
             self._after_false_alarms.fade()
 
     def _learn_noise(self, forecast: Forecast, value: float) -> None:
-        expected, level, error = (
-            forecast.expected,
-            self.baseline.level,
-            self._noise.clip(forecast.error(value)),
-        )
+        expected, level = forecast.expected, self.baseline.level
+        error = self._noise.clip(forecast.error(value))
         miss = forecast.scale.move(expected, error) - expected
         self._noise.learn(forecast.period.slot[0], error, miss / level, expected / level)
 
@@ -205,13 +196,10 @@ class Model:
         # A level that climbed with the season would be wrong at its end.
         trust = 0.0 if forecast.is_seasonal else 0.3 if forecast.is_special else 1.0
         # A forecast of zero tells nothing of the level. Far from zero, the leverage is 1 or -1.
-        leverage, own_error = (
-            forecast.expected / hypot(forecast.expected, forecast.scale.unit),
-            forecast.error(value),
-        )
-        error = forecast.carry + trust * leverage * self._noise.clip(own_error)
+        leverage = forecast.expected / hypot(forecast.expected, forecast.scale.unit)
+        error = forecast.carry + trust * leverage * self._noise.clip(forecast.error(value))
         self.baseline.level *= exp(error / self.spans.level)
-        self._carry, self._last_error = _CARRY * error, 0.0 if forecast.is_special else own_error
+        self._carry, self._last_error = _CARRY * error, 0.0 if forecast.is_special else forecast.error(value)
         return error
 
     def note_alert(self, forecast: Forecast, value: float) -> None:
@@ -238,9 +226,7 @@ class Model:
 
     def drift(self, period: Period) -> float:
         """Returns how far the series has drifted on the log scale if that is too far, and otherwise 0."""
-        return (
-            self._drift.gap if self._drift.is_too_far(self._band_width, self.annual.effect(period)) else 0.0
-        )
+        return self._drift.excessive_gap(self._band_width, self.annual.effect(period))
 
     def undo_drift(self) -> None:
         self.baseline.level = exp(self._drift.log_level)
@@ -268,9 +254,8 @@ class Model:
         elif len(points) > 1:
             # Steps between errors leave out a slide that is still going on.
             errors = [(shift.of(f.expected) / level, (v - shift.of(f.expected)) / level) for f, v in points]
-            self._noise.widen_to(
-                [(new + (now - last) / 2, new) for (_, last), (new, now) in pairwise(errors)]
-            )
+            pairs = [(new + (now - last) / 2, new) for (_, last), (new, now) in pairwise(errors)]
+            self._noise.widen_to(pairs)
 
 
 def _with_predecessors(history: Sequence[tuple[Slot, float]]) -> list[tuple[float, float]]:

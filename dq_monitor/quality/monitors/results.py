@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
 
-from dq_monitor.history import FailingRow, Metric, Result
+from dq_monitor.history.records import FailingRow, Metric, Result
 from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries
 
 _NAMED_IN_MESSAGE = 3
@@ -66,21 +66,17 @@ class MonitorReport:
         message = " ".join(map(self._sentence, failing[:_NAMED_IN_MESSAGE]))
         if more := len(failing[_NAMED_IN_MESSAGE:]):
             message += f" And {more:,} more."
-        result = Result(key, "fail", rows_failed=len(failing), score=0.0, message=message)
+        cells = {f"{metric.segment}|{metric.period_start}": self._cells(metric) for metric in failing}
+        rows = [FailingRow(key, row_id, json.dumps(values), None, None) for row_id, values in cells.items()]
+        result = Result(key, "fail", rows_failed=len(rows), score=0.0, message=message, rows_stored=len(rows))
         has_recovered = self._series.calendar.grain == "hour" and not self._has_open_incident
         columns = json.dumps(list(self._cells(failing[0])))
-        return replace(result, rows_stored=len(failing), row_columns=columns, has_recovered=has_recovered), [
-            FailingRow(
-                key, f"{metric.segment}|{metric.period_start}", json.dumps(self._cells(metric)), None, None
-            )
-            for metric in failing
-        ]
+        return replace(result, row_columns=columns, has_recovered=has_recovered), rows
 
     def _sentence(self, metric: Metric) -> str:
         series, period = self._series, datetime.fromisoformat(metric.period_start)
-        place = f"For {series.calendar.label(period)}" + (
-            f" in {metric.segment}" if series.shape.segment else ""
-        )
+        segment = f" in {metric.segment}" if series.shape.segment else ""
+        place = f"For {series.calendar.label(period)}{segment}"
         monitor, seen, upper = series.shape.monitor, _number(metric.value), _number(metric.upper_bound)
         if monitor.kind == "arrival":
             hours, minutes = divmod(round(metric.value or 0), 60)
@@ -88,9 +84,8 @@ class MonitorReport:
             state = f"came {delay} late" if metric.row_count else f"is still missing {delay} later"
             return f"{place}, the data was due at {series.deadline(period):%a %H:%M}, and {state}."
         if monitor.kind == "distribution":
-            return (
-                f"{place}, {monitor.column} has shifted: its PSI is {seen}, and up to {upper} was expected."
-            )
+            psi = f"its PSI is {seen}, and up to {upper} was expected"
+            return f"{place}, {monitor.column} has shifted: {psi}."
         if metric.value is None:
             return f"{place}, {monitor.measure} has no value, though there are rows."
         expected = f"{_number(metric.expected)} was expected ({_number(metric.lower_bound)} to {upper})"
@@ -99,23 +94,19 @@ class MonitorReport:
     def _cells(self, metric: Metric) -> dict[str, str | None]:
         """Returns the values of a failing row. Only those of the forecast are rounded, to four digits."""
         forecast = {"expected": metric.expected, "lower": metric.lower_bound, "upper": metric.upper_bound}
-        rounded = {name: number and float(f"{number:.4g}") for name, number in forecast.items()}
-        numbers = {
-            name: None if n is None else f"{n:.12g}" for name, n in {"seen": metric.value, **rounded}.items()
-        }
+        numbers = {"seen": metric.value} | {name: n and float(f"{n:.4g}") for name, n in forecast.items()}
+        texts = {name: None if number is None else f"{number:.12g}" for name, number in numbers.items()}
         segment = {"segment": metric.segment} if self._series.shape.segment else {}
-        return {"period": metric.period_start, **segment, **numbers}
+        return {"period": metric.period_start, **segment, **texts}
 
 
 def _has_same_reading(old: Metric, new: Metric) -> bool:
     if old.row_count != new.row_count or old.buckets != new.buckets:
         return False
-    if old.buckets or old.value == new.value:
-        return True
+    if old.buckets or old.value is None or new.value is None:
+        return bool(old.buckets) or old.value == new.value
     # The order of a sum changes its last digits.
-    return (
-        old.value is not None and new.value is not None and math.isclose(old.value, new.value, rel_tol=1e-12)
-    )
+    return math.isclose(old.value, new.value, rel_tol=1e-12)
 
 
 def _severity(metric: Metric) -> tuple[float, str, str]:

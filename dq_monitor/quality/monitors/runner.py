@@ -10,13 +10,14 @@ from typing import NamedTuple
 from more_itertools import map_reduce
 
 from dq_monitor.common.errors import RunError, TransientFault
-from dq_monitor.history import FailingRow, Feedback, History, Metric, Result
+from dq_monitor.history import History
+from dq_monitor.history.records import FailingRow, Feedback, Metric, Result
 from dq_monitor.quality.monitors.measurement import Measurement, Readings
 from dq_monitor.quality.monitors.periods import Calendar
 from dq_monitor.quality.monitors.results import MonitorReport
 from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries
 from dq_monitor.quality.rules.shapes import Rule, Series
-from dq_monitor.warehouse import Refusal
+from dq_monitor.warehouse import AccessError
 from dq_monitor.warehouse.base import Row
 
 
@@ -56,7 +57,7 @@ class MonitorRunner:
         except TransientFault:
             raise
         except RunError as error:
-            if rules[1:] and not isinstance(error, Refusal):
+            if rules[1:] and not isinstance(error, AccessError):
                 yield from self._evaluate_table(rules[: len(rules) // 2])
                 yield from self._evaluate_table(rules[len(rules) // 2 :])
             else:
@@ -74,9 +75,7 @@ class MonitorRunner:
             rule.shape.monitor.country or self.country,
             may_revise=self._is_latest_date,
             table_start=min(map(min, readings.values()), default=None),
-            feedback={
-                (f.segment, f.period_start): f.verdict for f in self._feedback if f.rule_key == rule.key
-            },
+            feedback={(f.segment, f.period_start): f.verdict for f in self._feedback.get(rule.key, [])},
         )
         stored: dict[str, Metrics] = defaultdict(dict)
         for metric in self.history.metrics(rule.key, str(series.calendar.first)) if self._has_history else []:
@@ -96,8 +95,9 @@ class MonitorRunner:
         return all(day <= self.as_of.date() for day in self.history.scanned_dates(with_grains=True))
 
     @cached_property
-    def _feedback(self) -> list[Feedback]:
-        return self.history.read(Feedback, "true order by given_at") if self._has_history else []
+    def _feedback(self) -> dict[str, list[Feedback]]:
+        given = self.history.read(Feedback, "true order by given_at") if self._has_history else []
+        return map_reduce(given, lambda feedback: feedback.rule_key)
 
 
 Watcher = MonitorRunner  # MOVED

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from dq_monitor.history import Metric
+from dq_monitor.history.records import Metric
 from dq_monitor.quality.forecast import Point, Verdict, is_workday, judge
 from dq_monitor.quality.forecast.distribution import Histogram, judge_histograms
 from dq_monitor.quality.monitors.measurement import Reading
@@ -102,12 +102,8 @@ class MonitoredSeries:
 
     def _measured(self, segment: str, period: datetime, reading: Reading) -> Metric:
         value = 0.0 if reading.value is None and self.shape.is_additive else reading.value
-        if (
-            value is None
-            or not math.isfinite(value)
-            or (self.shape.moment and self.calendar.is_doubled(period))
-        ):
-            value = None
+        is_doubled = self.shape.moment and self.calendar.is_doubled(period)
+        value = None if is_doubled or value is None or not math.isfinite(value) else value
         buckets = json.dumps(sorted(reading.buckets.items(), key=repr)) if reading.buckets else None
         return Metric(self.rule_key, self.declaration, segment, str(period), reading.rows, value, buckets)
 

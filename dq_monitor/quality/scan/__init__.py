@@ -1,11 +1,7 @@
 """Evaluates rules in the warehouse, and stores their failing rows. Start at `evaluation.py`."""
 
 from dq_monitor.quality.scan.context import Scan, Store
-from dq_monitor.quality.scan.evaluation import (
-    Pass,  # noqa: F401 MOVED
-    evaluate_all,
-    explain,
-)
+from dq_monitor.quality.scan.evaluation import Pass, evaluate_all, explain  # noqa: F401 MOVED
 from dq_monitor.quality.scan.outcomes import Outcome
 
-__all__ = ["Outcome", "Scan", "Store", "evaluate_all", "explain"]
+__all__ = ["Outcome", "Scan", "Store"]

@@ -51,15 +51,11 @@ class Scan:
     ) -> Sql:
         """Builds a query from SQL expressions. They may refer to the source by its name."""
         condition, keys = Sql(" and ".join(filter(None, where))), Sql(", ".join(group_by))
-        template = f"select $outputs from $table as $name {condition and 'where $condition'}"
-        return self.dialect.sql(
-            f"{template} group by $keys" if keys else template,
-            outputs=Sql(",\n".join(outputs) + "\n"),
-            table=source,
-            name=self.dialect.quote(source.name),
-            condition=condition,
-            keys=keys,
-        )
+        parts = {"outputs": Sql(",\n".join(outputs) + "\n"), "condition": condition, "keys": keys}
+        # The template has only the clauses that are needed, so it is one of four.
+        clauses = f"{condition and 'where $condition'} {keys and 'group by $keys'}"
+        template = f"select $outputs from $table as $name {clauses}"
+        return self.dialect.sql(template, table=source, name=self.dialect.quote(source.name), **parts)
 
     def count(self, source: Relation, *where: str | None) -> int:
         return int(self.rows(self.select(["count(*)"], source, *where))[0][0])

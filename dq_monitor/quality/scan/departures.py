@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from more_itertools import map_reduce
 
-from dq_monitor.history import Departure, FailingRow, History, OpenAttempt, Result
-from dq_monitor.history.tables import COMPLETE_SCAN, of_rules
+from dq_monitor.history import History, OpenAttempt
+from dq_monitor.history.records import Departure, FailingRow, Result
+from dq_monitor.history.tables import of_rules
 from dq_monitor.quality.rules.shapes import Rule
 from dq_monitor.quality.scan.context import Scan, subquery
 from dq_monitor.warehouse import QueryError, Relation, Sql
@@ -17,7 +18,7 @@ _OPEN_SINCE = """
         select *, max(case when score is not null and rows_stored = rows_failed and sample_percent is null
             and window_days is null then run_date end) over (partition by rule_key) as last_whole
         from $results
-        where run_date < $today and attempt_id in (select attempt_id from $attempts where $is_complete_scan)
+        where run_date < $today and attempt_id in (select attempt_id from $complete_scans as scans)
     ) as earlier
     where rows_stored > 0 and run_date >= coalesce(last_whole, run_date) group by rule_key
 """
@@ -46,11 +47,11 @@ def record_departures(
     """
     followed = {rule.key: (rule, result) for rule, result in scored if result.row_key and result.is_whole}
     history, today, gone = History(scan.warehouse), scan.as_of.date(), dict.fromkeys(followed, 0)
-    since = history.query(_OPEN_SINCE, today=today, is_complete_scan=Sql(COMPLETE_SCAN))
+    since = history.query(_OPEN_SINCE, today=today)
     conditions = {key: f"run_date >= {scan.dialect.literal(day)}" for key, day in since if key in followed}
     if not conditions:
         return gone
-    is_open, own = Sql(of_rules(conditions, scan.dialect)), Sql(attempt.own(FailingRow))
+    is_open, own = of_rules(conditions, scan.dialect), attempt.own(FailingRow)
     with scan.scratch(history.sql(_NO_LONGER_FAILING, today=today, is_open=is_open, own=own)) as departed:
         keys = scan.warehouse.query("select distinct rule_key from $departed", departed=departed)
         by_row_key = map_reduce((followed[key] for (key,) in keys), lambda f: (f[0].relation, f[1].row_key))
@@ -60,7 +61,7 @@ def record_departures(
                 if select := _looked_up(scan, departed, together, rejects):
                     attempt.add_selected(Departure, select)
     counts = "select rule_key, count(*) from $own as own where is_gone group by rule_key"
-    return gone | dict(history.query(counts, own=Sql(attempt.own(Departure))) if keys else [])
+    return gone | dict(history.query(counts, own=attempt.own(Departure)) if keys else [])
 
 
 def _looked_up(

@@ -8,16 +8,16 @@ from functools import cached_property, partial
 
 from more_itertools import map_reduce
 
-from dq_monitor.history import Result
+from dq_monitor.history.records import Result
 from dq_monitor.privacy.policy import Shown
+from dq_monitor.quality.rules.rule_table import words_in
 from dq_monitor.quality.rules.shapes import Broken, RowCondition, RowShape, Rule, Scope
-from dq_monitor.quality.rules.subject import words_in
 from dq_monitor.quality.scan.context import Scan, subquery
 from dq_monitor.quality.scan.outcomes import CleanRows, Outcome
 from dq_monitor.quality.scan.row_pass import PassResult, RowPass, TooManySegments
 from dq_monitor.quality.scan.rule_group import scope_condition
 from dq_monitor.quality.scan.whole_table import evaluate_whole, whole_statements
-from dq_monitor.warehouse import QueryError, Refusal
+from dq_monitor.warehouse import AccessError, QueryError
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _evaluate(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
 
 def _in_error(rule: Rule, error: QueryError) -> Outcome:
     result = Result(rule.key, "error", message=rule.error_text(error))
-    return Outcome(result, is_fatal=True, has_query_error=not isinstance(error, Refusal))
+    return Outcome(result, is_fatal=True, has_query_error=not isinstance(error, AccessError))
 
 
 class _TableScan:
@@ -113,7 +113,7 @@ class _TableScan:
         try:
             return [self.row_pass(rules).run(scratches)]
         except QueryError as error:
-            if len(rules) == 1 or isinstance(error, Refusal):
+            if len(rules) == 1 or isinstance(error, AccessError):
                 return [PassResult([_in_error(rule, error) for rule in rules])]
         except TooManySegments as reason:
             # Rules with different filters are halved first, as a narrower filter may leave few enough.

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from dq_monitor.history import Result
-from dq_monitor.history.records import row_key_of
+from dq_monitor.history.records import Result, row_key_of
 from dq_monitor.privacy.policy import values_look_personal
 from dq_monitor.quality.rules.shapes import Rule
 from dq_monitor.quality.scan.context import Scan, Store, aliased, subquery
@@ -37,10 +36,9 @@ class FailingRows:
         """Adds `columns` to the aliases of a scratch table. They are masked, as others may read it."""
         evidence, key = rule.evidence, rule.evidence.key_among(columns)
         values = {name: scratch[sql] for name, sql in evidence.protected(columns, scan.dialect).items()}
-        is_hashed = scan.store and key and evidence.hashes_key
-        return cls(
-            rule, values, scratch[scan.hashed_id(columns[name] for name in key)] if is_hashed else None
-        )
+        if scan.store and key and evidence.hashes_key:
+            return cls(rule, values, scratch[scan.hashed_id(columns[name] for name in key)])
+        return cls(rule, values)
 
     def noted_in(self, result: Result, store: Store | None) -> Result:
         """Records in the result how many of the rows are stored, with which columns and which key."""

@@ -6,7 +6,7 @@ from math import sqrt
 from statistics import NormalDist
 
 from dq_monitor.common.errors import plural
-from dq_monitor.history import Result, SegmentResult
+from dq_monitor.history.records import Result, SegmentResult
 from dq_monitor.project import Tolerance
 from dq_monitor.quality.rules.shapes import Rule, Scope
 from dq_monitor.quality.scan.context import ONE_ROW, Scan, subquery

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from dq_monitor.quality.rules.shapes import Reference, RowCondition, Uniqueness
+from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Uniqueness
 from dq_monitor.quality.scan.context import ONE_ROW, subquery
 from dq_monitor.quality.scan.rule_group import RuleGroup, only_if
 from dq_monitor.warehouse import Sql
@@ -123,7 +123,7 @@ class Prefilter:
         shape = self._group.rules[position].shape
         if isinstance(shape, Uniqueness):
             return shape.skips
-        if isinstance(shape, Reference):
+        if isinstance(shape, ForeignKey):
             return f"{shape.value} is null"
         skips_null = self._fails_null.get(position, True) is None
         return f"{self._dialect.quote(self._columns[position])} is null" if skips_null else None

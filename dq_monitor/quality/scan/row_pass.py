@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from more_itertools import chunked, map_reduce
 
-from dq_monitor.history import Result, SegmentResult
+from dq_monitor.history.records import Result, SegmentResult
 from dq_monitor.project import Tolerance
 from dq_monitor.quality.rules.shapes import RowCondition, Rule, Uniqueness
 from dq_monitor.quality.scan.context import Scan, aliased, subquery
@@ -117,22 +117,18 @@ class RowPass:
         scan, store = self._scan, self._scan.store
         scratch = scratches.enter_context(scan.scratch(self._sql(prefilter)))
         counts = self._counts(scratch, prefilter)
-        outcomes = [
-            _outcome(scan, rule, {segment: by_rule[position] for segment, by_rule in counts.items()})
-            for position, rule in enumerate(self._group.rules)
-        ]
-        failing, is_unclean = [], []
+        outcomes, failing, is_unclean = [], [], []
         for position, rows in enumerate(self._failing):
-            count, fails = outcomes[position].result.rows_failed, f"{self._verdict_of(position)} = {_FAILED}"
-            failing.append(replace(rows, count=count or 0, condition=fails))
+            outcomes.append(_outcome(scan, rows.rule, {name: of[position] for name, of in counts.items()}))
+            count, fails = outcomes[-1].result.rows_failed or 0, f"{self._verdict_of(position)} = {_FAILED}"
+            failing.append(replace(rows, count=count, condition=fails))
             if count and store:
                 waived = store.waived.get(rows.rule.key)
                 is_open = f" and ({rows.row_id(scan.dialect)}) not in ({waived})" if waived else ""
                 is_unclean.append(f"({fails}{is_open})")
-        outcomes = [
-            replace(outcome, result=rows.noted_in(with_scope_noted(outcome.result, rows.rule.scope), store))
-            for outcome, rows in zip(outcomes, store_rows(scan, failing, scratch), strict=True)
-        ]
+        for position, rows in enumerate(store_rows(scan, failing, scratch)):
+            result = rows.noted_in(with_scope_noted(outcomes[position].result, rows.rule.scope), store)
+            outcomes[position] = replace(outcomes[position], result=result)
         unclean = scan.select(aliased(self._identity) or ["1"], scratch, " or ".join(is_unclean))
         return PassResult(outcomes, unclean if is_unclean else None)
 
@@ -141,12 +137,9 @@ class RowPass:
         segments, sums = list(self._group.segments), []
         for verdict in map(self._verdict_of, self._positions):
             # After a prefilter the pass has seen only suspects, and the selected rows come from the totals.
-            tests = (
-                "false" if prefilter else f"{verdict} > 0",
-                f"{verdict} = {_SKIPPED}",
-                f"{verdict} = {_FAILED}",
-            )
-            sums += [f"coalesce(sum({only_if(test, 'dq_rows')}), 0)" for test in tests]
+            selected = "false" if prefilter else f"{verdict} > 0"
+            for test in (selected, f"{verdict} = {_SKIPPED}", f"{verdict} = {_FAILED}"):
+                sums.append(f"coalesce(sum({only_if(test, 'dq_rows')}), 0)")
         limit, width = f" limit {MAX_SEGMENTS + 1}", len(segments)
         judged = self._scan.rows(self._scan.select([*segments, *sums], scratch, group_by=segments) + limit)
         totals = self._scan.rows(prefilter.totals_sql() + limit) if prefilter else []

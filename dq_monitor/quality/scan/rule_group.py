@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from functools import cached_property
 
-from dq_monitor.quality.rules.shapes import Reference, RowCondition, Rule, Scope, Uniqueness
+from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Rule, Scope, Uniqueness
 from dq_monitor.quality.scan.context import Scan
 from dq_monitor.warehouse import Sql
 
@@ -35,14 +35,14 @@ class RuleGroup:
     def parent_ctes(self) -> dict[str, str]:
         """Returns the keys of each parent table as a CTE, where a missing column cannot bind to the child."""
         shapes = enumerate(rule.shape for rule in self.rules)
-        return {f"dq_parent_{n}": shape.parent_keys for n, shape in shapes if isinstance(shape, Reference)}
+        return {f"dq_parent_{n}": shape.parent_keys for n, shape in shapes if isinstance(shape, ForeignKey)}
 
     def fails(self, position: int) -> Sql:
         """Returns SQL that is true for a failing row, false for a passing one and null for a skipped one."""
         shape, condition = self.rules[position].shape, self.filters[position]
         if isinstance(shape, RowCondition):
             return self.scan.dialect.sql("cast(($fails) as boolean)", fails=Sql(shape.fails))
-        if isinstance(shape, Reference):
+        if isinstance(shape, ForeignKey):
             found = f"exists (select 1 from dq_parent_{position} where dq_key = {shape.value})"
             return only_if(f"{shape.value} is not null", f"not {found}")
         assert isinstance(shape, Uniqueness)

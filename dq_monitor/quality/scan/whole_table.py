@@ -8,7 +8,7 @@ from datetime import UTC, datetime, time
 from fractions import Fraction
 
 from dq_monitor.common.errors import plural
-from dq_monitor.history import Result
+from dq_monitor.history.records import Result
 from dq_monitor.quality.rules import shapes
 from dq_monitor.quality.rules.evidence import evidence_of_results
 from dq_monitor.quality.rules.shapes import NO_ROWS, Aggregate, Assertion, Freshness, Rule, SourceFreshness
@@ -109,10 +109,8 @@ def _evaluate_assertion(scan: Scan, rule: Rule, shape: Assertion) -> Outcome:
     if shape.sql == NO_ROWS and shape.out_of:
         [(total,)] = scan.rows(shape.out_of)
         return _conclude(scan, FailingRows(rule, {}), ONE_ROW, total=total) if total else _no_data(scan, rule)
-    rule, kept = (
-        replace(rule, evidence=evidence_of_results(rule, scan.warehouse)),
-        numbered_aliases("dq_kept"),
-    )
+    rule = replace(rule, evidence=evidence_of_results(rule, scan.warehouse))
+    kept = numbered_aliases("dq_kept")
     rows = FailingRows.planned(scan, rule, {c: scan.dialect.quote(c) for c in rule.evidence.columns}, kept)
     outputs = aliased({alias: sql for sql, alias in kept.items()}) or ["1 as one"]
     returned = subquery(scan.select(["*"], subquery(shape.sql, "dq_test")))
