@@ -203,8 +203,6 @@ class _IncidentTracker:
     def _accept_false_alarm(self, forecast: Forecast, value: float) -> None:
         self._incident = None
         self._model.note_false_alarm(forecast, value)
-        self._model.learn(forecast, value)
-        self._model.settle()
         if not forecast.holds(value):
             self._false_alarm = _Incident(_shift([(forecast, value)]), [(forecast, value)])
             self._strike(forecast, value)

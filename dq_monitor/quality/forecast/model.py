@@ -209,9 +209,11 @@ class Model:
             self._after_alerts.widen(1.2, value > forecast.expected)
 
     def note_false_alarm(self, forecast: Forecast, value: float) -> None:
-        """Stretches the band over a false alarm, unless that would blind it."""
+        """Learns from a false alarm, and stretches the band over it unless that would blind it."""
         if 1 < (excess := forecast.excess(value)) < _MARGINAL:
             self._after_false_alarms.widen(1.25 * excess, value > forecast.expected)
+        self.learn(forecast, value)
+        self.settle()
 
     def correct(self, part: int, miss: float, value: float) -> None:
         """Changes one part of the weekly profile for good."""

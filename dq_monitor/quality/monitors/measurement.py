@@ -1,15 +1,15 @@
-"""One query that measures all of a table's monitors, in every period and segment."""
+"""The periods of a monitor, and the one query that measures all of a table's monitors in each of them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
 from more_itertools import map_reduce
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.quality.monitors.periods import Calendar
+from dq_monitor.project import Grain
 from dq_monitor.quality.rules.shapes import Rule, Series
 from dq_monitor.warehouse import Dialect, Sql
 from dq_monitor.warehouse.base import Row
@@ -20,6 +20,53 @@ _MEASURED = f"""
     select $outputs from (select *, $keys from $table as $name where $selected) as $name
     group by grouping sets ($sets) limit {MAX_GROUPS + 1}
 """
+# A period's length, how many periods a forecast looks back, and for how many a period may still lose rows.
+_GRAINS = {
+    "hour": (timedelta(hours=1), 12 * 168, 48),
+    "day": (timedelta(days=1), 800, 14),
+    "week": (timedelta(weeks=1), 160, 4),
+}
+_LABELS = {"hour": "%Y-%m-%d %H:%M", "day": "%a %Y-%m-%d", "week": "the week of %Y-%m-%d"}
+
+
+class Calendar:
+    """The periods up to a moment in the project's time zone. Each is named by its start, without a zone."""
+
+    def __init__(self, grain: Grain, as_of: datetime) -> None:
+        self.grain, self.now, self._zone = grain, as_of.replace(tzinfo=None), as_of.tzinfo
+        self.length, looked_back, revisable = _GRAINS[grain]
+        self.current = self._start_of(self.now)
+        self.first = self.current - looked_back * self.length
+        self.first_recent = self.current - revisable * self.length
+
+    def due(self, wait: timedelta) -> list[datetime]:
+        """Lists the periods that started at least so long ago. A date ends a microsecond before midnight."""
+        last = self._start_of(self.now + timedelta(microseconds=1) - wait)
+        periods = (self.first + n * self.length for n in range((last - self.first) // self.length + 1))
+        return [period for period in periods if self.grain != "hour" or self._shift(period) >= timedelta()]
+
+    def is_doubled(self, period: datetime) -> bool:
+        """Tells whether this is the hour that holds the rows of two, because the clocks went back."""
+        return self.grain == "hour" and self._shift(period) > timedelta()
+
+    def minutes_between(self, start: datetime, end: datetime) -> float:
+        return (self._instant(end) - self._instant(start)) / timedelta(minutes=1)
+
+    def label(self, period: datetime) -> str:
+        return period.strftime(_LABELS[self.grain])
+
+    def _start_of(self, moment: datetime) -> datetime:
+        if self.grain == "hour":
+            return moment.replace(minute=0, second=0, microsecond=0, fold=0)
+        day = moment.date() - timedelta(days=moment.weekday() if self.grain == "week" else 0)
+        return datetime.combine(day, time.min)
+
+    def _shift(self, period: datetime) -> timedelta:
+        """Is negative for the hour that the clocks skip, and positive for the one that they repeat."""
+        return self._instant(period.replace(fold=1)) - self._instant(period)
+
+    def _instant(self, local: datetime) -> datetime:
+        return local.replace(tzinfo=self._zone).astimezone(UTC)
 
 
 @dataclass(slots=True)
@@ -36,7 +83,7 @@ Readings = dict[str, dict[datetime, Reading]]
 
 
 class Measurement:
-    """Each monitor has a grouping set: its period, segment and bucket. Rows that it skips get no period."""
+    """The query, with a grouping set for each monitor. A row that a monitor skips gets no period."""
 
     def __init__(self, rules: Sequence[Rule], as_of: datetime, dialect: Dialect) -> None:
         assert rules[0].relation

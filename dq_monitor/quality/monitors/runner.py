@@ -12,8 +12,7 @@ from more_itertools import map_reduce
 from dq_monitor.common.errors import RunError, TransientFault
 from dq_monitor.history import History
 from dq_monitor.history.records import FailingRow, Feedback, Metric, Result
-from dq_monitor.quality.monitors.measurement import Measurement, Readings
-from dq_monitor.quality.monitors.periods import Calendar
+from dq_monitor.quality.monitors.measurement import Calendar, Measurement, Readings
 from dq_monitor.quality.monitors.results import MonitorReport
 from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries
 from dq_monitor.quality.rules.shapes import Rule, Series
@@ -31,7 +30,7 @@ class MonitorOutcome(NamedTuple):
 
 @dataclass(frozen=True)
 class MonitorRunner:
-    """`rows` runs a query with the clock set to `as_of`, which is in the project's time zone."""
+    """Evaluates monitors. `rows` runs a query with the clock at `as_of`, in the project's time zone."""
 
     history: History
     rows: Callable[[str], list[Row]]

@@ -11,8 +11,7 @@ from typing import Any
 from dq_monitor.history.records import Metric
 from dq_monitor.quality.forecast import Point, Verdict, is_workday, judge
 from dq_monitor.quality.forecast.distribution import Histogram, judge_histograms
-from dq_monitor.quality.monitors.measurement import Reading
-from dq_monitor.quality.monitors.periods import Calendar
+from dq_monitor.quality.monitors.measurement import Calendar, Reading
 from dq_monitor.quality.rules.shapes import Series
 
 # The metrics of one segment, in the order of their periods.

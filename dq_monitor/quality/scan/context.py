@@ -1,15 +1,20 @@
 """What every part of a scan shares: the warehouse, the time, where failing rows go, and how to query."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from dq_monitor.quality.scan.clock import pin_clock
+import sqlglot
+from sqlglot import TokenType
+from sqlglot.errors import TokenError
+
 from dq_monitor.warehouse import Dialect, Relation, Sql, Warehouse
 from dq_monitor.warehouse.base import Row
 
 ONE_ROW = Relation("", "", "dq_one_row", "select 1 as dq_one")
+_CLOCK = re.compile(r"current_(timestamp|date)\b(\s*\(\s*\)|(?!\s*\())|(now|today)\s*\(\s*\)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,30 @@ class Scan:
         """Returns SQL for the salted hash that stands in for sensitive values."""
         assert self.store
         return self.dialect.hashed_id(list(map(self.dialect.as_text, values)), self.store.salt)
+
+
+def pin_clock(sql: str, as_of: datetime, dialect: Dialect) -> str:
+    """Replaces each `current_date`, `now()` and the like in the SQL with `as_of`."""
+    if not _CLOCK.search(sql):
+        return sql
+    try:
+        tokens = sqlglot.tokenize(sql, dialect.name)
+    except TokenError:
+        return sql  # The engine will say what is wrong with it.
+    # Only the start of a token counts, so strings, comments and quoted names stay as they are.
+    starts = {
+        token.start
+        for before, token in zip([None, *tokens], tokens, strict=False)
+        if not before or before.token_type not in (TokenType.DOT, TokenType.ALIAS)
+    }
+
+    def pinned(found: re.Match[str]) -> str:
+        if found.start() not in starts:
+            return found[0]
+        is_date = (found[1] or found[3]).lower() in ("date", "today")
+        return dialect.literal(as_of.date() if is_date else as_of)
+
+    return _CLOCK.sub(pinned, sql)
 
 
 def subquery(sql: str, name: str = "dq_subquery") -> Relation:

@@ -54,23 +54,22 @@ def record_departures(
     is_open, own = of_rules(conditions, scan.dialect), attempt.own(FailingRow)
     with scan.scratch(history.sql(_NO_LONGER_FAILING, today=today, is_open=is_open, own=own)) as departed:
         keys = scan.warehouse.query("select distinct rule_key from $departed", departed=departed)
-        by_row_key = map_reduce((followed[key] for (key,) in keys), lambda f: (f[0].relation, f[1].row_key))
-        for together in by_row_key.values():
+        found = (followed[key] for (key,) in keys)
+        for (table, _), rules in map_reduce(found, lambda one: (one[0].relation, one[1].row_key)).items():
             # A test's own SQL may give a key that its table lacks, and then the rows' fate is unknown.
             with suppress(QueryError):
-                if select := _looked_up(scan, departed, together, rejects):
-                    attempt.add_selected(Departure, select)
+                if table and scan.store:
+                    attempt.add_selected(Departure, _looked_up(scan, departed, rules, rejects))
     counts = "select rule_key, count(*) from $own as own where is_gone group by rule_key"
     return gone | dict(history.query(counts, own=attempt.own(Departure)) if keys else [])
 
 
 def _looked_up(
     scan: Scan, departed: Relation, rules: list[tuple[Rule, Result]], rejects: Mapping[str, Relation]
-) -> str | None:
+) -> str:
     """Builds a query for the departures of rules that share a table and a key, whose ids are read once."""
     dialect, (rule, result) = scan.dialect, rules[0]
-    if not (rule.relation and scan.store):
-        return None
+    assert rule.relation
     key = list(map(dialect.quote, rule.evidence.key))
     row_id = scan.hashed_id(key) if result.has_hashed_key else dialect.record_id([*map(dialect.as_text, key)])
     ids, is_rejected = subquery(scan.select([f"{row_id} as dq_id"], rule.relation)), Sql("false")

@@ -85,7 +85,7 @@ class _TableScan:
         self._scan, self._rules, self._relation = scan, rules, rules[0].relation
         self.groups = list(map_reduce(rules, _rows_read).values())
         # The condition of each sample or window, and last an empty one if some rules read all rows.
-        extents = sorted(map(_extent, rules), key=lambda extent: extent == Scope())
+        extents = sorted(dict.fromkeys(map(_extent, rules)), key=lambda extent: extent == Scope())
         self._extents = {extent: scope_condition(scan, extent) for extent in extents}
 
     def row_pass(self, rules: Sequence[Rule]) -> RowPass:
@@ -174,4 +174,4 @@ def _rows_read(rule: Rule) -> object:
 
 def _extent(rule: Rule) -> Scope:
     """Returns the rule's sample and window, without its segments."""
-    return replace(rule.scope, segment_by=())
+    return replace(rule.scope, segment_by=()) if rule.scope.segment_by else rule.scope

@@ -77,7 +77,8 @@ def store_rows(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) ->
     personal, stored = _personal_columns(scan, failing, scratch), []
     for rows in failing:
         dropped = {name for name in rows.rule.evidence.optional if rows.values.get(name) in personal}
-        stored.append(replace(rows, values={n: sql for n, sql in rows.values.items() if n not in dropped}))
+        values = {name: sql for name, sql in rows.values.items() if name not in dropped}
+        stored.append(replace(rows, values=values) if dropped else rows)
     if selects := [rows.select(scan, scratch, scan.store.max_rows) for rows in stored if rows.count]:
         scan.store.insert("\nunion all\n".join(selects))
     return stored

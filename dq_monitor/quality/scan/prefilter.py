@@ -7,11 +7,12 @@ exact as long as the prefilter leaves out no such row.
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Uniqueness
 from dq_monitor.quality.scan.context import ONE_ROW, subquery
 from dq_monitor.quality.scan.rule_group import RuleGroup, only_if
-from dq_monitor.warehouse import Sql
+from dq_monitor.warehouse import QueryError, Sql
 
 # A table with fewer rows needs no prefilter. As many rows are read to find the columns with few values.
 PROBE_ROWS = 100_000
@@ -24,11 +25,14 @@ _REPEATED_HASHES = """
 """
 
 
-def is_worth_prefiltering(group: RuleGroup) -> bool:
+def find_prefilter(group: RuleGroup) -> "Prefilter | None":
+    """Returns a prefilter if one is safe and pays, and if the queries that prepare it do not error."""
     compares_rows = any(isinstance(r.shape, RowCondition) and r.shape.compares_rows for r in group.rules)
-    if compares_rows or group.scope.sample or not group.scan.warehouse.rereads_cheaply(group.relation):
-        return False
-    return group.scan.count(subquery(f"{group.select(['1'])} limit {PROBE_ROWS}")) == PROBE_ROWS
+    with suppress(QueryError):
+        if not (compares_rows or group.scope.sample) and group.scan.warehouse.rereads_cheaply(group.relation):
+            probe = subquery(f"{group.select(['1'])} limit {PROBE_ROWS}")
+            return Prefilter(group) if group.scan.count(probe) == PROBE_ROWS else None
+    return None
 
 
 class Prefilter:

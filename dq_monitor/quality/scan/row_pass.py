@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 from more_itertools import chunked, map_reduce
@@ -18,9 +19,9 @@ from dq_monitor.quality.rules.shapes import RowCondition, Rule, Uniqueness
 from dq_monitor.quality.scan.context import Scan, aliased, subquery
 from dq_monitor.quality.scan.failing_rows import FailingRows, numbered_aliases, store_rows
 from dq_monitor.quality.scan.outcomes import Outcome, dbt_verdict, scored, with_scope_noted, without_rows
-from dq_monitor.quality.scan.prefilter import Prefilter, is_worth_prefiltering
+from dq_monitor.quality.scan.prefilter import Prefilter, find_prefilter
 from dq_monitor.quality.scan.rule_group import RuleGroup, only_if
-from dq_monitor.warehouse import QueryError, Relation, Sql
+from dq_monitor.warehouse import Dialect, QueryError, Relation, Sql
 
 MAX_SEGMENTS = 10_000
 # A row that the rule's filter leaves out has verdict 0.
@@ -47,7 +48,7 @@ class PassResult(NamedTuple):
 
 
 class RowPass:
-    """`identity` has the SQL by which a row is recognised in other passes, and whether to hash each part."""
+    """One pass. `identity` has the SQL that tells a row in other passes, and whether to hash each part."""
 
     def __init__(self, scan: Scan, rules: Sequence[Rule], identity: Mapping[str, bool]) -> None:
         self._scan, self._group, self._positions = scan, RuleGroup(scan, rules), range(len(rules))
@@ -63,18 +64,15 @@ class RowPass:
         }
 
     def statements(self) -> list[str]:
-        with suppress(QueryError):
-            if is_worth_prefiltering(self._group):
-                prefilter = Prefilter(self._group)
-                return [self._sql(prefilter), prefilter.totals_sql()]
-        return [self._sql(None)]
+        prefilter = find_prefilter(self._group)
+        return [self._sql(prefilter), prefilter.totals_sql()] if prefilter else [self._sql(None)]
 
     def run(self, scratches: ExitStack) -> PassResult:
         """Runs the pass and stores its failing rows. Its scratch table lasts until `scratches` is closed."""
-        # Only the plain pass may blame a rule for an error.
-        with suppress(QueryError):
-            if is_worth_prefiltering(self._group):
-                return self._run(Prefilter(self._group), scratches)
+        if prefilter := find_prefilter(self._group):
+            # Only the plain pass may blame a rule for an error.
+            with suppress(QueryError):
+                return self._run(prefilter, scratches)
         return self._run(None, scratches)
 
     def _sql(self, prefilter: Prefilter | None) -> str:
@@ -107,24 +105,18 @@ class RowPass:
             verdict = Sql(f"case when {condition} then {verdict} else 0 end")
         return f"{verdict} * {4 ** (position % _RULES_PER_NUMBER)}"
 
-    def _verdict_of(self, position: int) -> str:
-        """Returns SQL that takes a rule's verdict back out of its number, in the scratch table."""
-        index, place = divmod(position, _RULES_PER_NUMBER)
-        number, bits = Sql(f"dq_verdicts_{index}"), Sql(2 * place)
-        return self._scan.dialect.sql("(($number >> $bits) & 3)", number=number, bits=bits)
-
     def _run(self, prefilter: Prefilter | None, scratches: ExitStack) -> PassResult:
-        scan, store = self._scan, self._scan.store
+        scan, store, dialect = self._scan, self._scan.store, self._scan.dialect
         scratch = scratches.enter_context(scan.scratch(self._sql(prefilter)))
         counts = self._counts(scratch, prefilter)
         outcomes, failing, is_unclean = [], [], []
         for position, rows in enumerate(self._failing):
             outcomes.append(_outcome(scan, rows.rule, {name: of[position] for name, of in counts.items()}))
-            count, fails = outcomes[-1].result.rows_failed or 0, f"{self._verdict_of(position)} = {_FAILED}"
-            failing.append(replace(rows, count=count, condition=fails))
+            count, fails = outcomes[-1].result.rows_failed, f"{_verdict_of(position, dialect)} = {_FAILED}"
+            failing.append(replace(rows, count=count, condition=fails) if count else rows)
             if count and store:
                 waived = store.waived.get(rows.rule.key)
-                is_open = f" and ({rows.row_id(scan.dialect)}) not in ({waived})" if waived else ""
+                is_open = f" and ({rows.row_id(dialect)}) not in ({waived})" if waived else ""
                 is_unclean.append(f"({fails}{is_open})")
         for position, rows in enumerate(store_rows(scan, failing, scratch)):
             result = rows.noted_in(with_scope_noted(outcomes[position].result, rows.rule.scope), store)
@@ -135,7 +127,7 @@ class RowPass:
     def _counts(self, scratch: Relation, prefilter: Prefilter | None) -> dict[str | None, list[list[int]]]:
         """Counts the selected, skipped and failed rows, by segment and then by rule."""
         segments, sums = list(self._group.segments), []
-        for verdict in map(self._verdict_of, self._positions):
+        for verdict in (_verdict_of(position, self._scan.dialect) for position in self._positions):
             # After a prefilter the pass has seen only suspects, and the selected rows come from the totals.
             selected = "false" if prefilter else f"{verdict} > 0"
             for test in (selected, f"{verdict} = {_SKIPPED}", f"{verdict} = {_FAILED}"):
@@ -147,6 +139,13 @@ class RowPass:
             raise TooManySegments(f"segment_by gives more than {MAX_SEGMENTS:,} segments, so none are kept.")
         found = map_reduce(judged + totals, lambda row: _segment_name(row[:width]), lambda row: row[width:])
         return {name: list(chunked(map(sum, zip(*rows, strict=True)), 3)) for name, rows in found.items()}
+
+
+@cache
+def _verdict_of(position: int, dialect: Dialect) -> str:
+    """Returns SQL that takes a rule's verdict back out of its number, in the scratch table."""
+    index, place = divmod(position, _RULES_PER_NUMBER)
+    return dialect.sql("(($number >> $bits) & 3)", number=Sql(f"dq_verdicts_{index}"), bits=2 * place)
 
 
 def _segment_name(values: Sequence[str | None]) -> str | None:

@@ -3,8 +3,9 @@
 Such a rule scores 1 or 0, unless it says how many rows it judged.
 """
 
+import calendar
 from dataclasses import replace
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 from fractions import Fraction
 
 from dq_monitor.common.errors import plural
@@ -12,11 +13,12 @@ from dq_monitor.history.records import Result
 from dq_monitor.quality.rules import shapes
 from dq_monitor.quality.rules.evidence import evidence_of_results
 from dq_monitor.quality.rules.shapes import NO_ROWS, Aggregate, Assertion, Freshness, Rule, SourceFreshness
-from dq_monitor.quality.scan.clock import age, earlier
 from dq_monitor.quality.scan.context import ONE_ROW, Scan, aliased, subquery
 from dq_monitor.quality.scan.failing_rows import FailingRows, numbered_aliases, store_rows
 from dq_monitor.quality.scan.outcomes import Outcome, dbt_verdict, scored, without_rows
 from dq_monitor.warehouse import Relation
+
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
 def evaluate_whole(scan: Scan, rule: Rule) -> Outcome:
@@ -103,6 +105,20 @@ def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggre
     holds = f"coalesce(max({moment}) >= {literal(oldest)}, false)"
     expected = f"at most {plural(shape.max_age, shape.unit)} old"
     return rule, Aggregate(shape.name, f"max({moment})", holds, expected, shape.group_by, judges_empty=True)
+
+
+def earlier(moment: datetime, amount: int, unit: str) -> datetime:
+    """Subtracts from a moment. Hours are elapsed time, while days and longer follow the local calendar."""
+    if unit in _MONTHS_IN:
+        year, month = divmod(moment.year * 12 + moment.month - 1 - amount * _MONTHS_IN[unit], 12)
+        return moment.replace(year, month + 1, min(moment.day, calendar.monthrange(year, month + 1)[1]))
+    start = moment if unit in ("day", "week") else moment.astimezone(UTC)
+    return start - timedelta(**{f"{unit}s": amount})
+
+
+def age(moment: datetime, as_of: datetime) -> str:
+    hours = (as_of.astimezone(UTC) - moment.astimezone(UTC)) / timedelta(hours=1)
+    return f"{round(hours, 1):g} hours" if hours < 72 else f"{hours // 24:g} days"
 
 
 def _evaluate_assertion(scan: Scan, rule: Rule, shape: Assertion) -> Outcome:
