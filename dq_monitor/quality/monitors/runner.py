@@ -69,6 +69,7 @@ class MonitorRunner:
         assert isinstance(rule.shape, Series)
         series = MonitoredSeries(
             rule.key,
+            rule.shape.monitor.declaration,
             rule.shape,
             Calendar(rule.shape.monitor.period, self.as_of),
             rule.shape.monitor.country or self.country,

@@ -26,6 +26,7 @@ class MonitoredSeries:
     """One monitor in one run, with all that judging its segments takes."""
 
     rule_key: str
+    declaration: str
     shape: Series
     calendar: Calendar
     country: str | None
@@ -35,10 +36,6 @@ class MonitoredSeries:
     table_start: datetime | None
     # What people said of earlier alerts, by segment and period.
     feedback: Mapping[tuple[str | None, str | None], Any]
-
-    @cached_property
-    def declaration(self) -> str:
-        return self.shape.monitor.declaration
 
     @cached_property
     def _closed_periods(self) -> list[datetime]:

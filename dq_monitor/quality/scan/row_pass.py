@@ -111,7 +111,7 @@ class RowPass:
         counts = self._counts(scratch, prefilter)
         outcomes, failing, is_unclean = [], [], []
         for position, rows in enumerate(self._failing):
-            outcomes.append(_outcome(scan, rows.rule, {name: of[position] for name, of in counts.items()}))
+            outcomes.append(_outcome(scan, rows.rule, {name: row[position] for name, row in counts.items()}))
             count, fails = outcomes[-1].result.rows_failed, f"{_verdict_of(position, dialect)} = {_FAILED}"
             failing.append(replace(rows, count=count, condition=fails) if count else rows)
             if count and store:

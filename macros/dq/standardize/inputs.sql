@@ -74,7 +74,7 @@
 {% endmacro %}
 
 {# Its group, its package, its source or its innermost folder: the first that is not a layer's name. dq itself
-   must come to the same, in project/responsibility.py. #}
+   must come to the same, in project/node_settings.py. #}
 {% macro dq_default_domain(node) %}
     {% set layer = '(?i)[0-9_]*(sources?|raw|landing|base|stg|stage|staging|int|intermediate|core|marts?|tmp|temp|bronze|silver|gold)' %}
     {% set path = node.fqn[1:-1] if node.get('version') is none else node.fqn[1:-2] %}
