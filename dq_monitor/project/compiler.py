@@ -11,8 +11,8 @@ from dq_monitor.project.nodes import Compiled
 
 
 class NodeCompiler:
-    def __init__(self, manifest: Any, config: Any) -> None:
-        self._manifest, self._config, self._macros = manifest, config, Macros(manifest, config)
+    def __init__(self, manifest: Any, config: Any, macros: Macros) -> None:
+        self._manifest, self._config, self._macros = manifest, config, macros
 
     def compile(self, node_id: str, sql: str | None = None) -> Compiled:
         """Renders a node's arguments, and its SQL unless that is given."""

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,10 +18,10 @@ from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.compiler import NodeCompiler, fresh_copy
 from dq_monitor.project.lineage import trace_models
 from dq_monitor.project.location import PROFILES_FILE, PROJECT_FILE, Location, from_environment
+from dq_monitor.project.macros import Macros, has_settings_of_the_moment
 from dq_monitor.project.manifest import ManifestReader
 from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled, Table, TestRun
 from dq_monitor.project.selection import options_of
-from dq_monitor.project.volatility import has_settings_of_the_moment
 from dq_monitor.warehouse import Target
 
 _ROOT_FILES = (
@@ -74,14 +75,18 @@ class Dbt:
                 node.root_path = projects[node.package_name].project_root
         return self
 
+    @cached_property
+    def _macros(self) -> Macros:
+        return Macros(self._manifest, self._config)
+
     def read(self) -> Parsed:
         """Returns what dq needs to know of the parsed project, in a form that can be cached."""
-        nodes = ManifestReader(self._manifest, self._config, self._render_models)
+        nodes = ManifestReader(self._manifest, self._config, self._macros, self._render_models)
         parsed = Parsed(nodes.tables, nodes.tests, nodes.warnings, self._inputs())
         parsed.has_start_hooks = any(map(_is_start_hook, self._manifest.nodes.values()))
         parsed.unit_test_count = len(self._manifest.unit_tests)
         parsed.default_selector = self._config.get_default_selector_name()
-        parsed.is_stable = not has_settings_of_the_moment(self._manifest, self._config, parsed.inputs)
+        parsed.is_stable = not has_settings_of_the_moment(self._manifest, self._macros, parsed.inputs)
         if not parsed.is_stable:
             # A setting reads the clock, and dbt's own cache would keep today's value too.
             (self._work_dir / "partial_parse.msgpack").unlink(missing_ok=True)
@@ -177,7 +182,7 @@ class Dbt:
             if offline:
                 connection = adapter.connections.get_thread_connection()
                 connection.handle, connection.state = _NoConnection(), "open"
-            yield NodeCompiler(self._manifest, adapter.config)
+            yield NodeCompiler(self._manifest, adapter.config, self._macros)
 
     def _adapter(self) -> Any:
         # With a manifest at hand, parsing only sets the adapter up for this project again.

@@ -154,9 +154,8 @@ def _names_in(code: str) -> set[str]:
     return looked_up | variables | set(re.findall(r"dispatch\(\s*(?:macro_name\s*=\s*)?['\"](\w+)", code))
 
 
-def has_settings_of_the_moment(manifest: Any, config: Any, inputs: Inputs) -> bool:
+def has_settings_of_the_moment(manifest: Any, macros: Macros, inputs: Inputs) -> bool:
     """Returns whether dbt may parse the project differently tomorrow, as with a `where` on today's date."""
-    macros = Macros(manifest, config)
     for path in (Path(file) for file, _ in inputs.files() if file.endswith((".yml", ".yaml"))):
         text = path.read_text("utf-8", "replace")
         # Most files have no such word at all, and need not be parsed.

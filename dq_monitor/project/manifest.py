@@ -24,8 +24,8 @@ _WRITES = re.compile(r"(?i)\b(update|(insert|merge)( into)?)\s+\{\{-?\s*(this\b|
 class ManifestReader:
     """Reads `tables`, `tests` and `warnings`. `config` is dbt's, with the settings of dbt_project.yml."""
 
-    def __init__(self, manifest: Any, config: Any, render: Render) -> None:
-        self._manifest, self._config, self._macros = manifest, config, Macros(manifest, config)
+    def __init__(self, manifest: Any, config: Any, macros: Macros, render: Render) -> None:
+        self._manifest, self._config, self._macros = manifest, config, macros
         self.warnings: list[str] = []
         nodes = [*manifest.sources.values(), *manifest.nodes.values()]
         tests = defaultdict(list)
