@@ -17,10 +17,12 @@ from dq_project import DATABASE, write_dq_project
 from harness import ROOT, cleared, positive
 from workload import DUCKDB_CONFIG, PARENT, REFERENCE_ROWS, TABLE
 
-from dq_monitor.history import History, OpenAttempt, Run
+from dq_monitor.history import History, OpenAttempt
+from dq_monitor.history.records import Run
 from dq_monitor.project import Project
 from dq_monitor.quality.rules import define_rules, read_rules
-from dq_monitor.quality.scan import Scan, Store, evaluate_all
+from dq_monitor.quality.scan import Scan, Store
+from dq_monitor.quality.scan.evaluation import evaluate_all
 
 sys.path.append(str(ROOT / "tests" / "python"))
 from bigquery_analyzer import AnalyzingWarehouse

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 from harness import markdown_table
 
-from dq_monitor.privacy.personal import is_about_people, why_name_is_personal
+from dq_monitor.project.personal_data import is_about_people, why_name_is_personal
 
 
 def outcomes(tables: dict[str, str]) -> Counter[tuple[bool, bool]]:

@@ -12,7 +12,8 @@ from playwright.sync_api import Page, sync_playwright
 
 from dq_monitor.history import DataModel, History
 from dq_monitor.project import Project
-from dq_monitor.reporting.scorecard import PageContext, write_scorecard
+from dq_monitor.reporting.scorecard.content import PageContext
+from dq_monitor.reporting.scorecard.pages import write_scorecard
 
 RULES, MONITORS, WEEKS, DOMAINS, TABLES = 2000, 100, 104, 8, 200
 SEGMENTS, MONITOR_SEGMENTS, MOST_FAILING_ROWS = 30, 10, 24

@@ -10,9 +10,9 @@ from dq_monitor.authoring.add.analysis import read_whole_file
 from dq_monitor.authoring.add.column_types import suggest_types
 from dq_monitor.authoring.add.profile import Column, Profile, open_scratch
 from dq_monitor.common.errors import ConfigError, plural, suggest
-from dq_monitor.common.files import replacing
+from dq_monitor.common.files import atomic_open
 from dq_monitor.ingest import casts
-from dq_monitor.project.column_types import ColumnType
+from dq_monitor.project.ingest_declarations import ColumnType
 from dq_monitor.quality.forecast import Grain, Point, Verdict, check_country, judge
 
 _GRAINS: dict[str, Grain] = {"hour": "hour", "day": "day", "week": "week"}
@@ -158,7 +158,7 @@ def _points(path: Path, rows: list[_Row], grain: Grain) -> dict[int, Point]:
 
 
 def _write(path: Path, rows: list[_Row], verdicts: dict[int, Verdict]) -> None:
-    with replacing(path) as file:
+    with atomic_open(path) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["timestamp", "value", "expected", "lower", "upper", "is_anomaly"])
         for row in rows:

@@ -10,16 +10,22 @@ from typing import Any
 from dq_monitor.common.errors import plural
 from dq_monitor.history import History
 from dq_monitor.history.lock import reading
-from dq_monitor.pipeline.dbt_verdicts import as_under_dbt_test
-from dq_monitor.pipeline.missing_data import Gap, failure_gaps, unless_data_is_missing
+from dq_monitor.pipeline.evaluation import (
+    Gap,
+    as_under_dbt_test,
+    evaluate,
+    failure_gaps,
+    monitor_runner,
+    unless_data_is_missing,
+)
 from dq_monitor.pipeline.report import describe_rule
-from dq_monitor.pipeline.scanning import evaluate, watcher_for
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.advice import require_database
 from dq_monitor.project.location import fails_on_warnings
 from dq_monitor.quality.rules import define_rules, read_rules, with_masked_columns
 from dq_monitor.quality.rules.shapes import Broken, Rule, Series
-from dq_monitor.quality.scan import Pass, Scan, Store, explain
+from dq_monitor.quality.scan import Scan, Store
+from dq_monitor.quality.scan.evaluation import PlannedPass, explain
 from dq_monitor.stewardship.waivers.seed import read_waivers
 from dq_monitor.warehouse import AccessError, QueryError, Warehouse
 
@@ -62,7 +68,7 @@ def check_project(project: Project, select: str | None) -> CheckReport:
         unit_tests = plural(project.unit_test_count, "unit test")
         notes.append(f"dq does not run the project's {unit_tests}. `dbt test --select test_type:unit` does.")
     described.sort(key=lambda rule: (rule["domain"], rule["table"] or "", rule["name"]))
-    return CheckReport(described, passes=not (by_dbt.faults or fails), notes=by_dbt.faults + notes)
+    return CheckReport(described, passes=not (by_dbt.failures or fails), notes=by_dbt.failures + notes)
 
 
 def _failed_loads(project: Project, warehouse: Warehouse) -> tuple[dict[str, Gap], list[str]]:
@@ -80,7 +86,9 @@ def explain_project(project: Project, select: str | None) -> Explanation:
         # The SQL is as a run would send it, with the columns of the failing rows.
         passes = explain(replace(scan, store=Store(lambda _: None, 0, "''")), rules)
         series = [rule for rule in rules if isinstance(rule.shape, Series)]
-        passes += [Pass(group, [scan.pinned(sql)]) for group, sql in watcher_for(scan, None).passes(series)]
+        passes += [
+            PlannedPass(group, [scan.pinned(sql)]) for group, sql in monitor_runner(scan, None).passes(series)
+        ]
         errors = {r.definition.rule_name: r.shape.reason for r in rules if isinstance(r.shape, Broken)}
         described = []
         for one in passes:
@@ -120,6 +128,3 @@ def _open_scan(
         require_database(project, warehouse)
         tests = with_masked_columns(project, History(warehouse), tests)
         yield Scan(warehouse, now), tests, partial(read_rules, project, warehouse, tests, definitions)
-
-
-reading_rules = open_rules  # MOVED

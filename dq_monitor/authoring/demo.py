@@ -8,9 +8,10 @@ from pathlib import Path
 
 from dq_monitor.authoring.sample import STORY_WEEKS, write_week
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.history import Alert, History, RuleDefinition
+from dq_monitor.history import History
+from dq_monitor.history.records import Alert, RuleDefinition
 from dq_monitor.pipeline import run_project
-from dq_monitor.pipeline.job import Call
+from dq_monitor.pipeline.context import Call
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import Extract, Project, Table

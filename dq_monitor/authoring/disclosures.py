@@ -10,8 +10,8 @@ from dq_monitor.privacy.policy import Evidence, Shown, readable_rejects, sensiti
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.lineage import letters_of
 from dq_monitor.quality.rules.evidence import evidence_of_results
+from dq_monitor.quality.rules.rule_table import RuleTable
 from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule, Shape
-from dq_monitor.quality.rules.subject import Subject
 from dq_monitor.warehouse import Warehouse
 
 
@@ -70,7 +70,7 @@ def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) ->
                 why = table.why_sensitive(name) or "it may hold a sensitive value"
                 yield name, "rejected text", Shown.MASKED, why
     elif table and rule.relation and (summed := _summarized(test, rule)):
-        subject = Subject(rule.relation, warehouse.columns(rule.relation), warehouse.dialect)
+        subject = RuleTable(rule.relation, warehouse.columns(rule.relation), warehouse.dialect)
         of_table = Evidence(sensitivity_for(test, filter(None, [test.column])))
         yield from ((name, "a total or its group", *of_table.of(name)) for name in subject.columns_in(summed))
     else:

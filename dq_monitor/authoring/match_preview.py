@@ -6,14 +6,14 @@ from pathlib import Path
 
 from dq_monitor.authoring.add.analysis import read_whole_file
 from dq_monitor.authoring.add.profile import open_scratch
-from dq_monitor.cleaning import Reference
+from dq_monitor.cleaning.lookups import LookupList
 from dq_monitor.cleaning.matching.matcher import TYPO
 from dq_monitor.common.errors import ConfigError
 
 _NAMES_THAT_ARE_CODES = ("ID", "NO", "NR", "CC")
 
 
-def match_file(path: Path, reference: Reference) -> Iterator[tuple[str, str | None, float]]:
+def match_file(path: Path, reference: LookupList) -> Iterator[tuple[str, str | None, float]]:
     """Yields each value of the file's first column, with its match and the confidence."""
     with open_scratch() as scratch:
         profile = read_whole_file(scratch, path)

@@ -61,9 +61,6 @@ class LookupList:
         return LookupResult("matched" if match.key else "review", *match)
 
 
-Reference = LookupList  # MOVED
-
-
 def read_overrides(project_dir: Path) -> dict[int, dict[str, str]]:
     return read_seed(project_dir, "match_overrides", ["reference", "value", "match"])
 

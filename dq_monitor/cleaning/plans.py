@@ -51,9 +51,6 @@ class CleaningPlan:
         return is_next_layer and [c.name for c in self.columns] == [c.name for c in earlier.columns]
 
 
-Plan = CleaningPlan  # MOVED
-
-
 def read_plans(project: Project, tables: Iterable[Table]) -> dict[str, CleaningPlan | str]:
     """Returns each table's plan, or why it has none, by the table's id. Close the warehouse first."""
     compiled = project.compile(table.id for table in tables)

@@ -85,13 +85,13 @@ def add(
 
     It works out how each file is written. An option overrules what it would find.
     """
-    from dq_monitor.authoring.add.new_table import Wanted, add_tables
+    from dq_monitor.authoring.add.command import AddRequest, add_tables
     from dq_monitor.cli.terminal.tables import print_added
 
     layout = {"encoding": encoding, "separator": separator, "sheet": sheet, "header_row": header_row}
     formats = {"number_format": number_format, "date_format": date_format}
     given = {key: value for key, value in (layout | formats).items() if value is not None}
-    project, wanted = options.project(), Wanted(path, domain, name, given, replace, standardize)
+    project, wanted = options.project(), AddRequest(path, domain, name, given, replace, standardize)
     added = Progress()("add", lambda: add_tables(project, wanted))
     print_added(added)
     raise Exit(bool(added.refusals) if added.tables else 2)
@@ -126,7 +126,7 @@ def run(
     """Run the steps ingest, stage, scan, release, model, export and publish."""
     from dq_monitor import pipeline
     from dq_monitor.cli.terminal.runs import print_run
-    from dq_monitor.pipeline.job import call_directly
+    from dq_monitor.pipeline.context import call_directly
     from dq_monitor.pipeline.logs import logs_json
 
     # A log in JSON has the steps, notes and failures, and no other lines may come between its own.
@@ -176,7 +176,7 @@ def forget(
     yes: Annotated[bool, Option("--yes", help="Remove it. Without this, only say what would go.")] = False,
 ) -> None:
     """Remove a wrongly filed date from the history, with its files."""
-    from dq_monitor.pipeline.forgetting import forget as forget_date
+    from dq_monitor.pipeline.retention import forget as forget_date
 
     print(*forget_date(options.project(), date.date(), is_confirmed=yes), sep="\n")
 
@@ -246,10 +246,10 @@ def match(
 ) -> None:
     """Print how the values in a file's first column would be matched, as CSV."""
     from dq_monitor.authoring.match_preview import match_file
-    from dq_monitor.cleaning import Reference
+    from dq_monitor.cleaning.lookups import LookupList
     from dq_monitor.project.location import find_project_dir
 
-    matches = match_file(file, Reference(reference, find_project_dir(options.project_dir)))
+    matches = match_file(file, LookupList(reference, find_project_dir(options.project_dir)))
     print_csv(["value", "match", "confidence"], matches)
 
 

@@ -10,7 +10,7 @@ from dq_monitor.cli.terminal import note
 from dq_monitor.common.errors import listed, plural
 
 if TYPE_CHECKING:
-    from dq_monitor.integrations.dataplex import Layout
+    pass
 
 
 def spec(
@@ -52,14 +52,14 @@ def import_(
 
     project = options.project()
     imported = import_spec(project, file, table, scan)
-    note(*imported.notes, *imported.faults)
+    note(*imported.notes, *imported.failures)
     if imported.path:
         print(*imported.names, sep="\n")
         place = imported.path.relative_to(project.folder)
         print(f"Added {plural(len(imported.names), 'test')} to {place}. Try them with `dq check`.")
     else:
         print("Added no test.")
-    raise Exit(bool(imported.faults))
+    raise Exit(bool(imported.failures))
 
 
 def _sync(options: ProjectOptions, *, apply: bool) -> None:
@@ -78,7 +78,7 @@ def _sync(options: ProjectOptions, *, apply: bool) -> None:
     raise Exit(bool(layout.broken) or any(change.fault for change in changes))
 
 
-def _print_layout(layout: "Layout") -> None:
+def _print_layout(layout: "ScanPlan") -> None:
     """Prints which rules Dataplex takes, and why dq keeps the others."""
     for reason in sorted({reason for _, reason in layout.kept}):
         names = sorted(rule.rule_name for rule, why in layout.kept if why == reason)

@@ -51,6 +51,3 @@ def plural(number: int, noun: str, nouns: str = "") -> str:
 def listed(names: list[str], most: int = 20) -> str:
     """Joins names for a message, as in "a, b and 3 more"."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
-Busy = BusyError  # MOVED

@@ -81,9 +81,3 @@ def remove(paths: Iterable[Path]) -> list[str]:
         except OSError as error:
             failures.append(f"Cannot remove {path}: {error.strerror or error}.")
     return failures
-
-
-draft_of = temp_path_of  # MOVED
-drafts_below = temp_files_below  # MOVED
-drafting = atomic_path  # MOVED
-replacing = atomic_open  # MOVED

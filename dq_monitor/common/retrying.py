@@ -44,7 +44,3 @@ def with_retries(service: str, attempt: Callable[[], T]) -> T:
         return Retrying(sleep, stop=stop_after_attempt(_TRIES), wait=wait, retry=retry, reraise=True)(attempt)
     except RetryableError as error:
         raise TransientFault(f"{service} {error}, on the last of {_TRIES} tries. {error.fix}") from None
-
-
-Setback = RetryableError  # MOVED
-retried = with_retries  # MOVED

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from filelock import FileLock, Timeout
 
-from dq_monitor.common.errors import Busy, RunError, TransientFault
+from dq_monitor.common.errors import BusyError, RunError, TransientFault
 from dq_monitor.common.files import check_writable, nearest_folder
 from dq_monitor.history import History
 from dq_monitor.project import Project
@@ -27,7 +27,7 @@ def reading(project: Project) -> Iterator[Warehouse]:
         if project.target.is_single_process:
             with RunLock(project, warehouse).observed() as at_work:
                 if at_work:
-                    raise Busy(f"A run is at work on the database ({at_work}). Wait for it to end.")
+                    raise BusyError(f"A run is at work on the database ({at_work}). Wait for it to end.")
         yield warehouse
 
 
@@ -54,9 +54,9 @@ class RunLock:
                 locks.enter_context(self._lock_file(wait_minutes))
                 self.announce()
                 self._take_lease(locks, deadline)
-            except Busy as other:
+            except BusyError as other:
                 message = f"Another run is at work on target '{self._target}' ({other}). Wait for it to end."
-                raise Busy(message) from None
+                raise BusyError(message) from None
             yield
 
     def announce(self, step: str | None = None) -> None:
@@ -73,7 +73,7 @@ class RunLock:
                 # Someone who may not write the lock may still read the history.
                 if self._notice.exists() and os.access(self._path.parent, os.W_OK):
                     locks.enter_context(self._lock_file(wait_minutes))
-            except Busy as busy:
+            except BusyError as busy:
                 other = str(busy)
             yield other or self._warehouse.lease_holder(self._lease, self._me)
 
@@ -82,7 +82,7 @@ class RunLock:
             return FileLock(self._path).acquire(timeout=max(wait_minutes * 60, _LEAST_WAIT_SECONDS))
         except Timeout:
             holder = self._notice.read_text("utf-8") if self._notice.exists() else "in this folder"
-            raise Busy(holder) from None
+            raise BusyError(holder) from None
         except OSError as error:
             advice = "Make it writable, and run again."
             raise RunError(f"Cannot write to {self._path.parent}: {error.strerror}. {advice}") from None

@@ -17,7 +17,6 @@ from dq_monitor.warehouse import Sql
 
 STEP_NAMES = ("ingest", "stage", "scan", "release", "model", "export", "publish")
 ENDED, UNSUCCESSFUL = ("done", "partial"), ("failed", "interrupted", "partial")
-FAULTY = UNSUCCESSFUL  # MOVED
 _INTERRUPTED = "The process was killed, or lost the warehouse, before the step could end."
 
 

@@ -7,8 +7,7 @@ The arguments `cell`, `text` and `plain` are SQL expressions, and so is every re
 import re
 from collections.abc import Sequence
 
-from dq_monitor.project.column_types import TEXT, ColumnType
-from dq_monitor.project.extracts import DATE_PART, NUMBER_FORMAT, Extract
+from dq_monitor.project.ingest_declarations import DATE_PART, NUMBER_FORMAT, TEXT, ColumnType, Extract
 from dq_monitor.warehouse import DUCKDB
 
 _literal = DUCKDB.literal

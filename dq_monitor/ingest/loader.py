@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 from pathlib import Path
 
 from dq_monitor.common.errors import RunError, listed, plural
-from dq_monitor.history import Load, TableSize
+from dq_monitor.history.records import Load, TableSize
 from dq_monitor.history.table_sizes import SizeHistory
 from dq_monitor.ingest.raw_table import RawTable
 from dq_monitor.ingest.readers.formats import read_file
@@ -17,7 +17,7 @@ from dq_monitor.ingest.source_files import combine_fingerprints, daily_paths, fi
 from dq_monitor.ingest.staged_table import StagedTable, is_from_systems
 from dq_monitor.privacy.policy import error_text
 from dq_monitor.project import Extract, Table
-from dq_monitor.project.feeds import Feed
+from dq_monitor.project.ingest_declarations import Feed
 from dq_monitor.project.nodes import SOURCE_SYSTEM
 from dq_monitor.warehouse import QueryError, StagingArea, Warehouse
 
@@ -33,9 +33,6 @@ _Watermarks = dict[str | None, date | datetime]
 
 class ShrinkError(RunError):
     """The extract has so many fewer rows than the table that it is probably incomplete."""
-
-
-Shrunk = ShrinkError  # MOVED
 
 
 @dataclass(frozen=True)
@@ -203,9 +200,6 @@ class TableLoader:
             yield f"{name}: {' and '.join(counted)} could not be read. See {place}."
         if totals:
             yield f"{name}: left out {plural(totals, 'row')} of totals."
-
-
-Loading = TableLoader  # MOVED
 
 
 def _digest_of_declaration(table: Table) -> str:

@@ -74,9 +74,6 @@ def combine_fingerprints(fingerprints: Sequence[str | None]) -> str | None:
     return hashlib.sha256(repr(fingerprints).encode()).hexdigest()[:16] if all(fingerprints) else None
 
 
-combined = combine_fingerprints  # MOVED
-
-
 @contextmanager
 def translated_file_errors(path: Path) -> Iterator[None]:
     """Turns the operating system's errors into ours, which name the file."""

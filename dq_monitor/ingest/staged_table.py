@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.history import TableSize
+from dq_monitor.history.records import TableSize
 from dq_monitor.ingest import casts
 from dq_monitor.ingest.raw_table import RawTable, distinct_names
 from dq_monitor.project import Table
-from dq_monitor.project.column_types import TEXT
+from dq_monitor.project.ingest_declarations import TEXT
 from dq_monitor.project.nodes import SOURCE_SYSTEM
 from dq_monitor.warehouse import DUCKDB, Dialect, Sql, StagingArea, Warehouse
 

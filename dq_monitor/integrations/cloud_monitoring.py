@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from dq_monitor.common.errors import ConfigError, RunError, plural
-from dq_monitor.project.settings_file import CloudMonitoring
+from dq_monitor.project.settings import CloudMonitoring
 from dq_monitor.warehouse import Target
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
 from dq_monitor.common.errors import RunError
 from dq_monitor.common.retrying import RetryableError, with_retries
-from dq_monitor.project.settings_file import Qlik
+from dq_monitor.project.settings import Qlik
 
 _REQUEST_SECONDS, _POLL_SECONDS = 30, 5
 _CERTIFICATES = ("client.pem", "client_key.pem", "root.pem")

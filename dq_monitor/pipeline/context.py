@@ -157,6 +157,3 @@ def _find_table(option: str, name: str, tables: Sequence[Table], resolve: Callab
         hint = suggest(name, choices) if choices else "There is none."
         raise UsageError(f"{option} {name} does not name one table that it applies to. {hint}")
     return ids.pop()
-
-
-Job = RunContext  # MOVED

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from dq_monitor.common.errors import RunError, TransientFault, plural
-from dq_monitor.history import OpenAttempt, Result
+from dq_monitor.history import OpenAttempt
+from dq_monitor.history.records import Result
 from dq_monitor.integrations.dataplex.external_results import read_external_results
 from dq_monitor.integrations.dataplex.operations import RuleCounts, run_scans
 from dq_monitor.integrations.dataplex.scans import plan_scans
-from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.context import RunContext
 from dq_monitor.project import DataTest
 from dq_monitor.quality.rules.shapes import Broken, RowShape, Rule
 from dq_monitor.quality.scan import Outcome, Scan
 from dq_monitor.quality.scan.failing_rows import FailingRows
-from dq_monitor.quality.scan.verdict import dbt_verdict, scored
+from dq_monitor.quality.scan.outcomes import dbt_verdict, scored
 from dq_monitor.warehouse import QueryError
 
 
@@ -24,7 +25,7 @@ class Delegation:
     """The counts that Dataplex gave, by rule key, and the failures to report."""
 
     counts: Mapping[str, RuleCounts] = field(default_factory=dict)
-    faults: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
 
     def settled(self, scan: Scan, rule: Rule) -> Outcome | None:
         """Returns a rule's outcome if Dataplex found no failing row, and dq need not scan it too."""
@@ -59,14 +60,14 @@ class Delegation:
             return replace(outcome, result=replace(result, scanner="dataplex"))
         kind = next(kind for kind in theirs if theirs[kind] != ours[kind])
         difference = f"Dataplex counted {plural(theirs[kind], f'{kind} row')}, and dq {ours[kind]:,}."
-        self.faults.append(
+        self.failures.append(
             f"{rule.definition.rule_name}: {difference} dq's counts are kept. "
             "If the table changed during the scan, run it again."
         )
         return replace(outcome, result=result.with_note(difference))
 
 
-def delegate(job: Job, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Delegation:
+def delegate(job: RunContext, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Delegation:
     """Runs the Dataplex scans that hold any of these rules, if dq.yml and the target call for that."""
     project = job.project
     if project.settings.scanner != "dataplex" or not project.target.supports_dataplex:
@@ -91,7 +92,7 @@ def delegate(job: Job, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Dele
     return Delegation({key: count for key, count in results.counts.items() if key in live}, failures)
 
 
-def collect_external_results(job: Job, attempt: OpenAttempt) -> list[str]:
+def collect_external_results(job: RunContext, attempt: OpenAttempt) -> list[str]:
     """Stores the results that other people's scans have exported since the last run. Returns any failure."""
     if job.run.grain:
         return []

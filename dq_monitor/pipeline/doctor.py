@@ -6,25 +6,25 @@ from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from dq_monitor.cleaning import check_standardization
-from dq_monitor.common.errors import Busy, DqError, RunError, TransientFault, plural, suggest
+from dq_monitor.cleaning.checks import check_standardization
+from dq_monitor.common.errors import BusyError, DqError, RunError, TransientFault, plural, suggest
 from dq_monitor.common.files import check_writable, nearest_folder
-from dq_monitor.history import History, Run
+from dq_monitor.history import History
 from dq_monitor.history.lock import reading
+from dq_monitor.history.records import Run
 from dq_monitor.ingest.odata import read_entities
-from dq_monitor.ingest.paths import DATE_IN_PATH, find_files
-from dq_monitor.ingest.readers import translated_file_errors
+from dq_monitor.ingest.source_files import DATE_IN_PATH, find_files, translated_file_errors
 from dq_monitor.integrations.cloud_monitoring import check_metrics
 from dq_monitor.integrations.dataplex import check_dataplex
 from dq_monitor.integrations.drive.folder import check_drive_folder
 from dq_monitor.integrations.qlik import check_app
+from dq_monitor.pipeline.context import RunContext, call_directly
 from dq_monitor.pipeline.domain_views import domain_view
-from dq_monitor.pipeline.job import Job, call_directly
 from dq_monitor.pipeline.ownership import claim, relations_written
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Extract, Project
-from dq_monitor.project.feeds import Feed
+from dq_monitor.project.ingest_declarations import Feed
 from dq_monitor.quality.rules import define_rules, idle_guards
 from dq_monitor.stewardship.alerts import NO_ROUTE, open_route
 from dq_monitor.stewardship.waivers.seed import read_waivers
@@ -62,7 +62,7 @@ def examine(open_project: Callable[[], Project]) -> Iterator[tuple[str, Finding]
 def _findings(check: _Check, project: Project) -> Iterator[Finding]:
     try:
         yield from check(project)
-    except Busy as busy:
+    except BusyError as busy:
         yield Finding("warn", f"Not checked. {busy}")
     except (DqError, OSError) as error:
         yield Finding("fail", str(error))
@@ -113,9 +113,13 @@ def _check_datasets(project: Project) -> Iterator[Finding]:
         return
     failures = []
     with reading(project) as warehouse:
-        job = _full_run(project, warehouse)
-        built = [table.relation for table in (*job.tables_to_build, *job.tables_to_release) if table.relation]
-        written = {(one.database, one.schema) for one in (*built, *_all_written(job))}
+        context = _full_run(project, warehouse)
+        built = [
+            table.relation
+            for table in (*context.tables_to_build, *context.tables_to_release)
+            if table.relation
+        ]
+        written = {(one.database, one.schema) for one in (*built, *_all_written(context))}
         if scratch := project.target.scratch_schema:
             written.add((warehouse.database, scratch))
         for database, schema in sorted(written):
@@ -154,16 +158,19 @@ def _is_new(warehouse: Warehouse) -> bool:
     return not all(path.exists() for path in warehouse.outputs.values())
 
 
-def _all_written(job: Job) -> list[Relation]:
-    domains = sorted({rule.domain for rule in job.definitions.values()})
-    return [*relations_written(job, list(STEPS)), *(domain_view(job.warehouse.database, d) for d in domains)]
+def _all_written(context: RunContext) -> list[Relation]:
+    domains = sorted({rule.domain for rule in context.definitions.values()})
+    return [
+        *relations_written(context, list(STEPS)),
+        *(domain_view(context.warehouse.database, d) for d in domains),
+    ]
 
 
-def _full_run(project: Project, warehouse: Warehouse) -> Job:
-    """Returns a job that is never run. It tells which tables a run of all steps would write."""
+def _full_run(project: Project, warehouse: Warehouse) -> RunContext:
+    """Returns a context that is never run. It tells which tables a run of all steps would write."""
     now = datetime.now(UTC)
     run = Run(0, now.date(), now, now, next(iter(STEPS)), None)
-    return Job(project, warehouse, History(warehouse), run, call_directly, Request())
+    return RunContext(project, warehouse, History(warehouse), run, call_directly, Request())
 
 
 def _check_files(project: Project) -> Iterator[Finding]:

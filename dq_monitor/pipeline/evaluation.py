@@ -16,8 +16,9 @@ from dq_monitor.project.nodes import TestRun
 from dq_monitor.quality.monitors.runner import MonitorRunner
 from dq_monitor.quality.rules import judges_freshness
 from dq_monitor.quality.rules.shapes import Broken, Rule, Series
-from dq_monitor.quality.scan import Outcome, Scan, evaluate_all
-from dq_monitor.quality.scan.clock import pin_clock
+from dq_monitor.quality.scan import Outcome, Scan
+from dq_monitor.quality.scan.context import pin_clock
+from dq_monitor.quality.scan.evaluation import evaluate_all
 from dq_monitor.warehouse import QueryError, Warehouse
 
 IN_DOUBT, HELD_BACK = "is held in doubt", "is held back"
@@ -51,9 +52,6 @@ def evaluate(
 
 def monitor_runner(scan: Scan, country: str | None) -> MonitorRunner:
     return MonitorRunner(History(scan.warehouse), scan.rows, scan.as_of, country)
-
-
-watcher_for = monitor_runner  # MOVED
 
 
 @dataclass(frozen=True)
@@ -94,7 +92,7 @@ class DbtVerdicts:
 
     project: Project
     runs: dict[str, TestRun]
-    faults: list[str]
+    failures: list[str]
 
     def applied(
         self, scan: Scan, tests: Sequence[DataTest], rules: Sequence[Rule], outcomes: Sequence[Outcome]

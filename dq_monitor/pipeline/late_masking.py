@@ -17,8 +17,9 @@ from dq_monitor.history.records import DeclaredSensitivity, Lineage, OutdatedFil
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.privacy.history_masking import HistoryMasker
 from dq_monitor.privacy.policy import Evidence, is_sensitive_itself, protected_rejects, revealing_parts
-from dq_monitor.project import DataTest, Meta, Table
+from dq_monitor.project import DataTest, Table
 from dq_monitor.project.builtin_tests import LOADED_WHOLE, READABLE
+from dq_monitor.project.declarations import Meta
 from dq_monitor.project.lineage import ANY, ColumnSources, Origin, Origins, letters_of
 from dq_monitor.project.nodes import in_build_order, upstream_of, why_sensitive
 from dq_monitor.project.sensitivity import declared_sensitivity, inherited_sensitivity, with_sensitivity
@@ -156,9 +157,9 @@ class _LateMasking:
         """Returns why each of the columns that a rule has stored is sensitive."""
         table, test = self._table_of(self._rules[key]), self._tests.get(key)
         if not table:
-            related = (self._tables[one].marks.items() for one in self._related)
+            related = (self._tables[one].sensitivity.items() for one in self._related)
             return {name: why for columns in related for name, why in columns if why and name != ANY}
-        reasons = dict(table.marks)
+        reasons = dict(table.sensitivity)
         if test and is_sensitive_itself(test):
             if not test.column:
                 shown = (*test.row_key, *test.meta.show)
@@ -166,7 +167,7 @@ class _LateMasking:
             reasons[letters_of(test.column)] = "its test is marked"
         if not sources:
             return reasons
-        read = {one: self._tables[one].marks for one in sources.table_ids & self._tables.keys()}
+        read = {one: self._tables[one].sensitivity for one in sources.table_ids & self._tables.keys()}
         return inherited_sensitivity(key, sources, read | {table.id: reasons})
 
     def _is_revealing(self, key: str, declaration: str) -> bool:

@@ -18,8 +18,14 @@ def row_lives(warehouse: Warehouse) -> Relation:
 def relations_written(context: RunContext, steps: list[str]) -> list[Relation]:
     """Returns the tables and views that those steps write and label as ours."""
     tables = list(context.tables_to_load) if "ingest" in steps else []
-    tables += [table for table in context.tables_to_build if table.is_marked] if "stage" in steps else []
-    tables += [table for table in context.tables_to_release if table.is_marked] if "release" in steps else []
+    tables += (
+        [table for table in context.tables_to_build if table.has_ownership_label] if "stage" in steps else []
+    )
+    tables += (
+        [table for table in context.tables_to_release if table.has_ownership_label]
+        if "release" in steps
+        else []
+    )
     relations = [table.relation for table in tables]
     relations += [helper for table in tables for helper in (table.rejects, table.matches, table.validation)]
     if any(table.standardizes for table in tables):

@@ -7,7 +7,7 @@ from typing import get_args
 
 from dq_monitor.common.errors import UsageError, suggest
 from dq_monitor.history.run_state import STEP_NAMES, steps_between
-from dq_monitor.project import Grain
+from dq_monitor.project.declarations import Grain
 from dq_monitor.project.project import options_of
 
 

@@ -51,7 +51,7 @@ def scan_rules(context: RunContext, attempt: OpenAttempt, tests: list[DataTest],
     for table_id, why in checks.doubts.items():
         context.notes.append(f"{project.tables[table_id].full_name} {IN_DOUBT}. {why}")
     holds = {f"{project.tables[table_id].full_name} {HELD_BACK}." for table_id in held}
-    return by_dbt.faults + delegation.faults + _unscored(scored, excused=holds)
+    return by_dbt.failures + delegation.failures + _unscored(scored, excused=holds)
 
 
 def _open_scan(context: RunContext, attempt: OpenAttempt, rules: list[Rule]) -> Scan:

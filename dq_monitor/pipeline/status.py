@@ -7,12 +7,20 @@ from hashlib import sha256
 from pathlib import Path
 
 from dq_monitor.common.errors import DqError, RunError
-from dq_monitor.history import History, Run
+from dq_monitor.history import History
 from dq_monitor.history.lock import RunLock
-from dq_monitor.history.run_state import ENDED, FAULTY, RunState, StepState, by_date_and_scope, read_runs
+from dq_monitor.history.records import Run
+from dq_monitor.history.run_state import (
+    ENDED,
+    UNSUCCESSFUL,
+    RunState,
+    StepState,
+    by_date_and_scope,
+    read_runs,
+)
+from dq_monitor.pipeline.recovery import finishing_command, first_check, starting_command
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request, run_command
-from dq_monitor.pipeline.runbook import finishing_command, first_check, starting_command
 from dq_monitor.project import Project
 from dq_monitor.stewardship.alerts import Problem, RunAlerts
 from dq_monitor.warehouse import Warehouse
@@ -198,7 +206,7 @@ def _review_runs(found: Status, history: History, states: list[RunState]) -> Non
         state = full if full and _has_redone(full, state) else state
         if state.status == "done":
             found.well_since[subject] = state.last_active_at
-        elif state.status in FAULTY:
+        elif state.status in UNSUCCESSFUL:
             problem = _describe(project, state, finishing_command(project, history, states, state))
             alert = alerts.get(subject)
             if state.status == "interrupted" and alert and alert.opened_at > state.last_active_at:
@@ -251,7 +259,7 @@ def _describe(project: Project, state: RunState, command: str | None) -> Problem
     """Returns an unfinished run as a problem. `command` finishes it, and is None if its data is gone."""
     run = state.run
     gone = [] if command else ["Later data has replaced that date's, so only a new run can take its place."]
-    failed = {name: step for name, step in state.steps.items() if step.status in FAULTY}
+    failed = {name: step for name, step in state.steps.items() if step.status in UNSUCCESSFUL}
     return Problem(
         _subject(run),
         f"{_run_name(run.run_date, run.grain, run.selection)} {_ENDINGS[state.status]}.",

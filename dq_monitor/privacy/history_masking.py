@@ -203,6 +203,3 @@ class HistoryMasker:
 
 def _case(branches: Iterable[tuple[str, str]], otherwise: str = "null") -> Sql:
     return Sql(f"case {' '.join(f'when {when} then {then}' for when, then in branches)} else {otherwise} end")
-
-
-Masking = HistoryMasker  # MOVED

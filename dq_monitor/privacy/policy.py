@@ -37,7 +37,7 @@ class Shown(StrEnum):
 class Evidence:
     """Which columns of a rule's failing rows are kept, and which of those are masked."""
 
-    marks: Sensitivity = field(default_factory=dict)
+    sensitivity: Sensitivity = field(default_factory=dict)
     key: tuple[str, ...] = ()
     tested: tuple[str, ...] = ()
     # The columns that `show` or the test's own SQL asks for.
@@ -67,10 +67,13 @@ class Evidence:
         among_people = self.among_people or is_about_people(table_name, spelt.values())
         absent = {name: why for name in others if (why := self._why_absent(name, among_people))}
         chosen = {*map(letters_of, (*self.named, *self.tested)), *self.harmless}
-        marks = {**self.marks, **{name: why for name, why in self.personal_key.items() if name not in chosen}}
+        sensitivity = {
+            **self.sensitivity,
+            **{name: why for name, why in self.personal_key.items() if name not in chosen},
+        }
         kept = tuple(name for name in spelt.values() if name not in absent)
         optional = frozenset(name for name in others if name not in absent and not self.hides(name))
-        return replace(self, marks=marks, columns=kept, optional=optional, why_absent=absent)
+        return replace(self, sensitivity=sensitivity, columns=kept, optional=optional, why_absent=absent)
 
     def key_among(self, names: Iterable[str]) -> list[str]:
         """Returns the key as these names spell it, or nothing if they lack a part of it."""
@@ -82,11 +85,11 @@ class Evidence:
         """Returns how a column is shown, and the reason unless it is clear."""
         if column in self.why_absent:
             return Shown.ABSENT, self.why_absent[column]
-        why = why_sensitive(self.marks, column)
+        why = why_sensitive(self.sensitivity, column)
         return Shown.MASKED if why else Shown.CLEAR, why
 
     def hides(self, *columns: str) -> bool:
-        return any(why_sensitive(self.marks, column) for column in columns)
+        return any(why_sensitive(self.sensitivity, column) for column in columns)
 
     @property
     def hashes_key(self) -> bool:
@@ -99,8 +102,8 @@ class Evidence:
 
     def _why_absent(self, column: str, among_people: bool) -> str | None:
         # The very name of an unknown column may be a value, as after a pivot.
-        if self.marks.keys().isdisjoint(spellings_of(column)) and self.marks.get(ANY):
-            return self.marks[ANY]
+        if self.sensitivity.keys().isdisjoint(spellings_of(column)) and self.sensitivity.get(ANY):
+            return self.sensitivity[ANY]
         return None if self.hides(column) else why_name_is_personal(column, among_people=among_people)
 
 
@@ -120,7 +123,7 @@ def values_look_personal(text: str, dialect: Dialect) -> Sql:
 
 def sensitivity_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str]:
     """Returns the sensitivity of a test's table, plus `own_columns` if the test itself is `sensitive`."""
-    reasons = dict(test.table.marks) if test.table else {}
+    reasons = dict(test.table.sensitivity) if test.table else {}
     for name in own_columns if test.meta.sensitive else ():
         reasons[letters_of(name)] = why_sensitive(reasons, name) or f"{test.name} is marked"
     return reasons
@@ -209,7 +212,3 @@ def error_text(error: Exception, *, is_sensitive: bool) -> str:
         return str(error)
     advice = "dbt shows it, and so does running the SQL of `dq check --explain`."
     return f"{str(error).partition(':')[0]}. {WITHHELD} {advice}"
-
-
-marks_for = sensitivity_for  # MOVED
-has_own_mark = is_sensitive_itself  # MOVED

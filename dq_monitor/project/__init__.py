@@ -4,8 +4,6 @@ What users may write is in `settings_file` (dq.yml) and `declarations` (`meta.dq
 manifest into the `Table` and `DataTest` of `nodes`, and `cache` keeps those between runs.
 """
 
-from dq_monitor.project.declarations import Grain, Meta, Monitor, Window  # noqa: F401 MOVED
-from dq_monitor.project.google_login import google_credentials  # noqa: F401 MOVED
 from dq_monitor.project.ingest_declarations import Extract
 from dq_monitor.project.nodes import Compiled, DataTest, Table, Tolerance
 from dq_monitor.project.project import Project

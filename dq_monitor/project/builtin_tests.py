@@ -14,7 +14,7 @@ from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.project.declarations import STATIC, Meta, Monitor, RuleSettings
 from dq_monitor.project.node_settings import table_named
 from dq_monitor.project.nodes import IS_FRESH, DataTest, Table
-from dq_monitor.project.settings_file import parse_yaml
+from dq_monitor.project.settings import parse_yaml
 
 LOADED_WHOLE, READABLE = "dq.is_loaded_whole", "dq.is_readable"
 IS_RECENT, KEEPS_ITS_ROWS = "dq.is_recent", "dq.keeps_its_rows"

@@ -14,14 +14,13 @@ from dbt.cli.main import dbtRunner
 from dq_monitor.common.errors import ConfigError, DqError, RunError
 from dq_monitor.project import dbt_internals
 from dq_monitor.project.cache import Inputs, Parsed
-from dq_monitor.project.column_sources import ColumnSources
 from dq_monitor.project.compiler import NodeCompiler, fresh_copy
-from dq_monitor.project.lineage import trace_models
+from dq_monitor.project.lineage import ColumnSources, trace_models
 from dq_monitor.project.location import PROFILES_FILE, PROJECT_FILE, Location, from_environment
 from dq_monitor.project.macros import Macros, has_settings_of_the_moment
 from dq_monitor.project.manifest import ManifestReader
 from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled, Table, TestRun
-from dq_monitor.project.selection import options_of
+from dq_monitor.project.project import options_of
 from dq_monitor.warehouse import Target
 
 _ROOT_FILES = (

@@ -14,7 +14,7 @@ from dq_monitor.project.cache import Parsed
 from dq_monitor.project.lineage import ColumnSources
 from dq_monitor.project.location import PROJECT_FILE, Location, read_project_file
 from dq_monitor.project.nodes import Compiled, Table, TestRun
-from dq_monitor.project.settings_file import read_yaml
+from dq_monitor.project.settings import read_yaml
 from dq_monitor.warehouse import Target
 
 if TYPE_CHECKING:

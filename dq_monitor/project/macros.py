@@ -17,7 +17,7 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 from yaml import YAMLError
 
 from dq_monitor.project.cache import Inputs
-from dq_monitor.project.settings_file import parse_yaml
+from dq_monitor.project.settings import parse_yaml
 
 RECORDED = Path(__file__).with_name("recorded_tests.yml")
 # With these, the same Jinja may give other SQL under another command, or on another day.

@@ -77,7 +77,8 @@ class ManifestReader:
             parents=tuple(node.depends_on_nodes),
             meta=meta,
             columns=columns,
-            is_marked=any("dq_mark" in hook for hook in hooks) and self._keeps_ownership_label(node),
+            has_ownership_label=any("dq_mark" in hook for hook in hooks)
+            and self._keeps_ownership_label(node),
             column_types=_column_types(node, meta, place) if meta.ingest else {},
             primary_key=tuple(map(settings.unquoted, settings.primary_key(node, generic_tests))),
             is_changed_by_hooks=any(map(_WRITES.search, self._macros.with_macros(*hooks))),

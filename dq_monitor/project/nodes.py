@@ -72,8 +72,8 @@ class Table:
     # Each declared column's own declarations.
     columns: Mapping[str, _Meta]
     # Whether dbt leaves our ownership label on it.
-    is_marked: bool
-    marks: Sensitivity = field(default_factory=dict)
+    has_ownership_label: bool
+    sensitivity: Sensitivity = field(default_factory=dict)
     # Parsing traces only the models whose inputs may be sensitive.
     column_sources: ColumnSources | None = None
     # Only an ingested table has them, for the columns that declare a data_type.
@@ -147,12 +147,12 @@ class Table:
         return self.meta.refined_by([*inherited, *own], ingest=(), monitors=())
 
     def why_sensitive(self, column: str) -> str:
-        return why_sensitive(self.marks, column)
+        return why_sensitive(self.sensitivity, column)
 
     @cached_property
     def sensitive_columns(self) -> frozenset[str]:
         """The letters_of each sensitive column, with ANY if all that are not listed are sensitive."""
-        return frozenset(name for name, why in self.marks.items() if why)
+        return frozenset(name for name, why in self.sensitivity.items() if why)
 
     @property
     def has_sensitive_columns(self) -> bool:

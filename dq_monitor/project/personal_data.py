@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from dq_monitor.project.settings_file import parse_yaml
+from dq_monitor.project.settings import parse_yaml
 
 _KNOWN = parse_yaml(Path(__file__).with_suffix(".yml").read_bytes())
 _FORMS = {kind: "|".join(forms) for kind, forms in _KNOWN["values"].items()}

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, urljoin
 
 from dq_monitor.common.errors import ConfigError, RunError, UsageError
-from dq_monitor.common.files import replacing
+from dq_monitor.common.files import atomic_open
 from dq_monitor.project.builtin_tests import default_checks
 from dq_monitor.project.dbt_project import DbtProject
 from dq_monitor.project.location import locate
@@ -17,7 +17,7 @@ from dq_monitor.project.nodes import DataTest, Table, upstream_of
 from dq_monitor.project.profile import first_dataplex_target, list_targets, read_target
 from dq_monitor.project.seeds import read_labels
 from dq_monitor.project.sensitivity import with_sensitivity
-from dq_monitor.project.settings_file import SETTINGS_FILE, read_settings
+from dq_monitor.project.settings import SETTINGS_FILE, read_settings
 from dq_monitor.project.template import write_dm_project
 from dq_monitor.warehouse import Warehouse
 
@@ -88,8 +88,6 @@ class Project(DbtProject):
         project = Project(self.folder, location.profiles_dir, other or self.target.name, location.variables)
         project._is_offline = True
         return project
-
-    offline_on_bigquery = offline_for_dataplex  # MOVED
 
     def open_warehouse(self, *, read_only: bool = False) -> Warehouse:
         return self.target.open(self.settings.time_zone, read_only=read_only)
@@ -238,7 +236,7 @@ class Project(DbtProject):
 def claim_top_folder(output_dir: Path, target: str) -> None:
     """Reserves the top of the output folder for this target's files, unless another target has it."""
     if not (output_dir / _TOP_TARGET_FILE).exists():
-        with replacing(output_dir / _TOP_TARGET_FILE) as file:
+        with atomic_open(output_dir / _TOP_TARGET_FILE) as file:
             file.write(target)
 
 

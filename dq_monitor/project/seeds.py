@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.project.settings_file import SETTINGS_FILE
+from dq_monitor.project.settings import SETTINGS_FILE
 from dq_monitor.project.template import TEMPLATE_DIR
 
 

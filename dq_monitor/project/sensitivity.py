@@ -82,7 +82,7 @@ def with_sensitivity(tables: Mapping[str, Table], hidden: Iterable[tuple[str, st
     for table in ordered:
         if ANY not in found[table.id]:
             found[table.id] = _with_inherited(table, found)
-    return {table.id: replace(table, marks=found[table.id]) for table in tables.values()}
+    return {table.id: replace(table, sensitivity=found[table.id]) for table in tables.values()}
 
 
 def _copied_from(table: Table, name: str) -> Iterator[Origin]:
@@ -127,7 +127,10 @@ def sensitivity_of_results(
     test: DataTest, sources: ColumnSources, tables: Mapping[str, Table], columns: Iterable[str]
 ) -> dict[str, str]:
     """Returns the sensitivity of what a test's own SQL selects from `tables`, which have these `columns`."""
-    read, own = {table_id: dict(table.marks) for table_id, table in tables.items()}, f"{test.name} is marked"
+    read, own = (
+        {table_id: dict(table.sensitivity) for table_id, table in tables.items()},
+        f"{test.name} is marked",
+    )
     if test.table and test.column and test.meta.sensitive:
         read[test.table.id][letters_of(test.column)] = test.table.why_sensitive(test.column) or own
     found = inherited_sensitivity(test.name, sources, read)
@@ -139,7 +142,7 @@ def sensitivity_of_results(
 
 def untraced_models(tables: Mapping[str, Table]) -> list[Table]:
     """Returns the models that are masked whole only because their SQL cannot be followed."""
-    read = {table.id: table.marks for table in tables.values()}
+    read = {table.id: table.sensitivity for table in tables.values()}
     return [t for t in tables.values() if not t.meta.sensitive and _why_any(t.column_lineage.untraced, read)]
 
 
@@ -153,9 +156,3 @@ def _why_any(origins: Origins, read: _ByTable) -> str:
 
 def _why(sensitivity: Sensitivity, letters: str) -> str:
     return sensitivity.get(letters, sensitivity.get(ANY, ""))
-
-
-with_marks = with_sensitivity  # MOVED
-declared_marks = declared_sensitivity  # MOVED
-inherited_marks = inherited_sensitivity  # MOVED
-marks_of_results = sensitivity_of_results  # MOVED

@@ -48,8 +48,6 @@ class Destination(ABC):
             for cause, (first, *others) in self._failed.items()
         ]
 
-    faults = failures  # MOVED
-
     def put(self, path: Path, write: Writer) -> str | None:
         """Stores a file and returns its URL. If that fails, it notes why and returns None."""
         try:

@@ -3,7 +3,6 @@
 A `Target` states what its engine can do and opens its `Warehouse`, whose `Dialect` renders SQL.
 """
 
-from dq_monitor.warehouse import dialect  # noqa: F401 MOVED
 from dq_monitor.warehouse.base import (
     OWNERSHIP_LABEL,
     AccessError,
@@ -37,4 +36,3 @@ __all__ = [
     "reserved_words",
     "target_class",
 ]
-Refusal = AccessError  # MOVED

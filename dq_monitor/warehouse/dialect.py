@@ -232,6 +232,3 @@ class Dialect(ABC):
     def later(self, sql: str, amount: str, unit: str) -> Sql:
         """Adds an amount of a unit, such as `day` or `microsecond`, to a date or a local time."""
         return self.sql(f"($time + interval ($amount) {unit})", time=Sql(sql), amount=Sql(amount))
-
-
-from dq_monitor.warehouse.duckdb import DuckDbDialect  # noqa: E402, F401 MOVED

@@ -15,7 +15,7 @@ from dq_monitor.common.errors import RunError, plural
 from dq_monitor.ingest import casts
 from dq_monitor.ingest.raw_table import distinct_names
 from dq_monitor.ingest.readers.formats import GRID_READERS
-from dq_monitor.privacy import personal
+from dq_monitor.project import personal_data
 from dq_monitor.warehouse import is_number
 
 _MAX_KEY_CANDIDATES = 8
@@ -31,8 +31,8 @@ def analyze_files(scratch: Scratch, paths: Sequence[Path], stated: dict[str, Any
     if not profile.columns:
         raise RunError(f"{paths[0]} is empty. It needs at least one column.")
     names = [column.name for column in profile.columns]
-    is_about_people = personal.is_about_people(table, names)
-    reasons = [personal.why_name_is_personal(name, among_people=is_about_people) for name in names]
+    is_about_people = personal_data.is_about_people(table, names)
+    reasons = [personal_data.why_name_is_personal(name, among_people=is_about_people) for name in names]
     _drop_total_row(profile, [position for position, reason in enumerate(reasons) if reason])
     if paths[1:] and options.extract.total_label is not None:
         # The other files may end in a total too.
@@ -43,7 +43,7 @@ def analyze_files(scratch: Scratch, paths: Sequence[Path], stated: dict[str, Any
     for column, alias, reason in zip(profile.columns, aliases, reasons, strict=True):
         # Each value counts once, so that a frequent filler such as `unknown` hides nothing.
         values = column.measure("min_by(value, hash(value), 200)") or []
-        column.alias, column.sensitivity = alias, personal.why_values_are_personal(values) or reason
+        column.alias, column.sensitivity = alias, personal_data.why_values_are_personal(values) or reason
     _suggest_key(profile)
 
     if rejected := profile.rejected_lines:

@@ -10,7 +10,7 @@ from dq_monitor.authoring.add.names import VOCABULARY
 from dq_monitor.authoring.add.profile import Column, Profile, is_among, is_nearly
 from dq_monitor.common.errors import listed
 from dq_monitor.ingest import casts
-from dq_monitor.project.column_types import ColumnType
+from dq_monitor.project.ingest_declarations import ColumnType
 
 ZERO_DATE = r"[-0./: ]*0[-0./: ]*"
 # These patterns spare most other values the slow parsing.

@@ -34,18 +34,12 @@ class AddRequest:
     standardize: bool
 
 
-Wanted = AddRequest  # MOVED
-
-
 @dataclass
 class AddResult:
     tables: list[tuple[NewTable, list[SuggestedRule]]] = field(default_factory=list)
     # For a folder: why each other data file was left out, and the names of whatever else it holds.
     refusals: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
-
-
-Added = AddResult  # MOVED
 
 
 def add_tables(project: Project, request: AddRequest) -> AddResult:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from math import inf
 from pathlib import Path
-from typing import Self
 
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -45,13 +44,6 @@ class NewTable:
     @property
     def options(self) -> ReadOptions:
         return self.profile.options
-
-    @property
-    def survey(self) -> Self:
-        return self
-
-    names = columns  # MOVED
-    layout = options  # MOVED
 
     def rule_name(self, rule: SuggestedRule) -> str:
         return f"{self.identifier}{f'_{rule.column.alias}' if rule.column else ''}_{rule.claim}"

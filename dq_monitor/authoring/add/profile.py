@@ -15,7 +15,7 @@ from dq_monitor.authoring.add.read_options import ReadOptions
 from dq_monitor.common.errors import ConfigError, RunError, listed
 from dq_monitor.ingest import casts
 from dq_monitor.ingest.readers.formats import read_file
-from dq_monitor.project.column_types import ColumnType
+from dq_monitor.project.ingest_declarations import ColumnType
 from dq_monitor.warehouse import DUCKDB, Warehouse, open_local_duckdb
 
 # Keys and references are judged on all rows, and the rest on a sample of no more than these.

@@ -17,8 +17,8 @@ from dq_monitor.ingest.readers.formats import GRID_READERS
 from dq_monitor.ingest.readers.text import DASHED_LINE, read_lines, refuse_other_formats
 from dq_monitor.ingest.readers.workbook import sheet_sizes
 from dq_monitor.ingest.source_files import translated_file_errors
-from dq_monitor.privacy.personal import why_values_are_personal
 from dq_monitor.project import Extract
+from dq_monitor.project.personal_data import why_values_are_personal
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SAMPLE_ROWS = 1000

@@ -11,8 +11,8 @@ from dq_monitor.authoring.add.names import column_sql
 from dq_monitor.authoring.add.profile import Column, Profile, is_nearly
 from dq_monitor.common.errors import plural
 from dq_monitor.ingest import casts
-from dq_monitor.privacy.personal import EMAIL, IBAN
-from dq_monitor.project.column_sources import letters_of
+from dq_monitor.project.lineage import letters_of
+from dq_monitor.project.personal_data import EMAIL, IBAN
 from dq_monitor.warehouse import is_number
 
 # Fewer values than these show nothing.

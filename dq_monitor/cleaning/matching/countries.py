@@ -15,7 +15,7 @@ from more_itertools import map_reduce
 from dq_monitor.cleaning.matching import text
 from dq_monitor.cleaning.matching.matcher import DOUBTFUL, REWORDED, Match, Matcher
 from dq_monitor.cleaning.matching.text import compact, trigrams
-from dq_monitor.project.settings_file import parse_yaml
+from dq_monitor.project.settings import parse_yaml
 
 _KNOWN = parse_yaml(Path(__file__).with_suffix(".yml").read_bytes())
 _ARTICLES, _FORMS_OF_STATE = set(_KNOWN["articles"]), set(_KNOWN["forms_of_state"])

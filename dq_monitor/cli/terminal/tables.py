@@ -1,25 +1,24 @@
 """Prints what `dq add` and `dq trace` found in a table."""
 
-from dq_monitor.authoring.add.new_table import Added
+from dq_monitor.authoring.add.command import AddResult
 from dq_monitor.cleaning.trace import Trace
 from dq_monitor.cli.terminal import note, print_table, short
 from dq_monitor.common.errors import plural
 
 
-def print_added(added: Added) -> None:
+def print_added(added: AddResult) -> None:
     for table, rules in added.tables:
-        survey = table.survey
-        size = f"{plural(survey.profile.rows, 'row')}, {plural(len(survey.names), 'column')}"
-        print(f"Declared {survey.layout.extract.path} ({size}) as the view {table.view}.")
+        size = f"{plural(table.profile.rows, 'row')}, {plural(len(table.columns), 'column')}"
+        print(f"Declared {table.options.extract.path} ({size}) as the view {table.view}.")
         if table.layer_paths:
             models = " and ".join(path.stem for path in table.layer_paths.values())
             print(f"It is standardized into {models}.")
-        if findings := survey.findings():
+        if findings := table.findings():
             print_table([["About", "Found", "Evidence"], *findings], text_columns=3)
         if rules:
             rows = [[table.rule_name(rule), rule.evidence] for rule in rules]
             print_table([["Suggested rule", "Evidence"], *rows], text_columns=2)
-        for notice in survey.layout.notices:
+        for notice in table.options.notices:
             print(notice)
         print(f"Check and edit all this in {short(table.yaml_path)}, then score it with `dq run`.\n")
     if added.ignored:

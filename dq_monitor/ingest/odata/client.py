@@ -20,8 +20,8 @@ from requests import RequestException, Response, Session, Timeout
 from urllib3.exceptions import ReadTimeoutError
 
 from dq_monitor.common.errors import RunError, TransientFault
-from dq_monitor.common.retrying import Setback, retried
-from dq_monitor.project.feeds import Auth, Feed, is_loopback
+from dq_monitor.common.retrying import RetryableError, with_retries
+from dq_monitor.project.ingest_declarations import Auth, Feed, is_loopback
 
 # urllib3 logs whole addresses, and a next link can hold the key of a row.
 _is_sending = ContextVar("is_sending", default=False)
@@ -83,14 +83,14 @@ class Transport:
             _is_sending.set(False)
         if response.status_code in (429, 502, 503, 504):
             retry_after = response.headers.get("Retry-After")
-            raise Setback(f"answered {_describe_status(response)}", retry_after=retry_after)
+            raise RetryableError(f"answered {_describe_status(response)}", retry_after=retry_after)
         return response
 
     def _safe_error(self, error: Exception) -> Exception:
         # Silence in the middle of a body comes wrapped as a broken connection.
         if isinstance(error, Timeout) or any(isinstance(a, ReadTimeoutError) for a in error.args):
             fix = "Run again later, lower `page_size` or raise `timeout_seconds`."
-            return Setback(f"was silent for {self._timeout_seconds:g} seconds", fix)
+            return RetryableError(f"was silent for {self._timeout_seconds:g} seconds", fix)
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return RunError(
                 f"The certificate of {self.name} is not trusted. "
@@ -98,7 +98,7 @@ class Transport:
             )
         if isinstance(error, RequestException) and not isinstance(error, ValueError):
             fix = "Check `url`, or run again later."
-            return Setback("could not be reached, or dropped the connection", fix)
+            return RetryableError("could not be reached, or dropped the connection", fix)
         return RunError(
             f"No request could be made to {self.name} ({type(error).__name__}). "
             "Check `url`, and the variables HTTPS_PROXY and REQUESTS_CA_BUNDLE."
@@ -141,7 +141,7 @@ class Service(Transport):
 
     def get(self, url: str, headers: Mapping[str, str], parse: Callable[[Response], T]) -> T:
         """Returns the parsed answer. `parse` raises a Setback to have the request repeated."""
-        return retried(self.name, lambda: parse(self._checked(self._send_logged_on(url, headers))))
+        return with_retries(self.name, lambda: parse(self._checked(self._send_logged_on(url, headers))))
 
     def resolve(self, link: str, base: str) -> str:
         """Returns the address of a link that the server sent, unless it leads to another origin."""
@@ -199,7 +199,7 @@ def _authorization(feed: Feed, auth: Auth) -> str:
     url = auth.token_url or urljoin(feed.url, "/oauth/token")
     options = {"sap-client": feed.sap_client} if feed.sap_client and is_same_origin(url, feed.url) else {}
     with closing(Transport(url, feed.timeout_seconds, options)) as transport:
-        return "Bearer " + retried(transport.name, lambda: _fetch_token(transport, url, auth))
+        return "Bearer " + with_retries(transport.name, lambda: _fetch_token(transport, url, auth))
 
 
 def _fetch_token(transport: Transport, url: str, auth: Auth) -> str:
@@ -224,7 +224,7 @@ def _fetch_token(transport: Transport, url: str, auth: Auth) -> str:
             if re.fullmatch(r"[!-~]+", token):
                 return token
         if response.content[:1] in (b"", b"{") and not response.content.rstrip().endswith(b"}"):
-            raise Setback("sent an answer that was cut off")
+            raise RetryableError("sent an answer that was cut off")
     raise RunError(
         f"{transport.name} answered {_describe_status(response)} and gave no token. "
         "Check `token_url`, and the other keys and variables under `auth`."

@@ -14,9 +14,9 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from requests import Response
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.common.retrying import Setback
+from dq_monitor.common.retrying import RetryableError
 from dq_monitor.ingest.odata.client import Service
-from dq_monitor.project.feeds import ENTITY_SET_PATH, Feed
+from dq_monitor.project.ingest_declarations import ENTITY_SET_PATH, Feed
 
 Entity = dict[str, str | None]
 
@@ -118,7 +118,7 @@ def _parse(response: Response) -> Element | None:
     try:
         document = fromstring(response.content)
     except ParseError:
-        raise Setback("sent $metadata that was cut off or is not XML") from None
+        raise RetryableError("sent $metadata that was cut off or is not XML") from None
     return document if document.tag.endswith("}Edmx") else None
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from requests import Response
 
 from dq_monitor.common.errors import RunError, TransientFault
-from dq_monitor.common.retrying import Setback
+from dq_monitor.common.retrying import RetryableError
 from dq_monitor.ingest.odata.client import Service, with_options
 from dq_monitor.ingest.odata.entity_type import Entity, EntityType, Property, parse_json, read_entity_type
-from dq_monitor.project.feeds import Feed
+from dq_monitor.project.ingest_declarations import Feed
 
 _MAX_EMPTY_PAGES = 100
 _ALL_TIME = {"fromDate": "1900-01-01", "toDate": "9999-12-31"}
@@ -135,7 +135,7 @@ class _Pager:
             body = parse_json(response.content)
         except ValueError:
             if response.content.lstrip()[:1] in (b"", b"{"):
-                raise Setback("sent a page that was cut off or is not valid JSON") from None
+                raise RetryableError("sent a page that was cut off or is not valid JSON") from None
             body = None
         match body:
             case {"value": list(sent)} if self._feed.protocol == "v4" and "error" not in body:

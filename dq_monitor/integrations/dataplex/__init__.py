@@ -6,4 +6,3 @@ from dq_monitor.integrations.dataplex.spec_export import write_specs
 from dq_monitor.integrations.dataplex.spec_import import import_spec
 
 __all__ = ["ScanPlan", "check_dataplex", "import_spec", "sync_project", "write_specs"]
-Layout = ScanPlan  # MOVED

@@ -14,7 +14,8 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.history import ExternalResult, History
+from dq_monitor.history import History
+from dq_monitor.history.records import ExternalResult
 from dq_monitor.integrations.dataplex.scans import OWN_SCAN_ID, DataplexLocation
 from dq_monitor.project import Project
 from dq_monitor.warehouse import Relation, Sql

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.common.files import replacing
+from dq_monitor.common.files import atomic_open
 from dq_monitor.project import Table
 
 
@@ -30,7 +30,7 @@ def add_tests(project_dir: Path, table: Table, tests: list[dict[str, Any]]) -> P
             f"dq cannot add tests to {table.name} in {path}. Declare the table in a YAML file of this "
             "project, with one key on each line, and import again."
         )
-    with replacing(path) as file:
+    with atomic_open(path) as file:
         file.write(text)
     return path
 

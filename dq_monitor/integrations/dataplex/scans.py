@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from dq_monitor.history import RuleDefinition
+from dq_monitor.history.records import RuleDefinition
 from dq_monitor.integrations.dataplex.translation import DataplexRule, Untranslatable, translate
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.nodes import NEEDS_CONNECTION

@@ -9,7 +9,7 @@ from typing import cast
 
 import yaml
 
-from dq_monitor.common.files import replacing
+from dq_monitor.common.files import atomic_open
 from dq_monitor.integrations.dataplex import scans
 from dq_monitor.project import Project, Table
 from dq_monitor.quality.rules import define_rules
@@ -30,7 +30,7 @@ def write_specs(project: Project, folder: Path) -> scans.ScanPlan:
             "data-quality-spec-file": f"{scan.id}.yaml",
         }
         arguments = shlex.join([scan.id, *(f"--{name}={value}" for name, value in flags.items())])
-        with replacing(folder / f"{scan.id}.yaml") as file:
+        with atomic_open(folder / f"{scan.id}.yaml") as file:
             file.write(f"# gcloud dataplex datascans create data-quality {arguments}\n")
             yaml.safe_dump(scan.spec(), file, sort_keys=False, allow_unicode=True, width=110)
     for path in set(folder.glob("*.yaml")) - {folder / f"{scan.id}.yaml" for scan in plan.scans}:

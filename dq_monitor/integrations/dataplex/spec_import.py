@@ -26,7 +26,7 @@ class ImportReport:
     names: list[str] = field(default_factory=list)
     path: Path | None = None
     # A message for each rule that could not be converted.
-    faults: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
 
 
 def import_spec(project: Project, path: Path, table_name: str, scan_id: str | None) -> ImportReport:
@@ -48,7 +48,7 @@ def import_spec(project: Project, path: Path, table_name: str, scan_id: str | No
     for rule, key in zip(spec.active_rules, keys, strict=True):
         name, kind, dimension = rule.identity.title(scan_id), rule.identity.kind, dimension_of(rule.dimension)
         if kind == "template":
-            report.faults.append(
+            report.failures.append(
                 f"{name} refers to a template, whose SQL is not in the file. Write it by hand."
             )
         elif key not in taken_keys:

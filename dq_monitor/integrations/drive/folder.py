@@ -10,7 +10,7 @@ from dq_monitor.common.errors import ConfigError, RunError, TransientFault, plur
 from dq_monitor.common.files import scratch_folder
 from dq_monitor.integrations.drive.client import FOLDER, DriveClient, DriveError, Item
 from dq_monitor.project import Project
-from dq_monitor.reporting.export.destination import Destination, Writer
+from dq_monitor.reporting.destination import Destination, Writer
 
 # The properties of each file that we upload.
 _LABEL, _UPLOADED_MD5 = "dq_monitor", "dq_md5"

@@ -9,7 +9,7 @@ from typing import Any
 from more_itertools import map_reduce
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.project import Grain
+from dq_monitor.project.declarations import Grain
 from dq_monitor.quality.rules.shapes import Rule, Series
 from dq_monitor.warehouse import Dialect, Sql
 from dq_monitor.warehouse.base import Row

@@ -46,8 +46,6 @@ class MonitorRunner:
         for together in map_reduce(rules, lambda rule: rule.relation).values():
             yield from self._evaluate_table(together)
 
-    watch = evaluate  # MOVED
-
     def _evaluate_table(self, rules: Sequence[Rule]) -> Iterator[MonitorOutcome]:
         """If the table's query errors, its monitors are halved until the broken ones stand alone."""
         measurement = Measurement(rules, self.as_of, self.history.warehouse.dialect)
@@ -98,6 +96,3 @@ class MonitorRunner:
     def _feedback(self) -> dict[str, list[Feedback]]:
         given = self.history.read(Feedback, "true order by given_at") if self._has_history else []
         return map_reduce(given, lambda feedback: feedback.rule_key)
-
-
-Watcher = MonitorRunner  # MOVED

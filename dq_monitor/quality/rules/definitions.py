@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from dq_monitor.common.errors import ConfigError, suggest
-from dq_monitor.history import Label, RuleDefinition
+from dq_monitor.history.records import Label, RuleDefinition
 from dq_monitor.project import DataTest, Project, Table
 from dq_monitor.quality.forecast import check_country
 

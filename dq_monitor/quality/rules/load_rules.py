@@ -31,11 +31,13 @@ def rejects_shape(test: DataTest, project: Project, warehouse: Warehouse) -> Ass
     assert table and table.rejects
     loaded = dialect.sql("select count(*) from $table", table=table.relation)
     if not warehouse.ownership([table.rejects]):
-        return Assertion(NO_ROWS, marks={}, out_of=loaded)
+        return Assertion(NO_ROWS, sensitivity={}, out_of=loaded)
     cells = {name: name for name in ("record", "column_name", "raw_text")}
     shown = {name: Sql(sql) for name, sql in protected_rejects(table, project, cells, dialect).items()}
     sql = dialect.sql(_REJECTED_ROWS, rejects=table.rejects, counts_cells=test.kind != LOADED_WHOLE, **shown)
-    return Assertion(sql, marks={}, out_of=dialect.sql(_EXTRACT_ROWS, loaded=loaded, rejects=table.rejects))
+    return Assertion(
+        sql, sensitivity={}, out_of=dialect.sql(_EXTRACT_ROWS, loaded=loaded, rejects=table.rejects)
+    )
 
 
 def freshness_shape(test: DataTest, table: RuleTable, columns_of: ColumnsOf) -> SourceFreshness:

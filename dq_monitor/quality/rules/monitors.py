@@ -64,7 +64,7 @@ class MonitorReader:
         # The least tolerance allows for the last digits of a float.
         sql = both.sql(_DIFFERING_TOTALS, totals=totals, tolerance=max(monitor.tolerance, 1e-13))
         reasons = [side.declared.why_sensitive(name) for side in (self, other) for name in side._revealed()]
-        return Assertion(sql, marks=dict.fromkeys(("seen", "expected"), max(reasons, default="")))
+        return Assertion(sql, sensitivity=dict.fromkeys(("seen", "expected"), max(reasons, default="")))
 
     @property
     def _measure(self) -> str:

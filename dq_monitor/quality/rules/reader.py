@@ -7,7 +7,8 @@ from functools import cache
 from typing import Any
 
 from dq_monitor.common.errors import RunError, TransientFault
-from dq_monitor.history import History, RuleDefinition
+from dq_monitor.history import History
+from dq_monitor.history.records import RuleDefinition
 from dq_monitor.privacy.policy import Evidence, error_text, reads_sensitive
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
 from dq_monitor.project.advice import how_to_build
@@ -106,9 +107,9 @@ class _Reader:
             assert table, "Any other shape is made from a table."
             evidence = self._evidence.of_table(test, table, shape)
             return replace(rule, evidence=evidence, scope=_scope(test, table, shape, evidence))
-        if shape.marks is not None:
+        if shape.sensitivity is not None:
             named = tuple(words_in(shape.sql, self._dialect))
-            return replace(rule, evidence=Evidence(shape.marks, named=named))
+            return replace(rule, evidence=Evidence(shape.sensitivity, named=named))
         parents = {one: self._declared_table(test, self._project.tables[one]) for one in test.parents}
         built = {one: parent for one, parent in parents.items() if parent}
         sources, evidence = self._evidence.of_query(test, shape.sql, table, built)
@@ -118,7 +119,7 @@ class _Reader:
             # One empty table among several says nothing about the rest.
             relation=rule.relation if len(test.parents) == 1 or test.kind else None,
             evidence=evidence,
-            reads_sensitive_table=is_sensitive or bool(evidence.marks),
+            reads_sensitive_table=is_sensitive or bool(evidence.sensitivity),
         )
 
     def _shape(self, test: DataTest, table: RuleTable | None) -> tuple[Shape, str | None]:

@@ -106,9 +106,6 @@ class RuleTable:
         return list(dict.fromkeys(filter(None, found)))
 
 
-Subject = RuleTable  # MOVED
-
-
 def as_list(argument: object, of_what: str) -> Sequence[Any]:
     if not isinstance(argument, list) or not argument:
         raise RunError(f"Expected a list of {of_what} with at least one entry, as in [a, b], not {argument}.")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from dq_monitor.history import RuleDefinition
+from dq_monitor.history.records import RuleDefinition
 from dq_monitor.privacy.policy import Evidence, error_text
 from dq_monitor.project import Tolerance
 from dq_monitor.project.declarations import Monitor, Window
@@ -40,9 +40,6 @@ class ForeignKey:
     value: str
     # A query for the parent's keys, as the column dq_key.
     parent_keys: str
-
-
-Reference = ForeignKey  # MOVED
 
 
 @dataclass(frozen=True)
@@ -111,7 +108,7 @@ class Assertion:
     # The test's own way of counting failures, if that is not by rows.
     fail_calc: str | None = None
     # For a monitor or a load's rule, why each returned column is sensitive. Other queries get `sources`.
-    marks: Mapping[str, str] | None = None
+    sensitivity: Mapping[str, str] | None = None
     # The lineage of the returned columns.
     sources: ColumnSources | None = None
     # A query for the number of rows that were judged. With it, the score is the share that passed.

@@ -28,9 +28,6 @@ class PlannedPass:
     statements: list[str]
 
 
-Pass = PlannedPass  # MOVED
-
-
 def evaluate_all(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
     """Returns one outcome for each rule, in their order."""
     threads, pool = scan.warehouse.threads, ThreadPoolExecutor(scan.warehouse.threads)

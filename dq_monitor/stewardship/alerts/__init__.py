@@ -5,4 +5,3 @@ from dq_monitor.stewardship.alerts.log import AlertLog
 from dq_monitor.stewardship.alerts.run_alerts import NO_ROUTE, Problem, RunAlerts
 
 __all__ = ["NO_ROUTE", "AlertLog", "Problem", "RunAlerts", "open_route"]
-Book = AlertLog  # MOVED

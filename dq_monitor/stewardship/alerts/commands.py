@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from dq_monitor.common.errors import ConfigError, plural, suggest
-from dq_monitor.history import History, results_on, user_name
+from dq_monitor.history import History, results_on
 from dq_monitor.history.lock import RunLock, reading
 from dq_monitor.history.records import Closure, Feedback
+from dq_monitor.history.run_state import user_name
 from dq_monitor.project import Project
 from dq_monitor.reporting.reader import read_rule_kind
 from dq_monitor.stewardship.alerts.decisions import FORECAST_KINDS, describe_result

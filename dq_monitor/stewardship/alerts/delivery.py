@@ -11,7 +11,7 @@ from dq_monitor.common.errors import RunError, plural
 from dq_monitor.history import History
 from dq_monitor.history.records import Alert, Delivery
 from dq_monitor.project import Project
-from dq_monitor.project.settings_file import Route
+from dq_monitor.project.settings import Route
 from dq_monitor.stewardship.alerts.log import AlertLog, LoggedAlert, by_cause
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from dq_monitor.common.errors import ConfigError, plural
 from dq_monitor.history.records import Waiver, is_hashed_key, key_columns
 from dq_monitor.privacy.policy import hashes_key
 from dq_monitor.project import DataTest, Project
-from dq_monitor.project.settings_file import SETTINGS_FILE
+from dq_monitor.project.settings import SETTINGS_FILE
 from dq_monitor.quality.rules import define_rules
 from dq_monitor.reporting.csv_files import escape_formula
 from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, read_accepted_rows

@@ -9,7 +9,7 @@ from threading import Event, Thread
 from google.api_core.exceptions import PreconditionFailed
 from google.cloud import bigquery
 
-from dq_monitor.common.errors import Busy, RunError
+from dq_monitor.common.errors import BusyError, RunError
 from dq_monitor.warehouse.base import LeaseHolder
 from dq_monitor.warehouse.bigquery.api import BigQueryApi
 
@@ -47,10 +47,10 @@ def write_lease(
     if not table:
         raise RunError("The table that holds the run's lock has been deleted.")
     if other := other_holder(table, me):
-        raise Busy(other)
+        raise BusyError(other)
     table.description = term and json.dumps({**me._asdict(), "until": str(datetime.now(UTC) + term)})
     if not api.try_call(api.client.update_table, table, ["description"], error=PreconditionFailed):
-        raise Busy("on another machine")
+        raise BusyError("on another machine")
 
 
 def other_holder(table: bigquery.Table | None, me: LeaseHolder) -> str | None:

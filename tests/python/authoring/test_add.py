@@ -12,7 +12,7 @@ from support.scorecards import first_screen, shown_rules
 from dq_monitor.authoring.add.analysis import analyze_files
 from dq_monitor.authoring.add.profile import open_scratch
 from dq_monitor.common.errors import RunError
-from dq_monitor.privacy.personal import is_about_people
+from dq_monitor.project.personal_data import is_about_people
 
 VENDORS = """\
 Vendor No,Name,Country,Postcode,Remark

@@ -67,7 +67,7 @@ def test_a_migration_that_is_killed_again_and_again_loses_nothing(empty, tmp_pat
     before = dict(project.sql(counts))
     for times in (1, 2, 3):
         run_killed_after(
-            project, times, "dq_monitor.warehouse.duck:DuckDbWarehouse.create_from", "--from", "model"
+            project, times, "dq_monitor.warehouse.duckdb:DuckDbWarehouse.create_from", "--from", "model"
         )
         assert len(project.dq("status", "--json").json["runs"]) == 3
     assert before.items() <= dict(project.sql(counts)).items()

@@ -12,7 +12,7 @@ from dq_monitor.common.errors import RunError
 from dq_monitor.ingest import casts
 from dq_monitor.ingest.readers.formats import read_file
 from dq_monitor.project import Extract
-from dq_monitor.project.column_types import read_column_type
+from dq_monitor.project.ingest_declarations import read_column_type
 
 
 def read(text, data_type, number_format="1234.56", date_format="YYYY-MM-DD"):

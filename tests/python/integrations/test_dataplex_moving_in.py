@@ -16,7 +16,8 @@ from support.sandbox import Sandbox
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.integrations.dataplex.properties_file import add_tests
 from dq_monitor.integrations.dataplex.spec_file import read_spec
-from dq_monitor.project import Meta, Table
+from dq_monitor.project import Table
+from dq_monitor.project.declarations import Meta
 
 SPEC = yaml.safe_load(
     r"""

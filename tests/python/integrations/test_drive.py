@@ -15,7 +15,7 @@ from support.fake_drive import FOLDER, ROBOT, FakeDrive, error, lost_answer, sil
 from dq_monitor.common.errors import ConfigError, RunError
 from dq_monitor.integrations.drive import client as drive_client
 from dq_monitor.integrations.drive.folder import DriveFolder, check_drive_folder
-from dq_monitor.project.settings_file import Settings
+from dq_monitor.project.settings import Settings
 from dq_monitor.warehouse import Target
 
 DAY = date(2026, 3, 1)
@@ -68,7 +68,7 @@ def export(drive, files, day=DAY, target="prod"):
 
 def test_a_second_export_changes_nothing_and_a_changed_file_keeps_its_link(drive):
     first = export(drive, FILES)
-    assert (drive.listing(), first.faults) == (UPLOADED, [])
+    assert (drive.listing(), first.failures) == (UPLOADED, [])
     assert list(first.urls.values()) == [drive.at(path)["webViewLink"] for path in UPLOADED]
     assert all(r.query["ignoreDefaultVisibility"] == "true" for r in drive.sent("create", "start"))
     drive.recover()
@@ -169,7 +169,7 @@ MISHAPS = {
 def test_passing_mishaps_leave_one_whole_copy(drive, mishap):
     for kind in ("get", "list", "ids", "create", "start", "chunk"):
         drive.fail(kind, MISHAPS[mishap], times=3, after=int(kind == "chunk"))
-    assert export(drive, {"hr/jobs/a.csv": BIG}).faults == []
+    assert export(drive, {"hr/jobs/a.csv": BIG}).failures == []
     assert drive.listing(folders=True) == ["hr", "hr/2026-03-01"]
     assert drive.at(UPLOADED[0])["contents"] == BIG
 
@@ -178,7 +178,7 @@ def test_a_timeout_is_tried_again(drive, monkeypatch):
     monkeypatch.setattr(drive_client, "_TIMEOUT_SECONDS", 0.3)
     drive.fail("list", silence)
     drive.fail("chunk", silence, after=1)
-    assert export(drive, {"hr/jobs/a.csv": BIG}).faults == []
+    assert export(drive, {"hr/jobs/a.csv": BIG}).failures == []
     assert drive.at(UPLOADED[0])["contents"] == BIG
 
 
@@ -196,7 +196,7 @@ def test_a_broken_upload_goes_on_where_it_stopped(drive):
     # More mishaps than one request has tries.
     for after in (1, 3, 5):
         drive.fail("chunk", error(503), times=2, after=after)
-    assert export(drive, {"hr/jobs/a.csv": BIG}).faults == []
+    assert export(drive, {"hr/jobs/a.csv": BIG}).failures == []
     starts = [r.headers["Content-Range"] for r in drive.sent("chunk") if r.body]
     assert (len(drive.sent("start")), sum(start.startswith("bytes 0-") for start in starts)) == (1, 1)
     assert drive.at(UPLOADED[0])["contents"] == BIG
@@ -217,23 +217,23 @@ def test_an_upload_that_can_never_end_is_given_up(drive, trouble):
         return error(404)(serve) if trouble == "forgets" else (308, b"", {})
 
     drive.fail("chunk", second_chunk, times=1000)
-    [fault] = export(drive, {"hr/jobs/a.csv": BIG}).faults
-    assert "upload, on the last of 6 tries" in fault and "secret" not in fault
+    [failure] = export(drive, {"hr/jobs/a.csv": BIG}).failures
+    assert "upload, on the last of 6 tries" in failure and "secret" not in failure
     assert len(drive.sent("chunk")) <= 12
 
 
 def test_one_file_that_always_fails_costs_only_itself(drive):
     drive.fail("start", error(500), times=6)
     folder = export(drive, FILES)
-    [fault] = folder.faults
-    assert fault.startswith("Not exported: hr/jobs/a.csv. Google Drive answered HTTP 500, on the last of")
+    [failure] = folder.failures
+    assert failure.startswith("Not exported: hr/jobs/a.csv. Google Drive answered HTTP 500, on the last of")
     assert (drive.listing(), folder.is_down) == (UPLOADED[1:], False)
 
 
 def test_a_refusal_is_not_tried_again_and_spares_the_other_domains(drive, waits):
     drive.add("hr", drive.root, mimeType=FOLDER, is_locked=True)
-    [fault] = export(drive, FILES).faults
-    assert fault.startswith("Not exported: hr/jobs/a.csv and 2 more.") and "Content manager" in fault
+    [failure] = export(drive, FILES).failures
+    assert failure.startswith("Not exported: hr/jobs/a.csv and 2 more.") and "Content manager" in failure
     assert (drive.listing(), waits) == (UPLOADED[3:], [])
 
 

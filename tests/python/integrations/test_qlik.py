@@ -13,7 +13,7 @@ from support.fake_qlik import APP, HANG_UP, SILENCE, TASK, TOKEN, FakeQlik, refu
 
 from dq_monitor.common.errors import ConfigError, RunError
 from dq_monitor.integrations.qlik import check_app, reload_app
-from dq_monitor.project.settings_file import Qlik
+from dq_monitor.project.settings import Qlik
 
 CLOUD, MANAGED = "SUCCEEDED", [7]
 both = pytest.mark.parametrize("outcome", [CLOUD, MANAGED], ids=["cloud", "managed"])

@@ -19,14 +19,15 @@ from support.qlik_script import flaws, read_loads, tables_by_key
 from support.sandbox import REPOSITORY, Sandbox, two_table_project
 
 from dq_monitor.common.errors import ConfigError, RunError
-from dq_monitor.history import History, OpenAttempt, Run
+from dq_monitor.history import History, OpenAttempt
+from dq_monitor.history.records import Run
 from dq_monitor.integrations.cloud_monitoring import Gauge, check_metrics, write_gauges
 from dq_monitor.pipeline import run_project
 from dq_monitor.pipeline.metrics import last_good_moment
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
-from dq_monitor.project.settings_file import CloudMonitoring
+from dq_monitor.project.settings import CloudMonitoring
 from dq_monitor.warehouse import Target
 
 SCRIPT = (REPOSITORY / "deploy/qlik_load_script.qvs").read_text()

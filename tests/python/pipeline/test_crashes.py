@@ -15,7 +15,7 @@ WEEK = ("--date", "2026-03-08")
 IN_DBT = "dbt.adapters.duckdb.impl:DuckDBAdapter.rename_relation"
 # Each is reached when the step has written some of its work, but not all.
 MIDWAY = {
-    "ingest": "dq_monitor.warehouse.duck:DuckDbWarehouse.deliver",
+    "ingest": "dq_monitor.warehouse.duckdb:DuckDbWarehouse.deliver",
     "stage": IN_DBT,
     "scan": "dq_monitor.history:OpenAttempt.add_failing_rows",
     "release": IN_DBT,

@@ -11,13 +11,14 @@ from support.webhook import received, route
 
 import dq_monitor
 from dq_monitor.common.errors import RunError
-from dq_monitor.history import History, OpenAttempt, Run
+from dq_monitor.history import History, OpenAttempt
 from dq_monitor.history.lock import RunLock
+from dq_monitor.history.records import Run
 from dq_monitor.history.run_state import steps_between
 from dq_monitor.pipeline.status import read_status
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Project
-from dq_monitor.reporting.scorecard.notices import review_runs
+from dq_monitor.reporting.scorecard.content import review_runs
 from dq_monitor.warehouse import LeaseHolder
 
 RULES = "models/staging/buying/buying.yml"

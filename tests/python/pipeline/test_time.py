@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from support.sandbox import counts
 
-from dq_monitor.quality.scan.clock import age, earlier, pin_clock
-from dq_monitor.warehouse.dialect import DuckDbDialect
+from dq_monitor.quality.scan.context import pin_clock
+from dq_monitor.quality.scan.whole_table import age, earlier
+from dq_monitor.warehouse.duckdb import DuckDbDialect
 
 BERLIN = ZoneInfo("Europe/Berlin")
 

@@ -8,7 +8,8 @@ import duckdb
 import pytest
 from support.leaks import all_that_left
 
-from dq_monitor.project import Meta, Table
+from dq_monitor.project import Table
+from dq_monitor.project.declarations import Meta
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.sensitivity import with_sensitivity
 from dq_monitor.warehouse import Relation

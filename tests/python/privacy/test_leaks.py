@@ -12,7 +12,7 @@ from support.leaks import places
 from support.sandbox import changed_on
 from support.webhook import route
 
-from dq_monitor.warehouse.duck import DuckDbWarehouse
+from dq_monitor.warehouse.duckdb import DuckDbWarehouse
 
 # By column, what each of its values begins with. No name or value looks personal, so only marks protect them.
 MARKERS = {"ref": "SECRETREF", "grade": "SECRETGRADE", "points": "918273645"}

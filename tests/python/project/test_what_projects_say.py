@@ -9,10 +9,10 @@ import pytest
 from openpyxl import load_workbook
 from support.sandbox import REPOSITORY, Sandbox, counts
 
-from dq_monitor.authoring.check import reading_rules
+from dq_monitor.authoring.check import open_rules
 from dq_monitor.project import Project
 from dq_monitor.quality.rules import define_rules
-from dq_monitor.quality.scan import evaluate_all
+from dq_monitor.quality.scan.evaluation import evaluate_all
 
 PLAIN = {
     "dbt_project.yml": "{name: shop, profile: shop}",
@@ -151,7 +151,7 @@ def test_a_sources_freshness_has_dbts_verdict(project):
     project.dbt("source", "freshness")
     results = json.loads((project.folder / "target/sources.json").read_text())["results"]
     theirs = {result["unique_id"].rpartition(".")[2]: result["status"] for result in results}
-    with reading_rules(Project(project.folder), "source:feed") as (scan, tests, rules):
+    with open_rules(Project(project.folder), "source:feed") as (scan, tests, rules):
         outcomes = zip(tests, evaluate_all(scan, rules), strict=True)
     words = {("pass", False): "pass", ("fail", False): "warn", ("fail", True): "error"}
     ours = {

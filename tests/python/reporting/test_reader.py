@@ -7,7 +7,8 @@ from types import SimpleNamespace
 from support.bigquery_analyzer import AnalyzingWarehouse
 from support.sandbox import REPOSITORY
 
-from dq_monitor.history import DataModel, History, Label, Result, StoredResult
+from dq_monitor.history import DataModel, History, StoredResult
+from dq_monitor.history.records import Label, Result
 from dq_monitor.reporting import reader, rows
 from dq_monitor.warehouse import Relation
 

@@ -321,7 +321,7 @@ def test_an_edited_csv_outlives_a_rerun_and_its_retention(project):
 
 
 KILLS = {
-    "ingest": "dq_monitor.warehouse.duck:DuckDbWarehouse.deliver",
+    "ingest": "dq_monitor.warehouse.duckdb:DuckDbWarehouse.deliver",
     "scan": "dq_monitor.history:OpenAttempt.add",
 }
 

@@ -12,7 +12,7 @@ import pytest
 from openpyxl import Workbook, load_workbook
 from support.sandbox import Sandbox, dq, read_csv
 
-from dq_monitor.pipeline.job import Job
+from dq_monitor.pipeline.context import RunContext
 from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, read_accepted_rows
 from dq_monitor.stewardship.waivers.answers import last_day
 from dq_monitor.stewardship.work_lists import contents, workbook
@@ -274,7 +274,7 @@ def test_a_rerun_spares_a_list_that_was_saved_or_copied(project):
 
 @pytest.mark.parametrize("is_hourly", [False, True])
 def test_only_a_weekly_run_writes_and_removes_lists(project, monkeypatch, is_hourly):
-    monkeypatch.setattr(Job, "writes_scorecard", not is_hourly)
+    monkeypatch.setattr(RunContext, "writes_scorecard", not is_hourly)
     others = work_list(project, name="hr/work-list-{day}-hr-no-owner.xlsx")
     kept = {path: path.read_bytes() for path in others.parents[1].rglob("*.xlsx")}
     work_list(project).unlink()

@@ -12,7 +12,7 @@ from support.sandbox import Sandbox, counts
 from dq_monitor.common.errors import RunError, TransientFault
 from dq_monitor.history import History
 from dq_monitor.history.table_sizes import SizeHistory
-from dq_monitor.ingest import Loading
+from dq_monitor.ingest.loader import TableLoader
 from dq_monitor.privacy.policy import error_text
 from dq_monitor.project import Project
 from dq_monitor.warehouse import QueryError, Relation
@@ -85,7 +85,7 @@ def load(project, warehouse, name, last_load=None):
     """With the sizes that the project's first run stored."""
     table = Project(project.folder, target="dev").tables[f"source.dq_monitor.s.{name}"]
     spool, sizes = project.folder / "spool", SizeHistory(History(warehouse))
-    return Loading(
+    return TableLoader(
         table, warehouse, project.folder, spool, date(2026, 5, 1), UTC, sizes, False, last_load
     ).run()[0]
 

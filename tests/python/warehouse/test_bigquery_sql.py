@@ -12,16 +12,17 @@ from support.package_cases import CASES, build_project
 from support.qlik_script import read_loads
 from support.sandbox import REPOSITORY, Sandbox, dq
 
-from dq_monitor.history import DataModel, History, OpenAttempt, Release, Run, results_on, standing_results
-from dq_monitor.pipeline.scanning import evaluate
+from dq_monitor.history import DataModel, History, OpenAttempt, results_on, standing_results
+from dq_monitor.history.records import Release, Run
+from dq_monitor.pipeline.evaluation import evaluate
 from dq_monitor.project import Project
 from dq_monitor.quality.rules import define_rules, read_rules
-from dq_monitor.quality.rules.known.catalogue import BUILDERS
+from dq_monitor.quality.rules.known.registry import KNOWN_TESTS
+from dq_monitor.quality.rules.rule_table import RuleTable
 from dq_monitor.quality.rules.shapes import NO_ROWS, Assertion, Series
-from dq_monitor.quality.rules.subject import Subject
 from dq_monitor.quality.scan import Scan, Store
-from dq_monitor.reporting.scorecard import read_health
-from dq_monitor.stewardship.alerts import Book
+from dq_monitor.reporting.reader import read_health
+from dq_monitor.stewardship.alerts import AlertLog
 from dq_monitor.warehouse import QueryError, Relation
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -236,7 +237,7 @@ def test_every_known_test_passes(tmp_path):
         lambda history: list(history.sizes(3)),
         lambda history: history.metrics("key"),
         lambda history: history.last_run_of("day"),
-        Book,
+        AlertLog,
         lambda history: history.masked_columns(),
         lambda history: history.latest(Release, "t", "decided_at"),
         lambda history: results_on(history, NOW.date()),
@@ -290,8 +291,8 @@ def test_the_analyzer_refuses_what_only_duckdb_accepts(project, warehouse, duckd
 )
 def test_patterns_and_quotes_mean_the_same_as_on_duckdb(test, arguments, failing):
     warehouse = AnalyzingWarehouse("project")
-    subject = Subject(Relation("project", "dataset", "t"), {"x": "STRING"}, warehouse.dialect)
-    shape = BUILDERS[f"dbt_expectations.expect_column_values_to_{test}"](subject, "x", **arguments)
+    subject = RuleTable(Relation("project", "dataset", "t"), {"x": "STRING"}, warehouse.dialect)
+    shape = KNOWN_TESTS[f"dbt_expectations.expect_column_values_to_{test}"](subject, "x", **arguments)
     values = """unnest(['01067', 'ddddd', 'TEST VENDOR', "d'Ivoire"]) as x"""
     found = warehouse.evaluate(f"select x from {values} where {shape.fails}")
     assert sorted(cell.string_value for cell in found) == sorted(failing)

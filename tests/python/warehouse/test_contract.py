@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dq_monitor.common.errors import Busy, ConfigError
+from dq_monitor.common.errors import BusyError, ConfigError
 from dq_monitor.warehouse import DUCKDB, LeaseHolder, QueryError, Relation, Sql, Target, is_number
 from dq_monitor.warehouse.target import ENGINES
 
@@ -203,7 +203,7 @@ def test_a_shared_warehouse_has_a_lease(warehouse, table):
         assert warehouse.lease_holder(table, me) is None
         if not warehouse.target.is_single_process:
             assert warehouse.lease_holder(table, other).startswith("my run")
-            with pytest.raises(Busy, match="my run"), warehouse.lease(table, other):
+            with pytest.raises(BusyError, match="my run"), warehouse.lease(table, other):
                 pass
     assert warehouse.lease_holder(table, other) is None
 

@@ -17,7 +17,6 @@ _F = TypeVar("_F", bound=Callable[..., Shape])
 Columns = list[str] | None
 # Each test's function by the test's name, such as dbt_utils.recency.
 KNOWN_TESTS: dict[str, Callable[..., Shape]] = {}
-BUILDERS = KNOWN_TESTS  # MOVED
 # The argument, if a test has one, that is added to the rule's filter before its function is called.
 FILTER_ARGUMENTS: dict[str, str] = {}
 

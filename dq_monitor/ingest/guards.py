@@ -1,1 +1,0 @@
-from dq_monitor.ingest.loader import *  # noqa: F403 MOVED

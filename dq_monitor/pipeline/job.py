@@ -1,1 +1,0 @@
-from dq_monitor.pipeline.context import *  # noqa: F403 MOVED

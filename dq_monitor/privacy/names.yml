@@ -1,1 +1,0 @@
-# MOVED to dq_monitor/project/personal_data.yml

@@ -1,1 +1,0 @@
-from dq_monitor.project.ingest_declarations import *  # noqa: F403 MOVED

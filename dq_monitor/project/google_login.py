@@ -1,3 +1,0 @@
-from dq_monitor.warehouse import Target  # MOVED
-
-google_credentials = Target.google_credentials  # MOVED

@@ -1,1 +1,0 @@
-from dq_monitor.project.declarations import *  # noqa: F403 MOVED

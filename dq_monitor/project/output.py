@@ -1,1 +1,0 @@
-from dq_monitor.project.project import *  # noqa: F403 MOVED

@@ -1,1 +1,0 @@
-from dq_monitor.project.settings_file import *  # noqa: F403 MOVED

@@ -1,1 +1,0 @@
-from dq_monitor.project.macros import *  # noqa: F403 MOVED

@@ -1,1 +1,0 @@
-from dq_monitor.reporting.destination import *  # noqa: F403 MOVED

@@ -1,1 +1,0 @@
-from dq_monitor.reporting.scorecard.content import *  # noqa: F403 MOVED

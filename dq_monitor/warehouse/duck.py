@@ -1,1 +1,0 @@
-from dq_monitor.warehouse.duckdb import *  # noqa: F403 MOVED
