@@ -10,7 +10,7 @@ from dq_monitor.cli.terminal import note
 from dq_monitor.common.errors import listed, plural
 
 if TYPE_CHECKING:
-    pass
+    from dq_monitor.integrations.dataplex.scans import ScanPlan
 
 
 def spec(
@@ -20,15 +20,15 @@ def spec(
     from dq_monitor.integrations.dataplex import write_specs
 
     project = options.project().offline_for_dataplex()
-    layout = write_specs(project, out)
-    _print_layout(layout)
-    print(f"Wrote {plural(len(layout.scans), 'file')} to {out}, for target '{project.target.name}'.")
+    scan_plan = write_specs(project, out)
+    _print_plan(scan_plan)
+    print(f"Wrote {plural(len(scan_plan.scans), 'file')} to {out}, for target '{project.target.name}'.")
     if not project.target.supports_dataplex:
         print(
             "The SQL is rewritten from DuckDB's, and keeps its names for tables. For BigQuery's, add a "
             "BigQuery target to profiles.yml and install dq-monitor with its extra `gcp`."
         )
-    raise Exit(bool(layout.broken))
+    raise Exit(bool(scan_plan.broken))
 
 
 def plan(options: ProjectOptions) -> None:
@@ -65,25 +65,25 @@ def import_(
 def _sync(options: ProjectOptions, *, apply: bool) -> None:
     from dq_monitor.integrations.dataplex import sync_project
 
-    layout, changes = sync_project(options.project(), apply=apply)
-    _print_layout(layout)
+    scan_plan, changes = sync_project(options.project(), apply=apply)
+    _print_plan(scan_plan)
     for change in changes:
-        if change.fault:
-            note(f"Cannot {change.action} {change.scan_id}: {change.fault}")
+        if change.failure:
+            note(f"Cannot {change.action} {change.scan_id}: {change.failure}")
         else:
             size = f" ({plural(len(change.scan.checks), 'rule')})" if change.scan else ""
             print(f"{change.action} {change.scan_id}{size}")
-    made = plural(sum(not change.fault for change in changes), "change")
+    made = plural(sum(not change.failure for change in changes), "change")
     print(f"{made} {'made' if apply else 'to make with `dq dataplex apply`'}." if changes else "No changes.")
-    raise Exit(bool(layout.broken) or any(change.fault for change in changes))
+    raise Exit(bool(scan_plan.broken) or any(change.failure for change in changes))
 
 
-def _print_layout(layout: "ScanPlan") -> None:
+def _print_plan(scan_plan: "ScanPlan") -> None:
     """Prints which rules Dataplex takes, and why dq keeps the others."""
-    for reason in sorted({reason for _, reason in layout.kept}):
-        names = sorted(rule.rule_name for rule, why in layout.kept if why == reason)
+    for reason in sorted({reason for _, reason in scan_plan.kept}):
+        names = sorted(rule.rule_name for rule, why in scan_plan.kept if why == reason)
         print(f"{reason} So dq keeps {listed(names, 5)}.")
-    note(*layout.notes, *(f"{test.name} cannot be read: {reason}" for test, reason in layout.broken))
-    rules = plural(sum(len(scan.checks) for scan in layout.scans), "rule")
-    scans = plural(len(layout.scans), "scan")
-    print(f"Dataplex takes {rules} in {scans}, and dq keeps {len(layout.kept):,}.")
+    note(*scan_plan.notes, *(f"{test.name} cannot be read: {reason}" for test, reason in scan_plan.broken))
+    rules = plural(sum(len(scan.checks) for scan in scan_plan.scans), "rule")
+    scans = plural(len(scan_plan.scans), "scan")
+    print(f"Dataplex takes {rules} in {scans}, and dq keeps {len(scan_plan.kept):,}.")

@@ -21,7 +21,7 @@ class Change:
     scan_id: str
     scan: DataScan | None = None
     # Why the change could not be made.
-    fault: str | None = None
+    failure: str | None = None
 
 
 class RuleCounts(NamedTuple):
@@ -101,18 +101,18 @@ def plan_changes(
 
 def make_changes(client: "DataplexClient", changes: Sequence[Change]) -> dict[str, str]:
     """Begins all changes, then waits for them. Returns why each one failed that did, by its scan's id."""
-    failures, operations = {change.scan_id: change.fault for change in changes if change.fault}, {}
+    failures, operations = {change.scan_id: change.failure for change in changes if change.failure}, {}
     for change in changes:
         with _noting_failure(change.scan_id, failures):
             if not change.scan:
                 operations[change.scan_id] = client.remove(change.scan_id)
-            elif not change.fault:
+            elif not change.failure:
                 begin = client.create if change.action == "create" else client.update
                 operations[change.scan_id] = begin(change.scan)
     for change in changes:
         with _noting_failure(change.scan_id, failures):
             client.wait(operations.get(change.scan_id))
-        change.fault = failures.get(change.scan_id)
+        change.failure = failures.get(change.scan_id)
     return failures
 
 
