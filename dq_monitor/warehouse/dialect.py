@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property, lru_cache
+from inspect import cleandoc
 from typing import ClassVar
 
 import sqlglot
 from sqlglot import exp
 
 HASHED_ID = "^[0-9a-f]{32}$"
+_TEMPLATE_DIALECT, _PLACEHOLDER = "duckdb", re.compile(r"\$([a-z_]\w*)")
 _TYPES = {bool: "boolean", int: "bigint", float: "double", date: "date", datetime: "timestamptz"}
 _KEY_PART = """
     case
@@ -36,8 +38,11 @@ def _quoted(name: str, dialect: str) -> str:
 @lru_cache(maxsize=1024)
 def _rendered(template: str, dialect: str) -> list[str]:
     """Returns the template in that dialect, cut so that every second piece is a placeholder's name."""
+    if dialect == _TEMPLATE_DIALECT:
+        # There is nothing to translate, and parsing a run's templates takes a third of a second.
+        return _PLACEHOLDER.split(cleandoc(template))
     # As plain identifiers, placeholders can stand wherever a name can.
-    expression = sqlglot.parse_one(re.sub(r"\$([a-z_]\w*)", r"dq_part_\1", template), read="duckdb")
+    expression = sqlglot.parse_one(_PLACEHOLDER.sub(r"dq_part_\1", template), read=_TEMPLATE_DIALECT)
     return re.split(r"\bdq_part_(\w+)", expression.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE))
 
 
