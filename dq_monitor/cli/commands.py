@@ -7,8 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from dq_monitor.cli import results
 from dq_monitor.cli.options import ProjectOptions
-from dq_monitor.cli.terminal import Progress, note, print_csv, print_json
+from dq_monitor.cli.terminal import Progress, note, print_csv
 from dq_monitor.common.errors import ConfigError
 
 Select = Annotated[list[str] | None, Option(help="Only these rules, in dbt's selection syntax.")]
@@ -25,7 +26,6 @@ def demo(
     """Generate sample extracts and run them. Outside a project, create ./dq-demo first."""
     from dq_monitor.authoring.demo import monitor_story, run_demo
     from dq_monitor.authoring.new_project import create_project
-    from dq_monitor.cli.terminal.runs import print_run
     from dq_monitor.project.location import PROJECT_FILE, find_project_dir
 
     folder = find_project_dir(options.project_dir) or Path("dq-demo")
@@ -37,7 +37,7 @@ def demo(
         note(f"Week {week} of {weeks}: {report.date}")
         if report.status != "done":
             break
-    print_run(report, as_json=False)
+    results.print_run(report, as_json=False)
     if report.status == "done" and (story := monitor_story(project)):
         print("\nThe monitors, over those weeks:", *story, sep="\n- ")
     raise Exit(report.status != "done")
@@ -76,9 +76,7 @@ def add(
     header_row: Annotated[int | None, Option(help="The line of the column names; 0 for none.")] = None,
     number_format: Annotated[str | None, Option(help="1234.56 as the file would write it.")] = None,
     date_format: Annotated[str | None, Option(help="Such as DD/MM/YYYY.")] = None,
-    standardize: Annotated[
-        bool, Option("--standardize", help="Also write its silver and gold models.")
-    ] = False,
+    standardize: Annotated[bool, Option("--standardize", help="Also write silver and gold models.")] = False,
     replace: Annotated[bool, Option("--replace", help="Overwrite the table's view and rules.")] = False,
 ) -> None:
     """Declare files as source tables, with staging views and suggested rules.
@@ -86,14 +84,13 @@ def add(
     It works out how each file is written. An option overrules what it would find.
     """
     from dq_monitor.authoring.add.command import AddRequest, add_tables
-    from dq_monitor.cli.terminal.tables import print_added
 
     layout = {"encoding": encoding, "separator": separator, "sheet": sheet, "header_row": header_row}
     formats = {"number_format": number_format, "date_format": date_format}
     given = {key: value for key, value in (layout | formats).items() if value is not None}
     project, wanted = options.project(), AddRequest(path, domain, name, given, replace, standardize)
     added = Progress()("add", lambda: add_tables(project, wanted))
-    print_added(added)
+    results.print_added(added)
     raise Exit(bool(added.refusals) if added.tables else 2)
 
 
@@ -114,9 +111,7 @@ def run(
     accept_shrink: Annotated[
         list[str] | None, Option(metavar="TABLE", help="Load it even if its extract is much smaller.")
     ] = None,
-    full_refresh: Annotated[
-        bool, Option("--full-refresh", help="Fetch all rows of incremental tables.")
-    ] = False,
+    full_refresh: Annotated[bool, Option("--full-refresh", help="Fetch incremental tables whole.")] = False,
     override: Annotated[
         list[str] | None, Option(metavar="TABLE", help="Release this gold table even if it is held.")
     ] = None,
@@ -125,9 +120,8 @@ def run(
 ) -> None:
     """Run the steps ingest, stage, scan, release, model, export and publish."""
     from dq_monitor import pipeline
-    from dq_monitor.cli.terminal.runs import print_run
     from dq_monitor.pipeline.context import call_directly
-    from dq_monitor.pipeline.logs import logs_json
+    from dq_monitor.pipeline.telemetry import logs_json
 
     # A log in JSON has the steps, notes and failures, and no other lines may come between its own.
     is_logged = logs_json()
@@ -149,7 +143,7 @@ def run(
         grain=grain,
         call=call_directly if is_logged else Progress(log_steps=True),
     )
-    print_run(report, as_json=as_json, with_notes=not is_logged)
+    results.print_run(report, as_json=as_json, with_notes=not is_logged)
     raise Exit(report.status != "done")
 
 
@@ -161,11 +155,10 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show the recent runs by step, what is wrong, and the command that finishes each."""
-    from dq_monitor.cli.terminal.status import print_status
     from dq_monitor.pipeline.status import status_of
 
     found = status_of(options.project(), alert=alert)
-    print_status(found, as_json=as_json)
+    results.print_status(found, as_json=as_json)
     if error := found.unsent or found.error:
         raise error
 
@@ -191,18 +184,18 @@ def check(
 ) -> None:
     """Evaluate the rules on the tables as they are, and store nothing."""
     from dq_monitor.authoring.check import check_project, explain_project
-    from dq_monitor.cli.terminal.runs import print_check, print_explanation
     from dq_monitor.project.project import selection_of
 
     project, selection = options.project(), selection_of(_joined(select), _joined(exclude), selector)
-    work, show = (explain_project, print_explanation) if explain else (check_project, print_check)
-    report = Progress()("check", lambda: work(project, selection))
-    note(*project.warnings, *([] if explain else report.notes))
-    if as_json:
-        print_json(vars(report) if explain else {"rules": report.rules})
-    else:
-        show(report)
-    raise Exit(bool(report.errors) if explain else not report.passes)
+    if explain:
+        explanation = Progress()("check", lambda: explain_project(project, selection))
+        note(*project.warnings)
+        results.print_explanation(explanation, project.target, as_json=as_json)
+        raise Exit(bool(explanation.errors))
+    report = Progress()("check", lambda: check_project(project, selection))
+    note(*project.warnings, *report.notes)
+    results.print_check(report, as_json=as_json)
+    raise Exit(not report.passes)
 
 
 def disclosures(options: ProjectOptions) -> None:
@@ -234,9 +227,8 @@ def trace(
 ) -> None:
     """Show each column's standardization rule and what it changed, or one record in each layer."""
     from dq_monitor.cleaning.trace import trace_table
-    from dq_monitor.cli.terminal.tables import print_trace
 
-    print_trace(trace_table(options.project(), table, record))
+    results.print_trace(trace_table(options.project(), table, record))
 
 
 def match(
@@ -259,13 +251,12 @@ def alerts(
     as_json: AsJson = False,
 ) -> None:
     """List the open alerts, grouped by their cause."""
-    from dq_monitor.cli.terminal.alerts import print_alerts
     from dq_monitor.stewardship.alerts import RunAlerts
     from dq_monitor.stewardship.alerts.commands import list_alerts
 
     project = options.project()
     about_runs = [alert.problem for alert in RunAlerts(project).open()]
-    print_alerts(list_alerts(project, with_closed=with_closed), about_runs, as_json=as_json)
+    results.print_alerts(list_alerts(project, with_closed=with_closed), about_runs, as_json=as_json)
 
 
 def feedback(
@@ -298,7 +289,7 @@ def waive(
     options: ProjectOptions,
     files: Annotated[list[Path], Argument(metavar="FILE...", help="As xlsx, xls, ods or CSV.")],
 ) -> None:
-    """Add the faults that owners accepted in their work lists to seeds/waivers.csv."""
+    """Add the failing rows that owners accepted in their work lists to seeds/waivers.csv."""
     from dq_monitor.stewardship.waivers.waive import waive as add_waivers
 
     waived = add_waivers(options.project(), files)

@@ -15,14 +15,20 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
-def _checked_variable(name: str) -> str:
-    # The message must not quote it, as it may be the secret itself.
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
-        raise ValueError("write the name of an environment variable, in capitals, and not its value.")
-    return name
+def matching(pattern: str, advice: str) -> AfterValidator:
+    """Returns a validator that refuses a text with this advice, unless all of it matches the pattern."""
+
+    def validate(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(validate)
 
 
-Variable = Annotated[str, AfterValidator(_checked_variable)]
+# The message must not quote it, as it may be the secret itself.
+_VARIABLE_ADVICE = "write the name of an environment variable, in capitals, and not its value."
+Variable = Annotated[str, matching(r"[A-Z_][A-Z0-9_]*", _VARIABLE_ADVICE)]
 Name = Annotated[str, StringConstraints(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 
@@ -37,9 +43,9 @@ class Declared(pydantic.BaseModel):
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             raise ValueError("expected keys with values, as in {key: value}.")
-        for key in data:
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
+        known = cls.model_fields
+        if unknown := [key for key in data if key not in known]:
+            raise ValueError(f"unknown key '{unknown[0]}'. {suggest(str(unknown[0]), known)}")
         return data
 
     @classmethod

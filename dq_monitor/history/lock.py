@@ -22,7 +22,7 @@ _LEASE_POLL_SECONDS = 30
 
 @contextmanager
 def reading(project: Project) -> Iterator[Warehouse]:
-    """Opens the warehouse to read it. Raises Busy if that could lock a run out between two of its steps."""
+    """Opens the warehouse to read it. Raises BusyError if that could lock a run out between two steps."""
     with closing(project.open_warehouse(read_only=True)) as warehouse:
         if project.target.is_single_process:
             with RunLock(project, warehouse).observed() as at_work:
@@ -45,7 +45,7 @@ class RunLock:
 
     @contextmanager
     def held(self, wait_minutes: float = 0) -> Iterator[None]:
-        """Holds the lock while the block runs. Raises Busy if another run still has it after the wait."""
+        """Holds the lock while the block runs. Raises BusyError if another run has it after the wait."""
         # The lock's own file may stay writable in a folder that is not.
         check_writable(nearest_folder(self._path.parent))
         deadline = time.monotonic() + wait_minutes * 60

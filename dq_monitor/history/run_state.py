@@ -4,12 +4,13 @@ Resuming, `dq status` and the scorecard's notices all take the state of a run fr
 """
 
 import getpass
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Any
 from uuid import uuid4
+
+from more_itertools import map_reduce
 
 from dq_monitor.history.records import Attempt, FailingRow, Run, Waiver, columns_of
 from dq_monitor.history.tables import History
@@ -122,11 +123,11 @@ class RunState:
 
 def read_runs(history: History, condition: str = "true", *, one_is_at_work: bool = False) -> list[RunState]:
     """Returns the state of each run that meets the condition, in the order in which they began."""
-    runs, attempts = sorted(history.read(Run, condition), key=lambda run: run.run_number), defaultdict(list)
+    runs = sorted(history.read(Run, condition), key=lambda run: run.run_number)
     of_runs = history.sql("run_number in (select run_number from $runs where $wanted)", wanted=Sql(condition))
-    for attempt in sorted(history.read(Attempt, of_runs), key=lambda attempt: attempt.attempt_number):
-        attempts[attempt.run_number].append(attempt)
-    states = [_state(run, attempts[run.run_number]) for run in runs]
+    in_order = sorted(history.read(Attempt, of_runs), key=lambda attempt: attempt.attempt_number)
+    attempts = map_reduce(in_order, lambda attempt: attempt.run_number)
+    states = [_state(run, attempts.get(run.run_number, [])) for run in runs]
     if one_is_at_work and states:
         steps = max(states, key=lambda state: state.last_active_at).steps
         for name, step in steps.items():

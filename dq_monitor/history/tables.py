@@ -170,12 +170,12 @@ class History:
         self.warehouse.create_from(self.relations[kind], select, "run_date", next(iter(columns_of(kind))))
 
     def last_run(self) -> Run | None:
-        runs = self.read_newest(Run, "run_number", per="grain") if self.exists() else []
-        return max(runs, key=lambda run: run.run_number, default=None)
+        return max(self.last_runs().values(), key=lambda run: run.run_number, default=None)
 
-    def last_run_of(self, grain: str | None) -> Run | None:
+    def last_runs(self) -> dict[str | None, Run]:
+        """Returns the last run of each grain. A run of all rules has the grain None."""
         runs = self.read_newest(Run, "run_number", per="grain") if self.exists() else []
-        return next((run for run in runs if run.grain == grain), None)
+        return {run.grain: run for run in runs}
 
     def next_attempt_number(self) -> int:
         return int(self.query("select coalesce(max(attempt_number), 0) + 1 from $attempts")[0][0])

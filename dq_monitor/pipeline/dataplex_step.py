@@ -1,11 +1,12 @@
 """Has Dataplex scan the rules that it can express. dq's own scan takes the rest, and fetches failing rows."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from dq_monitor.common.errors import RunError, TransientFault, plural
+from more_itertools import map_reduce
+
+from dq_monitor.common.errors import RunError, TransientFault, listed, plural
 from dq_monitor.history import OpenAttempt
 from dq_monitor.history.records import Result
 from dq_monitor.integrations.dataplex.external_results import read_external_results
@@ -67,9 +68,9 @@ class Delegation:
         return replace(outcome, result=result.with_note(difference))
 
 
-def delegate(job: RunContext, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Delegation:
+def delegate(context: RunContext, tests: Sequence[DataTest], rules: Sequence[Rule]) -> Delegation:
     """Runs the Dataplex scans that hold any of these rules, if dq.yml and the target call for that."""
-    project = job.project
+    project = context.project
     if project.settings.scanner != "dataplex" or not project.target.supports_dataplex:
         return Delegation()
     live = {rule.key for rule in rules if not isinstance(rule.shape, Broken)}
@@ -79,11 +80,11 @@ def delegate(job: RunContext, tests: Sequence[DataTest], rules: Sequence[Rule]) 
         if test.table and test.is_known_to_dbt and rule.key in live and not project.reads_gold(test)
     }
     on_them = [test for test in project.tests if test.table and test.table.id in tables]
-    plan = plan_scans(project, job.warehouse, on_them, job.definitions)
+    plan = plan_scans(project, context.warehouse, on_them, context.definitions)
     scans = [scan for scan in plan.scans if any(check.rule.key in live for check in scan.checks.values())]
     if not scans:
         return Delegation()
-    job.notes += plan.notes
+    context.notes += plan.notes
     results = run_scans(project, scans)
     failures = [
         *_grouped(results.failures, "gave no counts, so dq scanned the rules itself"),
@@ -92,29 +93,24 @@ def delegate(job: RunContext, tests: Sequence[DataTest], rules: Sequence[Rule]) 
     return Delegation({key: count for key, count in results.counts.items() if key in live}, failures)
 
 
-def collect_external_results(job: RunContext, attempt: OpenAttempt) -> list[str]:
+def collect_external_results(context: RunContext, attempt: OpenAttempt) -> list[str]:
     """Stores the results that other people's scans have exported since the last run. Returns any failure."""
-    if job.run.grain:
+    if context.run.grain:
         return []
     try:
-        results = list(read_external_results(job.project, job.history))
+        results = list(read_external_results(context.project, context.history))
     except TransientFault:
         raise
     except RunError as error:
         return [f"The results of others' Dataplex scans could not be read: {error}"]
     attempt.add(results)
     if results:
-        job.notes.append(
-            f"Took in {plural(len(results), 'result')} of Dataplex scans that dq did not create."
-        )
+        count = plural(len(results), "result")
+        context.notes.append(f"Took in {count} of Dataplex scans that dq did not create.")
     return []
 
 
 def _grouped(reasons: Mapping[str, str], what: str) -> Iterator[str]:
     """Yields one message for each reason, however many scans share it."""
-    ids_by_reason: dict[str, list[str]] = defaultdict(list)
-    for scan_id, reason in reasons.items():
-        ids_by_reason[reason].append(scan_id)
-    for reason, ids in ids_by_reason.items():
-        others = f" and {len(ids) - 1} more" if ids[1:] else ""
-        yield f"The Dataplex scan {ids[0]}{others} {what}. {reason}".strip()
+    for reason, ids in map_reduce(reasons, reasons.__getitem__).items():
+        yield f"The Dataplex scan {listed(ids, 1)} {what}. {reason}".strip()

@@ -56,7 +56,7 @@ class DataDates:
 
     def __init__(self, project: Project, history: History, day: date, *, is_backfill: bool = False) -> None:
         self._project, self._history, self._day, self._is_backfill = project, history, day, is_backfill
-        self._today = datetime.now(project.settings.time_zone).date()
+        self._today = project.today
         loads, failures = history.last_loads()
         # A table's past is ignored once it is no longer ours. With no past, the project need not be parsed.
         ours = []

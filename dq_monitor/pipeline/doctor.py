@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -72,13 +72,9 @@ def _failure(subject: object, message: object) -> Finding:
     return Finding("fail", str(message) if str(subject) in str(message) else f"{subject}: {message}")
 
 
-def _today(project: Project) -> date:
-    return datetime.now(project.settings.time_zone).date()
-
-
 def _check_project(project: Project) -> Iterator[Finding]:
     rules = define_rules(project)
-    read_waivers(project, rules, _today(project))
+    read_waivers(project, rules, project.today)
     warnings = [*project.warnings, *idle_guards(project), *check_standardization(project)]
     counted = f"{plural(len(project.tables), 'table')} and {plural(len(rules), 'rule')}"
     yield Finding("ok", f"{counted}, for target {project.target.name}.")
@@ -114,11 +110,7 @@ def _check_datasets(project: Project) -> Iterator[Finding]:
     failures = []
     with reading(project) as warehouse:
         context = _full_run(project, warehouse)
-        built = [
-            table.relation
-            for table in (*context.tables_to_build, *context.tables_to_release)
-            if table.relation
-        ]
+        built = filter(None, (t.relation for t in (*context.tables_to_build, *context.tables_to_release)))
         written = {(one.database, one.schema) for one in (*built, *_all_written(context))}
         if scratch := project.target.scratch_schema:
             written.add((warehouse.database, scratch))
@@ -160,10 +152,8 @@ def _is_new(warehouse: Warehouse) -> bool:
 
 def _all_written(context: RunContext) -> list[Relation]:
     domains = sorted({rule.domain for rule in context.definitions.values()})
-    return [
-        *relations_written(context, list(STEPS)),
-        *(domain_view(context.warehouse.database, d) for d in domains),
-    ]
+    views = [domain_view(context.warehouse.database, domain) for domain in domains]
+    return relations_written(context, list(STEPS)) + views
 
 
 def _full_run(project: Project, warehouse: Warehouse) -> RunContext:
@@ -179,7 +169,7 @@ def _check_files(project: Project) -> Iterator[Finding]:
         for extract in (one for one in table.meta.ingest if isinstance(one, Extract)):
             paths = []
             try:
-                paths = find_files(extract.path, project.folder, _today(project))
+                paths = find_files(extract.path, project.folder, project.today)
                 for path in paths:
                     with translated_file_errors(path), path.open("rb") as file:
                         if not file.read(1):
@@ -207,7 +197,7 @@ def _check_feeds(project: Project) -> Iterator[Finding]:
                 continue
             small = feed.model_copy(update={"page_size": _SMALLEST_PAGE})
             try:
-                next(read_entities(small, key=table.meta.row_key, day=_today(project), since=None), None)
+                next(read_entities(small, key=table.meta.row_key, day=project.today, since=None), None)
                 readable += 1
             except RunError as error:
                 yield Finding("fail", f"{table.full_name}: {error}")

@@ -7,13 +7,13 @@ import hashlib
 import re
 
 from dq_monitor.common.errors import ConfigError, RunError, TransientFault
-from dq_monitor.history import DataModel, History
+from dq_monitor.history import DataModel
 from dq_monitor.pipeline.ownership import claim, row_lives
 from dq_monitor.warehouse import Relation, Sql
 
 # The rules of others' Dataplex scans are not among the definitions, and store no rows.
 _DOMAINS = """
-    select distinct domain_key from $rules
+    select distinct domain_key from $dm_DIM_quality_rule
     where not is_retired and quality_rule_key in (select rule_key from $rule_definitions)"""
 _VIEW = "select $columns from $lives where domain_key = $domain"
 
@@ -27,15 +27,15 @@ def domain_view(database: str, domain: str) -> Relation:
     return Relation(database, f"DQ_ROWS_{name}", "FACT_row_life")
 
 
-def write_domain_views(dm: DataModel, history: History, *, adopt: bool) -> tuple[list[str], list[str]]:
-    """Returns the notes and the failures."""
+def write_domain_views(dm: DataModel, *, adopt: bool) -> tuple[list[str], list[str]]:
+    """Creates or replaces each domain's view, and returns the notes and the failures."""
     warehouse, lives, notes, failures = dm.warehouse, row_lives(dm.warehouse), [], []
     columns = [Sql(name) for name in warehouse.columns(lives) if name != "domain_key"]
-    for (domain,) in sorted(history.query(_DOMAINS, rules=dm.relation("DIM_quality_rule"))):
+    for (domain,) in sorted(warehouse.rows(dm.sql(_DOMAINS))):
         view = domain_view(warehouse.database, domain)
         try:
             notes += claim(warehouse, [view], adopt=adopt)
-            warehouse.define_view(view, history.sql(_VIEW, columns=columns, lives=lives, domain=domain))
+            warehouse.define_view(view, dm.sql(_VIEW, columns=columns, lives=lives, domain=domain))
         except TransientFault:
             raise
         except ConfigError as error:

@@ -18,16 +18,12 @@ from dq_monitor.reporting.destination import CSV, WORK_LIST, Destination, LocalF
 
 
 def export(context: RunContext, attempt: OpenAttempt) -> list[str]:
-    project, day = context.project, context.run.run_date
+    project, history, day = context.project, context.history, context.day
     # A run that was killed may have left temporary files, which hold failing rows.
     failures = remove([*temp_files_below(project.exports_dir), upload_dir(project)])
     failures += [*delete_old_files(context), *_renew_outdated_files(context)]
     try:
-        place = (
-            DriveFolder(project, day)
-            if project.settings.drive
-            else LocalFolder(project, context.history, day)
-        )
+        place = DriveFolder(project, day) if project.settings.drive else LocalFolder(project, history, day)
     except RunError as error:
         return [*failures, f"Nothing was exported. {error}"]
     with closing(place):

@@ -7,16 +7,16 @@ ingest: >-
 stage: the model's SQL against its source's columns. `dbt run --select MODEL` gives the whole error.
 scan: the rules that were not scored, and their tables. `dq check --select RULE` tries one.
 release: the gold model's SQL. `dq trace TABLE` shows the rules that it applies.
-model: that dq may write to the dataset that the fault names. `dq doctor` tries each domain's.
+model: that dq may write to the dataset that the message names. `dq doctor` tries each domain's.
 export: >-
   that the output folder has room and can be written, and that no file in it is open.
   `dq doctor` tries the folder, and Drive if it is used.
 publish: >-
-  what the fault names: a scorecard's file, an alert's route, or Qlik.
+  what the message names: a scorecard's file, an alert's route, or Qlik.
   `dq doctor` tries Qlik and the routes' settings, but sends no alert.
 
 # For a step that was stopped as a whole, by its status. No one table or rule is then to blame.
-failed: what the fault names. `dq doctor` tries the database and the folders.
+failed: what the message names. `dq doctor` tries the database and the folders.
 interrupted: >-
   whether the machine restarted, ran out of memory or disk, or lost its network,
   and whether another program opened the database.

@@ -17,15 +17,10 @@ def row_lives(warehouse: Warehouse) -> Relation:
 
 def relations_written(context: RunContext, steps: list[str]) -> list[Relation]:
     """Returns the tables and views that those steps write and label as ours."""
+    built = list(context.tables_to_build) if "stage" in steps else []
+    built += context.tables_to_release if "release" in steps else []
     tables = list(context.tables_to_load) if "ingest" in steps else []
-    tables += (
-        [table for table in context.tables_to_build if table.has_ownership_label] if "stage" in steps else []
-    )
-    tables += (
-        [table for table in context.tables_to_release if table.has_ownership_label]
-        if "release" in steps
-        else []
-    )
+    tables += [table for table in built if table.has_ownership_label]
     relations = [table.relation for table in tables]
     relations += [helper for table in tables for helper in (table.rejects, table.matches, table.validation)]
     if any(table.standardizes for table in tables):

@@ -27,7 +27,7 @@ def plan_run(project: Project, warehouse: Warehouse, request: Request, call: Cal
     history, target = History(warehouse), project.target.name
     last_run = history.last_run()
     if request.resume:
-        run = history.last_run_of(request.grain)
+        run = history.last_runs().get(request.grain)
         unfinished = run and _first_unfinished_step(run, history)
         steps = steps_between(unfinished, request.to_step) if unfinished else []
     else:

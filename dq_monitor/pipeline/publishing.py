@@ -18,15 +18,11 @@ def publish(context: RunContext, attempt: OpenAttempt) -> list[str]:
 
 
 def _alert(context: RunContext) -> list[str]:
-    tests = {
-        context.definitions[t.id].rule_key: t
-        for t in (*context.project.tests, *context.project.default_checks)
-    }
-    opened, closed = update_alerts(context.history, context.project, tests, context.run.run_date)
+    tests = {context.rule_key(t): t for t in (*context.project.tests, *context.project.default_checks)}
+    opened, closed = update_alerts(context.history, context.project, tests, context.day)
     if opened or closed:
-        context.notes.append(
-            f"{plural(len(opened), 'alert')} opened, and {len(closed):,} closed. See `dq alerts`."
-        )
+        count = plural(len(opened), "alert")
+        context.notes.append(f"{count} opened, and {len(closed):,} closed. See `dq alerts`.")
     return deliver(context.history, context.project) if context.request.delivers_alerts else []
 
 
@@ -42,9 +38,8 @@ def write_pages(project: Project, warehouse: Warehouse) -> None:
         source_domains={t.full_name: project.responsible_for(t)[0] for t in tables if t.kind == "source"},
         target=None if project.reports_dir == project.output_dir else project.target.name,
     )
-    pages.write_scorecard(
-        DataModel(warehouse, project.settings.dm_schema), project.scorecard_path, page_context
-    )
+    dm = DataModel(warehouse, project.settings.dm_schema)
+    pages.write_scorecard(dm, project.scorecard_path, page_context)
 
 
 def _reload_qlik(context: RunContext) -> list[str]:

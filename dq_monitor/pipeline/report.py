@@ -61,10 +61,9 @@ class RunReport:
             return f"The run for {self.date} {ending}.\n{self.check}\nThen: {self.resume_command}"
         if stale := next((step for step, status in self.steps.items() if status == "stale"), None):
             return f"The run for {self.date} stopped before {stale}. Finish it with `{self.resume_command}`."
-        legend = " ~ marks a figure that rests on samples."
-        return (
-            f"The run for {self.date} is done.{legend if any(g.rules_sampled for g in self.health) else ''}"
-        )
+        is_sampled = any(group.rules_sampled for group in self.health)
+        legend = " ~ marks a figure that rests on samples." if is_sampled else ""
+        return f"The run for {self.date} is done.{legend}"
 
     def health_table(self) -> list[list[str]]:
         """Returns a header and a row for each domain, or nothing if there are no totals."""
@@ -105,14 +104,10 @@ def _health_row(group: Health) -> list[str]:
 
 def describe_rule(rule: RuleDefinition, result: Result) -> dict[str, Any]:
     """Returns a rule and its result as --json prints them."""
-    names = {
-        "key": rule.rule_key,
-        "name": rule.rule_name,
-        "table": rule.table_name,
-        "column": rule.column_name,
-    }
+    identity = {"key": rule.rule_key, "name": rule.rule_name}
+    place = {"table": rule.table_name, "column": rule.column_name}
     labels = {"domain": rule.domain, "dimension": rule.dimension, "severity": rule.severity}
-    return names | labels | {name: getattr(result, name) for name in (*_COUNTS, *_CAVEATS)}
+    return identity | place | labels | {name: getattr(result, name) for name in (*_COUNTS, *_CAVEATS)}
 
 
 def _escaped(text: str) -> str:

@@ -95,7 +95,7 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
         today = now.astimezone(project.settings.time_zone).date()
         history.add([Closure(a.alert_number, now, today, reason) for a in alerts.open if a.opened_on == day])
         project.build_dm(warehouse)
-        notes += write_domain_views(DataModel(warehouse, project.settings.dm_schema), history, adopt=False)[1]
+        notes += write_domain_views(DataModel(warehouse, project.settings.dm_schema), adopt=False)[1]
         write_pages(project, warehouse)
         history.remove(Run, on_day)
     return [*notes, f"Removed {day} from target '{target}': {stored}. DM and the scorecards are rebuilt."]

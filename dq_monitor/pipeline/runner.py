@@ -14,13 +14,12 @@ from dq_monitor.history.lock import RunLock
 from dq_monitor.history.run_state import steps_between
 from dq_monitor.pipeline.context import Call, RunContext, call_directly
 from dq_monitor.pipeline.late_masking import has_masking_to_do
-from dq_monitor.pipeline.logs import Log
-from dq_monitor.pipeline.metrics import send_metrics
 from dq_monitor.pipeline.plan import plan_run
 from dq_monitor.pipeline.report import RunReport, describe_rule
 from dq_monitor.pipeline.request import Request, run_command
 from dq_monitor.pipeline.status import alert_after_run, alert_of_no_start
 from dq_monitor.pipeline.steps import STEPS
+from dq_monitor.pipeline.telemetry import Log, send_metrics
 from dq_monitor.project import Project
 from dq_monitor.project.project import selection_of
 from dq_monitor.reporting.reader import read_failing_checks, read_health
@@ -195,7 +194,7 @@ def _add_results(context: RunContext, report: RunReport) -> None:
     if report.steps.keys() & {"model", "publish"} & current and context.writes_scorecard:
         groups = read_health(context.dm)
         report.failing_checks = read_failing_checks(context.dm, context.day)
-        report.health = [g for g in groups if g.calendar_date == report.date and not g.kpi_dimension_title]
+        report.health = [g for g in groups if g.calendar_date == report.date and not g.dimension]
     if "publish" in current and context.writes_scorecard:
         report.outputs["Scorecard"] = context.project.scorecard_path
     if "export" in current and context.export_dir.exists():

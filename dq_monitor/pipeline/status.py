@@ -110,10 +110,8 @@ def status_of(project: Project, *, alert: bool) -> Status:
 
 def _read_unless_locked(project: Project, now: datetime, wait_minutes: float) -> Status:
     warehouse, is_single = project.open_warehouse(read_only=True), project.target.is_single_process
-    with (
-        RunLock(project, warehouse).observed(wait_minutes if is_single else 0) as at_work,
-        closing(warehouse),
-    ):
+    lock = RunLock(project, warehouse)
+    with lock.observed(wait_minutes if is_single else 0) as at_work, closing(warehouse):
         if at_work and is_single:
             return Status(project, at_work)
         return read_status(project, History(warehouse), now, at_work)
@@ -158,7 +156,7 @@ def alert_after_run(
 
 def alert_of_no_start(project: Project, request: Request, cause: str) -> list[str]:
     """Alerts that a run could not start. Returns the delivery failures."""
-    day = request.day or datetime.now(project.settings.time_zone).date()
+    day = request.day or project.today
     flags = [flag for flag in ("resume", "backfill") if getattr(request, flag)]
     options = {"select": request.select, "grain": request.grain, **project.options}
     problem = Problem(
@@ -286,10 +284,8 @@ def _review_scorecard(found: Status, history: History, states: list[RunState], n
     else:
         cause = f"No run of all rules has begun since {oldest}."
         command = starting_command(project, oldest, now.astimezone(project.settings.time_zone).date())
-    title, check = (
-        f"{_scorecard_name(project, now)} is not out.",
-        "Check that the schedule and its worker are on.",
-    )
+    title = f"{_scorecard_name(project, now)} is not out."
+    check = "Check that the schedule and its worker are on."
     found.problems.append(Problem(_LATE, title, [latest, cause], check, command))
 
 

@@ -103,7 +103,7 @@ def model(context: RunContext, attempt: OpenAttempt) -> list[str]:
     delete_old_rows(context)
     mask_history(context)
     context.project.build_dm(context.warehouse)
-    notes, failures = write_domain_views(context.dm, context.history, adopt=context.request.adopt)
+    notes, failures = write_domain_views(context.dm, adopt=context.request.adopt)
     context.notes += notes
     return failures
 

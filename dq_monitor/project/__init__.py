@@ -1,6 +1,6 @@
 """Reads a user's dbt project and dq.yml, and runs dbt on it. Start with `Project`.
 
-What users may write is in `settings_file` (dq.yml) and `declarations` (`meta.dq`). `manifest` turns dbt's
+What users may write is in `settings` (dq.yml) and `declarations` (`meta.dq`). `manifest` turns dbt's
 manifest into the `Table` and `DataTest` of `nodes`, and `cache` keeps those between runs.
 """
 

@@ -23,7 +23,7 @@ class NodeCompiler:
             arguments = _plain(dbt_internals.rendered_arguments(node, self._manifest, self._config))
             sql = sql or dbt_internals.compiled_sql(node, self._manifest, self._config)
         except Exception as error:  # A macro can raise anything.
-            problem = " ".join(str(getattr(error, "msg", error)).split())
+            problem = dbt_internals.message_of(error)
             may_quote_data = not dbt_internals.is_from_jinja(error)
         # An ephemeral model's own code is pasted in, so it is as volatile as that.
         is_stable = not node.extra_ctes and not self._macros.is_volatile(code)

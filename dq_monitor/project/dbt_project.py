@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dq_monitor.project.cache import Parsed
+from dq_monitor.project.dbt_internals import is_dbt_1_11
 from dq_monitor.project.lineage import ColumnSources
 from dq_monitor.project.location import PROJECT_FILE, Location, read_project_file
 from dq_monitor.project.nodes import Compiled, Table, TestRun
@@ -126,7 +126,7 @@ def _stand_in_for_missing_packages(project_dir: Path) -> None:
 
     wanted = count("packages.yml") + count("dependencies.yml")
     # Since 1.12, dbt counts by the lock, which also has the packages' own packages, and refuses a surplus.
-    if not version("dbt-core").startswith("1.11."):
+    if not is_dbt_1_11():
         wanted = count("package-lock.yml") or wanted
     folder = project_dir / read_project_file(project_dir).get("packages-install-path", "dbt_packages")
     installed = {entry for entry in folder.glob("*") if entry.is_dir() and not entry.name.startswith("__")}

@@ -21,7 +21,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.common.validation import Declared, Variable
+from dq_monitor.common.validation import Declared, Variable, matching
 
 Format = Literal["csv", "xlsx", "parquet", "jsonl", "sap_list", "sap_spreadsheet"]
 
@@ -167,11 +167,8 @@ def _read_entity_set_url(url: str) -> str:
     return url
 
 
-def _read_sap_client(client: object) -> str:
-    # Unquoted, YAML reads 010 as the number 8.
-    if not re.fullmatch(r"[0-9]{3}", str(client)):
-        raise ValueError('write three digits in quotes, as in "010".')
-    return str(client)
+# Unquoted, YAML reads 010 as the number 8.
+_IS_CLIENT = matching(r"[0-9]{3}", 'write three digits in quotes, as in "010".')
 
 
 def _read_filter(condition: str) -> str:
@@ -219,7 +216,7 @@ class Feed(Declared):
     url: Annotated[_Trimmed, AfterValidator(_read_entity_set_url)]
     protocol: Literal["successfactors", "v2", "v4"]
     auth: Auth | None = None
-    sap_client: Annotated[str, BeforeValidator(_read_sap_client)] | None = None
+    sap_client: Annotated[str, BeforeValidator(str), _IS_CLIENT] | None = None
     source_system: _Trimmed | None = None
     select: Annotated[tuple[_Trimmed, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = ()
     filter: Annotated[_Trimmed, AfterValidator(_read_filter)] | None = None

@@ -65,20 +65,20 @@ class ManifestReader:
         # A source may be a file, or a function that reads one.
         is_file = is_source and "external_location" in settings.source_settings(node)
         query = f"select * from {node.relation_name}" if is_file else None
+        relation = (
+            Relation(node.database, node.schema, node.identifier, query) if node.relation_name else None
+        )
         return Table(
             id=node.unique_id,
             kind=str(node.resource_type),
             name=f"{node.name}_v{version}" if version else node.name,
             full_name=node.unique_id.split(".", 2)[2],
             fqn=tuple(map(str, node.fqn)),
-            relation=Relation(node.database, node.schema, node.identifier, query)
-            if node.relation_name
-            else None,
+            relation=relation,
             parents=tuple(node.depends_on_nodes),
             meta=meta,
             columns=columns,
-            has_ownership_label=any("dq_mark" in hook for hook in hooks)
-            and self._keeps_ownership_label(node),
+            has_ownership_label=self._has_ownership_label(node, hooks),
             column_types=_column_types(node, meta, place) if meta.ingest else {},
             primary_key=tuple(map(settings.unquoted, settings.primary_key(node, generic_tests))),
             is_changed_by_hooks=any(map(_WRITES.search, self._macros.with_macros(*hooks))),
@@ -100,8 +100,10 @@ class ManifestReader:
         levels = [*folders, *(settings.read_meta(level, place) for level in own)]
         return (SENSITIVE if is_all_pii else Meta()).refined_by(levels)
 
-    def _keeps_ownership_label(self, node: Any) -> bool:
-        """Where the label is the table's comment, `persist_docs` replaces it unless our macro steps in."""
+    def _has_ownership_label(self, node: Any, hooks: list[str]) -> bool:
+        """A post-hook sets it. As a comment, it is lost to `persist_docs` unless our macro steps in."""
+        if not any("dq_mark" in hook for hook in hooks):
+            return False
         is_comment = target_class(self._config.credentials.type).stores_label_in_comment
         is_at_risk = is_comment and node.config.persist_docs.get("relation")
         return not is_at_risk or self._macros.is_in_root_project("alter_relation_comment")

@@ -1,20 +1,21 @@
 """A dbt project as dq sees it: its settings, its rules, its layers and its output folder."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
+from datetime import date, datetime
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, urljoin
 
+from more_itertools import map_reduce
+
 from dq_monitor.common.errors import ConfigError, RunError, UsageError
 from dq_monitor.common.files import atomic_open
 from dq_monitor.project.builtin_tests import default_checks
 from dq_monitor.project.dbt_project import DbtProject
-from dq_monitor.project.location import locate
+from dq_monitor.project.location import first_dataplex_target, list_targets, locate, read_target
 from dq_monitor.project.nodes import DataTest, Table, upstream_of
-from dq_monitor.project.profile import first_dataplex_target, list_targets, read_target
 from dq_monitor.project.seeds import read_labels
 from dq_monitor.project.sensitivity import with_sensitivity
 from dq_monitor.project.settings import SETTINGS_FILE, read_settings
@@ -61,6 +62,10 @@ class Project(DbtProject):
         claim, name = self.output_dir / _TOP_TARGET_FILE, self.target.name
         is_at_the_top = name == (claim.read_text("utf-8") if claim.is_file() else self.default_target)
         return self.output_dir if is_at_the_top else self.output_dir / "targets" / quote(name, safe="")
+
+    @property
+    def today(self) -> date:
+        return datetime.now(self.settings.time_zone).date()
 
     @property
     def exports_dir(self) -> Path:
@@ -170,11 +175,9 @@ class Project(DbtProject):
 
     @cached_property
     def _views_by_origin(self) -> dict[str, list[Table]]:
-        views = defaultdict(list)
-        for table in {test.table.id: test.table for test in self.tests if test.table}.values():
-            if (origin := self.origin_of(table)).id != table.id:
-                views[origin.id].append(table)
-        return views
+        tested = {test.table.id: test.table for test in self.tests if test.table}.values()
+        views = (table for table in tested if self.origin_of(table).id != table.id)
+        return map_reduce(views, lambda view: self.origin_of(view).id)
 
     @cached_property
     def _tested_domains(self) -> set[str]:

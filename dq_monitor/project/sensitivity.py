@@ -127,10 +127,8 @@ def sensitivity_of_results(
     test: DataTest, sources: ColumnSources, tables: Mapping[str, Table], columns: Iterable[str]
 ) -> dict[str, str]:
     """Returns the sensitivity of what a test's own SQL selects from `tables`, which have these `columns`."""
-    read, own = (
-        {table_id: dict(table.sensitivity) for table_id, table in tables.items()},
-        f"{test.name} is marked",
-    )
+    read = {table_id: dict(table.sensitivity) for table_id, table in tables.items()}
+    own = f"{test.name} is marked"
     if test.table and test.column and test.meta.sensitive:
         read[test.table.id][letters_of(test.column)] = test.table.why_sensitive(test.column) or own
     found = inherited_sensitivity(test.name, sources, read)

@@ -12,7 +12,7 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PositiveInt, model_validator
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.common.validation import Declared, Name, Names, Variable, as_list
+from dq_monitor.common.validation import Declared, Name, Names, Variable, as_list, matching
 
 SETTINGS_FILE = "dq.yml"
 
@@ -21,21 +21,10 @@ _ADDRESS = r"(https://[\w.-]+|http://(127\.0\.0\.1|localhost))(:\d{1,5})?(/[\w.~
 _FOLDER = r"(?a)(?:https://drive\.google\.com/\S*(?:/folders/|[?&]id=))?([\w-]+)(?:[/?&#]\S*)?"
 
 
-def _matching(pattern: str, advice: str) -> AfterValidator:
-    """Returns a validator that refuses a text with this advice, unless all of it matches the pattern."""
-
-    def validate(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(advice)
-        return text
-
-    return AfterValidator(validate)
-
-
-_IS_TABLE = _matching(r"[^.]+(\.[^.]+){1,2}", "write it as DATASET.TABLE, or as PROJECT.DATASET.TABLE.")
-_IS_USER = _matching(r"(?a)[\w .-]+\\[\w .@$-]+", r"write it as DIRECTORY\name, in single quotes or none.")
-_IS_HTTP = _matching(r"(?s)https?://.*", "give an address that starts with https://.")
-_IS_ADDRESS = _matching(_ADDRESS, "write an address as in https://host, with no user, password or query.")
+_IS_TABLE = matching(r"[^.]+(\.[^.]+){1,2}", "write it as DATASET.TABLE, or as PROJECT.DATASET.TABLE.")
+_IS_USER = matching(r"(?a)[\w .-]+\\[\w .@$-]+", r"write it as DIRECTORY\name, in single quotes or none.")
+_IS_HTTP = matching(r"(?s)https?://.*", "give an address that starts with https://.")
+_IS_ADDRESS = matching(_ADDRESS, "write an address as in https://host, with no user, password or query.")
 _NO_LAST_SLASH = AfterValidator(lambda url: url.rstrip("/"))
 
 

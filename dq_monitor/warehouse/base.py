@@ -48,7 +48,7 @@ class StagingArea(ABC):
         """Makes one of the warehouse's tables readable here, with its columns spelt as a staged table's."""
 
     @abstractmethod
-    def deliver(self, relation: Relation, draft: Relation) -> None:
+    def deliver(self, relation: Relation, staged: Relation) -> None:
         """Puts a staged table in the place of a table of the warehouse, with the ownership label."""
 
 
@@ -156,7 +156,7 @@ class Warehouse(ABC):
         """Raises an error that says what to do if a run may be unable to create tables in the schema."""
 
     def lease(self, relation: Relation, me: LeaseHolder) -> AbstractContextManager[None]:
-        """Keeps other machines' runs out of a warehouse that machines share, or else raises Busy."""
+        """Keeps other machines' runs out of a warehouse that machines share, or else raises BusyError."""
         return nullcontext()
 
     def lease_holder(self, relation: Relation, me: LeaseHolder) -> str | None:

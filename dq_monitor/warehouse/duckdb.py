@@ -258,9 +258,9 @@ class DuckDbWarehouse(Warehouse, StagingArea):
     def borrow(self, relation: Relation, like: Relation) -> None:
         """The table is here already."""
 
-    def deliver(self, relation: Relation, draft: Relation) -> None:
+    def deliver(self, relation: Relation, staged: Relation) -> None:
         self.drop(relation)
-        self.execute(f"alter table {_table(draft)} rename to {_quote(relation.name)}")
+        self.execute(f"alter table {_table(staged)} rename to {_quote(relation.name)}")
         self.execute(f"comment on table {_table(relation)} is '{_OWNERSHIP_COMMENT}'")
 
     def spelling(self, schema: str) -> str:

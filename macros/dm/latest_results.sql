@@ -3,7 +3,7 @@
    The DM models use these macros, and so does Python, which needs the answer before DM is built: see
    dq_monitor/history/data_model.py. So they may call nothing of dbt's but source(). #}
 
-{# The attempts at some steps whose rows count. A partial attempt ran to its end, with faults in some tables or rules. #}
+{# The attempts at some steps whose rows count. A partial attempt ran to its end, with failures in some tables or rules. #}
 {% macro dq_complete_attempts(steps) -%}
     select
         attempt_id,

@@ -3,12 +3,8 @@
     {{ return(adapter.dispatch('dq_mark')('view' if model.config.materialized == 'view' else 'table')) }}
 {% endmacro %}
 
-{# It must write the label where the engine's Warehouse.ownership looks for it. #}
+{# The label is the end of the comment, as most engines can store it. Warehouse.ownership must look for it there. #}
 {% macro default__dq_mark(kind) %}
-    {{ dq_not_implemented('dq_mark') }}
-{% endmacro %}
-
-{% macro duckdb__dq_mark(kind) %}
     {% set docs = model.description ~ '\n\n' if config.persist_relation_docs() and model.description %}
     comment on {{ kind }} {{ this }} is '{{ docs | replace("'", "''") }}Managed by dq-monitor'
 {% endmacro %}
@@ -16,7 +12,7 @@
 {# For a table, persist_docs writes its comment after the hook, and would take the label away. #}
 {% macro duckdb__alter_relation_comment(relation, comment) %}
     {% if 'dq_mark' in post_hooks | map(attribute='sql') | join %}
-        {{ duckdb__dq_mark(relation.type) }};
+        {{ default__dq_mark(relation.type) }};
     {% else %}
         {{ dbt.duckdb__alter_relation_comment(relation, comment) }}
     {% endif %}

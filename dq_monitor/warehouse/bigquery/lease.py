@@ -42,7 +42,7 @@ def holding_lease(api: BigQueryApi, reference: bigquery.TableReference, me: Leas
 def write_lease(
     api: BigQueryApi, reference: bigquery.TableReference, me: LeaseHolder, term: timedelta | None
 ) -> None:
-    """Takes the lease for a term, or frees it. Raises Busy if another run has it."""
+    """Takes the lease for a term, or frees it. Raises BusyError if another run has it."""
     table = api.try_call(api.client.get_table, reference)
     if not table:
         raise RunError("The table that holds the run's lock has been deleted.")

@@ -37,7 +37,7 @@ class LocalStagingArea(StagingArea):
         self.duckdb = open_local_duckdb(folder / "dq_staging.duckdb", warehouse.time_zone, database)
         # Under the project's name, a table has the same name here as there.
         self.duckdb.execute(
-            f"attach {DUCKDB.literal(str(folder / 'drafts.duckdb'))} as {DUCKDB.quote(database)}"
+            f"attach {DUCKDB.literal(str(folder / 'staged.duckdb'))} as {DUCKDB.quote(database)}"
         )
 
     def borrow(self, relation: Relation, like: Relation) -> None:
@@ -53,9 +53,9 @@ class LocalStagingArea(StagingArea):
         while batch := list(islice(rows, _BATCH_ROWS)):
             self.duckdb.append(relation, [dict(zip(kinds, row, strict=True)) for row in batch])
 
-    def deliver(self, relation: Relation, draft: Relation) -> None:
+    def deliver(self, relation: Relation, staged: Relation) -> None:
         fields, cells, taken = [], [], dict[str, str]()
-        for name, kind in self.duckdb.columns(draft).items():
+        for name, kind in self.duckdb.columns(staged).items():
             field = SchemaField(BIGQUERY.column_name(name), _bigquery_type(kind))
             if (other := taken.setdefault(field.name.lower(), name)) != name:
                 raise RunError(
@@ -69,7 +69,7 @@ class LocalStagingArea(StagingArea):
             fields.append(field)
         path = self._folder / "rows.json.gz"
         self.duckdb.execute(
-            f"copy (select {', '.join(cells)} from {DUCKDB.table(draft)}) "
+            f"copy (select {', '.join(cells)} from {DUCKDB.table(staged)}) "
             f"to {DUCKDB.literal(str(path))} (format json, compression gzip)"
         )
         with path.open("rb") as file:

@@ -85,10 +85,8 @@ class BigQueryWarehouse(Warehouse):
     def create(self, relation: Relation, columns: Mapping[str, type], by_day: str | None = None) -> None:
         table = Table(_reference(relation), _fields(columns))
         if by_day:
-            table.time_partitioning, table.clustering_fields = (
-                TimePartitioning(field=by_day),
-                [next(iter(columns))],
-            )
+            table.time_partitioning = TimePartitioning(field=by_day)
+            table.clustering_fields = [next(iter(columns))]
         self._create(relation, table)
 
     def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:

@@ -23,9 +23,9 @@ from dq_monitor.history import History, OpenAttempt
 from dq_monitor.history.records import Run
 from dq_monitor.integrations.cloud_monitoring import Gauge, check_metrics, write_gauges
 from dq_monitor.pipeline import run_project
-from dq_monitor.pipeline.metrics import last_good_moment
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.steps import STEPS
+from dq_monitor.pipeline.telemetry import last_good_moment
 from dq_monitor.project import Project
 from dq_monitor.project.settings import CloudMonitoring
 from dq_monitor.warehouse import Target

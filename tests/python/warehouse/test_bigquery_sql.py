@@ -236,7 +236,7 @@ def test_every_known_test_passes(tmp_path):
         lambda history: history.last_loads(),
         lambda history: list(history.sizes(3)),
         lambda history: history.metrics("key"),
-        lambda history: history.last_run_of("day"),
+        lambda history: history.last_runs(),
         AlertLog,
         lambda history: history.masked_columns(),
         lambda history: history.latest(Release, "t", "decided_at"),

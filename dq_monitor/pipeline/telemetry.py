@@ -1,9 +1,13 @@
-"""Sends a run's metrics to Cloud Monitoring, however the run ends."""
+"""What a run tells machines: its log, as JSON lines for Cloud Logging, and its metrics."""
 
+import json
+import os
+import sys
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from dq_monitor.common.errors import DqError
+from dq_monitor.common.errors import ConfigError, DqError
 from dq_monitor.history import DataModel, History
 from dq_monitor.history.run_state import by_date_and_scope, read_runs
 from dq_monitor.integrations.cloud_monitoring import Gauge, write_gauges
@@ -11,6 +15,33 @@ from dq_monitor.pipeline.report import RunReport
 from dq_monitor.project import Project
 from dq_monitor.reporting.reader import read_health
 from dq_monitor.warehouse import Warehouse
+
+
+def logs_json() -> bool:
+    wanted = os.environ.get("DQ_LOG_FORMAT", "").strip().lower()
+    if wanted not in ("", "text", "json"):
+        raise ConfigError("DQ_LOG_FORMAT must be json or text.")
+    return wanted == "json"
+
+
+@dataclass
+class Log:
+    # These are written with every line.
+    labels: dict[str, str] = field(default_factory=dict)
+    is_on: bool = field(default_factory=logs_json)
+
+    def write(self, severity: str, message: str, step: str | None = None, **payload: object) -> None:
+        if self.is_on:
+            entry = {
+                "severity": severity,
+                "message": message,
+                "timestamp": datetime.now(UTC).isoformat(),
+                "logging.googleapis.com/labels": self.labels | ({"dq_step": step} if step else {}),
+                **payload,
+            }
+            # It is written in one piece, so that no other thread's line gets into it.
+            sys.stderr.write(json.dumps(entry, default=str) + "\n")
+            sys.stderr.flush()
 
 
 def send_metrics(project: Project, warehouse: Warehouse, report: RunReport, grain: str | None) -> list[str]:

@@ -1,4 +1,7 @@
-"""Prints notes, progress, JSON, CSV and tables. rich is imported late, so that `dq --help` stays quick."""
+"""Prints tables, JSON and CSV to standard output, and notes and progress to standard error.
+
+rich is imported late, so that `dq --help` stays quick.
+"""
 
 import csv
 import json

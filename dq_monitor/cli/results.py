@@ -1,0 +1,224 @@
+"""Prints each command's results, as text or as JSON."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from dq_monitor.cli.terminal import note, print_json, print_table, short
+from dq_monitor.common.errors import listed, plural
+from dq_monitor.reporting import figures
+
+if TYPE_CHECKING:
+    from dq_monitor.authoring.add.command import AddResult
+    from dq_monitor.authoring.check import CheckReport, Explanation
+    from dq_monitor.cleaning.trace import Trace
+    from dq_monitor.history.run_state import RunState, StepState
+    from dq_monitor.pipeline.report import RunReport
+    from dq_monitor.pipeline.status import Status
+    from dq_monitor.stewardship.alerts import Problem
+    from dq_monitor.stewardship.alerts.log import LoggedAlert
+    from dq_monitor.warehouse import Target
+
+_RUNS_SHOWN, _RUNS_SHOWN_OF_A_GRAIN = 10, 3
+# The fields of an alert that --json prints.
+_SUBJECT = ("alert_number", "rule_name", "table_name", "cause_table_name", "domain", "owner")
+_DETAILS = ("opened_on", "message", "how_to_fix", "file_url")
+
+
+def print_run(report: RunReport, *, as_json: bool, with_notes: bool = True) -> None:
+    if with_notes:
+        note(*report.notes, *report.faults)
+    if as_json:
+        names = ("date", "status", "steps", "faults", "notes", "rules")
+        print_json({name: getattr(report, name) for name in names})
+        return
+    print_table(report.health_table(), text_columns=1)
+    print(*report.beside_the_totals(), report.headline(), sep="\n")
+    for name, path in report.outputs.items():
+        print(f"{name + ':':<14}{short(path)}")
+
+
+def print_check(report: CheckReport, *, as_json: bool) -> None:
+    if as_json:
+        print_json({"rules": report.rules})
+        return
+    rows, names_by_message = [], defaultdict(list)
+    for rule in report.rules:
+        if rule["status"] not in ("pass", "error"):
+            numbers = map(figures.count, (rule["rows_failed"], rule["rows_evaluated"]))
+            score = figures.percent(rule["score"], rule["sample_percent"])
+            rows.append([rule["status"], rule["severity"], rule["name"], *numbers, score])
+        if rule["message"]:
+            names_by_message[rule["status"] == "error", rule["message"]].append(rule["name"])
+    if rows:
+        print_table([["Status", "Severity", "Rule", "Failing", "Checked", "Score"], *rows], text_columns=3)
+    for (is_error, message), names in sorted(names_by_message.items()):
+        print(f"{'Error in ' if is_error else ''}{listed(names, 1)}: {message}")
+    counts = Counter(rule["status"] for rule in report.rules)
+    statuses = ", ".join(f"{counts[status]} {status}" for status in ("pass", "fail", "no_data", "error"))
+    print(f"{plural(len(report.rules), 'rule')}: {statuses}")
+
+
+def print_explanation(explanation: Explanation, target: Target, *, as_json: bool) -> None:
+    """Prints the scan's passes as SQL that can be run, with all else in comments."""
+    from rich.filesize import decimal
+
+    if as_json:
+        print_json(vars(explanation))
+        return
+
+    for number, one in enumerate(explanation.passes, start=1):
+        _print_comment(f"Pass {number}, on {one['table']}: {', '.join(one['rules'])}")
+        if one["bytes"] is not None:
+            _print_comment(f"It reads {decimal(one['bytes'])}.")
+        print(f"{one['sql']}\n;\n")
+    for name, reason in explanation.errors.items():
+        _print_comment(f"{name} cannot be run: {reason}")
+    rules = sum(len(one["rules"]) for one in explanation.passes)
+    _print_comment(f"{plural(rules, 'rule')} in {plural(len(explanation.passes), 'pass', 'passes')}")
+    if sizes := [one["bytes"] for one in explanation.passes if one["bytes"] is not None]:
+        price = target.dollars_per_tib
+        dollars = sum(max(size, target.least_billed_bytes) for size in sizes) / 2**40 * price
+        cost = f"costs about ${dollars:,.2f} at ${price} per TiB"
+        _print_comment(f"By a dry run they read {decimal(sum(sizes))}, which {cost}.")
+
+
+def _print_comment(text: str) -> None:
+    print("-- " + " ".join(text.split()))
+
+
+def print_status(status: Status, *, as_json: bool) -> None:
+    runs, target = _recent(status.runs), status.project.target
+    if as_json:
+        facts = {"target": target.name, "at_work": status.at_work, "scorecard_date": status.scorecard_date}
+        problems = [problem.as_json() for problem in status.problems]
+        print_json({**facts, "runs": list(map(_run_json, runs)), "problems": problems})
+        return
+    if runs:
+        _print_runs(runs, status.project.settings.time_zone)
+    elif status.has_history:
+        print(f"Target '{target.name}' has had no run yet.")
+    if status.at_work:
+        later = "" if status.has_history else f" {target.title} can show the earlier runs when it has ended."
+        print(f"A run is at work ({status.at_work}).{later}")
+    if status.scorecard_date:
+        print(f"The scorecard is out for {status.scorecard_date}.")
+    for problem in (*status.problems, *status.asides):
+        print(f"\n{problem}")
+
+
+def _recent(runs: list[RunState]) -> list[RunState]:
+    """Returns the last few runs of each grain, so that hourly runs do not hide the weekly ones."""
+    shown = []
+    for grain in {state.run.grain for state in runs}:
+        count = _RUNS_SHOWN_OF_A_GRAIN if grain else _RUNS_SHOWN
+        shown += [state for state in runs if state.run.grain == grain][-count:]
+    return sorted(shown, key=lambda state: state.run.run_number)
+
+
+def _print_runs(runs: list[RunState], time_zone: ZoneInfo) -> None:
+    """Prints one line for each run. A table that wraps its cells would be unreadable with so many columns."""
+    from dq_monitor.history.run_state import STEP_NAMES
+
+    rows = [["Run", "Date", "Started", "Status", *STEP_NAMES]]
+    for state in runs:
+        run = state.run
+        number = f"{run.run_number} {run.grain or ('select' if run.selection else '')}".strip()
+        started = f"{run.started_at.astimezone(time_zone):%m-%d %H:%M}"
+        cells = (_cell(state.steps[name]) if name in state.steps else "" for name in STEP_NAMES)
+        rows.append([number, str(run.run_date), started, state.status, *cells])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print()
+
+
+def _cell(step: StepState) -> str:
+    if step.seconds is None:
+        return step.status
+    took = f"{step.seconds:.1f}s" if step.seconds < 120 else f"{step.seconds / 60:.0f}min"
+    return took if step.status == "done" else f"{step.status} {took}"
+
+
+def _run_json(state: RunState) -> dict[str, object]:
+    run, steps = state.run, state.steps
+    return {
+        "run_number": run.run_number,
+        "date": run.run_date,
+        "started_at": run.started_at.isoformat(),
+        "select": run.selection,
+        "grain": run.grain,
+        "status": state.status,
+        "steps": {name: step.status for name, step in steps.items()},
+        "seconds": {name: step.seconds for name, step in steps.items() if step.seconds is not None},
+        "faults": [failure for step in steps.values() for failure in step.faults],
+    }
+
+
+def print_alerts(entries: list[LoggedAlert], about_runs: list[Problem], *, as_json: bool) -> None:
+    from dq_monitor.stewardship.alerts.log import by_cause
+
+    if as_json:
+        print_json({"alerts": list(map(_alert_json, entries)), "problems": [p.as_json() for p in about_runs]})
+        return
+    for heading, group in by_cause(entries).items():
+        print(f"== {heading}", *group, sep="\n\n", end="\n\n")
+    if about_runs:
+        print(f"== {plural(len(about_runs), 'alert')} about runs", *about_runs, sep="\n\n", end="\n\n")
+    print(f"{plural(sum(not entry.closure for entry in entries) + len(about_runs), 'alert')} open.")
+
+
+def _alert_json(entry: LoggedAlert) -> dict[str, object]:
+    """Returns an alert under the names that DM.FACT_alert has, with what the latest scan found."""
+    return {name: getattr(entry.alert, name) for name in (*_SUBJECT, *_DETAILS)} | {
+        "quality_rule_key": entry.alert.rule_key,
+        "latest_message": entry.latest,
+        "is_open": not entry.closure,
+        "closed_on": entry.closure and entry.closure.closed_on,
+        "feedback": entry.feedback and entry.feedback.verdict,
+    }
+
+
+def print_added(added: AddResult) -> None:
+    for table, rules in added.tables:
+        size = f"{plural(table.profile.rows, 'row')}, {plural(len(table.columns), 'column')}"
+        print(f"Declared {table.options.extract.path} ({size}) as the view {table.view}.")
+        if table.layer_paths:
+            models = " and ".join(path.stem for path in table.layer_paths.values())
+            print(f"It is standardized into {models}.")
+        if findings := table.findings():
+            print_table([["About", "Found", "Evidence"], *findings], text_columns=3)
+        if rules:
+            rows = [[table.rule_name(rule), rule.evidence] for rule in rules]
+            print_table([["Suggested rule", "Evidence"], *rows], text_columns=2)
+        for notice in table.options.notices:
+            print(notice)
+        print(f"Check and edit all this in {short(table.yaml_path)}, then score it with `dq run`.\n")
+    if added.ignored:
+        note(f"Not looked at: {', '.join(added.ignored[:20])}{' and more' if added.ignored[20:] else ''}.")
+    note(*added.refusals)
+
+
+def print_trace(trace: Trace) -> None:
+    """Prints one record in each layer, or else each column's rule. Values are quoted, so that spaces show."""
+    if trace.record:
+        header, *cells = trace.record
+        rows = [[str(name), *("NULL" if v is None else repr(v) for v in values)] for name, *values in cells]
+        print_table([list(map(str, header)), *rows], text_columns=len(header))
+    else:
+        rows = [["Column", "Layer", "Rule", "Does", "Why", "Changed"]]
+        for column in trace.columns:
+            rule = [column.rule_name or "-", column.operations or "", column.reason or "no rule fits"]
+            rows.append([column.column_name, column.layer, *rule, f"{column.cells_changed:,}"])
+        print_table(rows, text_columns=5)
+    if trace.for_review and not trace.record:
+        rows = [
+            [str(name), repr(value), str(candidate or ""), f"{confidence:.2f}", f"{count:,}"]
+            for name, value, count, candidate, confidence in trace.for_review
+        ]
+        print_table([["Column", "For review", "Nearest", "Confidence", "Rows"], *rows], text_columns=3)
+        print("Decide on such values in seeds/match_overrides.csv.")
+    for line in trace.notes:
+        print(line)
