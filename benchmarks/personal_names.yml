@@ -1,6 +1,6 @@
 # Column names of public schemas, held out for measuring the recogniser of personal columns. They were chosen and
 # labelled without reading or running the recogniser.
-# Do not add a name to dq_monitor/personal/names.yml because it is missed here: the figures would then mean nothing.
+# Do not add a name to dq_monitor/project/personal_data.yml because it is missed here: the figures would then mean nothing.
 #
 # The labels are model-labelled. A `+` marks a person's name or title, birth, death, traits, health, pay or home
 # address, and any phone, email, bank account, card, password, tax or identity number. Keys, user names, free
