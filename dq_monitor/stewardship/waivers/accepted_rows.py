@@ -35,26 +35,30 @@ class AcceptedRow(NamedTuple):
     token: RowToken
     reason: str
     expiry: date
+    # Set if the file is text in an encoding that had to be guessed.
+    may_be_garbled: bool
+
+
+class _Sheet(NamedTuple):
+    place: str
+    rows: Sequence[_Row]
+    may_be_garbled: bool = False
 
 
 def read_accepted_rows(path: Path) -> list[AcceptedRow | str]:
     """Returns the accepted rows, and a message for each row or sheet that cannot be used."""
-    sheets = []
-    for name, rows in _sheets(path):
-        # Sorting may have taken the headings along.
-        headings = next(filter(_is_headings, rows), [])
-        if headings or any(map(RowToken.cells_in, rows)):
-            place = f"{path}, sheet '{name}'" if name else str(path)
-            sheets.append(_read_sheet(place, [_heading(cell) for cell in headings], rows))
+    # Sorting may have taken the headings along.
+    sheets = [s for s in _sheets(path) if any(_is_headings(r) or RowToken.cells_in(r) for r in s.rows)]
     if not sheets:
         raise ConfigError(
             f"{path} is not a work list: it has no columns '{ACCEPT}', '{REASON}' and '{UNTIL}'. "
             "Ask for the whole workbook, since CSV keeps only one sheet."
         )
-    return [found for sheet in sheets for found in sheet]
+    return [found for sheet in sheets for found in _read_sheet(*sheet)]
 
 
-def _read_sheet(place: str, headings: list[str], rows: Sequence[_Row]) -> Iterator[AcceptedRow | str]:
+def _read_sheet(place: str, rows: Sequence[_Row], may_be_garbled: bool) -> Iterator[AcceptedRow | str]:
+    headings = [_heading(cell) for cell in next(filter(_is_headings, rows), [])]
     for wanted in INPUTS:
         if (count := headings.count(_heading(wanted))) != 1:
             yield f"{place}: It needs one column '{wanted}', and has {count}. None of its rows was read."
@@ -63,7 +67,7 @@ def _read_sheet(place: str, headings: list[str], rows: Sequence[_Row]) -> Iterat
     tokens = filter(None, (RowToken.read(cell) for row in rows for cell in RowToken.cells_in(row)))
     written = {cell for token in tokens for cell in token.exact.items()}
     for number, row in enumerate(rows, start=1):
-        cells = dict(zip(headings, row, strict=False))
+        where, cells = f"{place}, row {number}", dict(zip(headings, row, strict=False))
         accept, reason, until = (cells.get(heading, "") for heading in _INPUT_HEADINGS)
         if not any(map(text_of, (accept, reason, until))) or _is_headings(row):
             continue
@@ -75,9 +79,9 @@ def _read_sheet(place: str, headings: list[str], rows: Sequence[_Row]) -> Iterat
                 _check_fit(token, cells, written)
                 if missing := [repr(h) for h, one in ((REASON, reason), (UNTIL, until)) if not text_of(one)]:
                     raise ValueError(f"It has nothing under {' and '.join(missing)}.")
-                yield AcceptedRow(f"{place}, row {number}", token, text_of(reason), last_day(until))
+                yield AcceptedRow(where, token, text_of(reason), last_day(until), may_be_garbled)
         except ValueError as error:
-            yield f"{place}, row {number}: {error}"
+            yield f"{where}: {error}"
 
 
 def _token_of(row: _Row) -> RowToken:
@@ -114,16 +118,18 @@ def _is_headings(row: _Row) -> bool:
     return sum(isinstance(one, str) and len(one) < 30 and _heading(one) in _INPUT_HEADINGS for one in row) > 1
 
 
-def _sheets(path: Path) -> Iterator[tuple[str, Sequence[_Row]]]:
-    """Yields each sheet's name and rows. The file's first bytes tell its format, whatever its name."""
+def _sheets(path: Path) -> Iterator[_Sheet]:
+    """Yields the file's sheets. Its first bytes tell its format, whatever its name."""
     try:
         contents = path.read_bytes()
         if not contents.startswith(_WORKBOOKS):
-            yield "", _csv_rows(contents.decode(find_encoding(path)[0]).removeprefix("\ufeff"))
+            encoding, doubt = find_encoding(path)
+            yield _Sheet(str(path), _csv_rows(contents.decode(encoding).removeprefix("\ufeff")), bool(doubt))
             return
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(contents))
         for name in workbook.sheet_names:
-            yield name, workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            yield _Sheet(f"{path}, sheet '{name}'", rows)
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
     except PasswordError:

@@ -16,8 +16,15 @@ from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, read_accep
 from dq_monitor.stewardship.waivers.seed import WAIVERS_SEED, add_waivers, read_waivers
 from dq_monitor.stewardship.work_lists.wording import readable
 
+_CHECK_THE_LETTERS = (
+    "The encoding of a CSV file had to be guessed, and gave the new reasons these letters: {}. If they are "
+    f"wrong, correct them in {WAIVERS_SEED}, or undo the change and ask for the list as xlsx."
+)
+
 
 class Waived(NamedTuple):
+    """What `dq waive` did."""
+
     added: int
     # The accepted rows that a waiver covers already.
     known: int
@@ -25,6 +32,8 @@ class Waived(NamedTuple):
     unusable: list[str]
     # The names of the blocking rules that got a waiver.
     blocking: list[str]
+    # The letters outside ASCII in those new reasons that come from a file whose encoding was guessed.
+    doubtful_letters: list[str]
 
     def summary(self) -> str:
         sentences = [
@@ -33,6 +42,7 @@ class Waived(NamedTuple):
             self.unusable and f"Not used: {len(self.unusable):,}.",
             self.added and "Review the change and commit it. It holds from the next run.",
             self.blocking and f"Gold stays held for as long as these fail: {', '.join(self.blocking)}.",
+            self.doubtful_letters and _CHECK_THE_LETTERS.format(" ".join(self.doubtful_letters)),
         ]
         return " ".join(one for one in sentences if one) if any(self) else "No row is marked as accepted."
 
@@ -47,7 +57,7 @@ def waive(project: Project, files: Sequence[Path]) -> Waived:
     today, definitions = datetime.now(project.settings.time_zone).date(), define_rules(project)
     tests = {definitions[test.id].rule_key: test for test in project.tests}
     expiries = {(one.rule_key, one.row_id): one.expiry for one in read_waivers(project, definitions, today)}
-    usable, unusable, added = [], [], []
+    usable, unusable, added, letters = [], [], [], set()
     for row in found:
         if isinstance(row, str):
             unusable.append(row)
@@ -60,10 +70,11 @@ def waive(project: Project, files: Sequence[Path]) -> Waived:
         if expiries.get(key := (row.token.rule_key, row.token.row_id), date.min) < row.expiry:
             expiries[key] = row.expiry
             added.append(Waiver(*key, escape_formula(readable(row.reason)) or "", row.expiry))
+            letters |= {letter for letter in added[-1].reason if row.may_be_garbled and not letter.isascii()}
     if added:
         add_waivers(project, definitions, sorted(added, key=lambda w: (tests[w.rule_key].name, w.row_id)))
     blocking = sorted({tests[one.rule_key].name for one in added if tests[one.rule_key].meta.blocking})
-    return Waived(len(added), len(usable) - len(added), unusable, blocking)
+    return Waived(len(added), len(usable) - len(added), unusable, blocking, sorted(letters))
 
 
 def _obstacle(row: AcceptedRow, test: DataTest | None, today: date) -> str | None:

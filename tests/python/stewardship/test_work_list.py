@@ -364,6 +364,21 @@ def test_rearranged_files_give_the_same_waiver(project, book, tmp_path):
     assert f"Waived already: {len(files) - 1}." in printed.out
 
 
+@pytest.mark.parametrize(
+    ("encoding", "reason", "letters"),
+    [("cp1252", "Geprüft, für später", "ä ü"), ("cp1252", "Known", None), ("utf-8", "Geprüft", None)],
+)
+def test_the_letters_that_a_guessed_encoding_gave_a_reason_are_shown(
+    project, book, tmp_path, encoding, reason, letters
+):
+    with (path := tmp_path / "back.csv").open("w", encoding=encoding, errors="replace", newline="") as file:
+        csv.writer(file).writerows(marked(book, {1: ("yes", reason, "2099-03-31")}))
+    summary = project.dq("waive", path).out
+    assert reason in seed_of(project) and ("guessed" in summary) == bool(letters)
+    assert not letters or f"letters: {letters}. If they are wrong, correct them in seeds/" in summary
+    assert "guessed" not in project.dq("waive", path).out
+
+
 @pytest.fixture(scope="module")
 def stock(built):
     return load_workbook(work_list(built, name="stock/work-list-{day}-stock-no-owner.xlsx"))
