@@ -262,6 +262,46 @@ def test_a_backfill_mends_a_dated_table_and_leaves_the_others_as_they_were(proje
     assert vendor_health(project, 2) == (100, 60, WEEKS[1])
 
 
+def delete_has_amount(project):
+    project.edit("models/staging/buying/buying.yml", ", data_tests: [not_null: {name: has_amount}]", "")
+
+
+def has_amount_counts(project, week):
+    """Whether the rule has a result on that date, for Python and for DM."""
+    with closing(Project(project.folder).open_warehouse(read_only=True)) as warehouse:
+        names = {stored.rule.rule_name for stored in results_on(History(warehouse), WEEKS[week]).values()}
+    in_dm = project.sql(
+        "select 1 from DM.FACT_standing_result join DM.DIM_quality_rule using (quality_rule_key) "
+        "where rule_name = 'has_amount' and date_key = ?",
+        [int(f"{WEEKS[week]:%Y%m%d}")],
+    )
+    return "has_amount" in names, bool(in_dm)
+
+
+def test_a_rule_deleted_after_the_weekly_scan_outlasts_an_hourly_one(project):
+    delete_has_amount(project)
+    monitor = "time_column: \"timestamp '2026-03-07'\", monitors: [{kind: volume, grain: hour}]"
+    project.edit("models/staging/buying/buying.yml", "row_key: [ebeln]", f"row_key: [ebeln], {monitor}")
+    run(project, 1, "--grain", "hour")
+    assert project.sql("from DQ_HISTORY.attempts where step = 'scan' and grain = 'hour' and status = 'done'")
+    project.run("--date", WEEKS[1], "--from", "model", "--to", "model")
+    assert has_amount_counts(project, 1) == (True, True)
+    run(project, 1)
+    assert has_amount_counts(project, 1) == (False, False)
+
+
+def test_a_rule_deleted_between_two_backfills_leaves_only_a_date_that_had_no_other_scan(project):
+    deliver(project, 3)
+    run(project, 3)
+    project.write(f"data/orders_{WEEKS[2]:%Y%m%d}.csv", orders())
+    run(project, 2, "--backfill")
+    assert has_amount_counts(project, 2) == (True, True)
+    delete_has_amount(project)
+    for week in (1, 2):
+        run(project, week, "--backfill")
+    assert [has_amount_counts(project, week) for week in (1, 2)] == [(True, True), (False, False)]
+
+
 def test_resuming_after_the_file_was_renewed_keeps_what_its_date_had(project):
     run(project, 1, "--to", "ingest")
     deliver(project, 2, vendors(without_country=[]))
