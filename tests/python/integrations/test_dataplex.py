@@ -70,7 +70,7 @@ def apply(project, scans, spared=()):
     dataplex = connect(project)
     changes = plan_changes(dataplex, scans, remove_unless_on=spared)
     make_changes(dataplex, changes)
-    return [(change.action, change.scan_id, change.fault) for change in changes]
+    return [(change.action, change.scan_id, change.failure) for change in changes]
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
