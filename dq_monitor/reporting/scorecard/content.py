@@ -216,7 +216,10 @@ def packed(contents: bytes, level: int = 4) -> str:
 
 
 def packed_json(value: object) -> str:
-    def plain(one: object) -> object:
-        return one.isoformat() if isinstance(one, date) else vars(one)
+    # The check for cycles is slow, and rows have none.
+    text = json.dumps(value, default=_for_json, separators=(",", ":"), allow_nan=False, check_circular=False)
+    return packed(text.encode())
 
-    return packed(json.dumps(value, default=plain, separators=(",", ":"), allow_nan=False).encode())
+
+def _for_json(value: object) -> object:
+    return value.isoformat() if isinstance(value, date) else vars(value)
