@@ -10,7 +10,6 @@ from time import monotonic, sleep
 from typing import Any, TypeVar
 
 import requests
-from tenacity import Retrying, retry_if_exception_type, wait_fixed
 
 from dq_monitor.common.errors import RunError
 from dq_monitor.common.retrying import RetryableError, with_retries
@@ -86,17 +85,18 @@ class _QlikClient:
         def in_time() -> T:
             try:
                 return attempt()
-            except _PendingError as running:
-                self._require_time(_POLL_SECONDS, str(running))
-                raise
             except RetryableError as error:
                 self._require_time(error.wait_seconds, f"{self._qlik.url} {error}")
                 raise
             except (LookupError, TypeError, AttributeError):
                 raise self._not_qlik() from None
 
-        repeat = Retrying(sleep, wait=wait_fixed(_POLL_SECONDS), retry=retry_if_exception_type(_PendingError))
-        return repeat(lambda: with_retries(self._qlik.url, in_time))
+        while True:
+            try:
+                return with_retries(self._qlik.url, in_time)
+            except _PendingError as pending:
+                self._require_time(_POLL_SECONDS, str(pending))
+                sleep(_POLL_SECONDS)
 
     def _send(self, method: str, path: str, *, may_be_gone: bool = False, **options: Any) -> Any:
         """Returns the answer's JSON, or None for a 404 if it `may_be_gone`. Call it within `poll`."""

@@ -64,7 +64,7 @@ class Destination(ABC):
     def close(self) -> None:  # noqa: B027
         """Releases any connection, and completes the notes."""
 
-    def _spare(self, name: str) -> None:
+    def _note_kept(self, name: str) -> None:
         self.notes.append(f"{name} has been edited, and stays as it is. Rename it to get a new one.")
 
     def _place_for(self, path: Path, is_edited: Callable[[Path], bool]) -> Path:
@@ -114,13 +114,13 @@ class LocalFolder(Destination):
     def _put(self, path: Path, write: Writer) -> str:
         file = self.folder / self._place_for(path, lambda one: self._is_edited(self.folder / one))
         if file.suffix == WORK_LIST and self._is_edited(file):
-            self._spare(path.name)
+            self._note_kept(path.name)
         else:
             # The error names only the folder, so that files that fail for one cause share one message.
             with atomic_path(file, named=f"in {self.folder}") as temp_path:
                 write(temp_path)
                 if file.suffix != WORK_LIST:
-                    self._note(file, temp_path)
+                    self._add_to_ledger(file, temp_path)
         return quote(file.relative_to(self._output).as_posix())
 
     def remove_outdated(self, current: Set[Path], suffixes: Set[str]) -> None:
@@ -146,14 +146,12 @@ class LocalFolder(Destination):
         if not file.is_file():
             return False
         with suppress(OSError, BadZipFile, KeyError, ElementTree.ParseError):
-            return (
-                _is_saved_anew(file)
-                if file.suffix == WORK_LIST
-                else self._entry(file, file) not in self._entries
-            )
+            if file.suffix == WORK_LIST:
+                return _is_edited_workbook(file)
+            return self._entry(file, file) not in self._entries
         return True
 
-    def _note(self, file: Path, contents: Path) -> None:
+    def _add_to_ledger(self, file: Path, contents: Path) -> None:
         if (entry := self._entry(file, contents)) not in self._entries:
             self._ledger.parent.mkdir(exist_ok=True)
             with self._ledger.open("a", encoding="utf-8") as ledger:
@@ -166,16 +164,16 @@ class LocalFolder(Destination):
         return json.dumps([file.relative_to(self.folder).as_posix(), checksum])
 
     def _adopt_unchanged_files(self, history: History, day: date) -> None:
-        """The first release kept no checksums. Its files are ours if they are no newer than their export."""
+        """Adds the first release's files, which had no ledger, if they are no newer than their export."""
         for url, exported_at in read_export_times(history, day).items():
             file = self._output / unquote(url)
             is_here = file.is_relative_to(self.folder) and file.is_file()
             if is_here and file.stat().st_mtime <= exported_at.timestamp():
-                self._note(file, file)
+                self._add_to_ledger(file, file)
 
 
-def _is_saved_anew(work_list: Path) -> bool:
-    """Tells by a workbook's properties. As dq wrote them, they have its name, the file's, and one time."""
+def _is_edited_workbook(work_list: Path) -> bool:
+    """Returns whether a workbook was saved or renamed since dq wrote it, going by its document properties."""
     with ZipFile(work_list) as workbook:
         properties = ElementTree.fromstring(workbook.read("docProps/core.xml"))
     found = [properties.findtext(f"{{*}}{name}") for name in ("lastModifiedBy", "title", "modified")]

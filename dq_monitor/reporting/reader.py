@@ -58,7 +58,7 @@ def read_scored_dates(dm: DataModel) -> list[date]:
 
 
 def read_followed_rules(dm: DataModel, day: date, results: Sequence[StoredResult]) -> set[str]:
-    """Returns the rules whose rows are known as new or persisting, since DM was built after their scan."""
+    """Returns the keys of the rules for which DM can tell new failing rows from persisting ones."""
     keyed = {(stored.rule.rule_key, stored.attempt_id) for stored in results if stored.result.row_key}
     if not keyed or not dm.warehouse.ownership([dm.relation("FACT_standing_result")]):
         return set()
@@ -92,17 +92,12 @@ def read_differing_totals(history: History, stored: StoredResult, count: int) ->
     return list(starmap(FailingRow, _run(history, "differing_totals", count=count, **scan)))
 
 
-def read_rule_kind(history: History, rule_key: str) -> tuple[str, str]:
-    """Returns a rule's name and its kind of test."""
-    [(name, kind)] = _run(history, "rule_kind", rule_key=rule_key)
-    return name, kind
-
-
 def read_export_times(history: History, day: date) -> Mapping[str, datetime]:
     return dict(_run(history, "export_times", day=day))
 
 
 def _rows_of(dm: DataModel, kind: Any, keys: int, parts: Mapping[str, object]) -> Iterator[Row]:
+    """Runs a class's own query, whose columns after the first `keys` must be the class's fields."""
     names, rows = dm.warehouse.stream(_sql(dm, re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower(), parts))
     assert tuple(names[keys:]) == kind.__match_args__, f"{kind.__name__} does not fit its query."
     return rows

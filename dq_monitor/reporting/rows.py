@@ -217,7 +217,7 @@ class ReleaseDecision:
 
 
 class FailingRow(NamedTuple):
-    """A stored failing row, with its values as JSON. It has a life if it has a key and DM is up to date."""
+    """A stored failing row, with its values as JSON. `life`, such as "new", needs a key and a current DM."""
 
     rule_key: str
     row_id: str

@@ -100,7 +100,7 @@ def plan_changes(
 
 
 def make_changes(client: "DataplexClient", changes: Sequence[Change]) -> dict[str, str]:
-    """Begins all changes, then waits for them. Returns why each one failed that did, by its scan's id."""
+    """Begins all changes, then waits for them. Returns the cause of each failure, by its scan's id."""
     failures, operations = {change.scan_id: change.failure for change in changes if change.failure}, {}
     for change in changes:
         with _noting_failure(change.scan_id, failures):

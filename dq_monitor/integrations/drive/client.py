@@ -1,4 +1,4 @@
-"""The few requests that we send to Google Drive. None is about permissions, and none deletes for good."""
+"""Our requests to Google Drive. None is about permissions, and none deletes a file for good."""
 
 import json
 from collections.abc import Callable, Iterator

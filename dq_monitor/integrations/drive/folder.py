@@ -113,7 +113,7 @@ class DriveFolder(Destination):
             md5 = hashlib.file_digest(contents, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
         old = next((item for item in self._our_files(domain) if item["name"] == name), None)
         if old and _is_edited(old):
-            self._spare(name)
+            self._note_kept(name)
             return old
         if old and old.get("md5Checksum") == md5:
             self._unchanged += 1

@@ -7,10 +7,9 @@ from datetime import UTC, datetime
 from dq_monitor.common.errors import ConfigError, plural, suggest
 from dq_monitor.history import History, results_on
 from dq_monitor.history.lock import RunLock, reading
-from dq_monitor.history.records import Closure, Feedback
+from dq_monitor.history.records import Closure, Feedback, RuleDefinition
 from dq_monitor.history.run_state import user_name
 from dq_monitor.project import Project
-from dq_monitor.reporting.reader import read_rule_kind
 from dq_monitor.stewardship.alerts.decisions import FORECAST_KINDS, describe_result
 from dq_monitor.stewardship.alerts.log import AlertLog, LoggedAlert
 
@@ -41,12 +40,14 @@ def record_feedback(project: Project, number: int, written: str, note: str | Non
     with RunLock(project, history.warehouse).held(), closing(history.warehouse):
         if not (history.exists() and (entry := AlertLog(history).entries.get(number))):
             raise ConfigError(f"There is no alert {number}. See `dq alerts --all`.")
-        (name, kind), now = read_rule_kind(history, entry.alert.rule_key), datetime.now(UTC)
-        feedback = Feedback(number, entry.alert.rule_key, verdict, note, user_name(), now)
-        periods = _incident_periods(history, entry) if kind in FORECAST_KINDS else set()
+        of_rule, now = history.sql("rule_key = $key", key=entry.alert.rule_key), datetime.now(UTC)
+        [rule] = history.read_newest(RuleDefinition, "attempt_id", per="rule_key", where=of_rule)
+        feedback = Feedback(number, rule.rule_key, verdict, note, user_name(), now)
+        periods = _incident_periods(history, entry) if rule.test_kind in FORECAST_KINDS else set()
         history.add([feedback, *(replace(feedback, segment=s, period_start=p) for s, p in periods)])
-        if kind not in FORECAST_KINDS:
-            return f"Stored. {name} has no forecast to learn from it: edit the rule, or waive its rows."
+        if rule.test_kind not in FORECAST_KINDS:
+            advice = "edit the rule, or waive its rows"
+            return f"Stored. {rule.rule_name} has no forecast to learn from it: {advice}."
         segments = ", ".join(sorted({segment for segment, _ in periods if segment}))
         where = f" in {segments}" if segments else ""
         stored = f"Stored for {plural(len(periods), 'period')}{where}. The next run's bands follow it."

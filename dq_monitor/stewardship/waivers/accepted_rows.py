@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -13,16 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 from dq_monitor.common.encoding import find_encoding
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.stewardship.waivers.answers import is_yes, last_day
-from dq_monitor.stewardship.work_lists import row_token
-from dq_monitor.stewardship.work_lists.row_token import (
-    ACCEPT,
-    INPUTS,
-    REASON,
-    TOKEN,
-    UNTIL,
-    RowToken,
-    text_of,
-)
+from dq_monitor.stewardship.work_lists.row_token import ACCEPT, INPUTS, REASON, UNTIL, RowToken, text_of
 
 _Row = Sequence[object]
 _INPUT_HEADINGS = [heading.casefold() for heading in INPUTS]
@@ -75,39 +66,13 @@ def _read_sheet(place: str, rows: Sequence[_Row], may_be_garbled: bool) -> Itera
             if not text_of(accept):
                 raise ValueError(f"It has a reason or a date, but no yes under '{ACCEPT}'.")
             if is_yes(accept):
-                token = _token_of(row)
-                _check_fit(token, cells, written)
+                token = RowToken.of_row(row)
+                token.check_fit(cells, written)
                 if missing := [repr(h) for h, one in ((REASON, reason), (UNTIL, until)) if not text_of(one)]:
                     raise ValueError(f"It has nothing under {' and '.join(missing)}.")
                 yield AcceptedRow(where, token, text_of(reason), last_day(until), may_be_garbled)
         except ValueError as error:
             yield f"{where}: {error}"
-
-
-def _token_of(row: _Row) -> RowToken:
-    if not (cells := RowToken.cells_in(row)):
-        raise ValueError(f"Nothing tells which record it is: it has no key, or its '{TOKEN}' is gone.")
-    if len(cells) > 1 or not (token := RowToken.read(cells.pop())):
-        raise ValueError(f"Its '{TOKEN}' was changed. Mark the row in a fresh copy.")
-    return token
-
-
-def _check_fit(token: RowToken, cells: Mapping[str, object], written: set[tuple[str, int]]) -> None:
-    """Refuses a row with a cell that may be another row's. One that a program only reformatted passes."""
-    for heading in {**token.loose, **token.exact}:
-        cell = cells.get(_heading(heading))
-        if cell is None or (checksum := row_token.exact_checksum(cell)) == token.exact.get(heading):
-            continue
-        # A blank points to no record, and is what a text that was taken for a formula may become.
-        is_anothers = text_of(cell) != "" and (heading, checksum) in written
-        is_changed = heading in token.loose and row_token.loose_checksum(cell) != token.loose[heading]
-        # Its twin's row may have been deleted. A ? stands for a letter that the encoding lacks.
-        may_be_twins = heading in token.twinned and "?" not in text_of(cell)
-        if is_anothers or is_changed or may_be_twins:
-            raise ValueError(
-                f"Its '{heading}' was changed, or only some columns were sorted, so the mark may be "
-                "meant for another record. Mark the row in a fresh copy."
-            )
 
 
 def _heading(cell: object) -> str:

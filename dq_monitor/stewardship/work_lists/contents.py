@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+
+from more_itertools import map_reduce
 
 from dq_monitor.history import StoredResult
 from dq_monitor.history.records import RuleDefinition, key_columns
@@ -88,9 +89,8 @@ def plan_work_lists(
     tests = {definitions[test.id].rule_key: test for test in project.tests}
     rules = {rule.rule_key: rule for rule in definitions.values() if not rule.is_default_check}
     rules |= {key: stored.rule for key, stored in results.items()}
-    by_owner, lists = defaultdict(list), []
-    for rule in sorted(rules.values(), key=lambda rule: (rule.rule_name, rule.rule_key)):
-        by_owner[rule.domain, (rule.owner or "").strip()].append(rule)
+    by_name = sorted(rules.values(), key=lambda rule: (rule.rule_name, rule.rule_key))
+    by_owner, lists = map_reduce(by_name, lambda rule: (rule.domain, (rule.owner or "").strip())), []
     # The file's name tells the date, the domain and the owner, since it travels by mail.
     names = {(d, owner): (d, f"work-list-{day}-{d}-{owner or 'no-owner'}") for d, owner in by_owner}
     for (domain, owner), path in sorted(distinct_paths(names, WORK_LIST).items()):
@@ -109,7 +109,7 @@ def plan_work_lists(
 
 
 def _repeats_its_source(rule: RuleDefinition, results: Mapping[str, StoredResult]) -> bool:
-    """A failing row that cleaning let through is fixed at the source, and may be listed there already."""
+    """Returns whether a cleaned table's rule only repeats what the same owner must fix at the source."""
     baseline = results.get(rule.baseline_rule_key or "")
     is_listed = baseline and baseline.result.rows_stored and baseline.rule.owner == rule.owner
     return bool(is_listed) and not rule.is_blocking
@@ -122,9 +122,7 @@ def _sheets(rules: Sequence[ListedRule]) -> list[Sheet]:
         urgency = max((listed.urgency for listed in some if listed.rows_open), default=0)
         return -urgency, -sum(listed.rule.weight * listed.rows_open for listed in some)
 
-    by_table = defaultdict(list)
-    for listed in sorted(rules, key=lambda listed: priority([listed])):
-        by_table[listed.rule.table_name].append(listed)
+    by_table = map_reduce(sorted(rules, key=lambda one: priority([one])), lambda one: one.rule.table_name)
     # Excel keeps the name History for itself.
     taken, tables = {FIRST_SHEET.casefold(), "history"}, sorted(by_table.values(), key=priority)
     return [Sheet(_sheet_name(some[0].rule.table_name, taken), some) for some in tables]

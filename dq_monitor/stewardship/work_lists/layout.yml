@@ -1,4 +1,4 @@
-# How a work list looks. sheet_writer.py reads it.
+# How a work list looks. workbook.py reads it.
 
 # XlsxWriter's format properties. A cell may have several styles, and a later one wins: "cell count".
 styles:

@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple, Self
 
 INPUTS = ACCEPT, REASON, UNTIL = "Accept?", "Why accept it", "Accept until"
@@ -48,8 +48,35 @@ class RowToken(NamedTuple):
         except (ValueError, TypeError):
             return None
 
+    @classmethod
+    def of_row(cls, row: Sequence[object]) -> Self:
+        """Returns a returned row's one token, or raises a ValueError that says what is wrong."""
+        if not (cells := cls.cells_in(row)):
+            raise ValueError(f"Nothing tells which record it is: it has no key, or its '{TOKEN}' is gone.")
+        if len(cells) > 1 or not (token := cls.read(cells.pop())):
+            raise ValueError(f"Its '{TOKEN}' was changed. Mark the row in a fresh copy.")
+        return token
+
+    def check_fit(self, cells: Mapping[str, object], written: Set[tuple[str, int]]) -> None:
+        """Refuses a row with a cell that may be another row's. One that a program only reformatted passes."""
+        for heading in {**self.loose, **self.exact}:
+            cell = cells.get(text_of(heading).casefold())
+            if cell is None or (checksum := exact_checksum(cell)) == self.exact.get(heading):
+                continue
+            # A blank points to no record, and is what a text that was taken for a formula may become.
+            is_anothers = text_of(cell) != "" and (heading, checksum) in written
+            is_changed = heading in self.loose and loose_checksum(cell) != self.loose[heading]
+            # Its twin's row may have been deleted. A ? stands for a letter that the encoding lacks.
+            may_be_twins = heading in self.twinned and "?" not in text_of(cell)
+            if is_anothers or is_changed or may_be_twins:
+                raise ValueError(
+                    f"Its '{heading}' was changed, or only some columns were sorted, so the mark may be "
+                    "meant for another record. Mark the row in a fresh copy."
+                )
+
 
 def text_of(cell: object) -> str:
+    """Returns a cell as text with single spaces. A spreadsheet's 7.0 reads "7"."""
     return " ".join(str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).split())
 
 

@@ -53,7 +53,6 @@ def test_every_query_passes_bigquerys_analyzer(empty, monkeypatch):
     for schema in ("DM", "not_built"):
         reader.read_ranked_rows(DataModel(warehouse, schema), DAY, [[stored], [stored]], 10)
     reader.read_differing_totals(history, stored, 3)
-    reader.read_rule_kind(history, "key")
     reader.read_export_times(history, DAY)
     assert used == set(Path(reader.__file__).with_name("queries").glob("*.sql"))
 

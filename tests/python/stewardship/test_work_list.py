@@ -206,6 +206,14 @@ def test_text_stays_text_and_secrets_stay_out(book):
     assert name.startswith("<r>Ünï␁") and name.endswith("… (shortened)") and len(name) < 400
 
 
+def test_a_value_that_looks_like_a_workbooks_own_xml_stays_text(tmp_path):
+    """XlsxWriter 3.2.0 writes such a text unescaped."""
+    value = "<r>Smith & Sons</r>"
+    with workbook.Workbook(tmp_path / "one.xlsx", {"constant_memory": True}) as book:
+        workbook._SheetWriter(book, "One").add_row([(value, "text")])
+    assert load_workbook(tmp_path / "one.xlsx").active["A1"].value == value
+
+
 def test_a_row_without_a_key_is_shown_whole(book):
     [row] = table_of(book["History 2"])
     assert (row["Record"], row["Value"], row["Since"], row["Keep this"]) == (
