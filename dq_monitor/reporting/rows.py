@@ -17,7 +17,6 @@ class Health:
     domain: str | None
     domain_title: str | None
     dimension: str | None
-    kpi_dimension_title: str | None
     health: float | None
     health_change: float | None
     rules_passed: int

@@ -1,5 +1,5 @@
 {# Every date's totals, in the order of the seeds, with each total after its parts. #}
-select calendar_date, domain_key as domain, domain_title, kpi_dimension_key as dimension, kpi_dimension_title,
+select calendar_date, domain_key as domain, domain_title, kpi_dimension_key as dimension,
     health, health_change, rules_passed, rules_scored, rules_total, rules_sampled, rules_carried,
     share_clean, share_clean_change, checks_failed, tables_unmeasured, tables_sampled
 from {{ ref('FACT_health') }} as totals
