@@ -11,8 +11,7 @@ from dq_monitor.history.records import Release, Standardization
 from dq_monitor.privacy.cleaned_columns import is_sensitive_in
 from dq_monitor.privacy.policy import error_text
 from dq_monitor.project import Project, Table
-from dq_monitor.warehouse import QueryError, Sql, Warehouse
-from dq_monitor.warehouse.base import Row
+from dq_monitor.warehouse import QueryError, Row, Sql, Warehouse
 
 _FOR_REVIEW = """
     select column_name, value, row_count, candidate, confidence from $matches

@@ -97,7 +97,7 @@ def keeps_the_letters(value: str, spelling: str) -> bool:
 
 
 def letters(text: str) -> str:
-    """Gives the same for `St. Kitts & Nevis` and `Saint Kitts and Nevis`."""
+    """Returns a name's bare letters. `St. Kitts & Nevis` and `Saint Kitts and Nevis` have the same."""
     return joined(_significant(words(text)))
 
 

@@ -17,9 +17,9 @@ _SINH_LIMIT = 500.0  # It overflows soon after.
 # The weeks that the profile averages over, and that a group's share of the noise does.
 _PROFILE_SPAN, _NOISE_SHARE_SPAN = 8, 10
 _MONTHS_REMEMBERED = 5
-# So much of a residual is allowed a year later, if nobody has vouched for it.
+# The most of a residual that is allowed again a year later, if it may have been bad data.
 _DOUBTFUL = 0.3
-# A smaller change than _FLOOR rarely matters, unless the series is so steady that it is _STRIKING deviations.
+# The least width of a band. On a steady series it shrinks to _STRIKING deviations, down to _STEADY_FLOOR.
 _FLOOR, _STRIKING, _STEADY_FLOOR = 0.25, 15, 0.03
 # The standard deviation of a normal distribution, in mean absolute errors.
 _MEAN_TO_DEVIATION = sqrt(pi / 2)

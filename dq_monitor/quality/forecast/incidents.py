@@ -14,7 +14,7 @@ from dq_monitor.quality.forecast.series import EXTRA_PATIENCE, FeedbackKind, Gra
 
 # Beyond this, products overflow. No metric comes near it.
 _LARGEST = 1e100
-# A time of the week that is off so many times in a row, in incidents that each ended, has changed.
+# A weekday or hour has changed for good once it is an anomaly so many times in a row, in separate incidents.
 _STRIKES = 4
 # A level that lasts less than so many times the patience was more likely bad data than a season.
 _SHORTEST_SEASON = 1.5

@@ -10,11 +10,11 @@ from dq_monitor.quality.forecast.calendars import Period, Slot
 from dq_monitor.quality.forecast.components import BandInflation, Baseline, LevelShift, Noise, Scale
 from dq_monitor.quality.forecast.series import HYPERPARAMETERS, Grain
 
-# The share of the last error that the next forecast takes over.
+# The carry is the share of the last error that the next forecast takes over, as in an AR(1) model.
 _CARRY = 0.4
-# Around holidays the band reaches down so many times as far, and a small width triples, up to the second.
+# Around holidays the lower band widens by _LULL_FACTOR, and a narrow one triples, up to _LULL_WIDTH.
 _LULL_FACTOR, _LULL_WIDTH = 1.5, 0.5
-# One odd hour is common, and two in a row are not. The second width follows an hour that went halfway out.
+# One odd hour is common, and two are not, so an hourly band narrows after an hour that went halfway out.
 _LONE_HOUR, _SECOND_HOUR = 1.25, 0.65
 # A residual of so many deviations is worth remembering.
 _NOTABLE = 2.5
@@ -216,7 +216,7 @@ class Model:
         self.settle()
 
     def correct(self, part: int, miss: float, value: float) -> None:
-        """Changes one part of the weekly profile for good."""
+        """Adds a lasting miss to one part of the weekly profile."""
         self.baseline.correct(part, miss)
         if self._noise.scale(1.0).is_void:
             self._guess_noise(value)

@@ -11,8 +11,7 @@ from more_itertools import map_reduce
 from dq_monitor.common.errors import RunError
 from dq_monitor.project.declarations import Grain
 from dq_monitor.quality.rules.shapes import Rule, Series
-from dq_monitor.warehouse import Dialect, Sql
-from dq_monitor.warehouse.base import Row
+from dq_monitor.warehouse import Dialect, Row, Sql
 
 MAX_GROUPS = 3_000_000
 MAX_SEGMENTS = 2_000
@@ -62,7 +61,7 @@ class Calendar:
         return datetime.combine(day, time.min)
 
     def _shift(self, period: datetime) -> timedelta:
-        """Is negative for the hour that the clocks skip, and positive for the one that they repeat."""
+        """Returns the clock change: negative in an hour that is skipped, and positive in a repeated one."""
         return self._instant(period.replace(fold=1)) - self._instant(period)
 
     def _instant(self, local: datetime) -> datetime:

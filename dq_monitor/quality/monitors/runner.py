@@ -1,13 +1,13 @@
 """Runs monitors: measures each table once, reads what is stored of each series, and judges it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from more_itertools import map_reduce
+from more_itertools import divide, flatten, map_reduce
 
 from dq_monitor.common.errors import RunError, TransientFault
 from dq_monitor.history import History
@@ -16,8 +16,7 @@ from dq_monitor.quality.monitors.measurement import Calendar, Measurement, Readi
 from dq_monitor.quality.monitors.results import MonitorReport
 from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries
 from dq_monitor.quality.rules.shapes import Rule, Series
-from dq_monitor.warehouse import AccessError
-from dq_monitor.warehouse.base import Row
+from dq_monitor.warehouse import AccessError, Row
 
 
 class MonitorOutcome(NamedTuple):
@@ -46,7 +45,7 @@ class MonitorRunner:
         for together in map_reduce(rules, lambda rule: rule.relation).values():
             yield from self._evaluate_table(together)
 
-    def _evaluate_table(self, rules: Sequence[Rule]) -> Iterator[MonitorOutcome]:
+    def _evaluate_table(self, rules: Sequence[Rule]) -> Iterable[MonitorOutcome]:
         """If the table's query errors, its monitors are halved until the broken ones stand alone."""
         measurement = Measurement(rules, self.as_of, self.history.warehouse.dialect)
         try:
@@ -54,14 +53,11 @@ class MonitorRunner:
         except TransientFault:
             raise
         except RunError as error:
-            if rules[1:] and not isinstance(error, AccessError):
-                yield from self._evaluate_table(rules[: len(rules) // 2])
-                yield from self._evaluate_table(rules[len(rules) // 2 :])
-            else:
-                for rule in rules:
-                    yield MonitorOutcome(Result(rule.key, "error", message=rule.error_text(error)), [], [])
-        else:
-            yield from map(self._judge, rules, readings)
+            if len(rules) == 1 or isinstance(error, AccessError):
+                results = (Result(rule.key, "error", message=rule.error_text(error)) for rule in rules)
+                return [MonitorOutcome(result, [], []) for result in results]
+            return flatten(self._evaluate_table(list(half)) for half in divide(2, rules))
+        return map(self._judge, rules, readings)
 
     def _judge(self, rule: Rule, readings: Readings) -> MonitorOutcome:
         assert isinstance(rule.shape, Series)
@@ -94,5 +90,6 @@ class MonitorRunner:
 
     @cached_property
     def _feedback(self) -> dict[str, list[Feedback]]:
-        given = self.history.read(Feedback, "true order by given_at") if self._has_history else []
-        return map_reduce(given, lambda feedback: feedback.rule_key)
+        given = self.history.read(Feedback) if self._has_history else []
+        # Of two verdicts on one period, the later counts.
+        return map_reduce(sorted(given, key=lambda one: one.given_at), lambda one: one.rule_key)

@@ -71,7 +71,7 @@ def extract_condition(sql: str, tested: RuleTable, columns_of: ColumnsOf) -> Row
         for table in list(query.find_all(exp.Table)):
             if tested.relation.database == EPHEMERAL and table.name == f"__dbt__cte__{name}":
                 table.replace(exp.table_(name, EPHEMERAL, EPHEMERAL, alias=table.alias_or_name))
-        query = _inline_ctes(query)
+        _inline_ctes(query)
         if tested.filter:
             _drop_outer_where(query)
         if query.find(*_NEVER):
@@ -92,27 +92,23 @@ def extract_condition(sql: str, tested: RuleTable, columns_of: ColumnsOf) -> Row
         return None
 
 
-def _inline_ctes(query: exp.Expr) -> exp.Expr:
+def _inline_ctes(query: exp.Expr) -> None:
+    """Replaces each reference to a CTE with a subquery."""
     clause = query.args.get("with_")
     if not clause or clause.args.get("recursive"):
-        return query
-    clause.pop()
+        return
     bodies: dict[str, exp.Query] = {}
-
-    def expand(node: exp.Expr) -> exp.Expr:
-        for table in list(node.find_all(exp.Table)):
+    # A CTE may read those before it, and the query may read them all.
+    for reader in (*clause.pop().expressions, query):
+        for table in list(reader.find_all(exp.Table)):
             if not table.db and table.name.lower() in bodies:
                 _only(table, "this", "alias")
                 alias = table.args.get("alias") or exp.TableAlias(this=table.this)
                 table.replace(exp.Subquery(this=bodies[table.name.lower()].copy(), alias=alias))
-        return node
-
-    for cte in clause.expressions:
-        if cte.alias_column_names:
+        if reader.alias_column_names:
             raise _Declined
-        expand(cte.this)
-        bodies[cte.alias.lower()] = cte.this
-    return expand(query)
+        if isinstance(reader, exp.CTE):
+            bodies[reader.alias.lower()] = reader.this
 
 
 def _drop_outer_where(query: exp.Expr) -> None:
@@ -178,6 +174,7 @@ def _source(query: exp.Expr) -> exp.Table | exp.Subquery:
 
 
 def _only(node: exp.Expr, *allowed: str) -> None:
+    """Declines a node that has any other part, such as a join or a limit."""
     if any(value for key, value in node.args.items() if key not in allowed):
         raise _Declined
 

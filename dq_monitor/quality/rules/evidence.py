@@ -3,14 +3,15 @@
 The policy itself is in `privacy/`. This module tells it which columns each shape of rule reads.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from more_itertools import map_reduce
+
 from dq_monitor.privacy.policy import Evidence, evidence_for, revealing_parts, sensitivity_for
-from dq_monitor.project import DataTest, Project, Table, personal_data
+from dq_monitor.project import DataTest, Project, personal_data
 from dq_monitor.project.lineage import ColumnSources, letters_of, trace_columns
 from dq_monitor.project.sensitivity import sensitivity_of_results
 from dq_monitor.quality.rules import shapes
@@ -29,10 +30,8 @@ class EvidenceReader:
         self._project, self._warehouse, self._dialect = project, warehouse, warehouse.dialect
         self._reads_values = reads_values
         self._looks_personal = cache(self._values_look_personal)
-        self._tables_by_name: dict[str, list[Table]] = defaultdict(list)
-        for table in project.tables.values():
-            if table.relation:
-                self._tables_by_name[table.relation.name.lower()].append(table)
+        tables = project.tables.values()
+        self._tables_by_name = map_reduce(tables, lambda one: one.relation and one.relation.name.lower())
 
     def of_table(self, test: DataTest, table: RuleTable, shape: shapes.Shape) -> Evidence:
         """Returns the evidence of a rule that judges its table's rows, totals or columns."""

@@ -11,7 +11,7 @@ from dq_monitor.privacy.policy import protected_rejects
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.builtin_tests import LOADED_WHOLE
 from dq_monitor.quality.rules.rule_table import ColumnsOf, RuleTable, bracketed
-from dq_monitor.quality.rules.shapes import NO_ROWS, Assertion, SourceFreshness
+from dq_monitor.quality.rules.shapes import NO_ROWS, Assertion, Freshness
 from dq_monitor.warehouse import Sql, Warehouse
 
 # A reject without a column is a line that was not loaded at all. A row with several bad cells fails once.
@@ -40,7 +40,7 @@ def rejects_shape(test: DataTest, project: Project, warehouse: Warehouse) -> Ass
     )
 
 
-def freshness_shape(test: DataTest, table: RuleTable, columns_of: ColumnsOf) -> SourceFreshness:
+def freshness_shape(test: DataTest, table: RuleTable, columns_of: ColumnsOf) -> Freshness:
     """Reads a source's `freshness` as `dbt source freshness` does."""
     dialect, query = table.dialect, test.arguments["query"]
     moment = bracketed(_rendered(query, table)) if query else table.column(test.arguments["field"])
@@ -53,7 +53,7 @@ def freshness_shape(test: DataTest, table: RuleTable, columns_of: ColumnsOf) -> 
         moment = f"{dialect.as_text(moment)} || '+00'"
     limits = [test.arguments[key] for key in ("warn_after", "error_after") if key in test.arguments]
     age, fatal_age = _in_whole_units(min(limits)), _in_whole_units(limits[-1])
-    return SourceFreshness(moment, *age, ignores_future=False, fatal_age=fatal_age, is_a_query=bool(query))
+    return Freshness(moment, *age, ignores_future=False, fatal_age=fatal_age, is_a_query=bool(query))
 
 
 def _in_whole_units(age: timedelta) -> tuple[int, str]:

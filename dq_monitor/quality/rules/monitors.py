@@ -96,7 +96,7 @@ class MonitorReader:
         return replace(series, measure=measure, is_additive=self._is_additive())
 
     def _outliers(self) -> RowCondition:
-        """Compares sizes by their ratios, so that the long tail of amounts is no outlier."""
+        """Fails numbers far larger or smaller than the rest. It goes by ratios, to allow for a long tail."""
         monitor, dialect = self.monitor, self.table.dialect
         if not is_number(kind := self._type(monitor.column or "")):
             raise RunError(f"outliers needs a number, but {monitor.column} is {kind}. Cast it.")

@@ -179,7 +179,7 @@ class _Reader:
         return self._declared_table(test, test.table)
 
     def _declared_table(self, test: DataTest, table: Table) -> RuleTable | None:
-        """A project that overrides ref() may read another table, so the declared one need not exist."""
+        """Returns the table. It may be missing, giving None, only if the project overrides ref()."""
         try:
             return self._table(table)
         except _MissingTable:
@@ -232,9 +232,9 @@ def _scope(test: DataTest, table: RuleTable, shape: Shape, evidence: Evidence) -
         if not table.types[column].upper().startswith(("DATE", "TIMESTAMP")):
             raise RunError(f"window needs a date or time, but {column} is {table.types[column]}. Cast it.")
         window = window.model_copy(update={"column": column})
-    percent = test.meta.sample or 100
-    sample = shapes.Sample(percent, evidence.key or tuple(table.types)) if percent < 100 else None
-    return Scope(segment_by, sample, window)
+    if test.meta.sample and test.meta.sample < 100:
+        return Scope(segment_by, window, test.meta.sample, evidence.key or tuple(table.types))
+    return Scope(segment_by, window)
 
 
 def _known_name(test: DataTest) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any, Self
 
 import sqlglot
@@ -83,7 +84,7 @@ class RuleTable:
         if any(letter not in "\\'\"nrtux" for letter in re.findall(r"\\(.)", str(written))):
             return str(written)
         quoted = f"'{written}'"
-        tokens = _tokens(quoted, self.dialect)
+        tokens = tokens_in(quoted, self.dialect)
         return tokens[0].text if tokens and tokens[0].end == len(quoted) - 1 else str(written)
 
     def values(self, column: str, written: object, quote: object) -> list[str]:
@@ -120,11 +121,10 @@ def bracketed(sql: object) -> str:
 
 def words_in(sql: str, dialect: Dialect) -> list[str]:
     """Returns every word in the SQL that may be a column's name."""
-    tokens = _tokens(sql, dialect)
-    following = [token.token_type for token in tokens[1:]]
+    tokens = tokens_in(sql, dialect)
     return [
         token.text
-        for token, after in zip(tokens, [*following, None], strict=False)
+        for token, after in zip_longest(tokens, (token.token_type for token in tokens[1:]))
         if token.token_type not in (TokenType.STRING, TokenType.NUMBER)
         and after not in (TokenType.L_PAREN, TokenType.DOT)
     ]
@@ -139,7 +139,8 @@ def nodes_in(sql: str, dialect: Dialect, not_inside: Any = (exp.Query, exp.Windo
     return list(parsed.walk(prune=lambda node: isinstance(node, not_inside)))
 
 
-def _tokens(sql: str, dialect: Dialect) -> list[sqlglot.Token]:
+def tokens_in(sql: str, dialect: Dialect) -> list[sqlglot.Token]:
+    """Returns the SQL's tokens, or none if it is malformed, which the engine will then report."""
     try:
         return sqlglot.tokenize(sql, dialect.name)
     except TokenError:

@@ -72,20 +72,13 @@ class Freshness:
     ignores_future: bool = True
     by_whole_days: bool = False
     name: str = "newest_value"
+    # For a source's `freshness`: its error_after as an amount and a unit, and whether `moment` is a query.
+    fatal_age: tuple[int, str] | None = None
+    is_a_query: bool = False
 
     @property
     def outputs(self) -> dict[str, str]:
         return _by_label(self.group_by) | {self.name: self.moment}
-
-
-@dataclass(frozen=True, kw_only=True)
-class SourceFreshness(Freshness):
-    """Freshness as dbt judges a source: a day has 24 hours, and too great an age may be only a warning."""
-
-    # The source's error_after, as an amount and its unit.
-    fatal_age: tuple[int, str]
-    # Whether `moment` is a query, which does not depend on the table's rows.
-    is_a_query: bool
 
 
 def _by_label(groups: tuple[str, ...]) -> dict[str, str]:
@@ -146,19 +139,14 @@ Shape = RowShape | Aggregate | Freshness | SchemaCheck | Assertion | Series | Br
 
 
 @dataclass(frozen=True)
-class Sample:
-    percent: float
-    # The columns whose hash decides whether a row is picked.
-    by: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Scope:
     """Which of its table's rows a row rule reads, and by which columns their counts are split."""
 
     segment_by: tuple[str, ...] = ()
-    sample: Sample | None = None
     window: Window | None = None
+    # The percentage of rows that is read, and the columns whose hash picks them.
+    sample: float | None = None
+    sample_by: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 
-import sqlglot
 from sqlglot import TokenType
-from sqlglot.errors import TokenError
 
-from dq_monitor.warehouse import Dialect, Relation, Sql, Warehouse
-from dq_monitor.warehouse.base import Row
+from dq_monitor.quality.rules.rule_table import tokens_in
+from dq_monitor.warehouse import Dialect, Relation, Row, Sql, Warehouse
 
 ONE_ROW = Relation("", "", "dq_one_row", "select 1 as dq_one")
 _CLOCK = re.compile(r"current_(timestamp|date)\b(\s*\(\s*\)|(?!\s*\())|(now|today)\s*\(\s*\)", re.IGNORECASE)
+_BEFORE_A_NAME = (TokenType.DOT, TokenType.ALIAS)
 
 
 @dataclass(frozen=True)
@@ -75,16 +75,10 @@ def pin_clock(sql: str, as_of: datetime, dialect: Dialect) -> str:
     """Replaces each `current_date`, `now()` and the like in the SQL with `as_of`."""
     if not _CLOCK.search(sql):
         return sql
-    try:
-        tokens = sqlglot.tokenize(sql, dialect.name)
-    except TokenError:
-        return sql  # The engine will say what is wrong with it.
+    tokens = tokens_in(sql, dialect)
     # Only the start of a token counts, so strings, comments and quoted names stay as they are.
-    starts = {
-        token.start
-        for before, token in zip([None, *tokens], tokens, strict=False)
-        if not before or before.token_type not in (TokenType.DOT, TokenType.ALIAS)
-    }
+    starts = {token.start for token in tokens}
+    starts -= {name.start for before, name in pairwise(tokens) if before.token_type in _BEFORE_A_NAME}
 
     def pinned(found: re.Match[str]) -> str:
         if found.start() not in starts:

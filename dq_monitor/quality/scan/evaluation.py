@@ -164,7 +164,7 @@ class _TableScan:
 
 
 def _rows_read(rule: Rule) -> object:
-    """Is equal for rules that can share a pass. A window function must see just its own filter's rows."""
+    """Returns the key of the rule's pass. A window function must see only the rows of its own filter."""
     compares_rows = isinstance(rule.shape, RowCondition) and rule.shape.compares_rows
     return rule.scope, compares_rows, compares_rows and rule.filter
 

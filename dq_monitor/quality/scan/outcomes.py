@@ -88,8 +88,8 @@ def with_scope_noted(result: Result, scope: Scope) -> Result:
     """Says in a result that its counts are of a sample or a window only."""
     notes = []
     if scope.sample:
-        result = replace(result, sample_percent=scope.sample.percent)
-        notes.append(f"The counts are of a {scope.sample.percent:g}% sample.")
+        result = replace(result, sample_percent=scope.sample)
+        notes.append(f"The counts are of a {scope.sample:g}% sample.")
         if result.score is not None and result.rows_evaluated:
             low, high = _wilson_interval(result.score, result.rows_evaluated)
             result = replace(result, score_low=low, score_high=high)

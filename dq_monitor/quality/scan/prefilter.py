@@ -36,11 +36,11 @@ def find_prefilter(group: RuleGroup) -> "Prefilter | None":
 
 
 class Prefilter:
-    """The condition `is_suspect`, and the CTEs that it reads."""
+    """Builds the condition `is_suspect`, and adds the CTEs that it reads to those of the group."""
 
     def __init__(self, group: RuleGroup) -> None:
         self._group, self._scan, self._dialect = group, group.scan, group.scan.dialect
-        self.ctes: dict[str, str] = {}
+        self.ctes, self._types = dict(group.ctes), group.scan.warehouse.columns(group.relation)
         # The column of each rule that is a function of a single one, by the rule's position.
         self._columns = {
             position: rule.evidence.tested[0]
@@ -78,7 +78,7 @@ class Prefilter:
 
     def _has_repeated_key(self, shape: Uniqueness, condition: str | None) -> str:
         key = self._dialect.sql("cast($hash >> 32 as uinteger)", hash=self._dialect.quick_hash(shape.keys))
-        integers = (name for name, kind in self._group.types.items() if kind in ("INTEGER", "BIGINT"))
+        integers = (name for name, kind in self._types.items() if kind in ("INTEGER", "BIGINT"))
         if any(shape.keys == (self._dialect.quote(name),) for name in integers):
             # An integer key needs no hash, and is often stored in order already.
             key = Sql(f"coalesce({shape.keys[0]}, 0)")
@@ -106,7 +106,7 @@ class Prefilter:
         """Tries each single-column rule on a NULL. It errors if a rule turns out to read another column."""
         group, verdicts = self._group, []
         for position, column in self._columns.items():
-            null = f"select cast(null as {group.types[column]}) as {self._dialect.quote(column)}"
+            null = f"select cast(null as {self._types[column]}) as {self._dialect.quote(column)}"
             verdict = self._scan.select([group.fails(position)], subquery(null, group.relation.name))
             verdicts.append(f"({verdict})")
         found = self._scan.rows(self._scan.select(verdicts, ONE_ROW))[0] if verdicts else ()
@@ -115,7 +115,7 @@ class Prefilter:
     def _repetitive_columns(self) -> set[str]:
         """Finds the text columns with few values. Other types are quick to judge row by row."""
         dialect, columns = self._dialect, sorted(set(self._columns.values()))
-        texts = {c: dialect.quote(c) for c in columns if self._group.types[c].lower() == dialect.types[str]}
+        texts = {c: dialect.quote(c) for c in columns if self._types[c].lower() == dialect.types[str]}
         if not texts:
             return set()
         estimates = (dialect.sql("approx_count_distinct($name)", name=name) for name in texts.values())

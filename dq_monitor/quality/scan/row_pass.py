@@ -48,7 +48,7 @@ class PassResult(NamedTuple):
 
 
 class RowPass:
-    """One pass. `identity` has the SQL that tells a row in other passes, and whether to hash each part."""
+    """One pass. `identity` has the expressions that match a row across passes, and whether to hash each."""
 
     def __init__(self, scan: Scan, rules: Sequence[Rule], identity: Mapping[str, bool]) -> None:
         self._scan, self._group, self._positions = scan, RuleGroup(scan, rules), range(len(rules))
@@ -82,7 +82,7 @@ class RowPass:
         numbers = {f"dq_verdicts_{index}": sql for index, sql in enumerate(sums)}
         outputs = aliased(numbers | group.segments | {alias: sql for sql, alias in self._read.items()})
         judged = group.select(outputs, prefilter.is_suspect if prefilter else None)
-        ctes = {**group.parent_ctes(), **(prefilter.ctes if prefilter else {}), "dq_judged": judged}
+        ctes = {**(prefilter or group).ctes, "dq_judged": judged}
 
         kept = {alias: only_if("dq_fails", dialect.as_text(sql)) for sql, alias in self._kept.items()}
         if kept:

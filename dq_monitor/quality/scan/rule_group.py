@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from functools import cached_property
 
 from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Rule, Scope, Uniqueness
 from dq_monitor.quality.scan.context import Scan
@@ -23,19 +22,13 @@ class RuleGroup:
         self._where = [scope_condition(scan, self.scope), rules[0].filter if is_shared else None]
         texts = (scan.dialect.as_text(scan.dialect.quote(name)) for name in self.scope.segment_by)
         self.segments = {f"dq_segment_{number}": sql for number, sql in enumerate(texts)}
-
-    @cached_property
-    def types(self) -> dict[str, str]:
-        return self.scan.warehouse.columns(self.relation)
+        # A parent table's keys are read in a CTE, where a missing column cannot bind to the child.
+        shapes = enumerate(rule.shape for rule in rules)
+        self.ctes = {f"dq_parent_{n}": one.parent_keys for n, one in shapes if isinstance(one, ForeignKey)}
 
     def select(self, outputs: Iterable[str], where: str | None = None, group_by: Iterable[str] = ()) -> Sql:
         """Builds a query over the rows that the group reads."""
         return self.scan.select(outputs, self.relation, *self._where, where, group_by=group_by)
-
-    def parent_ctes(self) -> dict[str, str]:
-        """Returns the keys of each parent table as a CTE, where a missing column cannot bind to the child."""
-        shapes = enumerate(rule.shape for rule in self.rules)
-        return {f"dq_parent_{n}": shape.parent_keys for n, shape in shapes if isinstance(shape, ForeignKey)}
 
     def fails(self, position: int) -> Sql:
         """Returns SQL that is true for a failing row, false for a passing one and null for a skipped one."""
@@ -64,6 +57,6 @@ def scope_condition(scan: Scan, scope: Scope) -> str:
         # A text takes the column's type, so that the engine can leave out partitions.
         conditions.append(f"{dialect.quote(scope.window.column)} >= {dialect.literal(first_day.isoformat())}")
     if scope.sample:
-        bucket = f"abs(mod({dialect.quick_hash(map(dialect.quote, scope.sample.by))}, {_SAMPLE_BUCKETS}))"
-        conditions.append(f"{bucket} < {round(scope.sample.percent / 100 * _SAMPLE_BUCKETS)}")
+        bucket = f"abs(mod({dialect.quick_hash(map(dialect.quote, scope.sample_by))}, {_SAMPLE_BUCKETS}))"
+        conditions.append(f"{bucket} < {round(scope.sample / 100 * _SAMPLE_BUCKETS)}")
     return " and ".join(conditions)

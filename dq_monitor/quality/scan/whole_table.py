@@ -12,7 +12,7 @@ from dq_monitor.common.errors import plural
 from dq_monitor.history.records import Result
 from dq_monitor.quality.rules import shapes
 from dq_monitor.quality.rules.evidence import evidence_of_results
-from dq_monitor.quality.rules.shapes import NO_ROWS, Aggregate, Assertion, Freshness, Rule, SourceFreshness
+from dq_monitor.quality.rules.shapes import NO_ROWS, Aggregate, Assertion, Freshness, Rule
 from dq_monitor.quality.scan.context import ONE_ROW, Scan, aliased, subquery
 from dq_monitor.quality.scan.failing_rows import FailingRows, numbered_aliases, store_rows
 from dq_monitor.quality.scan.outcomes import Outcome, dbt_verdict, scored, without_rows
@@ -25,10 +25,8 @@ def evaluate_whole(scan: Scan, rule: Rule) -> Outcome:
     match shape := rule.shape:
         case Aggregate():
             return _evaluate_aggregate(scan, rule, shape)
-        case SourceFreshness():
-            return _evaluate_source_freshness(scan, rule, shape)
         case Freshness():
-            return _evaluate_aggregate(scan, *_as_aggregate(scan, rule, shape))
+            return _evaluate_freshness(scan, rule, shape)
         case Assertion():
             return _evaluate_assertion(scan, rule, shape)
         case shapes.SchemaCheck(findings):
@@ -81,10 +79,10 @@ def _aggregate_sql(scan: Scan, rule: Rule, shape: Aggregate) -> str:
     return scan.select([*aliased(masked), "dq_fails"], subquery(measured))
 
 
-def _evaluate_source_freshness(scan: Scan, rule: Rule, shape: SourceFreshness) -> Outcome:
-    """Fails a source that is past its warn_after, which is fatal only if it is also past its error_after."""
+def _evaluate_freshness(scan: Scan, rule: Rule, shape: Freshness) -> Outcome:
+    """Fails a table that is too old. For a source, that is fatal only if it is past its error_after."""
     outcome = _evaluate_aggregate(scan, *_as_aggregate(scan, rule, shape))
-    if not outcome.is_fatal or shape.fatal_age == (shape.max_age, shape.unit):
+    if not (outcome.is_fatal and shape.fatal_age) or shape.fatal_age == (shape.max_age, shape.unit):
         return outcome
     lenient = replace(shape, max_age=shape.fatal_age[0], unit=shape.fatal_age[1])
     [(_, is_fatal)] = scan.rows(_aggregate_sql(scan, *_as_aggregate(scan, rule, lenient)))
@@ -97,9 +95,9 @@ def _as_aggregate(scan: Scan, rule: Rule, shape: Freshness) -> tuple[Rule, Aggre
     literal, moment, now = scan.dialect.literal, scan.dialect.as_instant(shape.moment), scan.as_of
     if shape.ignores_future:
         rule = replace(rule, filter=" and ".join(filter(None, (rule.filter, f"{moment} <= {literal(now)}"))))
-    if isinstance(shape, SourceFreshness):
-        rule, now = replace(rule, relation=ONE_ROW) if shape.is_a_query else rule, now.astimezone(UTC)
-    oldest = earlier(now, shape.max_age, shape.unit)
+    rule = replace(rule, relation=ONE_ROW) if shape.is_a_query else rule
+    # For dbt, each day of a source's age has 24 hours.
+    oldest = earlier(now.astimezone(UTC) if shape.fatal_age else now, shape.max_age, shape.unit)
     if shape.by_whole_days:
         oldest = datetime.combine(oldest.astimezone(scan.as_of.tzinfo), time.min, scan.as_of.tzinfo)
     holds = f"coalesce(max({moment}) >= {literal(oldest)}, false)"

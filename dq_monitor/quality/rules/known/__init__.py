@@ -1,7 +1,14 @@
 """Known tests: generic tests that dq reads from their names and arguments, without running their macros.
 
-They need no package installed, and count true rows. To add one, write a `@known` function in the module
-that fits, next to its like. Any other generic test works too, through the SQL that dbt compiles.
+They need no package installed, and count true rows. Any other generic test works too, by its compiled SQL.
+
+To add one, register a function in the module that fits. It takes the test's arguments, and returns a shape:
+
+    @known("dbt_utils.is_positive")
+    def is_positive(table: RuleTable, column_name: str) -> Shape:
+        return RowCondition(fails=f"{table.column(column_name)} <= 0")
+
+Then give it cases in tests/python/support/package_cases.py, and run record_packages.py beside that.
 """
 
 # Importing a module registers its tests.
