@@ -48,9 +48,10 @@ def monitor_story(project: Project) -> list[str]:
     with closing(project.open_warehouse(read_only=True)) as warehouse:
         history = History(warehouse)
         monitors = {rule.rule_key: rule for rule in history.read(RuleDefinition, "monitor_grain is not null")}
-        alerts = [a for a in history.read(Alert, "true order by alert_number") if a.rule_key in monitors]
+        alerts = [a for a in history.read(Alert) if a.rule_key in monitors]
         volume_keys = [key for key, rule in monitors.items() if rule.test_kind == "dq.volume"]
         volumes = [metric for key in volume_keys for metric in history.metrics(key)]
+    alerts.sort(key=lambda alert: alert.alert_number)
     lines = [
         f"{a.rule_name}: {a.message.removeprefix(monitors[a.rule_key].description).strip()}" for a in alerts
     ]

@@ -9,7 +9,6 @@ from contextlib import suppress
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
-from dq_monitor.common.encoding import detect_encoding
 from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.raw_table import DELIMITER, MAX_CELL, MAX_ROW, RawTable, escape, pack
 from dq_monitor.ingest.readers.grid import TOTAL, BadLine, Row
@@ -45,7 +44,6 @@ def _blocks_of_lines(raw: RawTable) -> Iterator[list[str]]:
     """Decodes the file strictly in its declared encoding, and refuses one that is in another."""
     path, encoding = raw.path, raw.extract.encoding
     refuse_other_formats(path)
-    # A legacy encoding takes any bytes, so a file that was saved again as UTF-8 would load garbled.
     may_be_utf8 = not codecs.lookup(encoding).name.startswith("utf")
     lines_read, raw.ends_with_line_break = 0, False
     try:
@@ -57,8 +55,7 @@ def _blocks_of_lines(raw: RawTable) -> Iterator[list[str]]:
                     _check_start(block[:200], path)
                 if may_be_utf8 and not block.isascii():
                     may_be_utf8 = False
-                    if detect_encoding(block.encode(encoding)) in ("utf-8", "utf-8-sig"):
-                        raise RunError(f"{path} is UTF-8, not {encoding}. Remove `encoding`.")
+                    _refuse_utf8(block, path, encoding)
                 raw.ends_with_line_break = block.rstrip("\0").endswith("\n")
                 lines = escape(block, keep="\n").removesuffix("\n").split("\n")
                 lines_read += len(lines)
@@ -74,11 +71,24 @@ def _blocks_of_lines(raw: RawTable) -> Iterator[list[str]]:
 
 
 def _check_start(start: str, path: Path) -> None:
-    if "\0" in start[:4]:
-        raise UnicodeError("No text starts with NUL, but UTF-16 does when it is read as single bytes.")
+    if "\0" in start[:4] or start.count("\0") * 4 > len(start):
+        raise UnicodeError("Read as single bytes, UTF-16 has a NUL beside each Latin letter or digit.")
     if start.lstrip().lower().startswith(_MARKUP):
         raise RunError(
             f"{path} is a web page or XML, whatever its name. Open it in Excel, and save it as xlsx."
+        )
+
+
+def _refuse_utf8(block: str, path: Path, encoding: str) -> None:
+    """Refuses text whose non-ASCII bytes are mostly UTF-8. A legacy encoding would load them garbled."""
+    written = block.encode(encoding)
+    ascii_bytes = len(written.decode("ascii", "ignore"))
+    utf8_bytes = len(written.decode("utf-8", "ignore").encode())
+    # UTF-8 uses no ASCII byte inside another character, as Shift JIS does.
+    keeps_ascii = ascii_bytes == len(block.encode("ascii", "ignore"))
+    if keeps_ascii and utf8_bytes - ascii_bytes > 0.6 * (len(written) - ascii_bytes):
+        raise RunError(
+            f"{path} is wholly or mostly UTF-8, not {encoding}. Save all of it so, and remove `encoding`."
         )
 
 

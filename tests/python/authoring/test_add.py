@@ -195,7 +195,21 @@ def test_a_guessed_encoding_shows_its_letters_however_late_they_come(analyze, na
     [notice] = analyze(
         ("id,name\n" + f"A,{'a' * 300}\n" * 1000 + f"B,{name}\n").encode(encoding)
     ).options.notices
-    assert f"it has the letters {letters}." in notice and "--encoding" in notice
+    assert f"it has the letters {letters}." in notice and "needs `--encoding cp1250`" in notice
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (["株式会社やまだ商事", "さくら電機株式会社", "トヨタ自動車", "東京ガス"], "cp932"),
+        (["Yıldız Dış Ticaret", "Doğan Çelik İnşaat", "Şahin Gıda Sanayi", "Öztürk Kağıt"], "cp1254"),  # noqa: RUF001
+        (["Болт", "Гайка", "Шайба", *["The weight is not allowed"] * 50], "cp1251"),
+        (["Müller GmbH", "Crème Brûlée SARL", "Muñoz y Peña", "Søren Sørensen"], "cp1252"),
+    ],
+)
+def test_a_legacy_encoding_is_recognized(analyze, names, encoding):
+    text = "id,name\n" + "".join(f"A{n},{name}\n" for n, name in enumerate(names))
+    assert analyze(text.encode(encoding)).options.settings["encoding"] == encoding
 
 
 def test_dates_that_contradict_each_other_settle_nothing(analyze):

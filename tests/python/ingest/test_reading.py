@@ -119,3 +119,26 @@ def test_a_file_in_another_encoding_than_declared_is_refused(tmp_path, written, 
     path.write_text("id,name\n" + "1,a\n" * 9000 + "2,Müller\n", encoding=written)
     with pytest.raises(RunError, match=expected):
         read_file(path, Extract(path=path.name, encoding=declared), tmp_path / "spool")
+
+
+@pytest.mark.parametrize(
+    ("contents", "expected"),
+    [
+        (("name\n" + "Müller\n" * 9).encode() + "Crème\n".encode("cp1252"), "mostly UTF-8, not cp1252"),
+        ("Имя,id\nAnna,4711\n".encode("utf-16"), "line 1, is not cp1252 text"),
+        ("Имя,id\nAnna,4711\n".encode("utf-16-le"), "line 1, is not cp1252 text"),
+    ],
+)
+def test_a_less_obvious_mismatch_of_encodings_is_refused_too(tmp_path, contents, expected):
+    path = tmp_path / "file.csv"
+    path.write_bytes(contents)
+    with pytest.raises(RunError, match=expected):
+        read_file(path, Extract(path=path.name, encoding="cp1252"), tmp_path / "spool")
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Müller, „Fuß“", "cp1252"), ("山田商事", "cp932")])
+def test_legacy_text_is_not_mistaken_for_utf8(tmp_path, name, encoding):
+    path = tmp_path / "file.tsv"
+    path.write_text(f"name\n{name}\n", encoding=encoding)
+    raw = read_file(path, Extract(path=path.name, encoding=encoding), tmp_path / "spool")
+    assert duckdb.sql(raw.select).fetchall() == [(2, name)]
