@@ -61,8 +61,7 @@ def _outputs(files: list[Path], out: Path) -> list[Path]:
         is_text = path.suffix.lower() not in (".xlsx", ".parquet", ".jsonl")
         output = out / (path.name if is_text else f"{path.stem}.csv")
         # Some file systems ignore case.
-        if output.name.lower() in by_name:
-            other = by_name[output.name.lower()]
+        if other := by_name.get(output.name.lower()):
             raise ConfigError(f"{other} and {path} would both be written to {output}. Replay them apart.")
         if output.exists() and any(file.exists() and output.samefile(file) for file in files):
             raise ConfigError(f"{output} is an input and would be overwritten. Give --out another folder.")
@@ -75,7 +74,7 @@ def _parse(path: Path, profile: Profile) -> list[_Row]:
     """Parses the rows in the default formats, or else in those that `dq add` would detect."""
     timestamp, value = (_column(path, profile, name) for name in ("timestamp", "value"))
     rows, extract = _rows(profile, timestamp, value), profile.options.extract
-    # Where commas part the cells, a point is a decimal point. Elsewhere 1.234 may be a thousand and more.
+    # Where commas separate the cells, a point is a decimal point. Elsewhere 1.234 may mean 1234.
     is_plain = (extract.file_format != "csv" or extract.cell_separator == ",") and all(map(_has_value, rows))
     if not rows or (is_plain and all(row.local for row in rows)):
         return rows

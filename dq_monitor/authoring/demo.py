@@ -6,7 +6,8 @@ from contextlib import closing
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
-from dq_monitor.authoring.sample import STORY_WEEKS, write_week
+from dq_monitor.authoring.sample.generator import write_week
+from dq_monitor.authoring.sample.tables import STORY_WEEKS
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.history import History
 from dq_monitor.history.records import Alert, RuleDefinition

@@ -42,7 +42,7 @@ class TableLoader:
     table: Table
     warehouse: Warehouse
     project_dir: Path
-    # It is emptied before and after the load, so that a killed run leaves no copy of the data for long.
+    # A folder that is emptied before and after the load, so that a killed run's copy of the data goes soon.
     spool_dir: Path
     day: date
     time_zone: tzinfo
@@ -160,16 +160,16 @@ class TableLoader:
 
     def _check_sizes(self, sizes: list[TableSize], raws: list[RawTable], day: date) -> list[str]:
         """Refuses an extract that lost too many rows, in any source system or in all. Returns any notes."""
-        table, last, sign = self.table, self.last_load, ""
+        table, last, symptom = self.table, self.last_load, ""
         # With a sign of truncation, even a small loss is refused. Many programs never end their last line,
         # so that is a sign only if the last extract did.
         if last and last.ends_with_line_break and not all(raw.ends_with_line_break for raw in raws):
-            sign = "stops in the middle of a line"
+            symptom = "stops in the middle of a line"
         elif last and len(raws) < (last.file_count or 0):
-            sign = f"comes in {plural(len(raws), 'file')} instead of {last.file_count}"
+            symptom = f"comes in {plural(len(raws), 'file')} instead of {last.file_count}"
         for size in sizes:
             now, earlier = size.row_count, self.sizes.up_to(day, table.id, size.source_system)
-            cause = f" and {sign}" if sign and now < earlier.last else ""
+            cause = f" and {symptom}" if symptom and now < earlier.last else ""
             if cause or earlier.doubts(now, table.meta.max_shrink, is_load=True):
                 extract = f"The extract from {size.source_system}" if size.source_system else "The extract"
                 state = f"has {plural(now, 'row')}" if now else "is empty"
@@ -177,8 +177,8 @@ class TableLoader:
                     f"{extract} {state}{cause}, and the table has {earlier.last:,}, so the table is kept. "
                     f"If the extract is right, add `--accept-shrink {table.full_name}`."
                 )
-        note = f"The extract of {table.full_name} {sign}, but has no fewer rows, and was loaded."
-        return [note] if sign else []
+        note = f"The extract of {table.full_name} {symptom}, but has no fewer rows, and was loaded."
+        return [note] if symptom else []
 
     def _describe_drift(self, old: Iterable[str], new: Iterable[str]) -> Iterator[str]:
         """Names the columns that came or went since the last load, or at the first since the declaration."""

@@ -18,7 +18,7 @@ MAX_COLUMNS = 2_000
 MAX_CELL = 1_000_000
 MAX_ROW = 4_000_000
 
-# It stands between the cells of a packed row.
+# The character between the cells of a packed row.
 DELIMITER = "\x1f"
 # Unicode reserves these noncharacters for a program's own use.
 _ESCAPES = {DELIMITER: "\ufdd0", "\0": "\ufdd1", "\r": "\ufdd2", "\n": "\ufdd3"}

@@ -1,7 +1,7 @@
 """Holds a file's values as text in a scratch DuckDB, and counts on them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -31,15 +31,13 @@ class Scratch(NamedTuple):
 
 @contextmanager
 def open_scratch(parent: Path | None = None) -> Iterator[Scratch]:
-    """Opens one in `parent` or the system's temporary folder. A file that cannot be read is a ConfigError."""
+    """Opens a scratch database in `parent`, or the temporary folder. A RunError becomes a ConfigError."""
     with TemporaryDirectory(dir=parent, prefix=".add") as folder:
-        duckdb = open_local_duckdb(Path(folder, "scratch.duckdb"), ZoneInfo("UTC"))
         try:
-            yield Scratch(Path(folder), duckdb)
+            with closing(open_local_duckdb(Path(folder, "scratch.duckdb"), ZoneInfo("UTC"))) as duckdb:
+                yield Scratch(Path(folder), duckdb)
         except RunError as error:
             raise ConfigError(error) from None
-        finally:
-            duckdb.close()
 
 
 @dataclass(eq=False)

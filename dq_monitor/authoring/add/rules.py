@@ -1,4 +1,4 @@
-"""Suggests the rules that a file keeps, and those that it nearly keeps, which find its defects."""
+"""Suggests the rules that a file's rows pass, and those that nearly all pass, which find its defects."""
 
 import re
 from collections import Counter

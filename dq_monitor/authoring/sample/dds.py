@@ -4,7 +4,6 @@ from datetime import timedelta
 from itertools import cycle
 
 from dq_monitor.authoring.sample.companies import digits, trade_names
-from dq_monitor.authoring.sample.defects import plant
 from dq_monitor.authoring.sample.tables import WORDS, SampleWeek
 
 
@@ -23,7 +22,7 @@ def generate(sample: SampleWeek) -> None:
         producers.add("DDS", number=number, country=country, licensed=licensed, **names, **numbers)
 
     for table in (states, producers):
-        for row in plant(table, "any", table.rows)["country_spelled_out"]:
+        for row in table.plant("any", table.rows)["country_spelled_out"]:
             spellings = WORDS["country_spellings"][row["COUNTRY"]]
             row["COUNTRY"] = spellings[int(str(row[table.spec.key[0]])) % len(spellings)]
     # An invalid value that becomes NULL is then a missing one.

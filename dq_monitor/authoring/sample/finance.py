@@ -3,9 +3,8 @@
 from datetime import timedelta
 from itertools import product
 
-from dq_monitor.authoring.sample.defects import EntryWeek, entry_weeks, plant
 from dq_monitor.authoring.sample.structure import COMPANY_CODES, COST_CENTRES
-from dq_monitor.authoring.sample.tables import WORDS, Row, SampleTable, SampleWeek
+from dq_monitor.authoring.sample.tables import WORDS, EntryWeek, Row, SampleTable, SampleWeek
 
 _DOCUMENTS_A_WEEK = {"WP1": 60, "PF1": 48, "BW": 24}
 _DOCUMENT_TYPES = ("KR", "DR", "KR", "KZ")
@@ -17,7 +16,7 @@ def generate(sample: SampleWeek) -> None:
     _add_accounts(sample.tables["SKA1"])
     headers, lines = sample.tables["BKPF"], sample.tables["BSEG"]
     outage = headers.spec.failing_weeks["bw_postings_are_arriving"]
-    for week in entry_weeks(sample):
+    for week in sample.entry_weeks():
         headers.random, first = sample.random("BKPF", week.sunday), len(headers.rows)
         for system, count in _DOCUMENTS_A_WEEK.items():
             for position in range(count):
@@ -33,8 +32,8 @@ def _add_accounts(table: SampleTable) -> None:
         for position in range(accounts["count"]):
             table.add(system, number=accounts["first"] + position, **accounts)
     never_posted = [row for row in table.rows if int(str(row["SAKNR"])) % 1000 >= _POSTED_ACCOUNTS]
-    plant(table, "profit_and_loss", [row for row in never_posted if row["KTOKS"] == "PL"])
-    plant(table, "balance_sheet", [row for row in never_posted if row["KTOKS"] != "PL"])
+    table.plant("profit_and_loss", [row for row in never_posted if row["KTOKS"] == "PL"])
+    table.plant("balance_sheet", [row for row in never_posted if row["KTOKS"] != "PL"])
 
 
 def _post(headers: SampleTable, lines: SampleTable, system: str, week: EntryWeek, position: int) -> None:
@@ -61,16 +60,16 @@ def _plant_in_documents(headers: SampleTable, lines: SampleTable, week: EntryWee
         return [row for row in rows if row["BLART"] == kind and system in (None, row["source_system"])]
 
     dates = {"backdated": week.sunday - timedelta(days=45), "next_year": week.sunday + timedelta(days=365)}
-    late = plant(headers, "payments", of_type("KZ"), week, dates=dates)["late"]
+    late = headers.plant("payments", of_type("KZ"), week, dates=dates)["late"]
     for row in late + lines.related(headers, late):
         row["GJAHR"] = str(dates["backdated"].year)
 
-    sales = plant(headers, "sales", of_type("DR"), week, lasting=2)
+    sales = headers.plant("sales", of_type("DR"), week, lasting=2)
     lines.withhold(lines.related(headers, sales["without_lines"]))
     headers.withhold(sales["without_header"])
-    plant(headers, "bw_invoices", of_type("KR", "BW"), week, lasting=1)
-    pf1 = plant(headers, "pf1_invoices", of_type("KR", "PF1"), week, lasting=3)
+    headers.plant("bw_invoices", of_type("KR", "BW"), week, lasting=1)
+    pf1 = headers.plant("pf1_invoices", of_type("KR", "PF1"), week, lasting=3)
     lines.withhold(lines.related(headers, pf1["untaxed"], BUZEI="002"))
-    wp1 = plant(headers, "wp1_invoices", of_type("KR", "WP1"), week, lasting=3)
+    wp1 = headers.plant("wp1_invoices", of_type("KR", "WP1"), week, lasting=3)
     # Without a side or an amount, a line drops out of its document's sum.
     lines.failing["debits_equal_credits"] += lines.related(headers, wp1["sideless"] + wp1["unreadable"])

@@ -2,7 +2,6 @@
 
 from datetime import date, timedelta
 
-from dq_monitor.authoring.sample.defects import plant
 from dq_monitor.authoring.sample.structure import COMPANY_CODES, COST_CENTRES, MANAGERS
 from dq_monitor.authoring.sample.tables import OPEN_END, WORDS, Row, SampleTable, SampleWeek
 
@@ -27,10 +26,10 @@ def generate(sample: SampleWeek) -> None:
         _add_jobs(jobs, number, hired, left)
 
     for table in (persons, details, emails):
-        plant(table, "staff", _rows_of(table, _STAFF))
-    plant(employments, "leavers", _rows_of(employments, _LEAVERS), dates={"long_ago": sample.new_year(30)})
+        table.plant("staff", _rows_of(table, _STAFF))
+    employments.plant("leavers", _rows_of(employments, _LEAVERS), dates={"long_ago": sample.new_year(30)})
     current = (job for job in _rows_of(jobs, _STAFF) if job["endDate"] == OPEN_END)
-    planted = plant(jobs, "current", current, dates={"last_new_year": sample.new_year(1)})
+    planted = jobs.plant("current", current, dates={"last_new_year": sample.new_year(1)})
     for employment in employments.related(jobs, planted["of_leavers"]):
         employment["endDate"] = sample.sunday(-2)
     employments.withhold(lost := employments.related(jobs, planted["without_employment"]))

@@ -3,8 +3,7 @@
 from datetime import date, timedelta
 
 from dq_monitor.authoring.sample.companies import add_partners, regular_rows
-from dq_monitor.authoring.sample.defects import EntryWeek, entry_weeks, plant
-from dq_monitor.authoring.sample.tables import Row, SampleTable, SampleWeek
+from dq_monitor.authoring.sample.tables import EntryWeek, Row, SampleTable, SampleWeek
 from dq_monitor.quality.forecast import is_workday
 
 _ORDERS_A_WEEK = {"WP1": 50, "PF1": 35, "BW": 15}
@@ -27,16 +26,16 @@ def generate(sample: SampleWeek) -> None:
     customers, sales_areas, orders = (sample.tables[name] for name in ("KNA1", "KNVV", "VBAK"))
     add_partners(customers, sales_areas, _ORDERS_A_WEEK, _BLOCKED, _REGULAR)
     for table in (customers, sales_areas):
-        plant(table, "regular", regular_rows(table, _REGULAR))
-    for week in entry_weeks(sample):
+        table.plant("regular", regular_rows(table, _REGULAR))
+    for week in sample.entry_weeks():
         if week.age or not orders.fails("sales_orders_are_arriving"):
             orders.random = sample.random("VBAK", week.sunday)
             rows = [
                 _order(orders, name, week, n) for name, count in _ORDERS_A_WEEK.items() for n in range(count)
             ]
-            plant(orders, "web_shop", rows[:30], week, lasting=1)
+            orders.plant("web_shop", rows[:30], week, lasting=1)
             dates = {"month_ago": week.sunday - timedelta(days=30)}
-            plant(orders, "others", rows[30:], week, lasting=3, dates=dates)
+            orders.plant("others", rows[30:], week, lasting=3, dates=dates)
     _add_deliveries(sample, sample.tables["LIKP"])
 
 

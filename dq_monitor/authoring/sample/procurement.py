@@ -3,7 +3,6 @@
 from itertools import product
 
 from dq_monitor.authoring.sample import companies
-from dq_monitor.authoring.sample.defects import entry_weeks, plant
 from dq_monitor.authoring.sample.structure import COMPANY_CODES
 from dq_monitor.authoring.sample.tables import SampleTable, SampleWeek
 
@@ -16,11 +15,11 @@ _BLOCKED, _REGULAR = range(300_000, 300_006), range(300_016, 300_260)
 def generate(sample: SampleWeek) -> None:
     vendors, accounts = sample.tables["LFA1"], sample.tables["LFBK"]
     companies.add_partners(vendors, accounts, _ORDERS_A_WEEK, _BLOCKED, _REGULAR)
-    for row in plant(accounts, "regular", companies.regular_rows(accounts, _REGULAR))["orphans"]:
+    for row in accounts.plant("regular", companies.regular_rows(accounts, _REGULAR))["orphans"]:
         archived_vendor = companies.company("DE", int(str(row["LIFNR"])) + 100_000)
         accounts.fill(row, accounts.spec.columns, archived_vendor)
 
-    planted = plant(vendors, "regular", companies.regular_rows(vendors, _REGULAR))
+    planted = vendors.plant("regular", companies.regular_rows(vendors, _REGULAR))
     accounts.withhold(accounts.related(vendors, planted["without_account"]))
     # Nobody enters the bank details again for a vendor that is created a second time.
     vendors.failing["vendor_has_bank_account"] += planted["twins"] + planted["without_account"]
@@ -35,18 +34,18 @@ def _add_materials(table: SampleTable) -> None:
         row = table.add(system, number=number, groups=groups, net=net, gross=net * 1.1)
         row["EAN11"] = companies.digits("20###########", number) if random.random() < 0.6 else ""
         row["LVORM"] = "X" if random.random() < 0.03 else ""
-    plant(table, "in_use", (row for row in table.rows if not row["LVORM"]))
+    table.plant("in_use", (row for row in table.rows if not row["LVORM"]))
 
 
 def _add_orders(sample: SampleWeek, table: SampleTable) -> None:
     vendors = [f"{number:010}" for number in _REGULAR]
-    for week in entry_weeks(sample):
+    for week in sample.entry_weeks():
         table.random, first = sample.random("EKKO", week.sunday), len(table.rows)
         delivered = "X" if week.age >= _WEEKS_TO_DELIVER else ""
         for system, count in _ORDERS_A_WEEK.items():
             lists = {"companies": COMPANY_CODES[system], "vendors": vendors}
             for serial, day in map(week.document, range(count)):
                 table.add(system, serial=serial, day=day, delivered=delivered, **lists)
-        unreleased = plant(table, "any", table.rows[first:], week, lasting=4)["unreleased"]
+        unreleased = table.plant("any", table.rows[first:], week, lasting=4)["unreleased"]
         # Orders of the last two weeks are still within their 14 days.
         table.failing["purchase_order_is_released_within_14_days"] += unreleased if week.age >= 2 else []

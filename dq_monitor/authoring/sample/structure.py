@@ -4,7 +4,6 @@ from datetime import timedelta
 from itertools import cycle
 
 from dq_monitor.authoring.sample.companies import EU_COUNTRIES, company
-from dq_monitor.authoring.sample.defects import plant
 from dq_monitor.authoring.sample.tables import OPEN_END, SampleTable, SampleWeek
 
 _CONTROLLING_AREAS = {"WP1": 1000, "PF1": 2000}
@@ -25,8 +24,8 @@ def generate(sample: SampleWeek) -> None:
         for code in range(area + 1, area + 31):
             plants.add(system, **company(EU_COUNTRIES[code % len(EU_COUNTRIES)], code))
     dormant = [row for row in companies.rows if row["BUKRS"] not in COMPANY_CODES[str(row["source_system"])]]
-    plant(companies, "any", companies.rows)
-    plant(plants, "any", plants.rows)
+    companies.plant("any", companies.rows)
+    plants.plant("any", plants.rows)
     if companies.fails("all_company_codes_are_delivered"):
         companies.withhold(dormant)
 
@@ -34,7 +33,7 @@ def generate(sample: SampleWeek) -> None:
     dates = {"last_new_year": sample.new_year(1), "long_ago": sample.new_year(20), "soon": sample.sunday(10)}
     for name, add_rows in (("CEPC", _add_profit_centres), ("CSKS", _add_cost_centres)):
         add_rows(sample, table := sample.tables[name])
-        plant(table, "current", (row for row in table.rows if row["DATBI"] == OPEN_END), dates=dates)
+        table.plant("current", (row for row in table.rows if row["DATBI"] == OPEN_END), dates=dates)
 
 
 def _add_profit_centres(sample: SampleWeek, table: SampleTable) -> None:

@@ -1,14 +1,18 @@
-"""The sample's tables: what specs/*.yml declares of each, its rows in one week, and which of them fail."""
+"""The sample's tables: what specs/*.yml declares of each, its rows in one week, and the defects in them.
+
+A row is handed out for one defect only. So no defect can hide or cause another, and the generator need not
+evaluate any rule to know what fails.
+"""
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, timedelta
 from functools import cache
 from operator import itemgetter, methodcaller
 from pathlib import Path
 from random import Random
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import yaml
 
@@ -20,9 +24,26 @@ Row = dict[str, str | date]
 RowKey = tuple[str | None, ...]
 
 STORY_WEEKS = 12
+# Documents stay in the extracts for this many weeks.
+_WINDOW_WEEKS = 6
 OPEN_END = date(9999, 12, 31)
 # The SAP systems, with their clients.
 _CLIENTS = {"WP1": "100", "PF1": "200", "BW": "001"}
+_EDITS: dict[str, Callable[[str], str]] = {
+    "lower_case": str.lower,
+    "drop_first_character": lambda text: text[1:],
+    "drop_leading_zeros": lambda text: text.lstrip("0"),
+    "drop_at_sign": lambda address: address.replace("@", " "),
+    "drop_country_prefix": lambda vat_number: vat_number[2:],
+    "untidy_country_prefix": lambda vat_number: f"{vat_number[:2].lower()} {vat_number[2:]}",
+    "three_letter_country": lambda code: WORDS["countries"][code]["alpha_3"],
+    "zero_check_digits": lambda iban: f"{iban[:2]}00{iban[4:]}",
+    "wrong_last_digit": lambda iban: f"{iban[:-1]}{(int(iban[-1]) + 1) % 10}",
+    "next_month": lambda month: f"{int(month) % 12 + 1:02}",
+    "renumber": lambda number: f"00005{number[5:]}",
+    "start_with_nine": lambda number: f"9{number[1:]}",
+    "inflate": lambda amount: f"{1_500_000 + int(amount.replace('.', ''))}.00",
+}
 
 
 class Defect(Declared):
@@ -33,7 +54,7 @@ class Defect(Declared):
     rows: Mapping[int, int]
     # New values by column. A template may also name the row's own columns.
     set: Mapping[str, Value] = {}
-    # By column, the name of a function in defects.EDITS.
+    # By column, the name of a function in _EDITS.
     edit: Mapping[str, str] = {}
     # Changes a copy of each row instead. With `duplicate` both rows fail, and with `extra` only the copy.
     copy_as: Literal["duplicate", "extra"] | None = None
@@ -75,6 +96,19 @@ SPECS = {
 }
 
 
+class EntryWeek(NamedTuple):
+    """A week whose documents are in the extract. The current week's age is 0."""
+
+    sunday: date
+    story_week: int
+    age: int
+
+    def document(self, position: int) -> tuple[str, date]:
+        """Returns a document's serial number and its day, which is Monday to Friday in turn."""
+        serial = f"{self.sunday.toordinal() // 7 % 100_000:05}{position:03}"
+        return serial, self.sunday - timedelta(days=6 - position % 5)
+
+
 class SampleWeek:
     """Everything that the systems send on one Sunday. After its last week, the story starts again."""
 
@@ -86,6 +120,10 @@ class SampleWeek:
 
     def sunday(self, story_week: int) -> date:
         return self.today + timedelta(weeks=story_week - self.story_week)
+
+    def entry_weeks(self) -> list[EntryWeek]:
+        weeks = range(self.story_week - _WINDOW_WEEKS + 1, self.story_week + 1)
+        return [EntryWeek(self.sunday(week), week, self.story_week - week) for week in weeks]
 
     def new_year(self, years_ago: int) -> date:
         """Returns a first of January that stays the same throughout the story, for dates in master data."""
@@ -139,6 +177,54 @@ class SampleTable:
         """Leaves rows out of the extract, and with them whatever was planted in them."""
         if withheld := set(map(id, rows)):
             self.rows = [row for row in self.rows if id(row) not in withheld]
+
+    def plant(
+        self,
+        group: str,
+        candidates: Iterable[Row],
+        entered: EntryWeek | None = None,
+        lasting: int = _WINDOW_WEEKS,
+        dates: Mapping[str, date] = {},
+    ) -> dict[str, list[Row]]:
+        """Plants a group of defects in the candidates, and returns the rows of each defect by its `name`.
+
+        In master data, a defect's `rows` counts open cases: a rise adds rows, and a fall fixes the oldest.
+        In the documents `entered` in one week it counts the new cases, which stay for `lasting` weeks.
+        The candidates must be the same in every week that has them. Templates may name the `dates`.
+        """
+        clean, planted = list(candidates), {}
+        self.sample.random("defects", self.name, *([entered.sunday] if entered else [])).shuffle(clean)
+        for defect in self.spec.defects[group]:
+            if entered:
+                # The weeks before the story are like its first.
+                count = defect.count(max(entered.story_week, 0)) if entered.age < lasting else 0
+                reserved = appeared = count
+            else:
+                # The whole story's rows are set aside, so that the next defect's stay the same every week.
+                week = self.sample.story_week
+                rises = [max(0, defect.count(w) - defect.count(w - 1)) for w in range(STORY_WEEKS)]
+                count, reserved, appeared = defect.count(week), sum(rises), sum(rises[: week + 1])
+            if reserved > len(clean):
+                raise ValueError(f"The story needs more clean rows than {self.name} has.")
+            rows, clean = clean[appeared - count : appeared], clean[reserved:]
+            planted[defect.name] = self._spoil(defect, rows, dates)
+        return planted
+
+    def _spoil(self, defect: Defect, rows: list[Row], dates: Mapping[str, date]) -> list[Row]:
+        """Applies a defect and records its failing rows. Returns the given rows, or their copies."""
+        chosen = [self.copy(row) for row in rows] if defect.copy_as else rows
+        target = self.sample.tables[defect.in_table or self.name]
+        spoiled = target.related(self, chosen, **defect.where) if defect.in_table else chosen
+        for row in spoiled:
+            target.fill(row, defect.set, {**row, **dates})
+            row.update({column: _EDITS[edit](str(row[column])) for column, edit in defect.edit.items()})
+        failing = rows + spoiled if defect.copy_as == "duplicate" else spoiled
+        for rule in defect.rules:
+            target.failing[rule] += failing
+            for layer in ("silver", "gold") if rule in self.spec.layered else ():
+                is_repaired = defect.repaired_in in ("silver", layer)
+                target.failing[f"{rule}_in_{layer}"] += [] if is_repaired else failing
+        return chosen
 
     def fails(self, rule: str) -> bool:
         """Tells whether a rule about the whole table fails in this week."""

@@ -136,29 +136,29 @@ class Service(Transport):
         if feed.sap_client:
             options["sap-client"] = feed.sap_client
         super().__init__(feed.url, feed.timeout_seconds, options)
-        self._feed = feed
+        self.feed = feed
         self._headers = {"OData-MaxVersion": "4.0"} if feed.protocol == "v4" else {}
 
     def get(self, url: str, headers: Mapping[str, str], parse: Callable[[Response], T]) -> T:
-        """Returns the parsed answer. `parse` raises a Setback to have the request repeated."""
+        """Returns the parsed answer. `parse` raises a RetryableError to have the request repeated."""
         return with_retries(self.name, lambda: parse(self._checked(self._send_logged_on(url, headers))))
 
     def resolve(self, link: str, base: str) -> str:
         """Returns the address of a link that the server sent, unless it leads to another origin."""
         with suppress(ValueError):
             target = urlsplit(urljoin(base, link))
-            if is_same_origin(target.geturl(), self._feed.url) and "@" not in target.netloc:
+            if is_same_origin(target.geturl(), self.feed.url) and "@" not in target.netloc:
                 # This is our own spelling of the host, so that no two parsers can disagree about it.
-                return urlunsplit((*urlsplit(self._feed.url)[:2], target.path, target.query, ""))
+                return urlunsplit((*urlsplit(self.feed.url)[:2], target.path, target.query, ""))
         raise RunError(
             f"{self.name} pointed to another host, port or scheme, which was not followed. "
             "Use that host in `url`, have the proxy rewrite links, or set `paging: offset`."
         )
 
     def _send_logged_on(self, url: str, headers: Mapping[str, str]) -> Response:
-        auth, had_logged_on = self._feed.auth, "Authorization" in self._headers
+        auth, had_logged_on = self.feed.auth, "Authorization" in self._headers
         if auth and not had_logged_on:
-            self._headers["Authorization"] = _authorization(self._feed, auth)
+            self._headers["Authorization"] = _authorization(self.feed, auth)
         response = self.send(url, {**self._headers, **headers})
         # With the cookies, this keeps SuccessFactors from opening a session for each page.
         if (token := response.headers.get(_CSRF)) and token.lower() != "required":

@@ -16,7 +16,7 @@ from requests import Response
 from dq_monitor.common.errors import RunError
 from dq_monitor.common.retrying import RetryableError
 from dq_monitor.ingest.odata.client import Service
-from dq_monitor.project.ingest_declarations import ENTITY_SET_PATH, Feed
+from dq_monitor.project.ingest_declarations import ENTITY_SET_PATH
 
 Entity = dict[str, str | None]
 
@@ -39,7 +39,7 @@ class Property:
     type: str
     is_nullable: bool
     is_sortable: bool
-    # v2 has no type for a date, so SAP marks the timestamps that are one.
+    # v2 has no type for a date, so SAP annotates the timestamps that are one.
     is_date: bool
 
 
@@ -89,8 +89,8 @@ class EntityType:
                 yield path, value
 
 
-def read_entity_type(service: Service, feed: Feed) -> EntityType:
-    address = urlsplit(feed.url)
+def read_entity_type(service: Service) -> EntityType:
+    feed, address = service.feed, urlsplit(service.feed.url)
     path = ENTITY_SET_PATH.fullmatch(address.path)
     assert path
     # The whole of SuccessFactors' metadata is very large.
@@ -103,8 +103,7 @@ def read_entity_type(service: Service, feed: Feed) -> EntityType:
     if (version == "v4") != (feed.protocol == "v4"):
         raise RunError(f"{service.name} speaks OData {version}. Set `protocol: {version}`.")
     schemas = _Schemas(document)
-    element = schemas.type_of(path["entity_set"], path["navigation"])
-    if element is None:
+    if (element := schemas.type_of(path["entity_set"], path["navigation"])) is None:
         raise RunError(
             f"{service.name} is not an entity set in the service's $metadata. "
             "Check the end of `url`, and its letter case."

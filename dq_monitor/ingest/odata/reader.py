@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, date, datetime, time
 from hashlib import blake2b
-from typing import NamedTuple
 
 from requests import Response
 
@@ -22,6 +21,8 @@ _SET_ON_CREATION = {"lastModifiedDateTime", "lastModifiedOn"}
 # Edm.DateTime often holds only a date, which any later hour of that day would pass over.
 _V2_LITERALS = {"Edm.DateTime": "datetime'{day}T00:00:00'", "Edm.DateTimeOffset": "datetimeoffset'{moment}Z'"}
 _V4_LITERALS = {"Edm.Date": "{day}", "Edm.DateTimeOffset": "{moment}Z"}
+# A page's rows, the service's count of all rows, and the link to the next page.
+_Page = tuple[list[Entity], int | None, str | None]
 
 
 def read_entities(
@@ -36,7 +37,7 @@ def read_entities(
     # A nameless database spills to a temporary file, so the keys of a big table do not fill the memory.
     with closing(Service(feed)) as service, closing(sqlite3.connect("", check_same_thread=False)) as seen:
         seen.execute("create table seen (digest blob primary key) without rowid")
-        pager = _Pager(service, feed, key, day, since)
+        pager = _Pager(service, key, day, since)
         for rows in pager.by_offset() if feed.pages_by == "offset" else pager.by_link():
             try:
                 # A key that repeats within one page is the source's own duplicate, for a rule to find.
@@ -56,22 +57,15 @@ def read_entities(
         )
 
 
-class _Page(NamedTuple):
-    url: str
-    rows: list[Entity]
-    total: int | None
-    next_link: str | None
-
-
 class _Pager:
     """Fetches the pages of one query, and notes how many rows the service says that it has."""
 
     def __init__(
-        self, service: Service, feed: Feed, key: Sequence[str], day: date, since: date | datetime | None
+        self, service: Service, key: Sequence[str], day: date, since: date | datetime | None
     ) -> None:
-        self._service, self._name, self._feed = service, service.name, feed
-        self._entity_type = read_entity_type(service, feed)
-        options, self.identity = _plan_query(feed, self._entity_type, key, day, since)
+        self._service, self._name, self._feed = service, service.name, service.feed
+        self._entity_type = read_entity_type(service)
+        options, self.identity = _plan_query(service.feed, self._entity_type, key, day, since)
         self._url = with_options(service.name, options)
         self.received = 0
         self.expected: int | None = None
@@ -81,14 +75,14 @@ class _Pager:
         url, empty_pages, feed = self._url, 0, self._feed
         headers = {} if feed.is_successfactors else {"Prefer": f"odata.maxpagesize={feed.page_size}"}
         while empty_pages < _MAX_EMPTY_PAGES:
-            page = self._fetch(url, headers)
+            rows, total, next_link = self._fetch(url, headers)
             # The first count holds, since a link may hide an offset, so that a deletion loses another row.
-            self.expected = page.total if self.expected is None else self.expected
-            empty_pages = 0 if page.rows else empty_pages + 1
-            yield page.rows
-            if not page.next_link:
+            self.expected = total if self.expected is None else self.expected
+            empty_pages = 0 if rows else empty_pages + 1
+            yield rows
+            if not next_link:
                 return
-            url = self._service.resolve(page.next_link, page.url)
+            url = self._service.resolve(next_link, url)
         raise RunError(f"{self._name} sent {empty_pages} empty pages in a row. Set `paging: offset`.")
 
     def by_offset(self) -> Iterator[list[Entity]]:
@@ -99,7 +93,7 @@ class _Pager:
         overlap: list[bytes] = []
         while True:
             window = {"$top": str(self._feed.page_size), "$skip": str(self.received - len(overlap))}
-            _, rows, total, next_link = self._fetch(with_options(self._url, window), {})
+            rows, total, next_link = self._fetch(with_options(self._url, window), {})
             if len(rows) > self._feed.page_size:
                 raise RunError(f"{self._name} ignores $top. Set `paging: server`.")
             if [self.digest(row) for row in rows[: len(overlap)]] != overlap:
@@ -122,13 +116,15 @@ class _Pager:
         return blake2b(repr(identity).encode(), digest_size=16).digest()
 
     def _fetch(self, url: str, headers: dict[str, str]) -> _Page:
-        page = self._service.get(url, {"Accept": "application/json", **headers}, self._parse)
-        if self._feed.check_count and self.expected is None and page.total is None:
+        rows, total, next_link = self._service.get(
+            url, {"Accept": "application/json", **headers}, self._parse
+        )
+        if self._feed.check_count and self.expected is None and total is None:
             raise RunError(
                 f"{self._name} does not count its rows, so a load that is cut short could pass. "
                 "Set `check_count: false` to accept that."
             )
-        return page
+        return rows, total, next_link
 
     def _parse(self, response: Response) -> _Page:
         try:
@@ -149,7 +145,7 @@ class _Pager:
         if not isinstance(link, str | None) or not all(isinstance(entity, dict) for entity in sent):
             raise self._not_a_page()
         rows = [self._entity_type.flatten(entity) for entity in sent]
-        return _Page(response.url, rows, int(count) if str(count).isdecimal() else None, link)
+        return rows, int(count) if str(count).isdecimal() else None, link
 
     def _not_a_page(self) -> RunError:
         return RunError(f"{self._name} did not answer with rows in JSON. Check `url` and `protocol`.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, filterfalse
 
 from dq_monitor.common.errors import RunError, plural
 from dq_monitor.ingest.raw_table import DELIMITER, RawTable, unpack
@@ -86,13 +86,11 @@ def _is_blank(row: Row) -> bool:
 
 def _flag_total(rows: Iterator[Row], label: str) -> Iterator[Row]:
     """Yields the last row as a total if it has the declared label. Otherwise it is a record."""
-    last = None
-    for row in rows:
-        if not _is_blank(row):
-            if last:
-                yield last
+    rows = filterfalse(_is_blank, rows)
+    if last := next(rows, None):
+        for row in rows:
+            yield last
             last = row
-    if last:
         line, packed, text = last
         yield line, TOTAL if isinstance(packed, str) and _has_label(unpack(packed), label) else packed, text
 

@@ -9,7 +9,7 @@ import pytest
 from support.sandbox import REPOSITORY, Sandbox, dq, path_of, read_csv
 from support.scorecards import packed_data, shown_rules
 
-from dq_monitor.authoring.sample import write_week
+from dq_monitor.authoring.sample.generator import write_week
 from dq_monitor.authoring.sample.marketing import half_load_week
 from dq_monitor.project import Project
 

@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 import yaml
 
-from dq_monitor.authoring.sample import write_week
+from dq_monitor.authoring.sample.generator import write_week
 
 STAGING = Path(__file__).parents[3] / "models" / "staging"
 START = date(2026, 10, 4)
