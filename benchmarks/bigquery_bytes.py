@@ -20,8 +20,9 @@ from workload import DUCKDB_CONFIG, PARENT, REFERENCE_ROWS, TABLE
 from dq_monitor.history import History, OpenAttempt
 from dq_monitor.history.records import Run
 from dq_monitor.project import Project
-from dq_monitor.quality.rules import define_rules, read_rules
-from dq_monitor.quality.scan import Scan, Store
+from dq_monitor.quality.rules.definitions import define_rules
+from dq_monitor.quality.rules.reader import read_rules
+from dq_monitor.quality.scan.context import Scan, Store
 from dq_monitor.quality.scan.evaluation import evaluate_all
 
 sys.path.append(str(ROOT / "tests" / "python"))

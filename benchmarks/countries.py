@@ -11,7 +11,8 @@ from pathlib import Path
 from babel import Locale
 from harness import ROOT, markdown_table, positive, progress
 
-from dq_monitor.cleaning.matching import Matcher, country_matcher
+from dq_monitor.cleaning.matching.countries import country_matcher
+from dq_monitor.cleaning.matching.matcher import Matcher
 
 # A value and its country, or None if it is not one.
 Labelled = tuple[str, str | None]

@@ -15,7 +15,7 @@ with duckdb.connect('bare.duckdb') as database:
     database.execute("create table {TABLE} as from read_csv('{TABLE}.csv')")"""
 # All that Python does with a file's rows. DuckDB does the rest, within its own memory limit.
 _READER = """import sys, pathlib
-from dq_monitor.ingest.readers import read_file
+from dq_monitor.ingest.readers.formats import read_file
 from dq_monitor.project import Extract
 print(read_file(pathlib.Path(sys.argv[1]), Extract(path=sys.argv[1]), pathlib.Path('spool')).rows)"""
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
 
-from dq_monitor.quality.forecast import is_workday
+from dq_monitor.quality.forecast.calendars import is_workday
 
 COUNTRY = "DE"
 _START = datetime.fromisoformat("2022-01-03")

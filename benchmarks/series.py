@@ -14,7 +14,8 @@ from typing import Any
 from harness import BIN, ROOT, WORK, BenchmarkError, cleared, markdown_table, progress, run
 from made_series import write_made_series
 
-from dq_monitor.quality.forecast import Point, judge
+from dq_monitor.quality.forecast.incidents import judge
+from dq_monitor.quality.forecast.series import Point
 
 PROPHET_VERSION = "1.5.0"
 

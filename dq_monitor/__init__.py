@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from dq_monitor.common.errors import TransientFault
 
 if TYPE_CHECKING:
-    from dq_monitor.pipeline import run
+    from dq_monitor.pipeline.runner import run
     from dq_monitor.pipeline.status import status
 
 __all__ = ["TransientFault", "run", "status"]
@@ -18,7 +18,7 @@ def __getattr__(name: str) -> Any:
     # The pipeline imports dbt, which `dq --help` should not wait for.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from dq_monitor.pipeline import run
+    from dq_monitor.pipeline.runner import run
     from dq_monitor.pipeline.status import status
 
     return run if name == "run" else status

@@ -13,7 +13,9 @@ from dq_monitor.common.errors import ConfigError, plural, suggest
 from dq_monitor.common.files import atomic_open
 from dq_monitor.ingest import casts
 from dq_monitor.project.ingest_declarations import ColumnType
-from dq_monitor.quality.forecast import Grain, Point, Verdict, check_country, judge
+from dq_monitor.quality.forecast.calendars import check_country
+from dq_monitor.quality.forecast.incidents import judge
+from dq_monitor.quality.forecast.series import Grain, Point, Verdict
 
 _GRAINS: dict[str, Grain] = {"hour": "hour", "day": "day", "week": "week"}
 _NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "infinity", "-infinity"}

@@ -22,9 +22,10 @@ from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.advice import require_database
 from dq_monitor.project.location import fails_on_warnings
-from dq_monitor.quality.rules import define_rules, read_rules, with_masked_columns
+from dq_monitor.quality.rules.definitions import define_rules
+from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.shapes import Broken, Rule, Series
-from dq_monitor.quality.scan import Scan, Store
+from dq_monitor.quality.scan.context import Scan, Store
 from dq_monitor.quality.scan.evaluation import PlannedPass, explain
 from dq_monitor.stewardship.waivers.seed import read_waivers
 from dq_monitor.warehouse import AccessError, QueryError, Warehouse
@@ -64,8 +65,8 @@ def check_project(project: Project, select: str | None) -> CheckReport:
         notes.append("By dbt's warn_error, a test that only warns counts as failed.")
         of_dbt = (outcome for test, outcome in zip(tests, outcomes, strict=True) if test.is_known_to_dbt)
         fails |= any(outcome.result.status == "fail" and not outcome.passes_in_dbt for outcome in of_dbt)
-    if project.unit_test_count and select is None:
-        unit_tests = plural(project.unit_test_count, "unit test")
+    if project.parsed.unit_test_count and select is None:
+        unit_tests = plural(project.parsed.unit_test_count, "unit test")
         notes.append(f"dq does not run the project's {unit_tests}. `dbt test --select test_type:unit` does.")
     described.sort(key=lambda rule: (rule["domain"], rule["table"] or "", rule["name"]))
     return CheckReport(described, passes=not (by_dbt.failures or fails), notes=by_dbt.failures + notes)

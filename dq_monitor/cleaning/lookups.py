@@ -39,7 +39,8 @@ class LookupList:
 
     def __init__(self, name: str, project_dir: Path | None) -> None:
         # Its libraries take a while to import.
-        from dq_monitor.cleaning.matching import Matcher, country_matcher
+        from dq_monitor.cleaning.matching.countries import country_matcher
+        from dq_monitor.cleaning.matching.matcher import Matcher
 
         is_builtin = name.lower() == COUNTRIES
         self._matcher = country_matcher() if is_builtin else Matcher(_spellings(name, project_dir))

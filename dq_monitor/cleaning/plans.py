@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from dq_monitor.privacy.cleaned_columns import CleanedColumn, columns_to_hide
+from dq_monitor.privacy.policy import CleanedColumn, columns_to_hide
 from dq_monitor.project import Compiled, Project, Table
 from dq_monitor.warehouse import Dialect, Relation, Sql
 

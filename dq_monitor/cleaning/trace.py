@@ -8,8 +8,7 @@ from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.history import History
 from dq_monitor.history.lock import reading
 from dq_monitor.history.records import Release, Standardization
-from dq_monitor.privacy.cleaned_columns import is_sensitive_in
-from dq_monitor.privacy.policy import error_text
+from dq_monitor.privacy.policy import error_text, is_sensitive_in
 from dq_monitor.project import Project, Table
 from dq_monitor.warehouse import QueryError, Row, Sql, Warehouse
 

@@ -119,13 +119,13 @@ def run(
     as_json: RulesAsJson = False,
 ) -> None:
     """Run the steps ingest, stage, scan, release, model, export and publish."""
-    from dq_monitor import pipeline
+    from dq_monitor.pipeline import runner
     from dq_monitor.pipeline.context import call_directly
     from dq_monitor.pipeline.telemetry import logs_json
 
     # A log in JSON has the steps, notes and failures, and no other lines may come between its own.
     is_logged = logs_json()
-    report = pipeline.run(
+    report = runner.run(
         **vars(options),
         date=date.date() if date else None,
         from_step=from_step,
@@ -251,8 +251,8 @@ def alerts(
     as_json: AsJson = False,
 ) -> None:
     """List the open alerts, grouped by their cause."""
-    from dq_monitor.stewardship.alerts import RunAlerts
     from dq_monitor.stewardship.alerts.commands import list_alerts
+    from dq_monitor.stewardship.alerts.run_alerts import RunAlerts
 
     project = options.project()
     about_runs = [alert.problem for alert in RunAlerts(project).open()]

@@ -17,7 +17,7 @@ def spec(
     options: ProjectOptions, out: Annotated[Path, Option(metavar="DIR", help="The folder for the files.")]
 ) -> None:
     """Write one gcloud spec file for each scan, with no connection."""
-    from dq_monitor.integrations.dataplex import write_specs
+    from dq_monitor.integrations.dataplex.spec_export import write_specs
 
     project = options.project().offline_for_dataplex()
     scan_plan = write_specs(project, out)
@@ -48,7 +48,7 @@ def import_(
     scan: Annotated[str | None, Option(metavar="ID", help="The scan's id, if the file has none.")] = None,
 ) -> None:
     """Turn a scan's rules into dbt tests that fail the same rows and carry on its history."""
-    from dq_monitor.integrations.dataplex import import_spec
+    from dq_monitor.integrations.dataplex.spec_import import import_spec
 
     project = options.project()
     imported = import_spec(project, file, table, scan)
@@ -63,7 +63,7 @@ def import_(
 
 
 def _sync(options: ProjectOptions, *, apply: bool) -> None:
-    from dq_monitor.integrations.dataplex import sync_project
+    from dq_monitor.integrations.dataplex.operations import sync_project
 
     scan_plan, changes = sync_project(options.project(), apply=apply)
     _print_plan(scan_plan)

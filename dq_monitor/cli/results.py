@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from dq_monitor.history.run_state import RunState, StepState
     from dq_monitor.pipeline.report import RunReport
     from dq_monitor.pipeline.status import Status
-    from dq_monitor.stewardship.alerts import Problem
     from dq_monitor.stewardship.alerts.log import LoggedAlert
+    from dq_monitor.stewardship.alerts.run_alerts import Problem
     from dq_monitor.warehouse import Target
 
 _RUNS_SHOWN, _RUNS_SHOWN_OF_A_GRAIN = 10, 3
@@ -153,7 +153,7 @@ def _run_json(state: RunState) -> dict[str, object]:
         "status": state.status,
         "steps": {name: step.status for name, step in steps.items()},
         "seconds": {name: step.seconds for name, step in steps.items() if step.seconds is not None},
-        "faults": [failure for step in steps.values() for failure in step.faults],
+        "faults": [failure for step in steps.values() for failure in step.failures],
     }
 
 

@@ -1,11 +1,9 @@
 """Guesses the encoding of a text file that nobody has declared."""
 
-import re
-from itertools import islice
 from pathlib import Path
 
-# Among all that chardet knows, a table of names fits too many. With cp1250, it misreads many Western files.
-_LEGACY = ("cp1252", "cp1251", "cp1253", "cp1254", "gb18030")
+# Among all that chardet knows, a table fits too many: with cp1250, cp1254 or cp932 it misreads common files.
+_LEGACY = ("cp1252", "cp1251", "cp1253", "gb18030")
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
@@ -15,10 +13,7 @@ def find_encoding(path: Path) -> tuple[str, str | None]:
     from chardet import detect
 
     data = path.read_bytes()
-    sample = _non_latin_words(data) or data
-    # In a short Western file, an umlaut and the letter after it pass for one Japanese character.
-    candidates = _UNICODE + _LEGACY + (() if sample is data else ("cp932",))
-    found = detect(sample, max_bytes=len(sample) + 1, include_encodings=candidates, compat_names=False)
+    found = detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _LEGACY, compat_names=False)
     encoding = found["encoding"]
     if encoding is None or encoding in ("ascii", "utf-8", "utf-8-sig"):
         return "utf-8", None
@@ -27,16 +22,7 @@ def find_encoding(path: Path) -> tuple[str, str | None]:
     notice = (
         f"Read as {encoding}, it has the letters {' '.join(letters[:30])}. "
         "If that is wrong, run this again with --replace and --encoding. "
-        "A file from Central Europe needs `--encoding cp1250`."
+        "A file from Central Europe needs `--encoding cp1250`, from Turkey cp1254, and from Japan cp932."
     )
     # A byte order mark leaves no doubt.
     return encoding, notice if letters and encoding not in ("utf-16", "utf-32") else None
-
-
-def _non_latin_words(data: bytes) -> bytes | None:
-    """Returns the first non-ASCII words if most are not Latin, as a table's ASCII would drown them out."""
-    words = [found[0] for found in islice(re.finditer(rb"[\x80-\xff][@-~\x80-\xff]*", data), 1000)]
-    # In Japanese and Chinese, a character's second byte may look like a Latin letter.
-    not_latin = sum(bool(re.fullmatch(rb"([\x80-\xff][@-~]?){3,}", word)) for word in words)
-    # UTF-16 has NULs, and cannot be cut into words like this.
-    return b" ".join(words) if not_latin * 2 > len(words) and b"\0" not in data else None

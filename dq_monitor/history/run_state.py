@@ -89,7 +89,7 @@ class StepState:
     # done, partial, failed, stale, running or interrupted.
     status: str
     seconds: float | None = None
-    faults: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

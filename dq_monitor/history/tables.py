@@ -38,10 +38,10 @@ _BATCH_ROWS = 20_000
 GOLD_SCAN = "scan_gold"
 # The dq_complete_attempts and dq_complete_scans macros say the same for the DM models.
 _COMPLETE = "status in ('done', 'partial')"
-COMPLETE_SCAN = f"step in ('scan', '{GOLD_SCAN}') and {_COMPLETE}"
+
 _SUBQUERIES = {
     "complete_attempts": f"(select * from $attempts where {_COMPLETE})",
-    "complete_scans": f"(select * from $attempts where {COMPLETE_SCAN})",
+    "complete_scans": f"(select * from $attempts where step in ('scan', '{GOLD_SCAN}') and {_COMPLETE})",
 }
 
 

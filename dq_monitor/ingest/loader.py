@@ -150,7 +150,7 @@ class TableLoader:
 
     def _fetch(self, feed: Feed, since: date | datetime | None) -> RawTable:
         # Its HTTP client takes a while to import.
-        from dq_monitor.ingest.odata import read_entities
+        from dq_monitor.ingest.odata.reader import read_entities
 
         # A feed writes numbers and dates in the default formats.
         extract = Extract(path=feed.url, format="jsonl", source_system=feed.source_system)

@@ -7,7 +7,3 @@ dates     the date of a run, the date of a table's data, and stale inputs
 context   what the steps share: the selected rules, and the tables that those need
 steps     the steps in order, each of which leads to the modules that do its work
 """
-
-from dq_monitor.pipeline.runner import run, run_project
-
-__all__ = ["run", "run_project"]

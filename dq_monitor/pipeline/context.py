@@ -12,7 +12,7 @@ from dq_monitor.history import DataModel, History, OpenAttempt
 from dq_monitor.history.records import RuleDefinition, Run, Waiver
 from dq_monitor.pipeline.request import Request
 from dq_monitor.project import DataTest, Project, Table
-from dq_monitor.quality.rules import define_rules, guards_of
+from dq_monitor.quality.rules.definitions import define_rules, guards_of
 from dq_monitor.stewardship.waivers.seed import read_waivers
 from dq_monitor.warehouse import Warehouse
 

@@ -15,9 +15,9 @@ from dq_monitor.integrations.dataplex.scans import plan_scans
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.project import DataTest
 from dq_monitor.quality.rules.shapes import Broken, RowShape, Rule
-from dq_monitor.quality.scan import Outcome, Scan
+from dq_monitor.quality.scan.context import Scan
 from dq_monitor.quality.scan.failing_rows import FailingRows
-from dq_monitor.quality.scan.outcomes import dbt_verdict, scored
+from dq_monitor.quality.scan.outcomes import Outcome, dbt_verdict, scored
 from dq_monitor.warehouse import QueryError
 
 

@@ -12,10 +12,10 @@ from dq_monitor.common.files import check_writable, nearest_folder
 from dq_monitor.history import History
 from dq_monitor.history.lock import reading
 from dq_monitor.history.records import Run
-from dq_monitor.ingest.odata import read_entities
+from dq_monitor.ingest.odata.reader import read_entities
 from dq_monitor.ingest.source_files import DATE_IN_PATH, find_files, translated_file_errors
 from dq_monitor.integrations.cloud_monitoring import check_metrics
-from dq_monitor.integrations.dataplex import check_dataplex
+from dq_monitor.integrations.dataplex.operations import check_dataplex
 from dq_monitor.integrations.drive.folder import check_drive_folder
 from dq_monitor.integrations.qlik import check_app
 from dq_monitor.pipeline.context import RunContext, call_directly
@@ -25,8 +25,9 @@ from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.project import Extract, Project
 from dq_monitor.project.ingest_declarations import Feed
-from dq_monitor.quality.rules import define_rules, idle_guards
-from dq_monitor.stewardship.alerts import NO_ROUTE, open_route
+from dq_monitor.quality.rules.definitions import define_rules, idle_guards
+from dq_monitor.stewardship.alerts.delivery import open_route
+from dq_monitor.stewardship.alerts.run_alerts import NO_ROUTE
 from dq_monitor.stewardship.waivers.seed import read_waivers
 from dq_monitor.warehouse import Relation, Warehouse
 

@@ -14,11 +14,11 @@ from dq_monitor.privacy.policy import error_text, reads_sensitive
 from dq_monitor.project import DataTest, Project, Tolerance
 from dq_monitor.project.nodes import TestRun
 from dq_monitor.quality.monitors.runner import MonitorRunner
-from dq_monitor.quality.rules import judges_freshness
+from dq_monitor.quality.rules.definitions import is_about_freshness
 from dq_monitor.quality.rules.shapes import Broken, Rule, Series
-from dq_monitor.quality.scan import Outcome, Scan
-from dq_monitor.quality.scan.context import pin_clock
+from dq_monitor.quality.scan.context import Scan, pin_clock
 from dq_monitor.quality.scan.evaluation import evaluate_all
+from dq_monitor.quality.scan.outcomes import Outcome
 from dq_monitor.warehouse import QueryError, Warehouse
 
 IN_DOUBT, HELD_BACK = "is held in doubt", "is held back"
@@ -76,7 +76,8 @@ def unless_data_is_missing(project: Project, test: DataTest, rule: Rule, gaps: M
     if not missing:
         return rule
     table, gap, definition = missing[-1], gaps[missing[-1].id], rule.definition
-    judges_the_gap = judges_freshness(test) or (gap.state == IN_DOUBT and test.kind in _COUNTING_ROWS)
+    counts_its_rows = gap.state == IN_DOUBT and test.kind in _COUNTING_ROWS
+    judges_the_gap = is_about_freshness(test.kind or "") or counts_its_rows
     if judges_the_gap and not isinstance(rule.shape, Broken):
         return rule
     message = f"{table.full_name} {gap.state}."
@@ -116,7 +117,7 @@ def as_under_dbt_test(
 ) -> Iterator[DbtVerdicts]:
     """Runs the on-run-start hooks, whose work the block sees, and the tests that only dbt can judge."""
     ids = [test.id for test in tests if test.needs_dbt and not test.has_missing_table]
-    if not (ids or (project.has_start_hooks and any(test.is_known_to_dbt for test in tests))):
+    if not (ids or (project.parsed.has_start_hooks and any(test.is_known_to_dbt for test in tests))):
         yield DbtVerdicts(project, {}, [])
         return
     warehouse.close()

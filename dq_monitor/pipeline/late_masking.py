@@ -23,7 +23,7 @@ from dq_monitor.project.declarations import Meta
 from dq_monitor.project.lineage import ANY, ColumnSources, Origin, Origins, letters_of
 from dq_monitor.project.nodes import in_build_order, upstream_of, why_sensitive
 from dq_monitor.project.sensitivity import declared_sensitivity, inherited_sensitivity, with_sensitivity
-from dq_monitor.quality.rules import read_rules, with_masked_columns
+from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.rule_table import words_in
 from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule
 from dq_monitor.warehouse import Dialect, Relation

@@ -16,7 +16,7 @@ from dq_monitor.pipeline.request import Request
 from dq_monitor.project import Project
 from dq_monitor.project.project import claim_top_folder
 from dq_monitor.project.template import dm_table_names
-from dq_monitor.quality.rules import idle_guards
+from dq_monitor.quality.rules.definitions import idle_guards
 from dq_monitor.warehouse import Warehouse
 
 _NO_ROUTES = "dq.yml has no route under `alerts`, so nobody will be told when a rule or a run fails."

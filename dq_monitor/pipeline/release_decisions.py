@@ -11,7 +11,7 @@ from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import DataTest, Table
 from dq_monitor.project.builtin_tests import KEEPS_ITS_ROWS
-from dq_monitor.quality.rules import guards_of
+from dq_monitor.quality.rules.definitions import guards_of
 
 
 def decide_releases(context: RunContext) -> list[Release]:

@@ -13,7 +13,7 @@ from dq_monitor.pipeline.domain_views import write_domain_views
 from dq_monitor.pipeline.publishing import write_pages
 from dq_monitor.project import Project
 from dq_monitor.reporting.destination import CSV, WORK_LIST, LocalFolder
-from dq_monitor.stewardship.alerts import AlertLog
+from dq_monitor.stewardship.alerts.log import AlertLog
 
 # The tables that hold the key of a failing row, each with the column that dates it.
 _ROW_TABLES = {records.FailingRow: "run_date", records.Waiver: "run_date", records.Departure: "failed_on"}

@@ -15,9 +15,10 @@ from dq_monitor.pipeline.evaluation import HELD_BACK, IN_DOUBT, Gap, unless_data
 from dq_monitor.pipeline.late_masking import mask_history, record_lineage
 from dq_monitor.pipeline.table_results import DefaultChecks, Scored, count_clean_rows
 from dq_monitor.project import DataTest
-from dq_monitor.quality.rules import list_labels, read_rules, with_masked_columns
+from dq_monitor.quality.rules.definitions import list_labels
+from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.shapes import Broken, Rule
-from dq_monitor.quality.scan import Scan, Store
+from dq_monitor.quality.scan.context import Scan, Store
 from dq_monitor.quality.scan.departures import record_departures
 from dq_monitor.stewardship.waivers.seed import WAIVERS_SEED
 from dq_monitor.warehouse.dialect import HASHED_ID

@@ -22,7 +22,7 @@ from dq_monitor.pipeline.recovery import finishing_command, first_check, startin
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request, run_command
 from dq_monitor.project import Project
-from dq_monitor.stewardship.alerts import Problem, RunAlerts
+from dq_monitor.stewardship.alerts.run_alerts import Problem, RunAlerts
 from dq_monitor.warehouse import Warehouse
 
 # The subjects of problems with a run of all rules, and with a late scorecard.
@@ -261,7 +261,7 @@ def _describe(project: Project, state: RunState, command: str | None) -> Problem
     return Problem(
         _subject(run),
         f"{_run_name(run.run_date, run.grain, run.selection)} {_ENDINGS[state.status]}.",
-        [f"{name}: {failure}" for name, step in failed.items() for failure in step.faults] + gone,
+        [f"{name}: {failure}" for name, step in failed.items() for failure in step.failures] + gone,
         first_check((name, step.status) for name, step in failed.items()),
         command or run_command(select=run.selection, grain=run.grain, **project.options),
     )

@@ -12,8 +12,7 @@ from dq_monitor.pipeline.dates import DataDates
 from dq_monitor.project import DataTest, Table
 from dq_monitor.project.builtin_tests import IS_RECENT, READABLE
 from dq_monitor.quality.rules.shapes import RowShape, Rule
-from dq_monitor.quality.scan import Outcome
-from dq_monitor.quality.scan.outcomes import CleanRows
+from dq_monitor.quality.scan.outcomes import CleanRows, Outcome
 from dq_monitor.warehouse import Sql
 
 _ROW_COUNT = "select count(*) from $table"

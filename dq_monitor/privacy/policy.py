@@ -5,6 +5,7 @@ is stored, so files, pages and alerts cannot show more. Logs and other domains s
 error reaches them only through `error_text`.
 """
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -212,3 +213,29 @@ def error_text(error: Exception, *, is_sensitive: bool) -> str:
         return str(error)
     advice = "dbt shows it, and so does running the SQL of `dq check --explain`."
     return f"{str(error).partition(':')[0]}. {WITHHELD} {advice}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CleanedColumn:
+    name: str
+    # Whether its rule masks or hashes it, and any SQL that the rule's author wrote.
+    hides: bool = False
+    raw_sql: str = ""
+
+    def reads_any(self, names: Iterable[str]) -> bool:
+        words = re.findall(r'"[^"]+"|`[^`]+`|\w+', self.raw_sql.replace("{value}", ""))
+        return not {word.strip('"`').lower() for word in words}.isdisjoint(map(str.lower, names))
+
+
+def is_sensitive_in(layers: Iterable[Table], column: str) -> bool:
+    """Tells whether any layer calls a column sensitive. The helper tables show the values of them all."""
+    return any(table.column_meta(column).sensitive for table in layers)
+
+
+def columns_to_hide(layers: Sequence[Table], columns: Sequence[CleanedColumn]) -> set[str]:
+    """Finds the columns that are sensitive in any layer, that a rule hides, or whose rule reads those."""
+    hidden = {column.name for column in columns if column.hides or is_sensitive_in(layers, column.name)}
+    for column in columns:
+        if column.reads_any(hidden):
+            hidden.add(column.name)
+    return hidden

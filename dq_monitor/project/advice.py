@@ -23,7 +23,7 @@ def how_to_build(project: Project, table: Table | None = None) -> str:
         return f"Build it with {_command('dq run --to stage', options)}."
     # A relative path in a profile starts at the folder that dbt is run in.
     options.pop("--project-dir", None)
-    if table and (ours or (project.default_selector and table.kind != "source")):
+    if table and (ours or (project.parsed.default_selector and table.kind != "source")):
         # The whole project has gold tables, which only a run may release, or a selector may leave it out.
         options["--select"] = f"+{table.full_name}"
     # A failing test would make dbt skip the models below it.

@@ -34,37 +34,25 @@ class DbtProject:
 
     @cached_property
     def tables(self) -> dict[str, Table]:
-        return self._parsed.tables
-
-    @property
-    def unit_test_count(self) -> int:
-        return self._parsed.unit_test_count
-
-    @property
-    def default_selector(self) -> str | None:
-        return self._parsed.default_selector
-
-    @property
-    def has_start_hooks(self) -> bool:
-        return self._parsed.has_start_hooks
+        return self.parsed.tables
 
     def column_sources(self, table_ids: Iterable[str]) -> dict[str, ColumnSources]:
         """Returns the column lineage of each table that has parents, and traces what parsing has not."""
         tables = [self.tables[one] for one in table_ids if self.tables[one].parents]
-        known = self._parsed.sources
+        known = self.parsed.sources
         if missing := [t.id for t in tables if not (t.column_sources or t.standardizes or t.id in known)]:
             known |= self._dbt.trace(self.tables, missing)
-            self._parsed.save(self._cache_path)
+            self.parsed.save(self._cache_path)
         return {table.id: known.get(table.id) or table.column_lineage for table in tables}
 
     def compile(self, node_ids: Iterable[str]) -> dict[str, Compiled]:
-        known = self._parsed.compiled
+        known = self.parsed.compiled
         found = {node_id: self._as_run.get(node_id) or known.get(node_id) for node_id in node_ids}
         if missing := [node_id for node_id, compiled in found.items() if not compiled]:
             fresh = self._dbt.compile(missing, offline=self._is_offline)
             known |= {node_id: compiled for node_id, compiled in fresh.items() if compiled.is_stable}
             found |= fresh
-            self._parsed.save(self._cache_path)
+            self.parsed.save(self._cache_path)
         return {node_id: compiled for node_id, compiled in found.items() if compiled}
 
     @contextmanager
@@ -89,13 +77,14 @@ class DbtProject:
         """Returns the ids of the nodes that a selection in dbt's syntax names. An empty one names none."""
         if not (selection and selection.strip()):
             return set()
-        if selection not in self._parsed.selections:
-            self._parsed.selections[selection] = self._dbt.select(selection)
-            self._parsed.save(self._cache_path)
-        return self._parsed.selections[selection]
+        if selection not in self.parsed.selections:
+            self.parsed.selections[selection] = self._dbt.select(selection)
+            self.parsed.save(self._cache_path)
+        return self.parsed.selections[selection]
 
     @cached_property
-    def _parsed(self) -> Parsed:
+    def parsed(self) -> Parsed:
+        """What dbt found in the project, from the cache if that still holds."""
         context = repr([self._location, self.target.name])
         if cached := Parsed.load(self._cache_path, context):
             return cached

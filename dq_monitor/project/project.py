@@ -120,14 +120,14 @@ class Project(DbtProject):
     def warnings(self) -> list[str]:
         """Messages about what is allowed, but probably not meant."""
         no_rules = "The project has no rules. Add a table with `dq add`, or write dbt tests."
-        return self._parsed.warnings + ([] if self.tests else [no_rules])
+        return self.parsed.warnings + ([] if self.tests else [no_rules])
 
     @cached_property
     def tests(self) -> list[DataTest]:
         """The tests that are quality rules."""
-        tests = [test for test in self._parsed.tests if test.meta.scored]
-        if self.default_selector and self.uses_default_selector:
-            selected = self._select(f"--selector {self.default_selector}")
+        tests = [test for test in self.parsed.tests if test.meta.scored]
+        if self.parsed.default_selector and self.uses_default_selector:
+            selected = self._select(f"--selector {self.parsed.default_selector}")
             return [test for test in tests if test.id in selected or not test.is_selectable]
         return tests
 

@@ -12,8 +12,7 @@ from pathlib import Path
 
 from dq_monitor.history import DataModel, StoredResult
 from dq_monitor.history.records import Result
-from dq_monitor.reporting.destination import CSV, Destination
-from dq_monitor.reporting.paths import distinct_paths
+from dq_monitor.reporting.destination import CSV, Destination, distinct_paths
 from dq_monitor.reporting.reader import read_failing_rows, read_followed_rules
 from dq_monitor.reporting.rows import FailingRow
 

@@ -2,13 +2,16 @@
 
 import hashlib
 import json
+import re
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Set
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import date
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
@@ -23,6 +26,9 @@ from dq_monitor.reporting.reader import read_export_times
 Writer = Callable[[Path], None]
 CSV, WORK_LIST = ".csv", ".xlsx"
 WORK_LIST_AUTHOR = "dq-monitor"
+_Key = TypeVar("_Key")
+_MAX_NAME_BYTES = 120
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 class Destination(ABC):
@@ -178,3 +184,18 @@ def _is_edited_workbook(work_list: Path) -> bool:
         properties = ElementTree.fromstring(workbook.read("docProps/core.xml"))
     found = [properties.findtext(f"{{*}}{name}") for name in ("lastModifiedBy", "title", "modified")]
     return found != [WORK_LIST_AUTHOR, work_list.stem, properties.findtext("{*}created")]
+
+
+def distinct_paths(names: Mapping[_Key, Sequence[str]], suffix: str) -> dict[_Key, Path]:
+    """Joins each key's names into a path. Paths that clash, if only by letter case, get the key's hash."""
+    plain = {key: Path(*map(_safe, parts)) for key, parts in names.items()}
+    uses, paths = Counter(str(path).casefold() for path in plain.values()), {}
+    for key, path in plain.items():
+        digest = f"-{sha256(str(key).encode()).hexdigest()[:8]}" if uses[str(path).casefold()] > 1 else ""
+        paths[key] = path.with_name(path.name + digest + suffix)
+    return paths
+
+
+def _safe(name: str) -> str:
+    safe = re.sub(r"[^\w-]", "_", name).encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
+    return f"{safe}_" if _WINDOWS_DEVICE.fullmatch(safe) else safe

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -30,6 +31,7 @@ def target_class(engine: str) -> type["Target"]:
     return resolve_name(ENGINES[engine]) if engine in ENGINES else Target
 
 
+@cache
 def reserved_words() -> set[str]:
     """Returns the words, in lower case, that some engine does not take as a name without quotes."""
     return {word for engine in ENGINES for word in target_class(engine).dialect.reserved_words()}

@@ -32,6 +32,15 @@ def parsed_once(request, tmp_path_factory):
     Sandbox.parse_cache = project.folder / "target"
 
 
+@pytest.fixture(autouse=True)
+def quick_tests_run_no_dbt(request, monkeypatch):
+    if request.node.get_closest_marker("quick"):
+        message = "This test runs dbt, so it must not be marked `quick`."
+        monkeypatch.setattr(
+            "dq_monitor.project.dbt_project.DbtProject._start_dbt", lambda *_: pytest.fail(message)
+        )
+
+
 @pytest.fixture
 def empty(tmp_path):
     return Sandbox.create(tmp_path / "project")

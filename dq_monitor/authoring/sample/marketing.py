@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from dq_monitor.authoring.sample.companies import add_partners, regular_rows
 from dq_monitor.authoring.sample.tables import EntryWeek, Row, SampleTable, SampleWeek
-from dq_monitor.quality.forecast import is_workday
+from dq_monitor.quality.forecast.calendars import is_workday
 
 _ORDERS_A_WEEK = {"WP1": 50, "PF1": 35, "BW": 15}
 # Customer numbers, the same in each system. Only the regular customers order, unless a defect says otherwise.

@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit, urlunsp
 from uuid import uuid4
 
 from jinja2 import Template
-from oauthlib.oauth2 import BackendApplicationClient, OAuth2Error  # type: ignore[import-untyped]
+from oauthlib.oauth2 import BackendApplicationClient  # type: ignore[import-untyped]
 from requests import RequestException, Response, Session, Timeout
 from urllib3.exceptions import ReadTimeoutError
 
@@ -203,10 +203,7 @@ def _authorization(feed: Feed, auth: Auth) -> str:
 
 
 def _fetch_token(transport: Transport, url: str, auth: Auth) -> str:
-    """Has oauthlib write the request and read the answer.
-
-    The session of requests-oauthlib is not used to send it, as that follows redirects and logs secrets.
-    """
+    """oauthlib only writes the request. Its session logs secrets, and its parser refuses usable answers."""
     client = BackendApplicationClient(_secret(auth.client_id_env).strip())
     headers = {"Accept": "application/json", "Content-Type": "application/x-www-form-urlencoded"}
     if auth.method == "saml_bearer":
@@ -219,8 +216,8 @@ def _fetch_token(transport: Transport, url: str, auth: Auth) -> str:
     response = transport.send(url, headers, form)
     if response.status_code == 200:
         # These errors may quote the answer, so none is passed on.
-        with suppress(OAuth2Error, ValueError, TypeError, AttributeError):
-            token: str = client.parse_request_body_response(response.content)["access_token"]
+        with suppress(ValueError, TypeError, KeyError):
+            token: str = response.json()["access_token"]
             if re.fullmatch(r"[!-~]+", token):
                 return token
         if response.content[:1] in (b"", b"{") and not response.content.rstrip().endswith(b"}"):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from dq_monitor.common.errors import ConfigError, RunError, TransientFault
 from dq_monitor.integrations.dataplex.scans import JUDGED, DataplexLocation, DataScan, ScanPlan, plan_scans
 from dq_monitor.project import Project
-from dq_monitor.quality.rules import define_rules
+from dq_monitor.quality.rules.definitions import define_rules
 
 if TYPE_CHECKING:
     from dq_monitor.integrations.dataplex.client import DataplexClient

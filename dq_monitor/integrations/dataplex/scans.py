@@ -12,7 +12,7 @@ from dq_monitor.history.records import RuleDefinition
 from dq_monitor.integrations.dataplex.translation import DataplexRule, Untranslatable, translate
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.nodes import NEEDS_CONNECTION
-from dq_monitor.quality.rules import read_rules
+from dq_monitor.quality.rules.reader import read_rules
 from dq_monitor.quality.rules.rule_table import words_in
 from dq_monitor.quality.rules.shapes import Assertion, Broken, Uniqueness
 from dq_monitor.warehouse import OWNERSHIP_LABEL, Dialect, Relation, Warehouse

@@ -12,7 +12,7 @@ import yaml
 from dq_monitor.common.files import atomic_open
 from dq_monitor.integrations.dataplex import scans
 from dq_monitor.project import Project, Table
-from dq_monitor.quality.rules import define_rules
+from dq_monitor.quality.rules.definitions import define_rules
 from dq_monitor.quality.rules.rule_table import UNKNOWN_TYPE
 from dq_monitor.warehouse import BIGQUERY, Relation, Warehouse
 

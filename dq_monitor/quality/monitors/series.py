@@ -9,8 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from dq_monitor.history.records import Metric
-from dq_monitor.quality.forecast import Point, Verdict, is_workday, judge
+from dq_monitor.quality.forecast.calendars import is_workday
 from dq_monitor.quality.forecast.distribution import Histogram, judge_histograms
+from dq_monitor.quality.forecast.incidents import judge
+from dq_monitor.quality.forecast.series import Point, Verdict
 from dq_monitor.quality.monitors.measurement import Calendar, Reading
 from dq_monitor.quality.rules.shapes import Series
 

@@ -8,7 +8,7 @@ from collections import Counter
 from dq_monitor.common.errors import ConfigError, suggest
 from dq_monitor.history.records import Label, RuleDefinition
 from dq_monitor.project import DataTest, Project, Table
-from dq_monitor.quality.forecast import check_country
+from dq_monitor.quality.forecast.calendars import check_country
 
 # A test gets the first dimension with a word that occurs in its kind. Any other test is about validity.
 _DIMENSION_WORDS = [
@@ -48,10 +48,6 @@ def list_labels(project: Project, definitions: list[RuleDefinition]) -> list[Lab
         for position, (name, (title, description)) in enumerate(texts.items(), start=1):
             labels.append(Label(kind, name, title, description, position))
     return labels
-
-
-def judges_freshness(test: DataTest) -> bool:
-    return is_about_freshness(test.kind or "")
 
 
 def is_about_freshness(test_kind: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import zlib
 from base64 import b64encode
 from collections import defaultdict
@@ -11,16 +12,20 @@ from datetime import date
 from pathlib import Path
 from typing import TypedDict
 
+import yaml
+
 from dq_monitor.history import DataModel, History
 from dq_monitor.history.records import Label
 from dq_monitor.history.run_state import by_date_and_scope, read_runs
 from dq_monitor.reporting import rows
 from dq_monitor.reporting.reader import date_key, read, read_by_key, read_columns, read_scored_dates
-from dq_monitor.reporting.scorecard.titles import operations_title, rule_title, table_title
 
 # Two years of weeks.
 _DATES = 106
 _EXAMPLE_COLUMNS, _EXAMPLE_CHARACTERS = 16, 120
+_WORDS = yaml.safe_load(Path(__file__).with_name("titles.yml").read_bytes())
+# A word without a vowel is short for something, and one that ends in a digit is a code.
+_CAPITALS = re.compile(r"bic|ean|eu|iban|id|iso|sap|vat|[b-df-hj-np-tv-xz]{2,4}|[a-z]+\d+")
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,7 @@ def review_runs(history: History, day: date) -> tuple[list[FailedStep], date | N
             is_redone = any(name in other and other[name].run_number > step.run_number for other in serving)
             # The publish step is the one that is writing this page.
             if step.status != "done" and name != "publish" and not is_redone:
-                failed[name] = FailedStep(step=name, message="\n".join(step.faults))
+                failed[name] = FailedStep(step=name, message="\n".join(step.failures))
     last_begun = max((state.run.run_date for state in states), default=day)
     return list(failed.values()), last_begun if last_begun > day else None
 
@@ -223,3 +228,38 @@ def packed_json(value: object) -> str:
 
 def _for_json(value: object) -> object:
     return value.isoformat() if isinstance(value, date) else vars(value)
+
+
+def rule_title(name: str, kind: str, table: str | None, column: str | None) -> str:
+    # dbt names a test that has no name after its kind, its table and all its arguments.
+    if table and re.search(rf"{re.escape(kind.rpartition('.')[2])}_(.+_)?{re.escape(table)}_", name):
+        claim = _words(re.sub(r"^.*\.(expect_(column_|table_)?)?", "", kind))
+        if column:
+            claim = f"{_sentence(column)} {_WORDS['claims'].get(kind, f'({claim})')}"
+        return f"{table_title(table)}: {claim}"
+    # The names of the rules that dq adds by itself start with the source's name.
+    if table and kind.startswith(("dq.is_", "dq.keeps_")):
+        return f"{table_title(table)} {_words(kind.removeprefix('dq.'))}"
+    return _sentence(name)
+
+
+def table_title(name: str | None) -> str:
+    # SAP's own names, such as LFA1, are known as they are.
+    if not (name and name.islower()):
+        return name or "No table"
+    return re.sub(r" (silver|gold)$", r" (\1)", _sentence(re.sub(r"^stg_(.+?__)?(?=.)", "", name)))
+
+
+def operations_title(chain: str | None) -> str:
+    """Describes a chain such as `trim | upper` as "Trim spaces, upper case"."""
+    names = [step.partition("(")[0].strip() for step in re.sub(r"'[^']*'", "", chain or "").split("|")]
+    return _sentence(", ".join(_WORDS["operations"].get(n, n) for n in names if n) or "custom SQL")
+
+
+def _words(name: str) -> str:
+    return " ".join(w.upper() if _CAPITALS.fullmatch(w) else w for w in name.replace("_", " ").split())
+
+
+def _sentence(name: str) -> str:
+    words = _words(name) or name
+    return words[:1].upper() + words[1:]

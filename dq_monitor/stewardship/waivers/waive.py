@@ -1,7 +1,7 @@
 """`dq waive` turns the rows that owners accepted in their work lists into rows of the waivers seed."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from dq_monitor.history.records import Waiver, is_hashed_key, key_columns
 from dq_monitor.privacy.policy import hashes_key
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.settings import SETTINGS_FILE
-from dq_monitor.quality.rules import define_rules
+from dq_monitor.quality.rules.definitions import define_rules
 from dq_monitor.reporting.csv_files import escape_formula
 from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, read_accepted_rows
 from dq_monitor.stewardship.waivers.seed import WAIVERS_SEED, add_waivers, read_waivers
@@ -54,7 +54,7 @@ def waive(project: Project, files: Sequence[Path]) -> Waived:
             f"{WAIVERS_SEED} counts only in a project with a {SETTINGS_FILE}. Add an empty one."
         )
     found = [row for path in files for row in read_accepted_rows(path)]
-    today, definitions = datetime.now(project.settings.time_zone).date(), define_rules(project)
+    today, definitions = project.today, define_rules(project)
     tests = {definitions[test.id].rule_key: test for test in project.tests}
     expiries = {(one.rule_key, one.row_id): one.expiry for one in read_waivers(project, definitions, today)}
     usable, unusable, added, letters = [], [], [], set()

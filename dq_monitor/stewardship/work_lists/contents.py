@@ -13,8 +13,7 @@ from more_itertools import map_reduce
 from dq_monitor.history import StoredResult
 from dq_monitor.history.records import RuleDefinition, key_columns
 from dq_monitor.project import DataTest, Project
-from dq_monitor.reporting.destination import WORK_LIST
-from dq_monitor.reporting.paths import distinct_paths
+from dq_monitor.reporting.destination import WORK_LIST, distinct_paths
 from dq_monitor.stewardship.work_lists.wording import WORDING, what_is_wrong, why_unlisted
 
 MAX_ROWS = 10_000

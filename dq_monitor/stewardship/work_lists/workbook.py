@@ -104,7 +104,7 @@ class _SheetWriter:
 
 def _write_first_sheet(writer: _SheetWriter, work_list: WorkList, rows_listed: Mapping[str, int]) -> None:
     rules = [(sheet, listed) for sheet in work_list.sheets for listed in sheet.rules]
-    to_fix = plural(sum(listed.rows_open for _, listed in rules), "fault")
+    to_fix = plural(sum(listed.rows_open for _, listed in rules), "failing row")
     writer.add_line(f"{work_list.domain_title}: {to_fix} to fix", "title")
     whose = f"for {work_list.owner}" if work_list.owner else "for the rules that have no owner yet"
     writer.add_line(f"Data quality work list {whose}, as of {work_list.day}.", "quiet")
@@ -137,7 +137,7 @@ def _notes(listed: ListedRule, rows_listed: int) -> str:
     notes = [
         listed.rule.is_blocking and result.status == "fail" and "Holds back the cleaned table.",
         rows_listed < failed and f"The sheet lists only {rows_listed:,}.",
-        result.status == "pass" and "The rule passes, since so few faults are tolerated.",
+        result.status == "pass" and "The rule passes, since so few failing rows are tolerated.",
         result.sample_percent and f"Only a sample of {result.sample_percent:g}% was checked.",
         result.window_days and f"Only the last {result.window_days:,} days were checked.",
         result.rows_stored < failed and f"Its CSV file holds {result.rows_stored:,}.",
@@ -196,7 +196,7 @@ class _TableSheet:
         writer.add_line(sheet.name, "title")
         failed = sum(listed.result.rows_failed or 0 for listed in sheet.rules)
         waived = sum(listed.result.rows_waived or 0 for listed in sheet.rules)
-        found = plural(failed, "fault") + (f" in {sheet.table_name}" if sheet.table_name else "")
+        found = plural(failed, "failing row") + (f" in {sheet.table_name}" if sheet.table_name else "")
         accepted = f", {waived:,} of them accepted" if waived else ""
         advice = _HOW_TO_ACCEPT if sheet.key else "These rows have no key, so none can be accepted here."
         writer.add_line(f"{found} on {self._day}{accepted}. Fix them from the top. {advice}", "quiet")

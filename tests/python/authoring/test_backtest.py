@@ -9,7 +9,10 @@ import pytest
 
 from dq_monitor.authoring.backtest import backtest_files
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.quality.forecast import Point, judge
+from dq_monitor.quality.forecast.incidents import judge
+from dq_monitor.quality.forecast.series import Point
+
+pytestmark = pytest.mark.quick
 
 START = datetime(2024, 1, 8)
 

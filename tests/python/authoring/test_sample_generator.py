@@ -12,6 +12,8 @@ import yaml
 
 from dq_monitor.authoring.sample.generator import write_week
 
+pytestmark = pytest.mark.quick
+
 STAGING = Path(__file__).parents[3] / "models" / "staging"
 START = date(2026, 10, 4)
 

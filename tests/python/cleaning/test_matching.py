@@ -8,7 +8,10 @@ import pytest
 from babel import Locale
 from rapidfuzz.distance import OSA
 
-from dq_monitor.cleaning.matching import Match, Matcher, country_matcher
+from dq_monitor.cleaning.matching.countries import country_matcher
+from dq_monitor.cleaning.matching.matcher import Match, Matcher
+
+pytestmark = pytest.mark.quick
 
 NOTHING = Match(None, None, 0)
 

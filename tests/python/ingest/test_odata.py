@@ -38,9 +38,11 @@ from support.fake_odata import (
 from support.sandbox import REPOSITORY
 
 from dq_monitor.common.errors import ConfigError, RunError, TransientFault
-from dq_monitor.ingest.odata import read_entities
 from dq_monitor.ingest.odata.client import is_same_origin
+from dq_monitor.ingest.odata.reader import read_entities
 from dq_monitor.project.ingest_declarations import Feed
+
+pytestmark = pytest.mark.quick
 
 DAY = date(2026, 3, 1)
 FOREVER = date(9999, 12, 31)

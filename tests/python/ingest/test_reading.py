@@ -14,6 +14,8 @@ from dq_monitor.ingest.readers.formats import read_file
 from dq_monitor.project import Extract
 from dq_monitor.project.ingest_declarations import read_column_type
 
+pytestmark = pytest.mark.quick
+
 
 def read(text, data_type, number_format="1234.56", date_format="YYYY-MM-DD"):
     extract = Extract(path="file.csv", number_format=number_format, date_format=date_format)

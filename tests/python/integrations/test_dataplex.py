@@ -12,12 +12,18 @@ from support.fake_dataplex import Dataplex, on_duckdb, serving
 from support.sandbox import Sandbox
 
 from dq_monitor.common.errors import RunError, TransientFault
-from dq_monitor.integrations.dataplex import check_dataplex, client
-from dq_monitor.integrations.dataplex.operations import connect, make_changes, plan_changes, run_scans
+from dq_monitor.integrations.dataplex import client
+from dq_monitor.integrations.dataplex.operations import (
+    check_dataplex,
+    connect,
+    make_changes,
+    plan_changes,
+    run_scans,
+)
 from dq_monitor.integrations.dataplex.scans import DataplexLocation, plan_scans
 from dq_monitor.project import Project
 from dq_monitor.project.settings import Settings
-from dq_monitor.quality.rules import define_rules
+from dq_monitor.quality.rules.definitions import define_rules
 
 
 @pytest.fixture(scope="module")

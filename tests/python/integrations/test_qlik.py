@@ -15,6 +15,8 @@ from dq_monitor.common.errors import ConfigError, RunError
 from dq_monitor.integrations.qlik import check_app, reload_app
 from dq_monitor.project.settings import Qlik
 
+pytestmark = pytest.mark.quick
+
 CLOUD, MANAGED = "SUCCEEDED", [7]
 both = pytest.mark.parametrize("outcome", [CLOUD, MANAGED], ids=["cloud", "managed"])
 

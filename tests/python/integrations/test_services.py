@@ -22,8 +22,8 @@ from dq_monitor.common.errors import ConfigError, RunError
 from dq_monitor.history import History, OpenAttempt
 from dq_monitor.history.records import Run
 from dq_monitor.integrations.cloud_monitoring import Gauge, check_metrics, write_gauges
-from dq_monitor.pipeline import run_project
 from dq_monitor.pipeline.request import Request
+from dq_monitor.pipeline.runner import run_project
 from dq_monitor.pipeline.steps import STEPS
 from dq_monitor.pipeline.telemetry import last_good_moment
 from dq_monitor.project import Project

@@ -2,11 +2,14 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from support.bigquery_analyzer import AnalyzingWarehouse
 
 from dq_monitor.history.tables import History
 from dq_monitor.privacy.history_masking import HistoryMasker, Layout
 from dq_monitor.privacy.policy import Evidence
+
+pytestmark = pytest.mark.quick
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 

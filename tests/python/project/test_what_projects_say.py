@@ -11,7 +11,7 @@ from support.sandbox import REPOSITORY, Sandbox, counts
 
 from dq_monitor.authoring.check import open_rules
 from dq_monitor.project import Project
-from dq_monitor.quality.rules import define_rules
+from dq_monitor.quality.rules.definitions import define_rules
 from dq_monitor.quality.scan.evaluation import evaluate_all
 
 PLAIN = {

@@ -10,10 +10,13 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.quality.forecast import Point, check_country, is_workday, judge
-from dq_monitor.quality.forecast.calendars import describe
+from dq_monitor.quality.forecast.calendars import check_country, describe, is_workday
 from dq_monitor.quality.forecast.components import NO_EFFECT, AnnualEffects, MonthlyEffects, Scale
 from dq_monitor.quality.forecast.distribution import Histogram, judge_histograms
+from dq_monitor.quality.forecast.incidents import judge
+from dq_monitor.quality.forecast.series import Point
+
+pytestmark = pytest.mark.quick
 
 MONDAY = datetime(2023, 1, 9)
 STEPS = {"hour": timedelta(hours=1), "day": timedelta(days=1), "week": timedelta(weeks=1)}

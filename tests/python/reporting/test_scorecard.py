@@ -18,8 +18,8 @@ from dq_monitor.common.errors import RunError
 from dq_monitor.history import DataModel
 from dq_monitor.project import Project
 from dq_monitor.reporting import figures
-from dq_monitor.reporting.scorecard import pages, titles
-from dq_monitor.reporting.scorecard.content import PageContext, read_content
+from dq_monitor.reporting.scorecard import pages
+from dq_monitor.reporting.scorecard.content import PageContext, read_content, rule_title
 from dq_monitor.reporting.scorecard.isolation import domain_content
 
 FLAGS = (
@@ -612,4 +612,4 @@ def test_a_link_is_relative_or_of_a_harmless_scheme(tmp_path, url, expected):
     ],
 )
 def test_a_rule_is_titled_in_plain_words(name, kind, column, title):
-    assert titles.rule_title(name, kind, "stg_shop__orders", column) == title
+    assert rule_title(name, kind, "stg_shop__orders", column) == title

@@ -13,7 +13,7 @@ from support.sandbox import dq
 # Each child is forked from one that has imported dbt, which saves seconds.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
-    ["support.sandbox", "dq_monitor.pipeline", "dq_monitor.project.dbt", "dbt.adapters.duckdb.impl"]
+    ["support.sandbox", "dq_monitor.pipeline.runner", "dq_monitor.project.dbt", "dbt.adapters.duckdb.impl"]
 )
 
 

@@ -16,13 +16,14 @@ from dq_monitor.history import DataModel, History, OpenAttempt, results_on, stan
 from dq_monitor.history.records import Release, Run
 from dq_monitor.pipeline.evaluation import evaluate
 from dq_monitor.project import Project
-from dq_monitor.quality.rules import define_rules, read_rules
+from dq_monitor.quality.rules.definitions import define_rules
 from dq_monitor.quality.rules.known.registry import KNOWN_TESTS
+from dq_monitor.quality.rules.reader import read_rules
 from dq_monitor.quality.rules.rule_table import RuleTable
 from dq_monitor.quality.rules.shapes import NO_ROWS, Assertion, Series
-from dq_monitor.quality.scan import Scan, Store
+from dq_monitor.quality.scan.context import Scan, Store
 from dq_monitor.reporting.reader import read_health
-from dq_monitor.stewardship.alerts import AlertLog
+from dq_monitor.stewardship.alerts.log import AlertLog
 from dq_monitor.warehouse import QueryError, Relation
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)

@@ -1,4 +1,4 @@
-"""Each owner gets a workbook of their faults, and what they accept in it becomes waivers."""
+"""Each owner gets a workbook of their failing rows, and what they accept in it becomes waivers."""
 
 import csv
 import random
@@ -13,8 +13,7 @@ from openpyxl import Workbook, load_workbook
 from support.sandbox import Sandbox, dq, read_csv
 
 from dq_monitor.pipeline.context import RunContext
-from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, read_accepted_rows
-from dq_monitor.stewardship.waivers.answers import last_day
+from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, last_day, read_accepted_rows
 from dq_monitor.stewardship.work_lists import contents, workbook
 from dq_monitor.stewardship.work_lists.row_token import RowToken
 
@@ -242,7 +241,8 @@ def test_monitors_and_allowed_values_are_told_in_words(built):
 def test_the_first_sheet_counts_links_and_names_what_was_not_checked(built, book):
     text = text_of(book["Start here"])
     assert (
-        "6 faults to fix" in text and "Vendors | country is empty. Payments need it. | 2 | CSV file" in text
+        "6 failing rows to fix" in text
+        and "Vendors | country is empty. Payments need it. | 2 | CSV file" in text
     )
     assert "“cannot run”: It could not be checked." in text
     links = [cell.hyperlink.target.replace("\\", "/") for cell in book["Start here"]["E"] if cell.hyperlink]
@@ -261,7 +261,7 @@ def test_a_long_sheet_is_cut_and_says_so(project, monkeypatch):
     cut = load_workbook(work_list(project))
     assert [row["id"] for row in table_of(cut["Vendors"])] == ["0009", "007", "007"]
     assert (
-        "5 faults" in cut["Vendors"]["A2"].value
+        "5 failing rows" in cut["Vendors"]["A2"].value
         and "Only the first 3 are listed" in cut["Vendors"]["A3"].value
     )
     assert "| 2 | CSV file | The sheet lists only 1." in text_of(cut["Start here"])
@@ -286,7 +286,7 @@ def test_only_a_weekly_run_writes_and_removes_lists(project, monkeypatch, is_hou
     others = work_list(project, name="hr/work-list-{day}-hr-no-owner.xlsx")
     kept = {path: path.read_bytes() for path in others.parents[1].rglob("*.xlsx")}
     work_list(project).unlink()
-    # As if HR's faults had been mended.
+    # As if HR's failing rows had been mended.
     plan = contents.plan_work_lists
     monkeypatch.setattr(contents, "plan_work_lists", lambda *given: plan(*given)[:1])
     project.run("--from", "export", "--to", "export")
@@ -396,17 +396,17 @@ def accept(row):
     row.update(zip(INPUTS, GOOD, strict=True))
 
 
-def fault_of(row):
+def failing_row_of(row):
     return RowToken.read(row["Keep this"])[:3]
 
 
 def read_back(folder, rows, encoding="utf-8"):
-    """The faults that the rows would waive, and how many of them are refused."""
+    """The failing rows that the rows would waive, and how many of them are refused."""
     with (folder / "back.csv").open("w", encoding=encoding, errors="replace", newline="") as file:
         csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
     marks = read_accepted_rows(folder / "back.csv")
-    faults = [mark.token[:3] for mark in marks if isinstance(mark, AcceptedRow)]
-    return set(faults), len(marks) - len(faults)
+    rows = [mark.token[:3] for mark in marks if isinstance(mark, AcceptedRow)]
+    return set(rows), len(marks) - len(rows)
 
 
 def shuffled(rows, columns, chance):
@@ -428,8 +428,8 @@ def test_sorting_any_range_of_columns_never_waives_another_record(stock, tmp_pat
         meant = set()
         for row in (chosen := chance.sample(rows, count)):
             accept(row)
-            # A row that is pieced together from several faults means none of them.
-            meant |= {fault_of(one) for one in sent if all(one[name] == row[name] for name in read)}
+            # A row that is pieced together from several failing rows means none of them.
+            meant |= {failing_row_of(one) for one in sent if all(one[name] == row[name] for name in read)}
         if marks_first:
             rows = shuffled(rows, columns, chance)
         waived, refused = read_back(tmp_path, rows)
@@ -441,7 +441,7 @@ def test_sorting_any_range_of_columns_never_waives_another_record(stock, tmp_pat
 def test_a_key_is_told_from_its_twin_even_if_all_other_rows_are_deleted(stock, tmp_path, key, twin):
     row = next(row for row in table_of(stock["Parts"]) if row["code"] == key)
     accept(row)
-    assert read_back(tmp_path, [row]) == ({fault_of(row)}, 0)
+    assert read_back(tmp_path, [row]) == ({failing_row_of(row)}, 0)
     assert read_back(tmp_path, [row | {"code": twin}]) == (set(), 1)
 
 
@@ -453,7 +453,7 @@ def test_what_a_trip_through_csv_does_to_a_value_is_tolerated(stock, tmp_path, e
         row["Since"] = f"{row['Since']:%d.%m.%Y}"
         if row["code"] == "0042":
             row.update(code=42, Value="1,5")
-    assert read_back(tmp_path, rows, encoding) == (set(map(fault_of, rows)), 0)
+    assert read_back(tmp_path, rows, encoding) == (set(map(failing_row_of, rows)), 0)
 
 
 def test_a_list_with_only_loose_checksums_is_read(project, tmp_path):
