@@ -26,7 +26,7 @@ from dq_monitor.quality.scan.context import Scan, Store
 from dq_monitor.quality.scan.evaluation import evaluate_all
 
 sys.path.append(str(ROOT / "tests" / "python"))
-from bigquery_analyzer import AnalyzingWarehouse
+from support.bigquery_analyzer import AnalyzingWarehouse
 
 # Each DuckDB type's counterpart, and the bytes that BigQuery counts for a value. NULL counts nothing.
 _TYPES: dict[str, tuple[type, str]] = {

@@ -77,7 +77,8 @@ def reader_memory(folder: Path) -> str:
     rows = []
     for name in ("tenth", TABLE):
         cost, printed = measure([sys.executable, "-c", _READER, f"{name}.csv"], folder)
-        (folder / "spool.rows").unlink()
+        for spool in folder.glob("spool*"):
+            spool.unlink()
         rows.append([f"{int(printed):,} rows", *cost.cells()])
     return markdown_table(["The Python reader alone", *HEADER], rows)
 

@@ -75,7 +75,7 @@ def check_project(project: Project, select: str | None) -> CheckReport:
 def _failed_loads(project: Project, warehouse: Warehouse) -> tuple[dict[str, Gap], list[str]]:
     """Returns the tables whose last load failed, and notes. dbt may have mended a failed build since."""
     try:
-        failures = History(warehouse).last_loads()[1] if project.ingested_tables else {}
+        failures = History(warehouse).last_loads().failed if project.ingested_tables else {}
     except AccessError as error:
         return {}, [f"The history cannot be read, so a table whose load failed may have old rows. {error}"]
     ingested = {table.id: failures[table.id] for table in project.ingested_tables if table.id in failures}

@@ -69,8 +69,7 @@ def write_current_sample(project: Project) -> None:
 
 
 def _first_sunday(project: Project, weeks: int) -> date:
-    today = datetime.now(project.settings.time_zone).date()
-    return today - timedelta(days=today.isoweekday() % 7, weeks=weeks - 1)
+    return project.today - timedelta(days=project.today.isoweekday() % 7, weeks=weeks - 1)
 
 
 def _sample_tables(project: Project) -> list[Table]:

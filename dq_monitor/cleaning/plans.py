@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from dq_monitor.privacy.policy import CleanedColumn, columns_to_hide
+from dq_monitor.privacy.policy import ColumnCleaning, columns_to_hide
 from dq_monitor.project import Compiled, Project, Table
 from dq_monitor.warehouse import Dialect, Relation, Sql
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColumnPlan(CleanedColumn):
+class ColumnPlan(ColumnCleaning):
     position: int
     # The SQL for the new value, which reads the input's row as `dq_source`.
     sql: str

@@ -37,12 +37,12 @@ def trace_table(project: Project, name: str, record: str | None) -> Trace:
     with reading(project) as warehouse:
         history = History(warehouse)
         chain = reversed(project.lineage([table.id])) if history.exists() else []
-        layers = [(t, history.latest(Standardization, t.name, "built_at")) for t in chain if t.standardizes]
+        layers = [(one, _last_build(one, history)) for one in chain if one.standardizes]
         if not (builds := [(one, built) for one, built in layers if built]):
             raise ConfigError(f"{table.name} has not been built yet. Build it with `dq run`.")
         notes = [
             f"{table.name} is held back. {release.hold_reason} So the gold values here are what it would get."
-            for release in history.latest(Release, table.name, "decided_at")
+            for release in history.latest(Release, "decided_at", "table_name", table.name)
             if release.status == "held"
         ]
         exposed = {name for one, built in builds for name in _newly_sensitive(built, one, project)}
@@ -72,13 +72,17 @@ def mask_helper_tables(table: Table, project: Project, history: History) -> None
     Call it before `Project.treat_as_sensitive`, whose additions the build of a silver table does not have.
     """
     assert table.matches and table.validation
-    warehouse, built = history.warehouse, history.latest(Standardization, table.name, "built_at")
+    warehouse, built = history.warehouse, _last_build(table, history)
     ours = warehouse.ownership([table.matches, table.validation])
     if ours.get(table.validation) and _newly_sensitive(built, table, project):
         warehouse.execute(warehouse.dialect.sql("drop view $view", view=table.validation))
     if ours.get(table.matches):
         masked = {column.column_name for column in built if column.is_masked}
         mask_matches(table.matches, lambda c: c in masked or _is_sensitive(c, table, project), warehouse)
+
+
+def _last_build(table: Table, history: History) -> list[Standardization]:
+    return history.latest(Standardization, "built_at", "table_name", table.name)
 
 
 def _newly_sensitive(built: Iterable[Standardization], table: Table, project: Project) -> set[str]:

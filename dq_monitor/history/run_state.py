@@ -135,6 +135,12 @@ def read_runs(history: History, condition: str = "true", *, one_is_at_work: bool
     return states
 
 
+def runs_since(history: History, day: date, grain: str | None) -> list[RunState]:
+    """Returns the runs of one grain that are filed under that date or a later one."""
+    template = "run_date >= $day and coalesce(grain, '') = $grain"
+    return read_runs(history, history.sql(template, day=day, grain=grain or ""))
+
+
 def _state(run: Run, attempts: list[Attempt]) -> RunState:
     latest, steps, has_stopped = {attempt.step: attempt for attempt in attempts}, {}, False
     # Resuming may have gone back before the run's own first step.

@@ -211,10 +211,10 @@ class History:
         built = self.read_newest(Standardization, "built_at", per="table_name")
         return [(column.table_name, column.column_name) for column in built if column.is_protected]
 
-    def latest(self, kind: type[_Record], table_name: str, moment: str) -> list[_Record]:
-        """Returns the newest records about one table, going by the field named `moment`."""
-        of_table = self.sql("table_name = $name", name=table_name)
-        return self.read_newest(kind, moment, per="table_name", where=of_table)
+    def latest(self, kind: type[_Record], moment: str, column: str, value: str) -> list[_Record]:
+        """Returns the newest records with a value in a column, going by the field named `moment`."""
+        has_value = self.sql("$column = $value", column=Sql(column), value=value)
+        return self.read_newest(kind, moment, per=column, where=has_value)
 
     def current_rule_names(self) -> dict[str, str]:
         """Returns each rule's name by its key, as of the last scan."""

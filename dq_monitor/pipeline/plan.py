@@ -7,7 +7,7 @@ from dq_monitor.cleaning.checks import check_standardization
 from dq_monitor.common.errors import ConfigError, listed
 from dq_monitor.history import History
 from dq_monitor.history.records import Run
-from dq_monitor.history.run_state import by_date_and_scope, read_runs, record_plan, steps_between
+from dq_monitor.history.run_state import by_date_and_scope, record_plan, runs_since, steps_between
 from dq_monitor.pipeline.context import Call, RunContext
 from dq_monitor.pipeline.dates import choose_run_date, refuse_stale_inputs, step_to_resume_from
 from dq_monitor.pipeline.late_masking import has_masking_to_do
@@ -52,8 +52,7 @@ def plan_run(project: Project, warehouse: Warehouse, request: Request, call: Cal
 
 
 def _first_unfinished_step(run: Run, history: History) -> str | None:
-    since = read_runs(history, history.sql("run_date >= $day", day=run.run_date))
-    states = [state for state in since if state.run.grain == run.grain]
+    states = runs_since(history, run.run_date, run.grain)
     # Resuming takes up what earlier runs of its date left, unless a later date's data has replaced theirs.
     if all(state.run.run_date == run.run_date for state in states):
         states = list(by_date_and_scope(states))

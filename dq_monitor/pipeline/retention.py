@@ -92,8 +92,8 @@ def forget(project: Project, day: date, *, is_confirmed: bool) -> list[str]:
             history.remove(kind, on_day)
         alerts = AlertLog(history)
         _reopen_alerts(history, alerts, day)
-        today = now.astimezone(project.settings.time_zone).date()
-        history.add([Closure(a.alert_number, now, today, reason) for a in alerts.open if a.opened_on == day])
+        opened = [alert.alert_number for alert in alerts.open if alert.opened_on == day]
+        history.add([Closure(number, now, project.today, reason) for number in opened])
         project.build_dm(warehouse)
         notes += write_domain_views(DataModel(warehouse, project.settings.dm_schema), adopt=False)[1]
         write_pages(project, warehouse)

@@ -216,7 +216,9 @@ def error_text(error: Exception, *, is_sensitive: bool) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CleanedColumn:
+class ColumnCleaning:
+    """What a standardization rule does to a column, as far as the policy needs to know."""
+
     name: str
     # Whether its rule masks or hashes it, and any SQL that the rule's author wrote.
     hides: bool = False
@@ -232,7 +234,7 @@ def is_sensitive_in(layers: Iterable[Table], column: str) -> bool:
     return any(table.column_meta(column).sensitive for table in layers)
 
 
-def columns_to_hide(layers: Sequence[Table], columns: Sequence[CleanedColumn]) -> set[str]:
+def columns_to_hide(layers: Sequence[Table], columns: Sequence[ColumnCleaning]) -> set[str]:
     """Finds the columns that are sensitive in any layer, that a rule hides, or whose rule reads those."""
     hidden = {column.name for column in columns if column.hides or is_sensitive_in(layers, column.name)}
     for column in columns:

@@ -14,7 +14,7 @@ from dq_monitor.history import DataModel, StoredResult
 from dq_monitor.history.records import Result
 from dq_monitor.reporting.destination import CSV, Destination, distinct_paths
 from dq_monitor.reporting.reader import read_failing_rows, read_followed_rules
-from dq_monitor.reporting.rows import FailingRow
+from dq_monitor.reporting.rows import ListedRow
 
 # A spreadsheet runs a cell that starts like this, unless it is just a number.
 _FORMULA = re.compile(r"(?![-+]?[0-9]+([.,][0-9]+)*([eE][-+]?[0-9]+)?\Z)(\s*[-+=@]|[\t\r])")
@@ -39,7 +39,7 @@ def export_csv_files(
     return {stored.rule.rule_key: paths[stored.rule.rule_key] for stored in failing}
 
 
-def _write(result: Result, rows: Iterable[FailingRow], path: Path, *, with_life: bool) -> None:
+def _write(result: Result, rows: Iterable[ListedRow], path: Path, *, with_life: bool) -> None:
     columns = json.loads(result.row_columns or "[]")
     # A row whose key is masked can be named only by its id.
     wanted = {"row_id": result.has_hashed_key, "waiver_reason": result.rows_waived, "life": with_life}

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from dq_monitor.history import DataModel, History, StoredResult
 from dq_monitor.history.data_model import load_query
 from dq_monitor.history.tables import of_rules
-from dq_monitor.reporting.rows import FailingCheck, FailingRow, Health
+from dq_monitor.reporting.rows import FailingCheck, Health, ListedRow
 from dq_monitor.warehouse import Row, Sql
 
 _Kind = TypeVar("_Kind")
@@ -67,29 +67,29 @@ def read_followed_rules(dm: DataModel, day: date, results: Sequence[StoredResult
 
 def read_failing_rows(
     dm: DataModel, day: date, results: Sequence[StoredResult], *, with_lives: bool
-) -> Iterator[FailingRow]:
+) -> Iterator[ListedRow]:
     """Streams all failing rows of some results of the date, rule by rule."""
     dialect = dm.warehouse.dialect
     scans = {one.rule.rule_key: dialect.sql("attempt_id = $id", id=one.attempt_id) for one in results}
     rows = _run(dm, "failing_rows", day=day, is_wanted=of_rules(scans, dialect), with_lives=with_lives)
-    return starmap(FailingRow, rows)
+    return starmap(ListedRow, rows)
 
 
 def read_ranked_rows(
     dm: DataModel, day: date, sheets: Sequence[Sequence[StoredResult]], limit: int
-) -> Iterator[FailingRow]:
+) -> Iterator[ListedRow]:
     """Streams the most urgent failing rows of each sheet's results, sheet by sheet."""
     ids = ([one.attempt_id + one.rule.rule_key for one in sheet] for sheet in sheets)
     is_among = (dm.warehouse.dialect.sql("attempt_id || rule_key in ($ids)", ids=some) for some in ids)
     sheet = Sql(f"case {' '.join(f'when {one} then {number}' for number, one in enumerate(is_among))} end")
     with_lives = any(dm.warehouse.ownership([dm.relation("FACT_row_life")]).values())
     rows = _run(dm, "ranked_rows", day=day, sheet=sheet, rows_per_sheet=limit, with_lives=with_lives)
-    return starmap(FailingRow, rows)
+    return starmap(ListedRow, rows)
 
 
-def read_differing_totals(history: History, stored: StoredResult, count: int) -> list[FailingRow]:
+def read_differing_totals(history: History, stored: StoredResult, count: int) -> list[ListedRow]:
     scan = {"day": stored.run_date, "attempt_id": stored.attempt_id, "rule_key": stored.rule.rule_key}
-    return list(starmap(FailingRow, _run(history, "differing_totals", count=count, **scan)))
+    return list(starmap(ListedRow, _run(history, "differing_totals", count=count, **scan)))
 
 
 def read_export_times(history: History, day: date) -> Mapping[str, datetime]:

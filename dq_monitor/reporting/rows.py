@@ -215,7 +215,7 @@ class ReleaseDecision:
     override_reason: str | None
 
 
-class FailingRow(NamedTuple):
+class ListedRow(NamedTuple):
     """A stored failing row, with its values as JSON. `life`, such as "new", needs a key and a current DM."""
 
     rule_key: str

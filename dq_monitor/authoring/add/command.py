@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import groupby
 from math import inf
 from pathlib import Path
@@ -208,7 +207,7 @@ def _new_table(project: Project, scratch: Scratch, request: AddRequest, path: Pa
 def _sample_files(project: Project, declared: str) -> list[Path]:
     """Finds a path's files. With a date in it, that is the last by name, as today's may not be there yet."""
     undated = DATE_IN_PATH.sub("*", declared)
-    paths = find_files(undated, project.folder, datetime.now(project.settings.time_zone).date())
+    paths = find_files(undated, project.folder, project.today)
     return paths if undated == declared else paths[-1:]
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 import unicodedata
-from functools import cache
 from pathlib import Path
 
 import yaml
@@ -11,7 +10,6 @@ import yaml
 from dq_monitor.warehouse import reserved_words
 
 VOCABULARY = yaml.safe_load(Path(__file__).with_name("vocabulary.yml").read_bytes())
-_reserved_words = cache(reserved_words)
 
 
 def name_hints(name: str) -> set[str]:
@@ -35,7 +33,7 @@ def column_sql(name: str) -> str:
 
 def needs_quotes(name: str) -> bool:
     """Tells whether any engine needs quotes around a name, since a view must build on every target."""
-    return not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name.lower() in _reserved_words()
+    return not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name.lower() in reserved_words()
 
 
 def escape_jinja(text: str) -> str:

@@ -16,7 +16,7 @@ import yaml
 
 from dq_monitor.history import DataModel, History
 from dq_monitor.history.records import Label
-from dq_monitor.history.run_state import by_date_and_scope, read_runs
+from dq_monitor.history.run_state import by_date_and_scope, runs_since
 from dq_monitor.reporting import rows
 from dq_monitor.reporting.reader import date_key, read, read_by_key, read_columns, read_scored_dates
 
@@ -112,7 +112,7 @@ def read_content(dm: DataModel, context: PageContext) -> Content:
 
 def review_runs(history: History, day: date) -> tuple[list[FailedStep], date | None]:
     """Returns the date's steps that are not done, and any later date whose run has begun."""
-    states = read_runs(history, history.sql("grain is null and run_date >= $day", day=day))
+    states = runs_since(history, day, grain=None)
     by_selection = {s.run.selection: s.steps for s in by_date_and_scope(states) if s.run.run_date == day}
     whole, failed = by_selection.get(None, {}), {}
     for steps in by_selection.values():

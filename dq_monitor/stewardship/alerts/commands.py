@@ -40,8 +40,8 @@ def record_feedback(project: Project, number: int, written: str, note: str | Non
     with RunLock(project, history.warehouse).held(), closing(history.warehouse):
         if not (history.exists() and (entry := AlertLog(history).entries.get(number))):
             raise ConfigError(f"There is no alert {number}. See `dq alerts --all`.")
-        of_rule, now = history.sql("rule_key = $key", key=entry.alert.rule_key), datetime.now(UTC)
-        [rule] = history.read_newest(RuleDefinition, "attempt_id", per="rule_key", where=of_rule)
+        now = datetime.now(UTC)
+        [rule] = history.latest(RuleDefinition, "attempt_id", "rule_key", entry.alert.rule_key)
         feedback = Feedback(number, rule.rule_key, verdict, note, user_name(), now)
         periods = _incident_periods(history, entry) if rule.test_kind in FORECAST_KINDS else set()
         history.add([feedback, *(replace(feedback, segment=s, period_start=p) for s, p in periods)])
@@ -53,8 +53,7 @@ def record_feedback(project: Project, number: int, written: str, note: str | Non
         stored = f"Stored for {plural(len(periods), 'period')}{where}. The next run's bands follow it."
         if verdict == "real" or entry.closure:
             return stored
-        today = now.astimezone(project.settings.time_zone).date()
-        history.add([Closure(number, now, today, f"It was marked as {_VERDICTS[verdict]}.")])
+        history.add([Closure(number, now, project.today, f"It was marked as {_VERDICTS[verdict]}.")])
         return f"{stored} The alert is closed."
 
 

@@ -23,7 +23,7 @@ from dq_monitor.common.files import scratch_folder, temp_path_of
 from dq_monitor.history import DataModel
 from dq_monitor.reporting.destination import WORK_LIST_AUTHOR, Destination
 from dq_monitor.reporting.reader import read_ranked_rows
-from dq_monitor.reporting.rows import FailingRow
+from dq_monitor.reporting.rows import ListedRow
 from dq_monitor.stewardship.work_lists import row_token
 from dq_monitor.stewardship.work_lists.contents import FIRST_SHEET, MAX_ROWS, ListedRule, Sheet, WorkList
 from dq_monitor.stewardship.work_lists.row_token import ACCEPT, INPUTS, TOKEN, UNTIL, RowToken, loose_text
@@ -50,7 +50,7 @@ def export_work_lists(dm: DataModel, lists: Sequence[WorkList], destination: Des
     destination.put_all((one.path, partial(_write, one, rows)) for one, rows in by_list)
 
 
-def _write(work_list: WorkList, failing_rows: Iterable[FailingRow], path: Path) -> None:
+def _write(work_list: WorkList, failing_rows: Iterable[ListedRow], path: Path) -> None:
     # Rows wait in temporary files, which must not outlast an error.
     with scratch_folder(temp_path_of(path)) as scratch:
         book = Workbook(path, {"constant_memory": True, "tmpdir": str(scratch)})
@@ -167,7 +167,7 @@ class _TableSheet:
         if not any(listed.rest for listed in sheet.rules):
             del self._columns[_RECORD]
 
-    def write(self, failing_rows: Iterable[FailingRow]) -> Counter[str]:
+    def write(self, failing_rows: Iterable[ListedRow]) -> Counter[str]:
         """Writes the sheet, and returns how many rows it lists of each rule."""
         self._write_top()
         lines = [
@@ -208,7 +208,7 @@ class _TableSheet:
         headings = [(h, "heading input_heading" if h in INPUTS else "heading") for h in self._columns]
         writer.add_row(headings, height=22)
 
-    def _cells(self, row: FailingRow, priority: int) -> dict[str, _Cell]:
+    def _cells(self, row: ListedRow, priority: int) -> dict[str, _Cell]:
         listed, values = self._rules[row.rule_key], json.loads(row.row_values)
         status = "New" if row.life == "new" else "Open"
         if row.waiver_reason:
@@ -231,7 +231,7 @@ class _TableSheet:
         """Returns the headings that name a row. The priority tells apart records whose key is masked."""
         return [*(self._headings[name] for name in key), _WRONG, _PRIORITY]
 
-    def _token(self, row: FailingRow, cells: Mapping[str, _Cell], twins: Mapping[str, set[str]]) -> RowToken:
+    def _token(self, row: ListedRow, cells: Mapping[str, _Cell], twins: Mapping[str, set[str]]) -> RowToken:
         listed = self._rules[row.rule_key]
         naming = self._naming(listed.key)
         loose = {heading: row_token.loose_checksum(cells[heading]) for heading in naming}

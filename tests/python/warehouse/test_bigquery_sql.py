@@ -240,7 +240,7 @@ def test_every_known_test_passes(tmp_path):
         lambda history: history.last_runs(),
         AlertLog,
         lambda history: history.masked_columns(),
-        lambda history: history.latest(Release, "t", "decided_at"),
+        lambda history: history.latest(Release, "decided_at", "table_name", "t"),
         lambda history: results_on(history, NOW.date()),
         lambda history: standing_results(history, NOW.date()),
         lambda history: history.exports(NOW.date(), NOW.date()),
