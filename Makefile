@@ -19,7 +19,7 @@ demo: install
 test: install-dev $(EMULATOR)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-test-quick: install-dev
+test-quick: install-dev $(EMULATOR)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m quick
 
 test-new-dbt: $(UV)

@@ -12,6 +12,7 @@ from dq_monitor.authoring.add.profile import Column, Profile, open_scratch
 from dq_monitor.common.errors import ConfigError, plural, suggest
 from dq_monitor.common.files import atomic_open
 from dq_monitor.ingest import casts
+from dq_monitor.project import Extract
 from dq_monitor.project.ingest_declarations import ColumnType
 from dq_monitor.quality.forecast.calendars import check_country
 from dq_monitor.quality.forecast.incidents import judge
@@ -60,7 +61,7 @@ def _outputs(files: list[Path], out: Path) -> list[Path]:
     outputs = []
     by_name: dict[str, Path] = {}
     for path in files:
-        is_text = path.suffix.lower() not in (".xlsx", ".parquet", ".jsonl")
+        is_text = Extract(path=path.name).file_format == "csv"
         output = out / (path.name if is_text else f"{path.stem}.csv")
         # Some file systems ignore case.
         if other := by_name.get(output.name.lower()):

@@ -13,10 +13,10 @@ from dq_monitor.history.lock import reading
 from dq_monitor.pipeline.evaluation import (
     Gap,
     as_under_dbt_test,
+    broken_if_data_missing,
     evaluate,
     failure_gaps,
     monitor_runner,
-    unless_data_is_missing,
 )
 from dq_monitor.pipeline.report import describe_rule
 from dq_monitor.project import DataTest, Project
@@ -57,7 +57,7 @@ def check_project(project: Project, select: str | None) -> CheckReport:
     ):
         rules = read()
         gaps, notes = _failed_loads(project, scan.warehouse)
-        rules = [unless_data_is_missing(project, *pair, gaps) for pair in zip(tests, rules, strict=True)]
+        rules = [broken_if_data_missing(project, *pair, gaps) for pair in zip(tests, rules, strict=True)]
         outcomes = by_dbt.applied(scan, tests, rules, evaluate(scan, rules, project.settings.country))
     described = [describe_rule(rule.definition, o.result) for rule, o in zip(rules, outcomes, strict=True)]
     fails = any(outcome.is_fatal for outcome in outcomes)

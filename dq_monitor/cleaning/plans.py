@@ -28,7 +28,7 @@ class CleaningPlan:
     table: Table
     input: Table
     columns: list[ColumnPlan]
-    # The joins to the table's __matches. The macros of the first release join on the value in clear.
+    # The joins to <table>__matches, which holds the matched values. Macros of release 0.1.0 join in clear.
     joins: str
     joins_on_digest: bool
 

@@ -35,7 +35,7 @@ def print_run(report: RunReport, *, as_json: bool, with_notes: bool = True) -> N
         print_json({name: getattr(report, name) for name in names})
         return
     print_table(report.health_table(), text_columns=1)
-    print(*report.beside_the_totals(), report.headline(), sep="\n")
+    print(*report.caveats(), report.headline(), sep="\n")
     for name, path in report.outputs.items():
         print(f"{name + ':':<14}{short(path)}")
 

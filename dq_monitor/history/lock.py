@@ -22,10 +22,10 @@ _LEASE_POLL_SECONDS = 30
 
 @contextmanager
 def reading(project: Project) -> Iterator[Warehouse]:
-    """Opens the warehouse to read it. Raises BusyError if that could lock a run out between two steps."""
+    """Opens the warehouse to read it. Raises BusyError during a run that a reader would block."""
     with closing(project.open_warehouse(read_only=True)) as warehouse:
         if project.target.is_single_process:
-            with RunLock(project, warehouse).observed() as at_work:
+            with RunLock(project, warehouse).current_holder() as at_work:
                 if at_work:
                     raise BusyError(f"A run is at work on the database ({at_work}). Wait for it to end.")
         yield warehouse
@@ -65,7 +65,7 @@ class RunLock:
             self._notice.write_text(self._me.description + (f", in {step}" if step else ""), "utf-8")
 
     @contextmanager
-    def observed(self, wait_minutes: float = 0) -> Iterator[str | None]:
+    def current_holder(self, wait_minutes: float = 0) -> Iterator[str | None]:
         """Yields the run that is at work. If there is none, none starts here before the block ends."""
         with ExitStack() as locks:
             other = None

@@ -50,7 +50,7 @@ def daily_paths(tables: list[Table]) -> list[str]:
 
 
 def has_only_daily_paths(table: Table) -> bool:
-    """Tells whether a load for a past date gets that date's rows. A month's file may be renewed weekly."""
+    """Tells whether every path names a day. A month's file will not do, since it may be overwritten."""
     return len(daily_paths([table])) == len(table.meta.ingest)
 
 

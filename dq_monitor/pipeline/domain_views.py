@@ -21,7 +21,7 @@ _VIEW = "select $columns from $lives where domain_key = $domain"
 def domain_view(database: str, domain: str) -> Relation:
     """Returns where a domain's view lies. deploy/terraform/layout.tf names the same schema."""
     name = re.sub(r"[^A-Za-z0-9_]", "_", domain).lower()
-    # A plain name that ends like a digest gets one too, or it could be another domain's schema.
+    # A name that ends in eight hex digits is hashed too, or it could collide with another's hashed name.
     if name != domain or re.search(r"_[0-9a-f]{8}$", name):
         name += "_" + hashlib.md5(domain.encode(), usedforsecurity=False).hexdigest()[:8]
     return Relation(database, f"DQ_ROWS_{name}", "FACT_row_life")

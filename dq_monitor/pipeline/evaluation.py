@@ -22,7 +22,7 @@ from dq_monitor.quality.scan.outcomes import Outcome
 from dq_monitor.warehouse import QueryError, Warehouse
 
 IN_DOUBT, HELD_BACK = "is held in doubt", "is held back"
-# These monitors judge the very number of rows that is in doubt.
+# Monitors of row counts still run on a table that has shrunk, since that is what they are there to find.
 _COUNTING_ROWS = ("dq.volume", "dq.source_count")
 _METRICS_PER_LOAD = 20_000
 _BY_DBT = "dq cannot judge this test itself, so this is the verdict of `dbt test`, and no rows are kept."
@@ -70,7 +70,7 @@ def failure_gaps(project: Project, failures: Mapping[str, Load]) -> dict[str, Ga
     }
 
 
-def unless_data_is_missing(project: Project, test: DataTest, rule: Rule, gaps: Mapping[str, Gap]) -> Rule:
+def broken_if_data_missing(project: Project, test: DataTest, rule: Rule, gaps: Mapping[str, Gap]) -> Rule:
     """Makes a rule Broken if it reads a table with a gap, so that old rows do not pass for this date's."""
     missing = [table for table in project.lineage(test.parents) if table.id in gaps] if gaps else []
     if not missing:

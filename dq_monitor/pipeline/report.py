@@ -16,7 +16,15 @@ from dq_monitor.reporting.rows import FailingCheck, Health
 _COUNTS = ("status", "rows_evaluated", "rows_failed", "rows_skipped", "score", "message")
 _CAVEATS = ("rows_waived", "sample_percent", "score_low", "score_high", "window_days")
 _CHECKS_SHOWN = 5
-_HEADER = ["Domain", "Clean records", "Change", "Failing checks", "Health", "Rules passed", "Scored anew"]
+_HEADER = [
+    "Domain",
+    "Clean records",
+    "Change",
+    "Table checks failed",
+    "Health",
+    "Rules passed",
+    "Scored anew",
+]
 _NOTHING_TO_RESUME = "There is no run to resume. `dq status` shows whether an earlier one is unfinished."
 
 
@@ -45,7 +53,7 @@ class RunReport:
         return self.run.run_date if self.run else None
 
     @property
-    def check(self) -> str | None:
+    def advice(self) -> str | None:
         """What the operator should check first, if a step went wrong."""
         return first_check(self.steps.items())
 
@@ -58,7 +66,7 @@ class RunReport:
             return "There is nothing to run." if self.notes else _NOTHING_TO_RESUME
         if self.status != "done":
             ending = "failed" if self.status == "failed" else "is partial"
-            return f"The run for {self.date} {ending}.\n{self.check}\nThen: {self.resume_command}"
+            return f"The run for {self.date} {ending}.\n{self.advice}\nThen: {self.resume_command}"
         if stale := next((step for step, status in self.steps.items() if status == "stale"), None):
             return f"The run for {self.date} stopped before {stale}. Finish it with `{self.resume_command}`."
         is_sampled = any(group.rules_sampled for group in self.health)
@@ -69,7 +77,7 @@ class RunReport:
         """Returns a header and a row for each domain, or nothing if there are no totals."""
         return [_HEADER, *map(_health_row, self.health)] if self.health else []
 
-    def beside_the_totals(self) -> list[str]:
+    def caveats(self) -> list[str]:
         """Returns sentences on what the share of clean records cannot show."""
         shown, more = self.failing_checks[:_CHECKS_SHOWN], self.failing_checks[_CHECKS_SHOWN:]
         lines = [f"{name} fails{f' on {t}' if t else ''}. {why or ''}".strip() for t, name, why in shown]
@@ -84,7 +92,7 @@ class RunReport:
         if table:
             table.insert(1, "|---|" + "--:|" * 6)
         outputs = [f"{name}: {path}" for name, path in self.outputs.items()]
-        listed = [*self.beside_the_totals(), *self.faults, *self.notes, *outputs]
+        listed = [*self.caveats(), *self.faults, *self.notes, *outputs]
         headline = "\n\n".join(self.headline().splitlines())
         blocks = [headline, "\n".join(table), "\n".join(f"- {_escaped(line)}" for line in listed)]
         return "\n\n".join(filter(None, blocks))

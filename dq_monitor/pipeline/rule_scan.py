@@ -11,7 +11,7 @@ from dq_monitor.pipeline import evaluation
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.dataplex_step import delegate
 from dq_monitor.pipeline.dates import DataDates, data_dates, tests_of_the_date
-from dq_monitor.pipeline.evaluation import HELD_BACK, IN_DOUBT, Gap, unless_data_is_missing
+from dq_monitor.pipeline.evaluation import HELD_BACK, IN_DOUBT, Gap, broken_if_data_missing
 from dq_monitor.pipeline.late_masking import mask_history, record_lineage
 from dq_monitor.pipeline.table_results import DefaultChecks, Scored, count_clean_rows
 from dq_monitor.project import DataTest
@@ -34,7 +34,7 @@ def scan_rules(context: RunContext, attempt: OpenAttempt, tests: list[DataTest],
     gaps |= evaluation.failure_gaps(project, dates.failures) | dict.fromkeys(held, Gap(HELD_BACK))
     with evaluation.as_under_dbt_test(project, context.warehouse, tests) as by_dbt:
         read = read_rules(project, context.warehouse, tests, context.definitions, to_store=True)
-        rules = [unless_data_is_missing(project, *pair, gaps) for pair in zip(tests, read, strict=True)]
+        rules = [broken_if_data_missing(project, *pair, gaps) for pair in zip(tests, read, strict=True)]
         scan = _open_scan(context, attempt, rules)
         delegation = delegate(context, tests, rules)
         settled = {rule.key: delegation.settled(scan, rule) for rule in rules}

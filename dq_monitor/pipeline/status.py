@@ -111,7 +111,7 @@ def status_of(project: Project, *, alert: bool) -> Status:
 def _read_unless_locked(project: Project, now: datetime, wait_minutes: float) -> Status:
     warehouse, is_single = project.open_warehouse(read_only=True), project.target.is_single_process
     lock = RunLock(project, warehouse)
-    with lock.observed(wait_minutes if is_single else 0) as at_work, closing(warehouse):
+    with lock.current_holder(wait_minutes if is_single else 0) as at_work, closing(warehouse):
         if at_work and is_single:
             return Status(project, at_work)
         return read_status(project, History(warehouse), now, at_work)
@@ -150,7 +150,7 @@ def alert_after_run(
         if stored.get(run.run_number) in (None, "interrupted"):
             # The run could not store how it ended, so only its report knows.
             subject, title = _subject(run), f"{_run_name(run.run_date, run.grain, run.selection)} failed."
-            problems[subject] = Problem(subject, title, report.faults, report.check, report.resume_command)
+            problems[subject] = Problem(subject, title, report.faults, report.advice, report.resume_command)
     return RunAlerts(project).update(list(problems.values()), found.well_since)
 
 

@@ -101,7 +101,7 @@ class ManifestReader:
         return (SENSITIVE if is_all_pii else Meta()).refined_by(levels)
 
     def _has_ownership_label(self, node: Any, hooks: list[str]) -> bool:
-        """A post-hook sets it. As a comment, it is lost to `persist_docs` unless our macro steps in."""
+        """A post-hook sets it. `persist_docs` replaces a comment, unless mark.sql overrides that macro."""
         if not any("dq_mark" in hook for hook in hooks):
             return False
         is_comment = target_class(self._config.credentials.type).stores_label_in_comment

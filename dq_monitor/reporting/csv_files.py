@@ -13,7 +13,7 @@ from pathlib import Path
 from dq_monitor.history import DataModel, StoredResult
 from dq_monitor.history.records import Result
 from dq_monitor.reporting.destination import CSV, Destination, distinct_paths
-from dq_monitor.reporting.reader import read_failing_rows, read_followed_rules
+from dq_monitor.reporting.reader import read_failing_rows, read_rules_with_row_history
 from dq_monitor.reporting.rows import ListedRow
 
 # A spreadsheet runs a cell that starts like this, unless it is just a number.
@@ -30,8 +30,8 @@ def export_csv_files(
         {r.rule_key: (r.domain, r.table_name or "no_table", r.rule_name) for r in rules}, CSV
     )
     if failing := [stored for stored in results.values() if stored.result.rows_stored]:
-        followed = read_followed_rules(dm, day, failing)
-        all_rows = read_failing_rows(dm, day, failing, with_lives=bool(followed))
+        followed = read_rules_with_row_history(dm, day, failing)
+        all_rows = read_failing_rows(dm, day, failing, with_row_history=bool(followed))
         destination.put_all(
             (paths[key], partial(_write, results[key].result, rows, with_life=key in followed))
             for key, rows in groupby(all_rows, attrgetter("rule_key"))

@@ -57,21 +57,23 @@ def read_scored_dates(dm: DataModel) -> list[date]:
     return [day for (day,) in _run(dm, "scored_dates")]
 
 
-def read_followed_rules(dm: DataModel, day: date, results: Sequence[StoredResult]) -> set[str]:
+def read_rules_with_row_history(dm: DataModel, day: date, results: Sequence[StoredResult]) -> set[str]:
     """Returns the keys of the rules for which DM can tell new failing rows from persisting ones."""
     keyed = {(stored.rule.rule_key, stored.attempt_id) for stored in results if stored.result.row_key}
     if not keyed or not dm.warehouse.ownership([dm.relation("FACT_standing_result")]):
         return set()
-    return {key for key, _ in keyed.intersection(_run(dm, "followed_rules", day=day))}
+    return {key for key, _ in keyed.intersection(_run(dm, "rules_with_row_history", day=day))}
 
 
 def read_failing_rows(
-    dm: DataModel, day: date, results: Sequence[StoredResult], *, with_lives: bool
+    dm: DataModel, day: date, results: Sequence[StoredResult], *, with_row_history: bool
 ) -> Iterator[ListedRow]:
     """Streams all failing rows of some results of the date, rule by rule."""
     dialect = dm.warehouse.dialect
     scans = {one.rule.rule_key: dialect.sql("attempt_id = $id", id=one.attempt_id) for one in results}
-    rows = _run(dm, "failing_rows", day=day, is_wanted=of_rules(scans, dialect), with_lives=with_lives)
+    rows = _run(
+        dm, "failing_rows", day=day, is_wanted=of_rules(scans, dialect), with_row_history=with_row_history
+    )
     return starmap(ListedRow, rows)
 
 
@@ -82,8 +84,10 @@ def read_ranked_rows(
     ids = ([one.attempt_id + one.rule.rule_key for one in sheet] for sheet in sheets)
     is_among = (dm.warehouse.dialect.sql("attempt_id || rule_key in ($ids)", ids=some) for some in ids)
     sheet = Sql(f"case {' '.join(f'when {one} then {number}' for number, one in enumerate(is_among))} end")
-    with_lives = any(dm.warehouse.ownership([dm.relation("FACT_row_life")]).values())
-    rows = _run(dm, "ranked_rows", day=day, sheet=sheet, rows_per_sheet=limit, with_lives=with_lives)
+    with_row_history = any(dm.warehouse.ownership([dm.relation("FACT_row_life")]).values())
+    rows = _run(
+        dm, "ranked_rows", day=day, sheet=sheet, rows_per_sheet=limit, with_row_history=with_row_history
+    )
     return starmap(ListedRow, rows)
 
 

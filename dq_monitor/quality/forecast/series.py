@@ -25,7 +25,7 @@ class Verdict(NamedTuple):
 
 
 class Hyperparameters(NamedTuple):
-    """The spans of one grain, in points, and the band that suits so many points a year."""
+    """The window lengths, in points, and the width of the band, for one grain."""
 
     learning: int  # The points before the first verdict.
     level: int  # The span that the level averages over.

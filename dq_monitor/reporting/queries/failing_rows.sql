@@ -1,7 +1,7 @@
 {# All failing rows of some results of the date, rule by rule. #}
-select rule_key, row_id, row_values, waiver_reason{% if with_lives %}, life{% endif %}
+select rule_key, row_id, row_values, waiver_reason{% if with_row_history %}, life{% endif %}
 from $failing_rows as failing
-{% if with_lives %}
+{% if with_row_history %}
 left join (
     select quality_rule_key as rule_key, row_id, life
     from {{ ref('FACT_row_life') }}

@@ -8,7 +8,7 @@ with rules as (
 ),
 
 lives as (
-    {% if with_lives %}
+    {% if with_row_history %}
     select quality_rule_key as rule_key, row_id, since_date_key, life
     from {{ ref('FACT_row_life') }}
     where date_key = $day_key and is_failing

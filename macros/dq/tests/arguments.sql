@@ -13,7 +13,8 @@
     {{ return(true) }}
 {% endmacro %}
 
-{# In words, or none if the value has it. #}
+{# The shape that an argument must have, in words, or none if the value has it. It goes by the name, and takes any
+   name that it does not list for a column. #}
 {% macro dq_shape_wanted(name, value) %}
     {% set is_text = value is string and value | trim %}
     {% set is_number = value is number and value is not boolean %}

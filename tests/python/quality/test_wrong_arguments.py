@@ -6,6 +6,7 @@ from support.sandbox import counts
 
 TO = {"to": "source('main', 't')", "field": "a"}
 LOOKUP = {"column_name": "a", **TO, "within": ["b"], "from_condition": "true", "to_condition": "true"}
+# Arguments that fit a table with the texts a and b, the number n and the date day.
 RIGHT = {
     "absent_from": LOOKUP,
     "exists_in": LOOKUP,
@@ -34,10 +35,10 @@ def test_each_argument_is_checked(empty):
     empty.write(
         "models/t.yml", {"sources": [{"name": "main", "tables": [{"name": "t", "data_tests": tests}]}]}
     )
-    empty.sql("create table t as select 'x' as a, 'z' as b, date '2020-01-01' as day")
+    empty.sql("create table t as select 'x' as a, 'z' as b, 6 as n, date '2020-01-01' as day")
 
     ran = empty.run(code=1)
-    assert [name for name in RIGHT if ran.rules[name]["status"] == "error"] == []
+    assert [ran.rules[name] for name in RIGHT if ran.rules[name]["status"] == "error"] == []
     assert counts(ran.rules["meets_condition"]) == ("fail", 1, 1, 0)
     for name, key in (named | {"missing": "to"}).items():
         assert f"The argument `{key}` must be" in ran.rules[name]["message"], name

@@ -47,9 +47,9 @@ def test_every_query_passes_bigquerys_analyzer(empty, monkeypatch):
     result = Result("key", "fail", rows_stored=1, row_key="id")
     stored = StoredResult("scan", DAY, datetime.now(UTC), SimpleNamespace(rule_key="key"), result)
     reader.read_scored_dates(dm)
-    reader.read_followed_rules(dm, DAY, [stored])
-    for with_lives in (True, False):
-        reader.read_failing_rows(dm, DAY, [stored], with_lives=with_lives)
+    reader.read_rules_with_row_history(dm, DAY, [stored])
+    for with_row_history in (True, False):
+        reader.read_failing_rows(dm, DAY, [stored], with_row_history=with_row_history)
     for schema in ("DM", "not_built"):
         reader.read_ranked_rows(DataModel(warehouse, schema), DAY, [[stored], [stored]], 10)
     reader.read_differing_totals(history, stored, 3)

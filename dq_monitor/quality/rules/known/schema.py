@@ -56,6 +56,7 @@ def count_between(table: RuleTable, min_value: int | None = None, max_value: int
 
 @known("dbt_expectations.expect_table_column_count_to_equal")
 def count_equals(table: RuleTable, value: int) -> Shape:
+    # A maximum of 0 would mean that there is none.
     return count_between(table, value, value or -1)
 
 
