@@ -107,9 +107,12 @@ def _header_of_list(framed: dict[int, str]) -> int:
     bars = {n: frozenset(bar.start() for bar in re.finditer(r"\|", line)) for n, line in framed.items()}
     counts = Counter(bars.values())
     record = max(n for n in framed if counts[bars[n]] * 2 >= max(counts.values()))
-    # A value may add a bar, and wide letters shift them.
-    usual, may_shift = bars[record], not framed[record].isascii()
-    return min(n for n in framed if bars[n] <= usual or (may_shift and len(bars[n]) == len(usual)))
+    usual = bars[record]
+    # A value may add a bar.
+    first = min(n for n in framed if bars[n] <= usual)
+    # Wide letters shift the bars. So does a hand's edit, and then a row like the others stands right above.
+    may_shift = not framed[record].isascii() or len(bars.get(first - 1, ())) == len(usual)
+    return min([first, *(n for n in framed if may_shift and len(bars[n]) == len(usual))])
 
 
 def _detect_separator(path: Path, options: ReadOptions, lines: list[str]) -> None:

@@ -195,12 +195,16 @@ def test_a_guessed_encoding_shows_its_letters_however_late_they_come(analyze, na
     [notice] = analyze(
         ("id,name\n" + f"A,{'a' * 300}\n" * 1000 + f"B,{name}\n").encode(encoding)
     ).options.notices
-    assert f"it has the letters {letters}." in notice and "needs `--encoding cp1250`" in notice
+    assert f"it has the letters {letters}." in notice and "cp1250 for Central Europe" in notice
 
 
 @pytest.mark.parametrize(
     ("names", "encoding"),
     [
+        (["Société Générale à Besançon"], "cp1252"),
+        (["España", "José Muñoz", "Málaga"], "cp1252"),
+        (["Café Ltd"], "cp1252"),
+        (["株式会社やまだ商事", "さくら電機株式会社", "トヨタ自動車", "東京ガス"], "cp932"),
         (["Болт для рамы", "Шайба плоская", "Уральский завод", "Москва"], "cp1251"),
         (["Müller GmbH", "Crème Brûlée SARL", "Muñoz y Peña", "Søren Sørensen"], "cp1252"),
     ],
@@ -208,6 +212,12 @@ def test_a_guessed_encoding_shows_its_letters_however_late_they_come(analyze, na
 def test_a_legacy_encoding_is_recognized(analyze, names, encoding):
     text = "id,name\n" + "".join(f"A{n},{name}\n" for n, name in enumerate(names))
     assert analyze(text.encode(encoding)).options.settings["encoding"] == encoding
+
+
+def test_a_list_whose_bars_shift_midway_keeps_its_first_rows(analyze):
+    rows = [f"|{n}|Ulm |" for n in range(1, 31)]
+    found = analyze("\n".join(["-" * 9, "|N|City|", "-" * 9, *rows, "-" * 9]))
+    assert ([column.name for column in found.columns], found.rows) == (["N", "City"], 30)
 
 
 def test_dates_that_contradict_each_other_settle_nothing(analyze):
