@@ -15,7 +15,8 @@ def find_encoding(path: Path) -> tuple[str, str | None]:
 
     data = path.read_bytes()
     # Only other alphabets have whole words outside ASCII. Without this, Société passes for Cyrillic.
-    candidates = _UNICODE + _WESTERN + (_NON_LATIN if re.search(rb"[^\x00-\x7f\xa0]{4}", data) else ())
+    has_foreign_word = re.search(rb"([^\0-\x7f\xa0])(?!\1)[^\0-\x7f\xa0]{3}", data)
+    candidates = _UNICODE + _WESTERN + (_NON_LATIN if has_foreign_word else ())
     found = detect(data, max_bytes=len(data) + 1, include_encodings=candidates, compat_names=False)
     encoding = found["encoding"]
     if encoding is None or encoding in ("ascii", "utf-8", "utf-8-sig"):

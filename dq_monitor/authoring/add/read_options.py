@@ -97,22 +97,26 @@ def _detect_text_format(path: Path, options: ReadOptions) -> None:
     elif framed and any(map(DASHED_LINE.fullmatch, lines)) and len(framed) >= (len(lines) - 30) / 3:
         options.suggest("format", "sap_list", "cells framed by bars, between dashed rules")
         options.suggest("header_row", _header_of_list(framed), "the column names stand there")
+        header = options.extract.header_row
+        if framed.get(header, "").count("|") in (line.count("|") for n, line in framed.items() if n < header):
+            options.notices.append(f"Lines like rows are skipped above line {header}. Check --header-row.")
     else:
         options.suggest("format", "csv", "it is text")
         _detect_separator(path, options, lines)
 
 
 def _header_of_list(framed: dict[int, str]) -> int:
-    """Returns the first line that is framed like the records. Boxes of statistics may stand above it."""
+    """Returns the line that names the records' columns. Boxes of statistics may stand above it."""
     bars = {n: frozenset(bar.start() for bar in re.finditer(r"\|", line)) for n, line in framed.items()}
     counts = Counter(bars.values())
     record = max(n for n in framed if counts[bars[n]] * 2 >= max(counts.values()))
     usual = bars[record]
     # A value may add a bar.
     first = min(n for n in framed if bars[n] <= usual)
-    # Wide letters shift the bars. So does a hand's edit, and then a row like the others stands right above.
-    may_shift = not framed[record].isascii() or len(bars.get(first - 1, ())) == len(usual)
-    return min([first, *(n for n in framed if may_shift and len(bars[n]) == len(usual))])
+    # If the bars have shifted, that is a record or a later page's header. A header has no framed neighbour.
+    apart = (n for n in framed if n <= first and not {n - 1, n + 1} & framed.keys())
+    header = max((n for n in apart if len(bars[n]) == len(usual)), default=first)
+    return min(n for n in framed if framed[n].replace(" ", "") == framed[header].replace(" ", ""))
 
 
 def _detect_separator(path: Path, options: ReadOptions, lines: list[str]) -> None:

@@ -204,6 +204,7 @@ def test_a_guessed_encoding_shows_its_letters_however_late_they_come(analyze, na
         (["Société Générale à Besançon"], "cp1252"),
         (["España", "José Muñoz", "Málaga"], "cp1252"),
         (["Café Ltd"], "cp1252"),
+        (["Città", "Perché…………", "Più °°°°"], "cp1252"),
         (["株式会社やまだ商事", "さくら電機株式会社", "トヨタ自動車", "東京ガス"], "cp932"),
         (["Болт для рамы", "Шайба плоская", "Уральский завод", "Москва"], "cp1251"),
         (["Müller GmbH", "Crème Brûlée SARL", "Muñoz y Peña", "Søren Sørensen"], "cp1252"),
@@ -214,10 +215,17 @@ def test_a_legacy_encoding_is_recognized(analyze, names, encoding):
     assert analyze(text.encode(encoding)).options.settings["encoding"] == encoding
 
 
-def test_a_list_whose_bars_shift_midway_keeps_its_first_rows(analyze):
+@pytest.mark.parametrize("between", [[], [""], ["-" * 9], ["-" * 9, "|N |City|", "-" * 9]])
+@pytest.mark.parametrize(
+    "above", [[], ["-" * 9, "|Statistics|Number|", "-" * 9, "|Passed|30|", "|Filtered|0|"]]
+)
+def test_a_list_whose_bars_shift_midway_keeps_its_first_rows(analyze, above, between):
     rows = [f"|{n}|Ulm |" for n in range(1, 31)]
-    found = analyze("\n".join(["-" * 9, "|N|City|", "-" * 9, *rows, "-" * 9]))
+    found = analyze(
+        "\n".join([*above, "-" * 9, "|N|City|", "-" * 9, *rows[:9], *between, *rows[9:], "-" * 9])
+    )
     assert ([column.name for column in found.columns], found.rows) == (["N", "City"], 30)
+    assert any("are skipped above" in notice for notice in found.options.notices) == bool(above)
 
 
 def test_dates_that_contradict_each_other_settle_nothing(analyze):
