@@ -69,7 +69,8 @@ def write_current_sample(project: Project) -> None:
 
 
 def _first_sunday(project: Project, weeks: int) -> date:
-    return project.today - timedelta(days=project.today.isoweekday() % 7, weeks=weeks - 1)
+    today = project.today
+    return today - timedelta(days=today.isoweekday() % 7, weeks=weeks - 1)
 
 
 def _sample_tables(project: Project) -> list[Table]:

@@ -15,7 +15,7 @@ def find_encoding(path: Path) -> tuple[str, str | None]:
 
     data = path.read_bytes()
     # Only other alphabets have whole words outside ASCII. Without this, Société passes for Cyrillic.
-    has_foreign_word = re.search(rb"([^\0-\x7f\xa0])(?!\1)[^\0-\x7f\xa0]{3}", data)
+    has_foreign_word = not data.isascii() and re.search(rb"([^\0-\x7f\xa0])(?!\1)[^\0-\x7f\xa0]{3}", data)
     candidates = _UNICODE + _WESTERN + (_NON_LATIN if has_foreign_word else ())
     found = detect(data, max_bytes=len(data) + 1, include_encodings=candidates, compat_names=False)
     encoding = found["encoding"]

@@ -17,9 +17,6 @@ class DataModel:
     def relation(self, name: str) -> Relation:
         return Relation(self.warehouse.database, self.schema, name)
 
-    def table(self, name: str) -> Sql:
-        return self.warehouse.dialect.table(self.relation(name))
-
     def sql(self, template: str, /, **parts: object) -> Sql:
         """Renders as `History.sql` does, and also knows DM's tables, such as `$dm_FACT_health`."""
         tables = {f"dm_{name}": self.relation(name) for name in dm_table_names()}

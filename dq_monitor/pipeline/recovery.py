@@ -4,21 +4,20 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from pathlib import Path
 
-import yaml
-
 from dq_monitor.history import History
 from dq_monitor.history.run_state import UNSUCCESSFUL, RunState, steps_between
 from dq_monitor.ingest.source_files import daily_paths, has_files, has_only_daily_paths
 from dq_monitor.pipeline.dates import DataDates
 from dq_monitor.pipeline.request import run_command
 from dq_monitor.project import Project
+from dq_monitor.project.settings import parse_yaml
 
 
 def first_check(statuses: Iterable[tuple[str, str]]) -> str | None:
     """Returns what to check for the first step that went wrong, since later failures often follow from it."""
     for step, status in statuses:
         if status in UNSUCCESSFUL:
-            checks = yaml.safe_load(Path(__file__).with_name("first_checks.yml").read_bytes())
+            checks = parse_yaml(Path(__file__).with_name("first_checks.yml").read_bytes())
             return f"Check {checks.get(status) or checks.get(step, checks['failed'])}"
     return None
 

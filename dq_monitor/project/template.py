@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -13,9 +14,10 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 TEMPLATE_DIR = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
 
 
-def dm_table_names() -> list[str]:
+@cache
+def dm_table_names() -> tuple[str, ...]:
     models = (TEMPLATE_DIR / "models/dm").glob("*.sql")
-    return sorted(path.stem for path in models if path.stem.startswith(("DIM_", "FACT_")))
+    return tuple(sorted(path.stem for path in models if path.stem.startswith(("DIM_", "FACT_"))))
 
 
 def write_dm_project(folder: Path, schema: str) -> None:

@@ -5,11 +5,10 @@ import re
 import unicodedata
 from pathlib import Path
 
-import yaml
-
+from dq_monitor.project.settings import parse_yaml
 from dq_monitor.warehouse import reserved_words
 
-VOCABULARY = yaml.safe_load(Path(__file__).with_name("vocabulary.yml").read_bytes())
+VOCABULARY = parse_yaml(Path(__file__).with_name("vocabulary.yml").read_bytes())
 
 
 def name_hints(name: str) -> set[str]:

@@ -14,9 +14,8 @@ from pathlib import Path
 from random import Random
 from typing import Any, Literal, NamedTuple
 
-import yaml
-
 from dq_monitor.common.validation import Declared, Names
+from dq_monitor.project.settings import parse_yaml
 
 # A fixed text or date, a template such as "U{number}", or a list to draw from at random.
 Value = str | date | list[str]
@@ -88,11 +87,11 @@ class TableSpec(Declared):
 
 
 _FOLDER = Path(__file__).parent
-WORDS: dict[str, Any] = yaml.safe_load((_FOLDER / "words.yml").read_bytes())
+WORDS: dict[str, Any] = parse_yaml((_FOLDER / "words.yml").read_bytes())
 SPECS = {
     name: TableSpec.read(spec, f"{path.name}: {name}")
     for path in sorted(_FOLDER.glob("specs/*.yml"))
-    for name, spec in yaml.safe_load(path.read_bytes()).items()
+    for name, spec in parse_yaml(path.read_bytes()).items()
 }
 
 

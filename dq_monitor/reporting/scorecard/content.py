@@ -12,18 +12,17 @@ from datetime import date
 from pathlib import Path
 from typing import TypedDict
 
-import yaml
-
 from dq_monitor.history import DataModel, History
 from dq_monitor.history.records import Label
 from dq_monitor.history.run_state import by_date_and_scope, runs_since
+from dq_monitor.project.settings import parse_yaml
 from dq_monitor.reporting import rows
 from dq_monitor.reporting.reader import date_key, read, read_by_key, read_columns, read_scored_dates
 
 # Two years of weeks.
 _DATES = 106
 _EXAMPLE_COLUMNS, _EXAMPLE_CHARACTERS = 16, 120
-_WORDS = yaml.safe_load(Path(__file__).with_name("titles.yml").read_bytes())
+_WORDS = parse_yaml(Path(__file__).with_name("titles.yml").read_bytes())
 # A word without a vowel is short for something, and one that ends in a digit is a code.
 _CAPITALS = re.compile(r"bic|ean|eu|iban|id|iso|sap|vat|[b-df-hj-np-tv-xz]{2,4}|[a-z]+\d+")
 

@@ -3,15 +3,14 @@
 import re
 from pathlib import Path
 
-import yaml
-
 from dq_monitor.common.errors import plural
 from dq_monitor.history import StoredResult
 from dq_monitor.history.records import RuleDefinition
 from dq_monitor.privacy.policy import hides_its_column
 from dq_monitor.project import DataTest
+from dq_monitor.project.settings import parse_yaml
 
-WORDING = yaml.safe_load(Path(__file__).with_suffix(".yml").read_bytes())
+WORDING = parse_yaml(Path(__file__).with_suffix(".yml").read_bytes())
 MAX_VALUE = 300
 # More would make a row too tall to read.
 _MAX_ALLOWED_CHARACTERS = 120

@@ -14,13 +14,13 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-import yaml
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from dq_monitor.common.errors import plural
 from dq_monitor.common.files import scratch_folder, temp_path_of
 from dq_monitor.history import DataModel
+from dq_monitor.project.settings import parse_yaml
 from dq_monitor.reporting.destination import WORK_LIST_AUTHOR, Destination
 from dq_monitor.reporting.reader import read_ranked_rows
 from dq_monitor.reporting.rows import ListedRow
@@ -30,7 +30,7 @@ from dq_monitor.stewardship.work_lists.row_token import ACCEPT, INPUTS, TOKEN, U
 from dq_monitor.stewardship.work_lists.wording import MAX_VALUE, period_text, readable, value_text
 
 _Cell = str | int | date | None
-_LAYOUT = yaml.safe_load(Path(__file__).with_name("layout.yml").read_bytes())
+_LAYOUT = parse_yaml(Path(__file__).with_name("layout.yml").read_bytes())
 _FIRST_COLUMNS: dict[str, tuple[int, str]] = _LAYOUT["first_sheet"]["columns"]
 _CSV_COLUMN = list(_FIRST_COLUMNS).index("All its rows")
 _A4, _TALLEST_ROW = 9, 409
