@@ -26,20 +26,29 @@ def judge(
     points: Iterable[Point], grain: Grain, country: str | None = None, band_width: float = 1.0
 ) -> list[Verdict]:
     """Returns a verdict for each point, which rests on that point and the earlier ones."""
-    history: list[tuple[Period, float]] = []
-    tracker, verdicts = None, []
-    for start, value, feedback in points:
-        if value is None or not abs(value) < _LARGEST:
-            verdicts.append(series.GAP)
-        elif tracker:
-            verdicts.append(tracker.judge(describe(start, grain, country), float(value), feedback))
-        else:
-            verdicts.append(series.LEARNING)
-            if feedback != "real":
-                history.append((describe(start, grain, country), float(value)))
-            if len(history) == series.HYPERPARAMETERS[grain].learning:
-                tracker = _IncidentTracker(Model(history, grain, band_width))
-    return verdicts
+    return list(map(Forecaster(grain, country, band_width).judge, points))
+
+
+class Forecaster:
+    """Judges a series point by point. It can be pickled between two points, to go on from there."""
+
+    def __init__(self, grain: Grain, country: str | None = None, band_width: float = 1.0) -> None:
+        self._grain, self._country, self._band_width = grain, country, band_width
+        self._history: list[tuple[Period, float]] = []
+        self._tracker: _IncidentTracker | None = None
+
+    def judge(self, point: Point) -> Verdict:
+        if point.value is None or not abs(point.value) < _LARGEST:
+            return series.GAP
+        period, value = describe(point.period, self._grain, self._country), float(point.value)
+        if self._tracker:
+            return self._tracker.judge(period, value, point.feedback)
+        if point.feedback != "real":
+            self._history.append((period, value))
+        if len(self._history) == series.HYPERPARAMETERS[self._grain].learning:
+            self._tracker = _IncidentTracker(Model(self._history, self._grain, self._band_width))
+            self._history = []
+        return series.LEARNING
 
 
 @dataclass

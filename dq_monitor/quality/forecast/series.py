@@ -13,11 +13,14 @@ class Point(NamedTuple):
     period: datetime
     value: float | None
     feedback: FeedbackKind = None
+    # For a count or a sum: the period's length, as a share of the usual one. A day may have 23 or 25 hours.
+    length: float = 1.0
 
 
 class Verdict(NamedTuple):
     # Every point of an open incident is an anomaly, even one inside its band.
-    status: Literal["learning", "normal", "anomaly", "gap"]
+    # One is undecided if only the calendar can explain it, and nothing shows that it does.
+    status: Literal["learning", "normal", "undecided", "anomaly", "gap"]
     expected: float | None = None
     lower: float | None = None
     upper: float | None = None
