@@ -1,6 +1,7 @@
 """Runs `dq backtest`, which replays files through the monitors' forecast."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -50,8 +51,9 @@ def backtest_files(files: list[Path], grain: str, country: str | None, out: Path
         verdicts = dict(zip(by_line, judge(by_line.values(), known_grain, country), strict=True))
         _write(output, rows, verdicts)
         incidents = plural(sum(verdict.opens_incident for verdict in verdicts.values()), "incident")
-        learning = sum(verdict.status == "learning" for verdict in verdicts.values())
-        yield f"{output}: {plural(len(verdicts), 'point')}, {learning:,} while learning, {incidents}"
+        statuses = Counter(verdict.status for verdict in verdicts.values())
+        unjudged = f"{statuses['learning']:,} while learning, {statuses['undecided']:,} undecided"
+        yield f"{output}: {plural(len(verdicts), 'point')}, {unjudged}, {incidents}"
 
 
 def _outputs(files: list[Path], out: Path) -> list[Path]:

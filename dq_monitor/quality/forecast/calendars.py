@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, timedelta
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.quality.forecast.series import Grain
@@ -16,23 +16,26 @@ _LULL_NEAR_HOLIDAY = 0.15
 Slot = tuple[int, ...]
 
 
+class Occasion(NamedTuple):
+    """A time at which much of the work may rest. Occasions of one kind say something of each other."""
+
+    kind: Literal["holiday", "eve", "between the years", "week"]
+    name: str
+
+
 class Period(NamedTuple):
     # The hours since the calendar began.
     hours: int
     slot: Slot
     # The same hour on the weekend's last day. A week has none.
     day_off: Slot | None
-    holiday: str | None
+    occasion: Occasion | None
     # The share of the usual work that may be missing, as people take days off.
     lull: float
     # It is equal for periods that play the same part in their months, such as the last workday.
     place_in_month: tuple[int, ...]
     is_closing: bool
-    is_workday: bool = True
-
-    @property
-    def is_off(self) -> bool:
-        return bool(self.holiday) or self.lull == 1
+    is_weekend: bool = False
 
 
 def check_country(country: str) -> None:
@@ -48,27 +51,38 @@ def describe(start: datetime, grain: Grain, country: str | None) -> Period:
     day, hour, weekend = start.date(), start.hour if grain == "hour" else 0, _weekend(country)
     if grain == "week":
         days = [day + n * _DAY for n in range(7)]
-        are_off = [bool(_holiday(d, country)) or _is_year_end(d) for d in days if d.weekday() not in weekend]
+        occasions = [_occasion(one, country) for one in days if one.weekday() not in weekend]
+        names = [occasion.name for occasion in occasions if occasion]
+        # The weeks of Christmas and of New Year keep their names, whichever dates they have.
+        name = next((f"{one:%m-%d}" for one in days if (one.month, one.day) in ((12, 25), (1, 1))), None)
+        week = Occasion("week", name or names[0]) if len(names) > 1 else None
         place = tuple(sorted({_closing(one, country) for one in days} & {-1, 1}))
-        return Period(day.toordinal() * 24, (0,), None, None, sum(are_off) / len(are_off), place, bool(place))
+        return Period(day.toordinal() * 24, (0,), None, week, len(names) / len(occasions), place, bool(place))
     closing, ends_month, own_part = _closing(day, country), (day + _DAY).day == 1, 24 * day.weekday() + hour
     # It is next to a holiday, or on the long weekend that one makes.
     reach = 2 if day.weekday() in weekend else 1
     is_near_holiday = any(_holiday(day + n * _DAY, country) for n in range(-reach, reach + 1))
+    occasion = _occasion(day, country)
     return Period(
         hours=day.toordinal() * 24 + hour,
         slot=(24 * 7 + hour, own_part) if grain == "hour" and day.weekday() not in weekend else (own_part,),
         day_off=(24 * max(weekend) + hour,),
-        holiday=_holiday(day, country),
-        lull=1.0 if _is_year_end(day) else _LULL_NEAR_HOLIDAY if is_near_holiday else 0.0,
+        occasion=occasion,
+        lull=1.0 if occasion else _LULL_NEAR_HOLIDAY if is_near_holiday else 0.0,
         place_in_month=(hour, closing, ends_month) if closing or ends_month else (hour, day.day),
         is_closing=bool(closing) or ends_month,
-        is_workday=is_workday(day, country),
+        is_weekend=day.weekday() in weekend,
     )
 
 
-def _is_year_end(day: date) -> bool:
-    return not (1, 2) < (day.month, day.day) < (12, 24)
+def _occasion(day: date, country: str | None) -> Occasion | None:
+    if holiday := _holiday(day, country):
+        return Occasion("holiday", holiday)
+    if (1, 2) < (day.month, day.day) < (12, 24):
+        return None
+    if not country and day.day in (25, 26, 1):
+        return Occasion("holiday", f"{day:%m-%d}")
+    return Occasion("eve" if day.day in (24, 31) else "between the years", f"{day:%m-%d}")
 
 
 def _closing(day: date, country: str | None) -> int:

@@ -17,6 +17,8 @@ _SINH_LIMIT = 500.0  # It overflows soon after.
 # The weeks that the profile averages over, and that a group's share of the noise does.
 _PROFILE_SPAN, _NOISE_SHARE_SPAN = 8, 10
 _MONTHS_REMEMBERED = 5
+# A day of rest has less than this share of the busiest day.
+_RESTING = 0.85
 # The most of a residual that is allowed again a year later, if it may have been bad data.
 _DOUBTFUL = 0.3
 # The least width of a band. On a steady series it shrinks to _STRIKING deviations, down to _STEADY_FLOOR.
@@ -82,6 +84,11 @@ class Baseline:
         values = [0.0, *(self.level * self._profile[group] for group in self.seen)]
         return min(values), max(values)
 
+    def rests(self, hour: int) -> bool:
+        """Tells whether some day of the week is clearly quieter than the busiest, at this hour."""
+        sizes = [abs(self._profile[group]) for group in self.seen if group % 24 == hour]
+        return len(sizes) < 2 or min(sizes) < _RESTING * max(sizes)
+
     def learn(self, slot: Slot, miss: float) -> None:
         seen = self.seen[slot[0]] = self.seen.get(slot[0], 0) + 1
         self.correct(slot[0], miss / min(seen, _PROFILE_SPAN))
@@ -146,6 +153,7 @@ class AnnualEffects:
     def __init__(self, grain: Grain) -> None:
         # The residuals, by the hour at which each is due again. An event keeps its weekday or its date.
         self._due: dict[int, float] = {}
+        self._next_purge = 0
         self._years = [24 * days for days in ((364, 371) if grain == "week" else (364, 365, 366))]
 
     def effect(self, period: Period) -> Effect:
@@ -155,6 +163,9 @@ class AnnualEffects:
         return Effect(shift, shift - min(0, last), max(0, last) - shift)
 
     def remember(self, period: Period, residual: float, is_doubtful: bool) -> None:
+        if period.hours > self._next_purge:
+            self._due = {due: kept for due, kept in self._due.items() if due >= period.hours - self._years[0]}
+            self._next_purge = period.hours + self._years[0] // 4
         # One lost or doubled load must not hide the next, a year later.
         if is_doubtful and residual * self._due.get(period.hours, 0.0) <= 0:
             residual = _clamp(residual / 2, _DOUBTFUL)

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from math import copysign, exp
 from statistics import median
 
@@ -20,6 +19,8 @@ _STRIKES = 4
 _SHORTEST_SEASON = 1.5
 # An incident whose values stay below this share of their forecast is an outage.
 _OUTAGE = 0.1
+# A point within this share of the band's width is as expected.
+_AS_EXPECTED = 1 / 3
 
 
 def judge(
@@ -42,7 +43,7 @@ class Forecaster:
             return series.GAP
         period, value = describe(point.period, self._grain, self._country), float(point.value)
         if self._tracker:
-            return self._tracker.judge(period, value, point.feedback)
+            return self._tracker.judge(period, value, point.feedback, point.length)
         if point.feedback != "real":
             self._history.append((period, value))
         if len(self._history) == series.HYPERPARAMETERS[self._grain].learning:
@@ -51,24 +52,36 @@ class Forecaster:
         return series.LEARNING
 
 
-@dataclass
 class _Incident:
-    # The change of level that its latest point outside the band showed.
-    shift: LevelShift
-    points: list[tuple[Forecast, float]] = field(default_factory=list)
-    is_real: bool = False
+    def __init__(self, shift: LevelShift, patience: int) -> None:
+        # The change of level that its latest point outside the band showed.
+        self.shift, self.is_real = shift, False
+        # Its latest points, without the idle ones, and how many it has had.
+        self.points: deque[tuple[Forecast, float]] = deque(maxlen=patience)
+        self.length = 0
 
     def add(self, forecast: Forecast, value: float) -> None:
         self.points.append((forecast, value))
+        self.length += 1
         if not forecast.holds(value):
             self.shift = _shift([(forecast, value)])
 
     def explains(self, forecast: Forecast, value: float) -> bool:
-        """Tells whether a point fits it as well as the forecast does, as an idle Sunday fits an outage."""
-        if not (value or forecast.expected or forecast.period.is_workday) and len(self.points) > 1:
+        """Tells whether a point is off its forecast, and fits the incident better."""
+        off, error = forecast.scale.distance(self.shift.of(forecast.expected), value), forecast.error(value)
+        return abs(error) > max(abs(off), _AS_EXPECTED * forecast.width)
+
+    def is_hidden(self, forecast: Forecast, value: float) -> bool:
+        """Tells whether a point says nothing of it, as an idle Sunday says nothing of an outage."""
+        period = forecast.period
+        if not forecast.holds(value):
+            return False
+        if period.occasion and (forecast.is_guess(value) or self.explains(forecast, value)):
             return True
-        off = forecast.scale.distance(self.shift.of(forecast.expected), value)
-        return abs(off) <= abs(forecast.error(value))
+        if not (value or forecast.expected) and (period.is_weekend or period.occasion) and self.length > 1:
+            return True
+        busy = abs(self.points[-1][0].expected)
+        return abs(forecast.expected) < min(forecast.scale.unit / 2, _OUTAGE * busy)
 
 
 class _IncidentTracker:
@@ -84,16 +97,22 @@ class _IncidentTracker:
         self._strikes: dict[int, deque[float]] = {}
         self._corrections: dict[int, tuple[float, int]] = {}
 
-    def judge(self, period: Period, value: float, feedback: FeedbackKind) -> Verdict:
+    def judge(self, period: Period, value: float, feedback: FeedbackKind, length: float) -> Verdict:
         model, was_open = self._model, self._incident is not None
-        forecast = model.forecast(period)
+        forecast, measured = model.forecast(period), value
+        if length != 1:
+            # A steady feed fills the extra hour, and a daily batch does not. Neither is an error.
+            value = median((value, value / length, forecast.expected))
         if self._former and feedback != "real":
             forecast = self._check_for_return(self._former, forecast, value)
         if self._corrections and feedback is None:
             forecast = self._check_corrections(forecast, value)
         if self._false_alarm and feedback is None:
             forecast = self._extend_false_alarm(self._false_alarm, forecast, value)
-        model.observe(value)
+        model.observe(measured)
+        if self._incident and feedback in (None, "real") and self._incident.is_hidden(forecast, value):
+            self._incident.is_real |= feedback == "real"
+            return Verdict("undecided", *_band(forecast, length))
         continues = bool(self._incident and self._incident.explains(forecast, value))
         is_anomaly = feedback == "real" if feedback else continues or not forecast.holds(value)
         if feedback != "real" and not (is_anomaly and self._incident and self._incident.is_real):
@@ -105,7 +124,7 @@ class _IncidentTracker:
         elif feedback == "false_alarm":
             self._accept_false_alarm(forecast, value)
         elif self._false_alarm:
-            if len(self._false_alarm.points) >= self._patience:
+            if self._false_alarm.length >= self._patience:
                 self._adopt_level(self._false_alarm)
         else:
             self._close_incident(period)
@@ -113,9 +132,12 @@ class _IncidentTracker:
             if drift := model.drift(period):
                 model.undo_drift()
                 forecast, is_anomaly = model.forecast(period), True
-                self._incident = _Incident(LevelShift(exp(drift)), [(forecast, value)])
-        band = forecast.expected, forecast.lower, forecast.upper
-        return Verdict("anomaly" if is_anomaly else "normal", *band, is_anomaly and not was_open)
+                self._incident = _Incident(LevelShift(exp(drift)), self._patience)
+                self._incident.add(forecast, value)
+        if is_anomaly:
+            return Verdict("anomaly", *_band(forecast, length), not was_open)
+        is_guess = forecast.is_guess(value) and not feedback
+        return Verdict("undecided" if is_guess else "normal", *_band(forecast, length))
 
     def _check_for_return(self, former: Baseline, forecast: Forecast, value: float) -> Forecast:
         """Restores the former level if the point is back at it. What lay between may be a season."""
@@ -151,6 +173,8 @@ class _IncidentTracker:
         # An outage is never more of the same.
         floor = min(same / 10, edge) if same < 0 else max(same / 10, edge)
         wider = forecast._replace(lower=min(forecast.lower, floor), upper=max(forecast.upper, edge))
+        if alarm.is_hidden(forecast, value):
+            return forecast
         if wider.holds(value) and (not forecast.holds(value) or alarm.explains(forecast, value)):
             alarm.add(forecast, value)
         else:
@@ -165,20 +189,20 @@ class _IncidentTracker:
                 forecast = self._model.forecast(forecast.period)
             elif not is_real:
                 self._model.note_alert(forecast, value)
-            self._incident = _Incident(_shift([(forecast, value)]))
+            self._incident = _Incident(_shift([(forecast, value)]), self._patience)
         incident, self._false_alarm = self._incident, None
         incident.add(forecast, value)
         incident.is_real |= is_real
-        if len(incident.points) < self._patience:
+        if incident.length < self._patience:
             return
         # Only a person can say that an outage is the new normal. Until then it teaches nothing.
-        if _shift(incident.points[-self._patience :]).ratio < _OUTAGE:
+        if _shift(incident.points).ratio < _OUTAGE:
             incident.is_real = True
-        elif len(incident.points) >= self._patience * (EXTRA_PATIENCE if incident.is_real else 1):
+        elif incident.length >= self._patience * (EXTRA_PATIENCE if incident.is_real else 1):
             self._adopt_level(incident)
 
     def _adopt_level(self, lasting: _Incident) -> None:
-        points = lasting.points[-self._patience :]
+        points = lasting.points
         residuals = [(f.period, f.scale.distance(f.usual, value)) for f, value in points]
         self._former, self._residuals = self._model.baseline, [] if lasting.is_real else residuals
         self._incident = self._false_alarm = None
@@ -209,7 +233,7 @@ class _IncidentTracker:
 
     def _accept_level(self, forecast: Forecast, value: float) -> None:
         self._incident = self._former = self._false_alarm = None
-        if abs(forecast.error(value)) > forecast.width / 3:
+        if abs(forecast.error(value)) > _AS_EXPECTED * forecast.width:
             self._model.adopt(_shift([(forecast, value)]), [(forecast, value)])
         else:
             self._model.learn(forecast, value)
@@ -219,8 +243,17 @@ class _IncidentTracker:
         self._incident = None
         self._model.note_false_alarm(forecast, value)
         if not forecast.holds(value):
-            self._false_alarm = _Incident(_shift([(forecast, value)]), [(forecast, value)])
+            self._false_alarm = _Incident(_shift([(forecast, value)]), self._patience)
+            self._false_alarm.add(forecast, value)
             self._strike(forecast, value)
+
+
+def _band(forecast: Forecast, length: float) -> tuple[float, float, float]:
+    """Returns the forecast, and a band that also covers a period of this length."""
+    expected, lower, upper = forecast.expected, forecast.lower, forecast.upper
+    if length == 1:
+        return expected, lower, upper
+    return expected, min(lower, lower * length), max(upper, upper * length)
 
 
 def _shift(points: Sequence[tuple[Forecast, float]]) -> LevelShift:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dq_monitor.quality.forecast import components
 from dq_monitor.quality.forecast.calendars import Period, Slot
 from dq_monitor.quality.forecast.components import BandInflation, Baseline, LevelShift, Noise, Scale
+from dq_monitor.quality.forecast.days_off import DaysOff
 from dq_monitor.quality.forecast.series import HYPERPARAMETERS, Grain
 
 # The carry is the share of the last error that the next forecast takes over, as in an AR(1) model.
@@ -40,6 +41,11 @@ class Forecast(NamedTuple):
     is_special: bool
     # Whether last year had a residual here that noise does not explain.
     is_seasonal: bool
+    # On a day off, the ranges that history vouches for. The rest of the band is the calendar's guess.
+    shown: tuple[tuple[float, float], ...] = ()
+
+    def is_guess(self, value: float) -> bool:
+        return bool(self.shown) and not any(lower <= value <= upper for lower, upper in self.shown)
 
     def holds(self, value: float) -> bool:
         return self.lower <= value <= self.upper
@@ -58,7 +64,7 @@ class Model:
 
     def __init__(self, history: Sequence[tuple[Period, float]], grain: Grain, band_width: float) -> None:
         spans = self.spans = HYPERPARAMETERS[grain]
-        ordinary = [(period.slot, value) for period, value in history if not period.is_off]
+        ordinary = [(period.slot, value) for period, value in history if not period.occasion]
         if len(ordinary) < len(history) / 3:
             ordinary = [(period.slot, value) for period, value in history]
         self.baseline, self._noise = Baseline(ordinary), Noise(spans, _with_predecessors(ordinary))
@@ -67,8 +73,7 @@ class Model:
         self._spikes = components.Spikes(max(spans.noise, HYPERPARAMETERS["day"].noise))
         self._after_alerts = BandInflation(2 * spans.noise, 1.6)
         self._after_false_alarms = BandInflation(10 * spans.noise, _MARGINAL)
-        # What each hour of each holiday had last time, as a share of an ordinary day's.
-        self._holiday_ratios: dict[tuple[str, int], float] = {}
+        self._days_off = DaysOff()
         self._dipping_groups: set[int] = set()
         self._carry = self._last_error = 0.0
         self._band_width, self._is_hourly = band_width, grain == "hour"
@@ -78,7 +83,7 @@ class Model:
             self.observe(value)
             self.remember(forecast, value, is_doubtful=True)
             self.remember_spike(forecast, value)
-            if not period.is_off:
+            if not period.occasion:
                 self._follow(forecast, value)
         self.settle()
 
@@ -97,14 +102,26 @@ class Model:
         if self._is_hourly:
             below *= _SECOND_HOUR if -self._last_error > below / 2 else _LONE_HOUR
             above *= _SECOND_HOUR if self._last_error > above / 2 else _LONE_HOUR
+        shown: tuple[tuple[float, float], ...] = ()
         if not seen:
             low, high = baseline.extremes()
             expected = (low + high) / 2
-        elif period.holiday or period.lull:
-            expected, low, high = self._around_holidays(period, usual, expected)
-            # Short of a day off, the lull has widened the band already. The two do not add up.
-            lull = 0.0 if period.is_off else scale.distance(low, high)
-            below = max(below, max(_LULL_FACTOR * below, min(3 * below, _LULL_WIDTH)) - lull)
+        elif period.lull:
+            sunday = baseline.at(period.day_off) if period.day_off else 0.0
+            wider = max(_LULL_FACTOR * below, min(3 * below, _LULL_WIDTH))
+            if period.occasion:
+                rests = baseline.rests(period.hours % 24)
+                outlook = self._days_off.outlook(period, period.occasion, usual, sunday, rests)
+                reach = max(above, monthly.above + above / 2)
+                known = (usual, expected, outlook.expected) if outlook.is_shown else (usual, expected)
+                shown = tuple((scale.move(one, -below), scale.move(one, reach)) for one in known)
+                # What is busier on Sundays may be so on any day off.
+                ends = usual, expected, outlook.expected, outlook.least, max(usual, sunday, key=abs)
+                expected, low, high, below = outlook.expected, min(ends), max(ends), wider
+            else:
+                low, high = sorted((expected, expected + period.lull * (sunday - expected)))
+                # The lull has widened the band already. The two do not add up.
+                below = max(below, wider - scale.distance(low, high))
         # An effect that comes again has noise of its own, which takes half a width.
         lower = scale.move(low, -max(below, monthly.below + annual.below + below / 2))
         upper = scale.move(high, max(above, monthly.above + annual.above + above / 2))
@@ -116,8 +133,10 @@ class Model:
             lower, expected = max(lower, _EMPTY * low if is_never_empty else 0.0), max(expected, 0.0)
             upper = max(upper, expected)
         seasonal = annual.below + annual.above > width
-        special = bool(period.holiday or period.lull or monthly.shift or seasonal)
-        return Forecast(period, scale, usual, self._carry, expected, lower, upper, width, special, seasonal)
+        special = bool(period.lull or monthly.shift or seasonal)
+        return Forecast(
+            period, scale, usual, self._carry, expected, lower, upper, width, special, seasonal, shown
+        )
 
     def _follows_work(self, period: Period, usual: float) -> bool:
         return abs(self.baseline.at(period.day_off)) < 0.7 * abs(usual) if period.day_off else self._is_count
@@ -128,17 +147,6 @@ class Model:
         one, other = self._after_alerts, self._after_false_alarms
         return below * factor * one.below * other.below, above * factor * one.above * other.above
 
-    def _around_holidays(self, period: Period, usual: float, expected: float) -> tuple[float, float, float]:
-        """Returns the forecast, and the least and the most that the calendar explains."""
-        day_off = self.baseline.at(period.day_off) if period.day_off else 0.0
-        if period.holiday:
-            # A holiday that was never seen may close the business.
-            ratio = self._holiday_ratios.get((period.holiday, period.hours % 24))
-            plausible = usual, day_off, usual * (ratio or 0.0)
-            return day_off if ratio is None else usual * ratio, min(plausible), max(plausible)
-        quiet = expected + period.lull * (day_off - expected)
-        return expected, min(expected, quiet), max(expected, quiet)
-
     def observe(self, value: float) -> None:
         """Moves on by one point. Call it for every point, whether that is an anomaly or not."""
         self._spikes.tick()
@@ -148,14 +156,15 @@ class Model:
     def remember(self, forecast: Forecast, value: float, is_doubtful: bool) -> None:
         """Keeps a residual for the same place in the calendar. It changes no other forecast."""
         period, usual = forecast.period, forecast.usual
-        if period.holiday and usual:
-            self._holiday_ratios[period.holiday, period.hours % 24] = max(0.0, min(value / usual, 3.0))
-        elif not period.holiday and period.slot[0] in self.baseline.seen and not forecast.scale.is_void:
+        if period.occasion:
+            if usual:
+                self._days_off.remember(period, period.occasion, value / usual)
+        elif period.slot[0] in self.baseline.seen and not forecast.scale.is_void:
             residual = forecast.scale.distance(usual, value)
             notable = max(_NOTABLE * self._noise.deviation, 0.02)
             if abs(unexplained := residual - self._monthly.effect(period).shift) > notable:
                 self.annual.remember(period, unexplained, is_doubtful)
-            if not period.is_off if period.is_closing else (usual or value) and not period.lull:
+            if period.is_closing or ((usual or value) and not period.lull):
                 self._monthly.remember(period, residual, notable)
 
     def remember_spike(self, forecast: Forecast, value: float) -> None:
@@ -168,7 +177,7 @@ class Model:
         """Trains on a point that is no anomaly."""
         slot, scale, usual = forecast.period.slot, forecast.scale, forecast.usual
         self.remember_spike(forecast, value)
-        if forecast.period.is_off:
+        if forecast.period.occasion:
             return
         # Neither a new slot nor an idle weekend says anything about the noise or the level.
         if slot[0] not in self.baseline.seen or not (value or usual):

@@ -1,6 +1,7 @@
 """The forecast and the distribution check, on seeded series."""
 
 import math
+import pickle
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
 from random import Random
@@ -13,7 +14,7 @@ from dq_monitor.common.errors import ConfigError
 from dq_monitor.quality.forecast.calendars import check_country, describe, is_workday
 from dq_monitor.quality.forecast.components import NO_EFFECT, AnnualEffects, MonthlyEffects, Scale
 from dq_monitor.quality.forecast.distribution import Histogram, judge_histograms
-from dq_monitor.quality.forecast.incidents import judge
+from dq_monitor.quality.forecast.incidents import Forecaster, judge
 from dq_monitor.quality.forecast.series import Point
 
 pytestmark = pytest.mark.quick
@@ -58,10 +59,26 @@ def held(points, grain="day", country=None):
     return [n for n, verdict in enumerate(judge(points, grain, country)) if verdict.status == "anomaly"]
 
 
+def on(points, day):
+    return next(n for n, point in enumerate(points) if point.period == datetime.fromisoformat(day))
+
+
+def statuses(points, first, length=1, grain="day", country=None):
+    return [verdict.status for verdict in judge(points, grain, country)[first : first + length]]
+
+
+def working(points, first, length):
+    return [n for n in range(first, first + length) if points[n].value]
+
+
+def weekdays(moment):
+    return 5000 if moment.weekday() < 5 else 1500
+
+
 @pytest.mark.parametrize(("grain", "points"), [("hour", 72), ("day", 21), ("week", 8)])
 def test_it_says_that_it_is_learning(grain, points):
-    statuses = [verdict.status for verdict in judge(series(100, 100, grain), grain)]
-    assert statuses == ["learning"] * points + ["normal"] * (100 - points)
+    found = statuses(series(100, 100, grain), 0, 100, grain)
+    assert found == ["learning"] * points + ["normal"] * (100 - points)
 
 
 @pytest.mark.parametrize("scale", [1e-9, 1, 1e12, -1])
@@ -83,6 +100,125 @@ def test_a_holiday_counts_only_where_it_is_one():
 def test_a_load_is_missed_on_a_holiday_that_was_worked_last_year():
     unity_day = (datetime(2024, 10, 3) - MONDAY).days
     assert alerts(times(series(900, 700), 0, unity_day), country="DE") == [unity_day]
+
+
+@pytest.mark.parametrize("country", [None, "DE", "US"])
+@pytest.mark.parametrize("mean", [1000, weekdays, lambda t: 5000 * (t.weekday() < 5)])
+@pytest.mark.parametrize("factor", [0, 0.5])
+def test_a_short_load_at_the_years_end_never_passes(country, mean, factor):
+    points = series(mean, 730)
+    for first in (on(points, "2023-12-24"), on(points, "2024-12-24")):
+        days = working(points, first, 10)
+        whole = judge(times(points, factor, first, 10), "day", country)
+        assert "normal" not in {whole[n].status for n in days}
+        assert "normal" not in {statuses(times(points, factor, n), n, country=country)[0] for n in days}
+
+
+@pytest.mark.parametrize("country", [None, "DE"])
+@pytest.mark.parametrize(
+    ("mean", "day", "status"),
+    [
+        pytest.param(1000, "2023-12-27", "anomaly", id="it does not rest at weekends"),
+        pytest.param(weekdays, "2023-12-27", "undecided", id="nothing is known"),
+        pytest.param(weekdays, "2023-12-29", "anomaly", id="the days before were worked"),
+        pytest.param(weekdays, "2024-12-27", "anomaly", id="it was worked last year"),
+    ],
+)
+def test_a_half_load_between_the_years_is_judged_by_what_is_known(country, mean, day, status):
+    points = series(mean, 730)
+    assert statuses(times(points, 0.5, on(points, day)), on(points, day), country=country) == [status]
+
+
+def test_a_half_load_in_the_week_or_an_hour_of_christmas_never_passes():
+    weeks, hours = series(1000, 110, "week"), series(office, 24 * 50, "hour", start=datetime(2023, 11, 13))
+    first, second, hour = on(weeks, "2023-12-25"), on(weeks, "2024-12-23"), on(hours, "2023-12-27T10:00")
+    assert statuses(times(weeks, 0.5, first), first, grain="week") == ["undecided"]
+    assert statuses(times(weeks, 0.5, second), second, grain="week") == ["anomaly"]
+    assert statuses(times(hours, 0.5, hour, 3), hour, 3, "hour", "DE") == ["undecided"] * 3
+
+
+@pytest.mark.parametrize(
+    ("mean", "day", "status"),
+    [
+        (1000, "2023-04-07", "anomaly"),
+        (weekdays, "2023-04-07", "undecided"),
+        (weekdays, "2023-10-03", "anomaly"),
+    ],
+)
+def test_an_empty_load_on_a_new_holiday_never_passes(mean, day, status):
+    points = series(mean, 300)
+    assert statuses(times(points, 0, on(points, day)), on(points, day), country="DE") == [status]
+
+
+def test_a_company_that_closes_on_holidays_is_soon_normal_on_them():
+    points = series(postings, 800)
+    undecided = [n for n, status in enumerate(statuses(points, 0, 800, country="DE")) if status != "normal"]
+    assert undecided[21:] == [on(points, "2023-04-07"), on(points, "2023-04-10")]
+
+
+def test_one_undecided_day_does_not_vouch_for_next_years():
+    points = series(weekdays, 730)
+    first, second = on(points, "2023-12-27"), on(points, "2024-12-27")
+    assert statuses(times(times(points, 0.5, first), 0.5, second), second) == ["undecided"]
+
+
+def test_a_quiet_years_end_is_normal_when_it_comes_again():
+    points = series(lambda t: weekdays(t) * (1 if (1, 2) < (t.month, t.day) < (12, 24) else 0.5), 730)
+    first, second = on(points, "2023-12-27"), on(points, "2024-12-27")
+    assert statuses(points, first) + statuses(points, second) == ["undecided", "normal"]
+    assert statuses(times(points, 0.5, second), second) == ["anomaly"]
+
+
+@pytest.mark.parametrize("country", [None, "DE"])
+@pytest.mark.parametrize("factor", [0, 0.5, 2, -1])
+def test_an_idle_weekend_says_nothing_of_fridays_incident(country, factor):
+    points = times(series(lambda t: 5000 * (t.weekday() < 5)), factor, A_FRIDAY)
+    assert statuses(points, A_FRIDAY, 4, country=country) == ["anomaly", "undecided", "undecided", "normal"]
+
+
+def test_idle_hours_do_not_make_an_incident_the_new_level():
+    points, last = series(office, 24 * 42, "hour"), 24 * 32 + 17
+    verdicts = judge(times(points, 0.5, last), "hour", "DE")
+    assert [verdict.status for verdict in verdicts[last : last + 64]] == [
+        "anomaly",
+        *["undecided"] * 62,
+        "normal",
+    ]
+    assert "normal" not in statuses(times(points, 0.5, last, 66), last, 66, "hour", "DE")
+
+
+def test_a_confirmed_incident_inside_the_band_ends_at_a_point_as_expected():
+    points = series(1000, noise=0.02)
+    assert held(times(points, 0.97, A_TUESDAY, 5, "real")) == [A_TUESDAY]
+
+
+@pytest.mark.parametrize("length", [23 / 24, 25 / 24])
+@pytest.mark.parametrize("fills_it", [True, False])
+def test_a_day_of_another_length_is_normal_and_teaches_nothing(length, fills_it):
+    plain = series(2400, noise=0)
+    points = times(plain, length if fills_it else 1, A_TUESDAY)
+    points[A_TUESDAY] = points[A_TUESDAY]._replace(length=length)
+    verdicts = judge(points, "day")
+    assert verdicts[A_TUESDAY].status == "normal"
+    assert verdicts[A_TUESDAY].lower < min(2400, 2400 * length) < max(2400, 2400 * length)
+    assert verdicts[A_TUESDAY].upper > max(2400, 2400 * length)
+    assert verdicts[-1][1:4] == pytest.approx(judge(plain, "day")[-1][1:4])
+    points[A_TUESDAY] = points[A_TUESDAY]._replace(value=2000)
+    assert alerts(points) == [A_TUESDAY]
+
+
+def test_the_state_stays_small_and_goes_on_after_pickling():
+    points, forecaster, verdicts = (
+        times(series(postings, 4000, noise=0.1), 0, 3000, 999),
+        Forecaster("day", "DE"),
+        [],
+    )
+    for first in range(0, 4000, 250):
+        verdicts += map(forecaster.judge, points[first : first + 250])
+        state = pickle.dumps(forecaster)
+        forecaster = pickle.loads(state)
+        assert len(state) < 20_000
+    assert verdicts == judge(points, "day", "DE")
 
 
 def test_month_end_peaks_are_expected_and_missed():
@@ -145,22 +281,25 @@ def test_hours_have_their_own_pattern():
 def test_an_outage_stays_open_over_idle_weekends_and_teaches_nothing():
     points = series(postings)
     broken = times(points, 0, A_TUESDAY, 16)
-    assert held(broken, country="DE") == list(range(A_TUESDAY, A_TUESDAY + 16))
+    assert held(broken, country="DE") == working(points, A_TUESDAY, 16)
     assert alerts(broken, country="DE") == [A_TUESDAY]
     before, after = (judge(p, "day", "DE")[A_TUESDAY + 16] for p in (points, broken))
     assert after[1:4] == pytest.approx(before[1:4], rel=0.08)
 
 
-@pytest.mark.parametrize(("factor", "days"), [(2.2, 10), (0.4, 10), (-1, 10)])
-def test_a_lasting_change_becomes_the_level(factor, days):
+@pytest.mark.parametrize("factor", [2.2, 0.4, -1])
+def test_a_lasting_change_becomes_the_level(factor):
     points = times(series(postings, 330), factor, A_TUESDAY, 999)
-    assert held(points, country="DE") == list(range(A_TUESDAY, A_TUESDAY + days))
+    assert held(points, country="DE") == working(points, A_TUESDAY, 14)
 
 
 @pytest.mark.parametrize("mean", [1000, postings])
 def test_an_outage_becomes_the_level_only_if_a_person_says_so(mean):
     points = series(mean, 700)
-    assert held(times(points, 0, A_TUESDAY, 999), country="DE") == list(range(A_TUESDAY, 700))
+    broken = times(points, 0, A_TUESDAY, 999)
+    assert alerts(broken, country="DE") == [A_TUESDAY]
+    assert "normal" not in statuses(broken, A_TUESDAY, 999, country="DE")
+    assert held(broken, country="DE")[-1] == working(points, 690, 10)[-1]
     assert held(times(points, 0, A_TUESDAY, 999, "new_normal"), country="DE") == []
 
 
