@@ -221,6 +221,8 @@ class Result(_Record, table="results"):
     # Why its data is missing. The second says it without telling anything of another domain.
     cause: str | None = None
     domain_cause: str | None = None
+    # Set if a monitor's incident has not been seen to end, even where the day's periods could not be judged.
+    has_open_incident: bool | None = None
 
     @property
     def is_whole(self) -> bool:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from dq_monitor.history import History, OpenAttempt
+from dq_monitor.history import OpenAttempt
 from dq_monitor.history.records import FailingRow, Load, Metric, Result, RuleDefinition
 from dq_monitor.privacy.policy import error_text, reads_sensitive
 from dq_monitor.project import DataTest, Project, Tolerance
@@ -52,19 +52,21 @@ def judge(
         read = read_rules(project, scan.warehouse, tests, definitions, to_store=bool(scan.store))
         rules = [broken_if_data_missing(project, *pair, gaps or {}) for pair in zip(tests, read, strict=True)]
         by_dbt.takes_refused = asks_dbt
-        outcomes = by_dbt.applied(scan, tests, rules, evaluate(scan, rules, project.settings.country))
+        outcomes = by_dbt.applied(scan, tests, rules, evaluate(scan, rules, project))
     return Judged(rules, outcomes, by_dbt.failures)
 
 
 def evaluate(
-    scan: Scan, rules: list[Rule], country: str | None, attempt: OpenAttempt | None = None
+    scan: Scan, rules: list[Rule], project: Project, attempt: OpenAttempt | None = None
 ) -> list[Outcome]:
     """Returns the outcome of each rule or monitor, in their order. Without an attempt, nothing is stored."""
     series = [rule for rule in rules if isinstance(rule.shape, Series)]
     outcomes = evaluate_all(scan, [rule for rule in rules if not isinstance(rule.shape, Series)])
     metrics: list[Metric] = []
     failing: list[FailingRow] = []
-    for number, monitored in enumerate(monitor_runner(scan, country).evaluate(series), start=1):
+    attempt_id = attempt.id if attempt else None
+    runner = MonitorRunner(scan, project.settings.country, project.checkpoint_dir, attempt_id)
+    for number, monitored in enumerate(runner.evaluate(series), start=1):
         is_error = monitored.result.status == "error"
         outcomes.append(
             Outcome(monitored.result, is_error, may_quote_data=is_error, monitor_rows=monitored.failing)
@@ -78,10 +80,6 @@ def evaluate(
                 metrics, failing = [], []
     by_key = {outcome.result.rule_key: outcome for outcome in outcomes}
     return [by_key[rule.key] for rule in rules]
-
-
-def monitor_runner(scan: Scan, country: str | None) -> MonitorRunner:
-    return MonitorRunner(History(scan.warehouse), scan.rows, scan.as_of, country)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from graphlib import CycleError
 
 from dq_monitor.cleaning.trace import mask_helper_tables
 from dq_monitor.common.errors import listed
+from dq_monitor.common.files import remove
 from dq_monitor.history.records import DeclaredSensitivity, Lineage, OutdatedFiles, RuleDefinition
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.dbt_log import remove_log
@@ -50,6 +51,7 @@ def mask_history(context: RunContext) -> None:
             if table.standardizes:
                 mask_helper_tables(table, context.project, context.history)
         context.notes += remove_log(context.project) if applied or context.history.scanned_dates() else []
+        context.notes += remove([context.project.checkpoint_dir])
         masking = _LateMasking(context, new)
         masking.apply()
         if masking.awaits_a_table:

@@ -72,6 +72,8 @@ class _ReleaseCheck:
         if result.status == "fail" and not result.has_recovered:
             rows = result.rows_evaluated and result.rows_failed
             return f"fails on {plural(rows, 'row')}." if rows else "fails."
+        if result.has_open_incident:
+            return "has an incident that has not been seen to end."
         # A filter that selects nothing is no cause for doubt.
         return "has an empty table." if result.status == "no_data" and self._is_empty(test.table) else None
 

@@ -60,7 +60,7 @@ class RuleScan:
             by_dataplex = side_by_side(context.warehouse, partial(delegation.settled, scan), rules)
             settled = {rule.key: outcome for rule, outcome in zip(rules, by_dataplex, strict=True)}
             unsettled = [rule for rule in rules if not settled[rule.key]]
-            ours = iter(evaluation.evaluate(scan, unsettled, project.settings.country, attempt))
+            ours = iter(evaluation.evaluate(scan, unsettled, project, attempt))
             outcomes = [settled[rule.key] or delegation.compared(rule, next(ours)) for rule in rules]
             scored = list(map(Scored, tests, rules, by_dbt.applied(scan, tests, rules, outcomes)))
             scored = [doubted_if_emptied(context, dates, one) for one in scored]

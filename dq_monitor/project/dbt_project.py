@@ -46,6 +46,10 @@ class DbtProject:
         """dbt's target path under dq."""
         return self._work_dir / "project"
 
+    @property
+    def checkpoint_dir(self) -> Path:
+        return self._work_dir / "checkpoints"
+
     def save_cache(self) -> None:
         self.parsed.save(self._cache_path)
 

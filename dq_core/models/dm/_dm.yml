@@ -550,7 +550,7 @@ models:
           value to judge.
         data_tests:
           - accepted_values:
-              arguments: {values: [learning, normal, anomaly, gap]}
+              arguments: {values: [learning, normal, undecided, anomaly, gap]}
       - name: judged_on
         description: >-
           The date of the result that the period counts towards. NULL for the past periods that the first run filled in.

@@ -8,11 +8,9 @@ from typing import Any
 
 from dq_monitor.history import History
 from dq_monitor.history.lock import reading
-from dq_monitor.pipeline.evaluation import (
-    monitor_runner,
-)
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.advice import require_database
+from dq_monitor.quality.monitors.runner import MonitorRunner
 from dq_monitor.quality.rules.definitions import define_rules
 from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.shapes import Broken, Rule, Series
@@ -38,7 +36,7 @@ def explain_project(project: Project, select: str | None) -> Explanation:
         passes = explain(replace(scan, store=Store(lambda _: None, 0, "''")), rules)
         series = [rule for rule in rules if isinstance(rule.shape, Series)]
         passes += [
-            PlannedPass(group, [scan.pinned(sql)]) for group, sql in monitor_runner(scan, None).passes(series)
+            PlannedPass(group, [scan.pinned(sql)]) for group, sql in MonitorRunner(scan).passes(series)
         ]
         errors = {r.definition.rule_name: r.shape.reason for r in rules if isinstance(r.shape, Broken)}
         described = []

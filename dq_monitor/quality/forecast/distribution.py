@@ -29,14 +29,6 @@ class Histogram(NamedTuple):
     feedback: FeedbackKind = None
 
 
-def judge_histograms(
-    batches: Iterable[Histogram], grain: Grain, band_width: float = 1.0
-) -> list[tuple[float | None, Verdict]]:
-    """Returns the PSI of each period's histogram against the clean ones before it, and the verdict on it."""
-    tracker = _MixTracker(grain, band_width)
-    return [tracker.judge(batch) if any(batch.counts.values()) else (None, GAP) for batch in batches]
-
-
 class _BaselineMix:
     """The usual mix of values: the rows of earlier periods, of which the older count for less."""
 
@@ -98,8 +90,10 @@ class _BaselineMix:
         return [pair for pair in zip(before, now, strict=True) if any(pair)]
 
 
-class _MixTracker:
-    def __init__(self, grain: Grain, band_width: float) -> None:
+class MixTracker:
+    """Gives the PSI of each period's histogram against the clean ones before it, and the verdict on it."""
+
+    def __init__(self, grain: Grain, band_width: float = 1.0) -> None:
         self._spans, self._band_width = series.HYPERPARAMETERS[grain], band_width
         self._baseline = self._mix([])
         # The baseline before the last change, to which the mix may return.
@@ -110,6 +104,8 @@ class _MixTracker:
         self._incident: list[Histogram] = []
 
     def judge(self, batch: Histogram) -> tuple[float | None, Verdict]:
+        if not any(batch.counts.values()):
+            return None, GAP
         self._seen += 1
         if self._seen == 1:
             self._baseline.add(batch.counts)

@@ -3,10 +3,11 @@
 import json
 from dataclasses import replace
 from datetime import datetime
-from itertools import takewhile
 
+from dq_monitor.common.errors import plural
 from dq_monitor.history.records import FailingRow, Metric, Result
-from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries, has_reading
+from dq_monitor.project.declarations import Monitor
+from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries, is_same_reading, reading_of
 
 _NAMED_IN_MESSAGE = 3
 
@@ -14,30 +15,36 @@ _NAMED_IN_MESSAGE = 3
 class MonitorReport:
     """Collects the segments of one monitor. The worst of the day's periods decides its result."""
 
-    def __init__(self, series: MonitoredSeries, *, is_first_run: bool) -> None:
-        self._series, self._is_first_run = series, is_first_run
+    def __init__(self, series: MonitoredSeries, *, is_first_run: bool, had_rows: bool) -> None:
+        self._series, self._is_first_run, self._has_rows = series, is_first_run, had_rows
         # The periods that differ from what is stored.
         self.changed: list[Metric] = []
         # The periods that were first judged today, and each segment's last one.
         self._todays: list[Metric] = []
-        self._has_rows = self._has_open_incident = False
+        # The first period of each incident that has not been seen to end.
+        self._open_since: list[datetime] = []
+        self._has_news = False
 
-    def add(self, stored: Metrics, judged: Metrics) -> None:
+    @property
+    def reaches_back(self) -> bool:
+        """Whether periods count towards the day's result that are too old to be judged anew."""
+        return any(_start_of(metric) < self._series.first_revised for metric in self._todays)
+
+    def add(self, stored: Metrics, judged: Metrics, open_since: datetime | None) -> None:
         """Adds a segment."""
         last, today = max(judged, default=None), self._series.calendar.now.date()
-        incident = set(takewhile(lambda period: judged[period].verdict == "anomaly", reversed(judged)))
+        self._open_since += [open_since] if open_since else []
         self._has_rows |= any(metric.row_count for metric in judged.values())
         for period, metric in judged.items():
             old, is_last = stored.get(period), period == last
-            is_recent = is_last or period >= self._series.calendar.first_recent
             if old:
-                is_news = is_recent and metric.verdict == "anomaly" != old.verdict
+                is_recent = period >= self._series.first_revised
+                is_news = is_recent and metric.verdict in ("anomaly", "undecided")
+                is_news = is_news and old.verdict not in ("anomaly", metric.verdict)
             else:
-                is_news = is_last or period in incident or not self._is_first_run
-            is_same = old is metric or (
-                old and has_reading(old, metric.row_count, metric.value, metric.buckets)
-            )
-            if old and is_same and (old.verdict == metric.verdict or not is_recent):
+                is_of_incident = open_since and period >= open_since and metric.verdict == "anomaly"
+                is_news = is_last or bool(is_of_incident) or not self._is_first_run
+            if old and (old is metric or _is_same(old, metric)):
                 metric = old
             else:
                 judged_on = today if is_news else old.judged_on if old else None
@@ -45,7 +52,7 @@ class MonitorReport:
                 self.changed.append(metric)
             if is_last or metric.judged_on == today:
                 self._todays.append(metric)
-            self._has_open_incident |= (is_last or is_news) and metric.verdict == "anomaly"
+            self._has_news |= is_news and metric.verdict == "anomaly"
 
     def result(self) -> tuple[Result, list[FailingRow]]:
         """Returns the day's result, with a failing row for each period that is an anomaly."""
@@ -54,34 +61,57 @@ class MonitorReport:
             return self._failure()
         if not self._has_rows:
             why = "No closed period has had a row. If some should, check its `where` and `time_column`."
+        elif self._open_since:
+            began = self._series.calendar.label(min(self._open_since))
+            why = f"An incident began with {began}, and the idle periods since do not show that it has ended."
+        elif "undecided" in verdicts:
+            why = self._doubt()
         elif "normal" in verdicts:
             return Result(key, "pass", rows_failed=0, score=1.0), []
         elif "learning" in verdicts:
             why = "It is learning, and has too little history yet."
         else:
             why = "Its last period has no value."
-        return Result(key, "no_data", rows_failed=0, message=why), []
+        is_open = bool(self._open_since)
+        return Result(key, "no_data", rows_failed=0, message=why, has_open_incident=is_open), []
+
+    def _doubt(self) -> str:
+        *others, latest = sorted((m for m in self._todays if m.verdict == "undecided"), key=_start_of)
+        more = f" The same holds for {plural(len(others), 'more period')}." if others else ""
+        return (
+            f"{self._place(latest)}, {self._measure} is {_number(latest.value)}. A day off could explain "
+            f"that, but so could a faulty load, and the series' past does not tell which.{more}"
+        )
+
+    @property
+    def _measure(self) -> str:
+        return self._series.shape.monitor.measure or "the row count"
+
+    def _place(self, metric: Metric) -> str:
+        segment = f" in {metric.segment}" if self._series.shape.segment else ""
+        return f"For {self._series.calendar.label(_start_of(metric))}{segment}"
 
     def _failure(self) -> tuple[Result, list[FailingRow]]:
         key = self._series.rule_key
         failing = sorted((m for m in self._todays if m.verdict == "anomaly"), key=_severity, reverse=True)
         message = " ".join(map(self._sentence, failing[:_NAMED_IN_MESSAGE]))
+        starts = list(map(_start_of, failing))
         if more := len(failing[_NAMED_IN_MESSAGE:]):
-            starts = [datetime.fromisoformat(metric.period_start) for metric in failing]
             first, last = map(self._series.calendar.label, (min(starts), max(starts)))
             span = f" Those that this run judged reach from {first} to {last}." if first != last else ""
             message += f" And {more:,} more.{span}"
+        if (began := min(self._open_since + starts)) < min(starts):
+            message += f" The incident began with {self._series.calendar.label(began)}."
         cells = {f"{metric.segment}|{metric.period_start}": self._cells(metric) for metric in failing}
         rows = [FailingRow(key, row_id, json.dumps(values), None, None) for row_id, values in cells.items()]
         result = Result(key, "fail", rows_failed=len(rows), score=0.0, message=message, rows_stored=len(rows))
-        has_recovered = self._series.calendar.grain == "hour" and not self._has_open_incident
-        columns = json.dumps(list(self._cells(failing[0])))
-        return replace(result, row_columns=columns, has_recovered=has_recovered), rows
+        is_open = bool(self._open_since)
+        has_recovered = self._series.calendar.grain == "hour" and not (is_open or self._has_news)
+        result = replace(result, has_open_incident=is_open, has_recovered=has_recovered)
+        return replace(result, row_columns=json.dumps(list(self._cells(failing[0])))), rows
 
     def _sentence(self, metric: Metric) -> str:
-        series, period = self._series, datetime.fromisoformat(metric.period_start)
-        segment = f" in {metric.segment}" if series.shape.segment else ""
-        place = f"For {series.calendar.label(period)}{segment}"
+        series, period, place = self._series, _start_of(metric), self._place(metric)
         monitor, seen, upper = series.shape.monitor, _number(metric.value), _number(metric.upper_bound)
         if monitor.kind == "arrival":
             hours, minutes = divmod(round(metric.value or 0), 60)
@@ -94,7 +124,7 @@ class MonitorReport:
         if metric.value is None:
             return f"{place}, {monitor.measure} has no value, though there are rows."
         expected = f"{_number(metric.expected)} was expected ({_number(metric.lower_bound)} to {upper})"
-        return f"{place}, {monitor.measure or 'the row count'} is {seen}, and {expected}."
+        return f"{place}, {self._measure} is {seen}, and {expected}."
 
     def _cells(self, metric: Metric) -> dict[str, str | None]:
         """Returns the values of a failing row. Only those of the forecast are rounded, to four digits."""
@@ -103,6 +133,23 @@ class MonitorReport:
         texts = {name: None if number is None else f"{number:.12g}" for name, number in numbers.items()}
         segment = {"segment": metric.segment} if self._series.shape.segment else {}
         return {"period": metric.period_start, **segment, **texts}
+
+
+def with_untimed_rows(result: Result, monitor: Monitor, count: int, *, is_most: bool) -> Result:
+    note = f"It leaves out {plural(count, 'row')} with no {monitor.time_column}."
+    if is_most:
+        note += " That is most of them. Mend that column, or give the monitor a `where` that says so."
+    if is_most and result.status == "pass":
+        result = replace(result, status="no_data", score=None)
+    return replace(result, rows_skipped=count).with_note(note)
+
+
+def _is_same(old: Metric, new: Metric) -> bool:
+    return old.verdict == new.verdict and is_same_reading(reading_of(old), reading_of(new))
+
+
+def _start_of(metric: Metric) -> datetime:
+    return datetime.fromisoformat(metric.period_start)
 
 
 def _severity(metric: Metric) -> tuple[float, str, str]:

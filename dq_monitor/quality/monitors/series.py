@@ -2,25 +2,69 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+import pickle
+from bisect import bisect_left
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from itertools import takewhile
+from typing import NamedTuple
 
 from dq_monitor.history.records import Metric
 from dq_monitor.quality.forecast.calendars import is_workday
-from dq_monitor.quality.forecast.distribution import Histogram, judge_histograms
-from dq_monitor.quality.forecast.incidents import judge
-from dq_monitor.quality.forecast.series import Point, Verdict
-from dq_monitor.quality.monitors.measurement import Calendar, Reading
+from dq_monitor.quality.forecast.distribution import Histogram, MixTracker
+from dq_monitor.quality.forecast.incidents import Forecaster
+from dq_monitor.quality.forecast.series import FeedbackKind, Point, Verdict
+from dq_monitor.quality.monitors.checkpoints import Checkpoint, loads
+from dq_monitor.quality.monitors.measurement import NO_ROWS, Reading
+from dq_monitor.quality.monitors.periods import Calendar
 from dq_monitor.quality.rules.shapes import Series
 
 # The metrics of one segment, in the order of their periods.
 Metrics = dict[datetime, Metric]
-_NO_ROWS = Reading()
 # After so many periods with a value, one that has rows but no value is an anomaly.
 _FILLED_BEFORE_BLANK = 20
+
+
+@dataclass
+class _Replay:
+    """All that one segment's periods so far have taught."""
+
+    model: Forecaster | MixTracker
+    # How many periods in a row had a value, before any that are blank now.
+    filled: int = 0
+    is_blank: bool = False
+    open_since: datetime | None = None
+
+    def judge(self, metric: Metric, point: Point, has_own_rows: bool) -> tuple[float | None, Verdict]:
+        if isinstance(self.model, MixTracker):
+            value, verdict = self.model.judge(
+                Histogram(dict(json.loads(metric.buckets or "[]")), point.feedback)
+            )
+        else:
+            value, verdict = point.value, self.model.judge(point)
+            is_blank = has_own_rows and self._has_gone_blank(verdict)
+            if is_blank and point.feedback in (None, "real"):
+                verdict = verdict._replace(status="anomaly")
+        if verdict.status in ("anomaly", "normal"):
+            self.open_since = (self.open_since or point.period) if verdict.status == "anomaly" else None
+        return value, verdict
+
+    def _has_gone_blank(self, verdict: Verdict) -> bool:
+        was_blank, self.is_blank = self.is_blank, verdict.status == "gap"
+        if not self.is_blank:
+            self.filled = 1 if was_blank else self.filled + 1
+        return self.is_blank and self.filled >= _FILLED_BEFORE_BLANK
+
+
+class JudgedSegment(NamedTuple):
+    """A segment's periods from its checkpoint on, with their verdicts, and its next checkpoint."""
+
+    metrics: Metrics
+    # The first period of the incident that has not been seen to end, if there is one.
+    open_since: datetime | None
+    checkpoint: Checkpoint
 
 
 @dataclass(frozen=True)
@@ -37,84 +81,105 @@ class MonitoredSeries:
     # The first period in which the table has a row now.
     table_start: datetime | None
     # What people said of earlier alerts, by segment and period.
-    feedback: Mapping[tuple[str | None, str | None], Any]
+    feedback: Mapping[str, Mapping[datetime, FeedbackKind]]
 
     @cached_property
     def _closed_periods(self) -> list[datetime]:
         return self.calendar.due(self.calendar.length + self.shape.monitor.lag)
 
+    @cached_property
+    def first_revised(self) -> datetime:
+        """The first period that each run judges anew. An older one keeps its verdict while its rows do."""
+        return min([self.calendar.first_recent, *(self._closed_periods[-1:] if self.shape.moment else [])])
+
     def deadline(self, period: datetime) -> datetime:
         monitor = self.shape.monitor
         return period + monitor.lag + timedelta(hours=monitor.by.hour, minutes=monitor.by.minute)
 
-    def judge(self, segment: str, stored: Metrics, seen: Mapping[datetime, Reading]) -> Metrics:
-        """Returns every period of a segment with its verdict."""
-        monitor, grain = self.shape.monitor, self.calendar.grain
-        if monitor.kind == "arrival":
+    def can_resume(self, segment: str, checkpoint: Checkpoint, seen: Mapping[datetime, Reading]) -> bool:
+        """Tells whether the periods behind a checkpoint still have the same readings and feedback."""
+        known, until = checkpoint.readings, checkpoint.until
+        if until > self.first_revised or checkpoint.feedback != self._feedback_before(segment, until):
+            return False
+        differing = ((p, reading) for p, reading in seen.items() if known.get(p) != reading and p < until)
+        return not any(self._revision(period, reading, known.get(period)) for period, reading in differing)
+
+    def judge(
+        self, segment: str, start: Checkpoint, stored: Metrics, seen: Mapping[datetime, Reading]
+    ) -> JudgedSegment:
+        if self.shape.monitor.kind == "arrival":
             return self._judge_arrivals(segment, stored, seen)
-        metrics = self._merged(segment, stored, seen)
-        listed = [(period, m, self.feedback.get((segment, m.period_start))) for period, m in metrics.items()]
-        if self.shape.bucket:
-            histograms = [Histogram(dict(json.loads(m.buckets or "[]")), said) for _, m, said in listed]
-            judged = judge_histograms(histograms, grain, monitor.band_width)
-        else:
-            points = [Point(period, metric.value, said) for period, metric, said in listed]
-            verdicts = judge(points, grain, self.country, monitor.band_width)
-            for position in self._gone_blank(metrics, verdicts):
-                if points[position].feedback in (None, "real"):
-                    verdicts[position] = verdicts[position]._replace(status="anomaly")
-            judged = [(point.value, verdict) for point, verdict in zip(points, verdicts, strict=True)]
-        # An old period keeps its verdict, since the forecast no longer sees all its past.
-        first_revised = min([self.calendar.first_recent, *list(metrics)[-1:]])
-        for (period, m, _), (value, (status, usual, low, high, _)) in zip(listed, judged, strict=True):
-            if period >= first_revised or m is not stored.get(period):
-                metrics[period] = replace(
-                    m, value=value, verdict=status, expected=usual, lower_bound=low, upper_bound=high
-                )
-        return metrics
+        metrics, until = self._merged(segment, start, stored, seen), self.first_revised
+        replay, said = (
+            loads(start.state) if start.state else self._new_replay(),
+            self.feedback.get(segment, {}),
+        )
+        lengths = self.calendar.odd_lengths if self.shape.moment and self.shape.is_additive else {}
+        readings, state = dict(start.readings), None
+        for period, m in metrics.items():
+            if period < until:
+                readings[period] = reading_of(m)
+            else:
+                state = state or pickle.dumps(replay)
+            point = Point(period, m.value, said.get(period), lengths.get(period, 1.0))
+            value, verdict = replay.judge(m, point, m.row_count > 0 and not self._is_doubled(period))
+            if period >= until or m is not stored.get(period):
+                band = verdict.expected, verdict.lower, verdict.upper
+                key = self.rule_key, self.declaration, segment, m.period_start
+                metrics[period] = Metric(*key, m.row_count, value, m.buckets, verdict.status, *band)
+        checkpoint = Checkpoint(until, state, readings, self._feedback_before(segment, until))
+        return JudgedSegment(metrics, replay.open_since, checkpoint)
 
-    def _gone_blank(self, metrics: Metrics, verdicts: list[Verdict]) -> Iterator[int]:
-        """Finds the periods with rows but no value, in a series whose rows have long had one."""
-        filled, is_blank = 0, False
-        for position, (period, metric) in enumerate(metrics.items()):
-            if metric.row_count and not self.calendar.is_doubled(period):
-                was_blank, is_blank = is_blank, verdicts[position].status == "gap"
-                if not is_blank:
-                    filled = 1 if was_blank else filled + 1
-                elif filled >= _FILLED_BEFORE_BLANK:
-                    yield position
+    def _new_replay(self) -> _Replay:
+        grain, width = self.calendar.grain, self.shape.monitor.band_width
+        return _Replay(
+            MixTracker(grain, width) if self.shape.bucket else Forecaster(grain, self.country, width)
+        )
 
-    def _merged(self, segment: str, stored: Metrics, seen: Mapping[datetime, Reading]) -> Metrics:
+    def _feedback_before(self, segment: str, end: datetime) -> dict[datetime, FeedbackKind]:
+        return {period: said for period, said in self.feedback.get(segment, {}).items() if period < end}
+
+    def _merged(
+        self, segment: str, start: Checkpoint, stored: Metrics, seen: Mapping[datetime, Reading]
+    ) -> Metrics:
         """Chooses for each period between its stored metric and its new reading."""
         current, metrics = self.calendar.current, {}
-        if not self.shape.moment:
-            earlier = {period: stored[period] for period in sorted(stored) if period < current}
-            kept = None if self.may_revise else stored.get(current)
-            return {**earlier, current: kept or self._measured(segment, current, seen.get(current, _NO_ROWS))}
-        first = min([*stored, *seen], default=current)
-        for period in (period for period in self._closed_periods if period >= first):
-            old, reading = stored.get(period), seen.get(period, _NO_ROWS)
-            # Late rows always count. Lost ones count only for a while, since extracts drop their oldest rows.
-            is_covered = self.table_start and self.table_start < period >= self.calendar.first_recent
-            if old and not (self.may_revise and (reading.rows >= old.row_count or is_covered)):
+        if self.shape.moment:
+            first = (
+                start.until if start.readings else max(start.until, min([*stored, *seen], default=current))
+            )
+            periods = self._closed_periods[bisect_left(self._closed_periods, first) :]
+        else:
+            periods = [*(period for period in sorted(stored) if start.until <= period < current), current]
+        for period in periods:
+            old = stored.get(period)
+            if new := self._revision(period, seen.get(period, NO_ROWS), reading_of(old) if old else None):
+                metrics[period] = Metric(self.rule_key, self.declaration, segment, str(period), *new)
+            elif old:
                 metrics[period] = old
-            else:
-                metrics[period] = self._measured(segment, period, reading, old)
         return metrics
 
-    def _measured(
-        self, segment: str, period: datetime, reading: Reading, old: Metric | None = None
-    ) -> Metric:
-        """Returns `old` itself if the reading has not changed."""
-        value = 0.0 if reading.value is None and self.shape.is_additive else reading.value
-        is_doubled = self.shape.moment and self.calendar.is_doubled(period)
-        value = None if is_doubled or value is None or not math.isfinite(value) else value
-        buckets = json.dumps(sorted(reading.buckets.items(), key=repr)) if reading.buckets else None
-        if old and has_reading(old, reading.rows, value, buckets):
-            return old
-        return Metric(self.rule_key, self.declaration, segment, str(period), reading.rows, value, buckets)
+    def _revision(self, period: datetime, reading: Reading, old: Reading | None) -> Reading | None:
+        """Returns the reading as it is to be stored, or None if the old one stands."""
+        rows, value, buckets = reading
+        if old and not (self.may_revise and self._may_replace(period, rows < old[0])):
+            return None
+        value = 0.0 if value is None and self.shape.is_additive else value
+        value = None if value is None or not math.isfinite(value) or self._is_doubled(period) else value
+        return None if old and is_same_reading(old, (rows, value, buckets)) else (rows, value, buckets)
 
-    def _judge_arrivals(self, segment: str, stored: Metrics, seen: Mapping[datetime, Reading]) -> Metrics:
+    def _may_replace(self, period: datetime, has_lost_rows: bool) -> bool:
+        if not self.shape.moment:
+            return period == self.calendar.current
+        # Late rows always count. Lost ones count only for a while, since extracts drop their oldest rows.
+        return not has_lost_rows or (self.table_start or period) < period >= self.calendar.first_recent
+
+    def _is_doubled(self, period: datetime) -> bool:
+        return bool(self.shape.moment) and self.calendar.is_doubled(period)
+
+    def _judge_arrivals(
+        self, segment: str, stored: Metrics, seen: Mapping[datetime, Reading]
+    ) -> JudgedSegment:
         """Judges whether each period's data came by its deadline. The value is the delay in minutes."""
         calendar, now = self.calendar, self.calendar.now
         due = calendar.due(self.deadline(calendar.current) - calendar.current)
@@ -123,9 +188,9 @@ class MonitoredSeries:
         # A table that has no rows at all has missed the last deadline.
         first, metrics = min([*stored, *seen, *due[-1:]], default=calendar.current), {}
         for period in (period for period in due if period >= first):
-            old, reading, deadline = stored.get(period), seen.get(period, _NO_ROWS), self.deadline(period)
-            arrived = datetime.fromisoformat(reading.value) if reading.value else None
-            rows = 0 if arrived and arrived > now else reading.rows
+            old, (rows, first_time, _) = stored.get(period), seen.get(period, NO_ROWS)
+            arrived, deadline = first_time and datetime.fromisoformat(first_time), self.deadline(period)
+            rows = 0 if arrived and arrived > now else rows
             # Rows arrive once, whatever a later load stamps them with. Only the last delay goes on growing.
             if old and (old.row_count or not self.may_revise or not (rows or period == due[-1])):
                 metrics[period] = old
@@ -136,13 +201,18 @@ class MonitoredSeries:
             verdict = "anomaly" if delay or not rows else "normal"
             metric = Metric(self.rule_key, self.declaration, segment, str(period), rows, delay)
             metrics[period] = replace(metric, verdict=verdict, expected=0.0, lower_bound=0.0, upper_bound=0.0)
-        return metrics
+        late = list(takewhile(lambda period: metrics[period].verdict == "anomaly", reversed(metrics)))
+        # There is nothing to replay, so the next run starts from the beginning too.
+        return JudgedSegment(metrics, min(late, default=None), Checkpoint(calendar.first))
 
 
-def has_reading(metric: Metric, rows: int, value: float | None, buckets: str | None) -> bool:
-    if metric.row_count != rows or metric.buckets != buckets:
-        return False
-    if buckets or metric.value is None or value is None:
-        return bool(buckets) or metric.value == value
+def reading_of(metric: Metric) -> Reading:
+    # A distribution's value is no part of its reading, since it also depends on the periods before.
+    return metric.row_count, None if metric.buckets else metric.value, metric.buckets
+
+
+def is_same_reading(one: Reading, other: Reading) -> bool:
+    if one[1] is None or other[1] is None:
+        return one == other
     # The order of a sum changes its last digits.
-    return math.isclose(metric.value, value, rel_tol=1e-12)
+    return one[0] == other[0] and math.isclose(one[1], other[1], rel_tol=1e-12)

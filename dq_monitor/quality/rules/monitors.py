@@ -82,7 +82,8 @@ class MonitorReader:
 
     def _series(self) -> Series:
         monitor, dialect = self.monitor, self.table.dialect
-        series = Series(monitor, self._local_time(monitor.time_column), self._segment(), measure=None)
+        time = monitor.time_column and self.table.column(monitor.time_column)
+        series = Series(monitor, self._local_time(monitor.time_column), self._segment(), None, time=time)
         if monitor.kind == "arrival":
             tells_arrival = self._type(monitor.time_column or "").upper() != "DATE" and not monitor.lag
             arrived = self._local_time(monitor.loaded_at) or (tells_arrival and series.moment)

@@ -131,6 +131,8 @@ class Series:
     is_additive: bool = False
     # For a distribution, a row's category or range.
     bucket: str | None = None
+    # The column behind `moment`, as it is stored.
+    time: str | None = None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import pytest
 from dq_monitor.common.errors import ConfigError
 from dq_monitor.quality.forecast.calendars import check_country, describe, is_workday
 from dq_monitor.quality.forecast.components import NO_EFFECT, AnnualEffects, MonthlyEffects, Scale
-from dq_monitor.quality.forecast.distribution import Histogram, judge_histograms
+from dq_monitor.quality.forecast.distribution import Histogram, MixTracker
 from dq_monitor.quality.forecast.incidents import Forecaster, judge
 from dq_monitor.quality.forecast.series import Point
 
@@ -515,6 +515,10 @@ def units(random, rows, weights=(70, 25, 4, 1)):
 def batches(counts, length=80):
     random = Random(4)
     return [Histogram(counts(random, n)) for n in range(length)]
+
+
+def judge_histograms(found, grain):
+    return list(map(MixTracker(grain).judge, found))
 
 
 def held_batches(found):

@@ -35,7 +35,7 @@ def scan_with_analyzer(project, warehouse, tests):
     rules = read_rules(project, warehouse, tests, define_rules(project))
     attempt = OpenAttempt(History(warehouse), RUN, "scan")
     return rules, evaluate(
-        Scan(warehouse, NOW, Store(attempt.add_failing_rows, 0, History(warehouse).salt())), rules, None
+        Scan(warehouse, NOW, Store(attempt.add_failing_rows, 0, History(warehouse).salt())), rules, project
     )
 
 
