@@ -160,6 +160,7 @@ class MetricSeries:
     lower_bound: Sequence[float | None]
     upper_bound: Sequence[float | None]
     verdict: Sequence[str]
+    value_before_correction: Sequence[float | None]
 
 
 @dataclass

@@ -4,16 +4,74 @@ with scans as (
     {{ dq_core.dq_complete_scans() }}
 ),
 
-metrics as (
+measurements as (
     select
         stored.*,
-        scans.attempt_number,
-        cast(stored.period_start as datetime) as local_start,
-        first_value(stored.declaration) over (
-            partition by stored.rule_key order by scans.attempt_number desc
-        ) as latest_declaration
+        scans.attempt_number
     from {{ dq_core.dq_history('metrics') }} as stored
     inner join scans on stored.attempt_id = scans.attempt_id
+),
+
+-- A monitor that measures something else has begun a new series.
+series as (
+    select
+        rule_key,
+        max_by(declaration, attempt_number) as declaration
+    from measurements
+    group by rule_key
+),
+
+-- Few periods are ever stored twice, so only those are sorted out.
+revised as (
+    select
+        rule_key,
+        declaration,
+        segment,
+        period_start,
+        max(attempt_number) as last_attempt_number,
+        min(case when verdict = 'anomaly' then attempt_number end) as first_anomaly_number
+    from measurements
+    group by rule_key, declaration, segment, period_start
+    having count(*) > 1
+),
+
+revisions as (
+    select
+        revised.*,
+        seen.row_count,
+        seen.value,
+        seen.buckets
+    from revised
+    left join measurements as seen
+        on
+            revised.rule_key = seen.rule_key
+            and revised.segment = seen.segment
+            and revised.period_start = seen.period_start
+            and revised.first_anomaly_number = seen.attempt_number
+),
+
+latest as (
+    select
+        measurements.*,
+        revisions.value as first_value_seen,
+        cast(measurements.period_start as datetime) as local_start,
+        -- Feedback clears an anomaly too, but leaves the data as it was.
+        revisions.first_anomaly_number is not null and measurements.verdict != 'anomaly' and (
+            revisions.row_count != measurements.row_count
+            or coalesce(
+                revisions.buckets != measurements.buckets, revisions.value is distinct from measurements.value
+            )
+        ) as is_corrected
+    from measurements
+    inner join series
+        on measurements.rule_key = series.rule_key and measurements.declaration = series.declaration
+    left join revisions
+        on
+            measurements.rule_key = revisions.rule_key
+            and measurements.declaration = revisions.declaration
+            and measurements.segment = revisions.segment
+            and measurements.period_start = revisions.period_start
+    where coalesce(revisions.last_attempt_number = measurements.attempt_number, true)
 )
 
 select
@@ -27,8 +85,7 @@ select
     lower_bound,
     upper_bound,
     verdict,
-    judged_on
-from metrics
--- A monitor that measures something else has begun a new series.
-where declaration = latest_declaration
-qualify row_number() over (partition by rule_key, segment, local_start order by attempt_number desc) = 1
+    judged_on,
+    is_corrected,
+    case when is_corrected then first_value_seen end as value_before_correction
+from latest

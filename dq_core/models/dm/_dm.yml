@@ -546,14 +546,18 @@ models:
         description: The highest value that counts as normal.
       - name: verdict
         description: >-
-          `normal` or `anomaly`; `learning` while there are too few periods to judge by; or `gap` if the period has no
-          value to judge.
+          `normal` or `anomaly`; `learning` while there are too few periods to judge by; `undecided` if a day off could
+          explain the value as well as a fault; or `gap` if the period has no value to judge.
         data_tests:
           - accepted_values:
               arguments: {values: [learning, normal, undecided, anomaly, gap]}
       - name: judged_on
         description: >-
           The date of the result that the period counts towards. NULL for the past periods that the first run filled in.
+      - name: is_corrected
+        description: Whether the period was an anomaly, until late or mended rows changed it.
+      - name: value_before_correction
+        description: For a corrected period, the value that was first found to be an anomaly.
 
   - name: FACT_alert
     description: One row per alert about a rule or monitor.

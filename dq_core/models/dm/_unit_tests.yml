@@ -237,16 +237,21 @@ unit_tests:
       - input: source('dq_history', 'metrics')
         format: csv
         rows: |
-          attempt_id,rule_key,declaration,period_start,value
-          first,revised,same,2026-03-01,10
-          second,revised,same,2026-03-01,12
-          broken,revised,same,2026-03-01,99
-          first,edited,old,2026-03-01,1
-          second,edited,new,2026-03-02,2
+          attempt_id,rule_key,declaration,segment,period_start,row_count,value,verdict
+          first,revised,same,A,2026-03-01,10,10,anomaly
+          second,revised,same,A,2026-03-01,12,12,normal
+          broken,revised,same,A,2026-03-01,99,99,anomaly
+          first,excused,same,A,2026-03-01,5,5,anomaly
+          second,excused,same,A,2026-03-01,5,5,normal
+          first,edited,old,A,2026-03-01,1,1,anomaly
+          second,edited,new,A,2026-03-02,2,2,normal
     expect:
-      rows:
-        - {quality_rule_key: revised, period_date_key: 20260301, value: 12}
-        - {quality_rule_key: edited, period_date_key: 20260302, value: 2}
+      format: csv
+      rows: |
+        quality_rule_key,period_date_key,value,is_corrected,value_before_correction
+        revised,20260301,12,true,10
+        excused,20260301,5,false,
+        edited,20260302,2,false,
 
   - name: a_backfill_does_not_hide_the_decision_of_its_date
     model: FACT_release

@@ -112,7 +112,7 @@ class _IncidentTracker:
         model.observe(measured)
         if self._incident and feedback in (None, "real") and self._incident.is_hidden(forecast, value):
             self._incident.is_real |= feedback == "real"
-            return Verdict("undecided", *_band(forecast, length))
+            return Verdict("undecided", *_band(forecast, length), is_idle=not forecast.is_guess(value))
         continues = bool(self._incident and self._incident.explains(forecast, value))
         is_anomaly = feedback == "real" if feedback else continues or not forecast.holds(value)
         if feedback != "real" and not (is_anomaly and self._incident and self._incident.is_real):

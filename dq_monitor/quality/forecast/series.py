@@ -25,6 +25,8 @@ class Verdict(NamedTuple):
     lower: float | None = None
     upper: float | None = None
     opens_incident: bool = False
+    # Whether it is as expected, and undecided only in that it says nothing of an open incident.
+    is_idle: bool = False
 
 
 class Hyperparameters(NamedTuple):

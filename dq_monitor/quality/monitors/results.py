@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from datetime import datetime
+from itertools import takewhile
 
 from dq_monitor.common.errors import plural
 from dq_monitor.history.records import FailingRow, Metric, Result
@@ -33,6 +34,8 @@ class MonitorReport:
     def add(self, stored: Metrics, judged: Metrics, open_since: datetime | None) -> None:
         """Adds a segment."""
         last, today = max(judged, default=None), self._series.calendar.now.date()
+        latest = takewhile(lambda period: judged[period].verdict == "anomaly", reversed(judged))
+        open_since = open_since or min(latest, default=None)
         self._open_since += [open_since] if open_since else []
         self._has_rows |= any(metric.row_count for metric in judged.values())
         for period, metric in judged.items():
@@ -63,7 +66,9 @@ class MonitorReport:
             why = "No closed period has had a row. If some should, check its `where` and `time_column`."
         elif self._open_since:
             began = self._series.calendar.label(min(self._open_since))
-            why = f"An incident began with {began}, and the idle periods since do not show that it has ended."
+            why = (
+                f"An incident began with {began}, and the quiet periods since do not show that it has ended."
+            )
         elif "undecided" in verdicts:
             why = self._doubt()
         elif "normal" in verdicts:

@@ -106,6 +106,7 @@ class MonitorRunner:
                 start = Checkpoint(first)
             stored[segment] = stored_since(start.until).get(segment, {})
             judged[segment] = series.judge(segment, start, stored[segment], seen)
+        series.compare_segments(judged, stored)
         checkpoints = {segment: one.checkpoint for segment, one in judged.items()}
         had_rows = any(rows for one in checkpoints.values() for rows, _, _ in one.readings.values())
         report = MonitorReport(series, is_first_run=not any(stored.values()), had_rows=had_rows)

@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import takewhile
 from typing import NamedTuple
 
 from dq_monitor.history.records import Metric
 from dq_monitor.quality.forecast.calendars import is_workday
 from dq_monitor.quality.forecast.distribution import Histogram, MixTracker
 from dq_monitor.quality.forecast.incidents import Forecaster
+from dq_monitor.quality.forecast.peers import Peers
 from dq_monitor.quality.forecast.series import FeedbackKind, Point, Verdict
 from dq_monitor.quality.monitors.checkpoints import Checkpoint, loads
 from dq_monitor.quality.monitors.measurement import NO_ROWS, Reading
@@ -25,6 +25,8 @@ from dq_monitor.quality.rules.shapes import Series
 Metrics = dict[datetime, Metric]
 # After so many periods with a value, one that has rows but no value is an anomaly.
 _FILLED_BEFORE_BLANK = 20
+# After a false alarm or a new normal, a segment is not held against the others until its median follows.
+_EXCUSED = timedelta(weeks=3)
 
 
 @dataclass
@@ -49,7 +51,7 @@ class _Replay:
                 verdict = verdict._replace(status="anomaly")
         if verdict.status in ("anomaly", "normal"):
             self.open_since = (self.open_since or point.period) if verdict.status == "anomaly" else None
-        return value, verdict
+        return value, verdict._replace(status="normal") if verdict.is_idle else verdict
 
     def _has_gone_blank(self, verdict: Verdict) -> bool:
         was_blank, self.is_blank = self.is_blank, verdict.status == "gap"
@@ -62,9 +64,13 @@ class JudgedSegment(NamedTuple):
     """A segment's periods from its checkpoint on, with their verdicts, and its next checkpoint."""
 
     metrics: Metrics
-    # The first period of the incident that has not been seen to end, if there is one.
+    # The first period of an incident that its forecast has not seen end.
     open_since: datetime | None
     checkpoint: Checkpoint
+
+    def value(self, period: datetime) -> float | None:
+        metric = self.metrics.get(period)
+        return metric.value if metric else self.checkpoint.readings.get(period, NO_ROWS)[1]
 
 
 @dataclass(frozen=True)
@@ -129,6 +135,30 @@ class MonitoredSeries:
                 metrics[period] = Metric(*key, m.row_count, value, m.buckets, verdict.status, *band)
         checkpoint = Checkpoint(until, state, readings, self._feedback_before(segment, until))
         return JudgedSegment(metrics, replay.open_since, checkpoint)
+
+    def compare_segments(self, judged: Mapping[str, JudgedSegment], stored: Mapping[str, Metrics]) -> None:
+        """Makes an anomaly of each newly judged period in which a segment has fallen behind the others."""
+        if not (self.shape.is_additive and self.shape.moment and len(judged) > 1):
+            return
+        settings = self.calendar.grain, self.country, self.shape.monitor.band_width
+        peers = Peers(judged, lambda segment, period: judged[segment].value(period), *settings)
+        for segment, (metrics, _, _) in judged.items():
+            excused = [period for period, said in self.feedback.get(segment, {}).items() if said != "real"]
+            # The past that a first run fills in counts for no result.
+            first = min(stored[segment], default=self.first_revised)
+            for period, metric in metrics.items():
+                if period < first or metric is stored[segment].get(period):
+                    continue
+                short = peers.shortfall(segment, period, metric.verdict)
+                if short and not any(one <= period < one + _EXCUSED for one in excused):
+                    upper = max(metric.upper_bound or 0, short.expected)
+                    metrics[period] = replace(
+                        metric,
+                        verdict="anomaly",
+                        expected=short.expected,
+                        lower_bound=short.lower,
+                        upper_bound=upper,
+                    )
 
     def _new_replay(self) -> _Replay:
         grain, width = self.calendar.grain, self.shape.monitor.band_width
@@ -201,9 +231,8 @@ class MonitoredSeries:
             verdict = "anomaly" if delay or not rows else "normal"
             metric = Metric(self.rule_key, self.declaration, segment, str(period), rows, delay)
             metrics[period] = replace(metric, verdict=verdict, expected=0.0, lower_bound=0.0, upper_bound=0.0)
-        late = list(takewhile(lambda period: metrics[period].verdict == "anomaly", reversed(metrics)))
         # There is nothing to replay, so the next run starts from the beginning too.
-        return JudgedSegment(metrics, min(late, default=None), Checkpoint(calendar.first))
+        return JudgedSegment(metrics, None, Checkpoint(calendar.first))
 
 
 def reading_of(metric: Metric) -> Reading:

@@ -2,15 +2,11 @@
 
 import json
 import random
-from contextlib import closing
 from datetime import date, datetime, timedelta
 
 import pytest
-from support.monitored_table import declare, fill
+from support.monitored_table import by_period, declare, fill, metrics, scan
 from support.sandbox import counts
-
-from dq_monitor.history import History
-from dq_monitor.project import Project
 
 TODAY = date(2026, 3, 15)
 MEASURES = {
@@ -19,25 +15,6 @@ MEASURES = {
     "whole_ratio": "sum(amount) // count(*)",
     "unknown": "mad(amount)",
 }
-
-
-def scan(project, day, *options, code=0):
-    return project.run("--date", day, "--from", "scan", "--to", "scan", *options, code=code).rules
-
-
-def by_period(rows):
-    """Or by segment and period."""
-    return {
-        f"{segment or ''} {str(start)[5:13].removesuffix(' 00')}".strip(): (value, verdict)
-        for segment, start, value, verdict in rows
-    }
-
-
-def metrics(project, rule):
-    """From the history, which spares building DM."""
-    with closing(Project(project.folder).open_warehouse(read_only=True)) as warehouse:
-        stored = History(warehouse).metrics(rule["key"])
-    return by_period((m.segment, m.period_start, m.value, m.verdict) for m in stored)
 
 
 def metrics_in_dm(project, rule):
@@ -102,6 +79,8 @@ def test_an_open_period_waits_late_rows_revise_and_dropped_ones_do_not(empty):
     empty.sql("delete from t where stamp > '2026-03-03'")
     empty.run("--date", "2026-03-06", "--backfill", "--from", "scan", "--to", "model")
     assert metrics_in_dm(empty, rules["rows"]) == after
+    corrected = "select period_date_key, value_before_correction from DM.FACT_metric where is_corrected"
+    assert empty.sql(f"{corrected} and quality_rule_key = ?", [rules["rows"]["key"]]) == [(20260305, 0)]
 
 
 def test_a_first_run_counts_the_open_incident_a_blank_column_fails_and_no_rows_is_no_pass(empty):

@@ -4,7 +4,16 @@ const MONITORS_AT_ONCE = 8;
 const PERIODS_ON_A_CARD = 63;
 const BAND_LABEL = "The monitor's values and their expected range";
 const UNITS = { "dq.volume": "Rows", "dq.arrival": "Minutes late", "dq.distribution": "Shift from the usual (PSI)" };
-const VERDICTS = { normal: "As expected", anomaly: "✕ Unusual", learning: "Still learning", gap: "No value" };
+const VERDICTS = {
+  normal: "As expected",
+  anomaly: "✕ Unusual",
+  corrected: "Corrected",
+  undecided: "Cannot tell",
+  learning: "Still learning",
+  gap: "No value",
+};
+const verdictOf = ({ verdict, value_before_correction: before }) =>
+  verdict === "corrected" && before != null ? `Corrected: it was ${number(before)}` : VERDICTS[verdict];
 
 function monitorsView() {
   const lead = "Data is tested at three stages on its way to reports. Monitors compare it with what is usual.";
@@ -70,7 +79,7 @@ function seriesSection(rule) {
     const series = rule.series.find((one) => one.segment === segment) ?? rule.series[0];
     const columns = [
       ["Period", (point) => dateOf(point.period_start, rule.monitor_grain), ".nowrap"],
-      ["Verdict", (point) => VERDICTS[point.verdict], ".nowrap"],
+      ["Verdict", verdictOf, ".nowrap"],
       ["Value", (point) => number(point.value), ".number"],
       ["Expected", (point) => number(point.expected), ".number"],
       ["From", (point) => number(point.lower_bound), ".number"],
@@ -78,7 +87,6 @@ function seriesSection(rule) {
     ];
     return [
       chart(BAND_LABEL, bandFigure(rule, series.periods), el("div.chart.tall")),
-      rule.alerts.length > 0 && quiet("Values are as last measured, so a corrected one no longer stands out."),
       disclosure("The figures", () => table(columns, series.periods.toReversed())),
     ];
   };
@@ -103,17 +111,19 @@ const bandOf = ({ lower_bound: low, upper_bound: high }) => `${low == null ? "up
 
 function bandFigure(rule, periods) {
   const column = (name, chosen = periods) => chosen.map((point) => point[name]);
-  const unusual = periods.filter((point) => point.verdict === "anomaly");
-  const values = (chosen) => ({
+  const judged = (verdict) => periods.filter((point) => point.verdict === verdict);
+  const values = (chosen, name = "value") => ({
     x: column("period_start", chosen),
-    y: column("value", chosen),
+    y: column(name, chosen),
     text: chosen.map((point) => describePeriod(point, rule.monitor_grain)),
     hoverinfo: "text",
   });
   const traces = [
     { name: "Expected range", ...bandOutline(periods), fill: "toself", fillcolor: "#d5e3f3", mode: "none", hoverinfo: "skip" },
     { name: "Value", ...values(periods), mode: "lines+markers", line: { color: BLUE, width: 1.2 }, marker: { size: periods.length > 60 ? 2.5 : 5 } },
-    { name: "Unusual", ...values(unusual), mode: "markers", marker: { symbol: "x", size: 10, color: ORANGE } },
+    { name: "Unusual", ...values(judged("anomaly")), mode: "markers", marker: { symbol: "x", size: 10, color: ORANGE } },
+    { name: "Corrected since", ...values(judged("corrected"), "value_before_correction"), mode: "markers", marker: { symbol: "x-open", size: 10, color: ORANGE } },
+    { name: "Cannot tell", ...values(judged("undecided")), mode: "markers", marker: { symbol: "circle-open", size: 9, color: INK } },
     alertMarks(rule.alerts.filter((alert) => alert.opened_on >= periods[0].period_start.slice(0, 10))),
   ];
   const layout = timeLayout({ title: { text: UNITS[rule.test_kind], standoff: 8 }, tickformat: ",~r" }, { showlegend: true });
@@ -150,5 +160,5 @@ function alertMarks(alerts) {
 function describePeriod(point, grain) {
   const band = `<br>Expected ${bandOf(point)}`;
   const seen = `${dateOf(point.period_start, grain)}: <b>${number(point.value)}</b>`;
-  return `${seen}${point.upper_bound == null ? "" : band}<br>${VERDICTS[point.verdict]}`;
+  return `${seen}${point.upper_bound == null ? "" : band}<br>${verdictOf(point)}`;
 }
