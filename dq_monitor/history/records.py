@@ -321,6 +321,23 @@ class Alert(_Record, table="alerts"):
     file_url: str | None
 
 
+class Finding(_Record, table="findings"):
+    """What a scan found while an alert was open. The newest one is the alert's present state."""
+
+    alert_number: int
+    rule_key: str
+    found_at: datetime
+    found_on: date
+    # The rule's description, with which the alert's own message starts.
+    description: str
+    message: str
+    file_url: str | None
+    # Why the alert spoke again, if it did.
+    escalation: str | None
+    # How large the failure was in each segment when the alert last spoke, as JSON. None if that is unknown.
+    told_sizes: str | None
+
+
 class Closure(_Record, table="closures"):
     alert_number: int
     closed_at: datetime
@@ -329,7 +346,7 @@ class Closure(_Record, table="closures"):
 
 
 class Delivery(_Record, table="deliveries"):
-    """One try at telling a route that an alert has opened or closed."""
+    """One try at telling a route that an alert has opened, escalated or closed."""
 
     alert_number: int
     event: str

@@ -19,10 +19,10 @@ def publish(context: RunContext) -> list[str]:
 
 def _alert(context: RunContext) -> list[str]:
     tests = {context.rule_key(t): t for t in (*context.project.tests, *context.project.default_checks)}
-    opened, closed = update_alerts(context.history, context.project, tests, context.day)
-    if opened or closed:
-        count = plural(len(opened), "alert")
-        context.notes.append(f"{count} opened, and {len(closed):,} closed. See `dq alerts`.")
+    opened, escalated, closed = update_alerts(context.history, context.project, tests, context.day)
+    if opened or escalated or closed:
+        count, worse = plural(opened, "alert"), f" {escalated:,} got worse," if escalated else ""
+        context.notes.append(f"{count} opened,{worse} and {closed:,} closed. See `dq alerts`.")
     return deliver(context.history, context.project) if context.request.delivers_alerts else []
 
 

@@ -10,7 +10,15 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from dq_monitor.history import records
-from dq_monitor.history.records import FailingRow, Metric, Result, SegmentResult, key_columns, row_key_of
+from dq_monitor.history.records import (
+    FailingRow,
+    Finding,
+    Metric,
+    Result,
+    SegmentResult,
+    key_columns,
+    row_key_of,
+)
 from dq_monitor.history.tables import History
 from dq_monitor.privacy.policy import MASK, WITHHELD
 from dq_monitor.warehouse.dialect import HASHED_ID, Sql
@@ -90,9 +98,12 @@ class HistoryMasker:
             if hides(key, names.split(" / "))
         )
         if hidden:
+            is_named = Sql(f"({hidden}) and {self._is_clear('segment')}")
+            named = self._sql("select rule_key from $segment_results where $is_named", is_named=is_named)
+            self._update(Finding, {"told_sizes": "null"}, f"told_sizes is not null and rule_key in ({named})")
             digest = self._dialect.digest([self._history.salt(), "segment"])
             name = self._sql("$mask || substr($digest, 1, 8)", mask=MASK, digest=digest)
-            self._update(SegmentResult, {"segment": name}, f"({hidden}) and {self._is_clear('segment')}")
+            self._update(SegmentResult, {"segment": name}, is_named)
 
     def series(self, rule_keys: Collection[str]) -> list[tuple[str, str]]:
         """Returns the rule key and declaration of each series that these monitors have stored."""
@@ -167,6 +178,9 @@ class HistoryMasker:
             where monitor_grain is not null and test_kind != 'dq.outliers'"""
         alerted = self._sql(template, quotes=quotes)
         self._update(records.Alert, {"message": withheld}, f"{of_rules} and rule_key in ({alerted})")
+        escalation = _case([("escalation is not null", withheld)])
+        found = {"message": withheld, "escalation": escalation, "told_sizes": "null"}
+        self._update(Finding, found, f"{of_rules} and rule_key in ({alerted})")
         self._update(Result, {"message": withheld}, quotes)
 
     def _distinct(self, kind: type, columns: str, rule_keys: Collection[str]) -> list[tuple[Any, ...]]:

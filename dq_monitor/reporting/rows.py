@@ -183,11 +183,23 @@ class ExampleRow:
 
 @dataclass
 class RuleAlert:
+    """An alert, with its rule as that was last defined."""
+
+    rule_key: str
+    rule_name: str
+    description: str
+    table_name: str | None
+    domain: str
+    owner: str | None
     alert_number: int
     cause_table_name: str | None
     opened_on: date
     closed_on: date | None
     message: str
+    last_found_on: date | None
+    last_finding: str | None
+    escalated_on: date | None
+    escalation: str | None
     close_reason: str | None
     feedback: str | None
     feedback_note: str | None

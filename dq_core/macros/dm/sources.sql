@@ -54,6 +54,8 @@
             expected:float lower_bound:float upper_bound:float judged_on:date',
         'alerts': 'alert_number:int rule_key rule_name table_name cause_table_name domain owner opened_at:datetime
             opened_on:date message how_to_fix file_url',
+        'findings': 'alert_number:int rule_key found_at:datetime found_on:date description message file_url
+            escalation told_sizes',
         'closures': 'alert_number:int closed_at:datetime closed_on:date reason',
         'feedback': 'alert_number:int rule_key verdict note given_by given_at:datetime segment period_start',
     }) }}

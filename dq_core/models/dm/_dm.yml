@@ -565,7 +565,7 @@ models:
       - name: cause_table_name
         description: >-
           The table that the alert is grouped under. It is the one furthest upstream that had a new alert, or a
-          monitor's open one, when this alert opened.
+          monitor's open one, when this alert opened. A table that the rule refers to comes before the rule's own.
       - name: opened_on
         description: The date on which the alert opened.
       - name: closed_on
@@ -576,6 +576,18 @@ models:
         description: What was found when it opened.
       - name: file_url
         description: The CSV file of the rows that failed on that date, as in `FACT_failed_records`.
+      - name: last_found_on
+        description: >-
+          The last date on which the rule failed while the alert was open. NULL for an alert of version 0.1.0 that no
+          run has seen failing since.
+      - name: last_finding
+        description: What was found on that date, without the rule's description.
+      - name: last_file_url
+        description: The CSV file of the rows that failed on that date.
+      - name: escalated_on
+        description: The last date on which the alert spread to another segment or got much worse. NULL if it never did.
+      - name: escalation
+        description: What got worse on that date, as a sentence.
       - name: close_reason
         description: Why it closed, as a sentence.
       - name: feedback

@@ -37,6 +37,8 @@ sources:
         description: One row per scan attempt and period of a monitor that it found new or changed.
       - name: alerts
         description: One row per alert. These, their closures and feedback count at once.
+      - name: findings
+        description: One row per open alert and scan that found something new. These count at once too.
       - name: closures
         description: One row per alert that has closed.
       - name: feedback

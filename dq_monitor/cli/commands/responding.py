@@ -17,8 +17,8 @@ def alerts(
 ) -> None:
     """List the open alerts, grouped by their cause.
 
-    An alert opens when a rule or monitor starts to fail, and closes when it passes again. Alerts about the
-    runs themselves are listed too.
+    An alert opens when a rule or monitor starts to fail, and closes when it passes again. Each shows what was
+    found last, and how it began. Alerts about the runs themselves are listed too.
     """
     from dq_monitor.stewardship.alerts.commands import list_alerts
     from dq_monitor.stewardship.alerts.run_alerts import RunAlerts
@@ -42,6 +42,9 @@ def feedback(
     remark: Annotated[
         str | None, Option("--note", metavar="TEXT", help="A remark to keep with the verdict.")
     ] = None,
+    yes: Annotated[
+        bool, Option("--yes", help="Call even a long outage a false alarm, so that empty loads may pass.")
+    ] = False,
 ) -> None:
     """Say whether an alert was real.
 
@@ -54,7 +57,7 @@ def feedback(
     """
     from dq_monitor.stewardship.alerts.commands import record_feedback
 
-    print(record_feedback(options.project(), alert, verdict, remark))
+    print(record_feedback(options.project(), alert, verdict, remark, is_confirmed=yes))
 
 
 def waive(

@@ -48,6 +48,9 @@ class FailedStep(TypedDict):
 
 @dataclass
 class ShownAlert(rows.RuleAlert):
+    # These two serve if the page lacks the rule.
+    title: str
+    table_title: str
     # Set if the trouble may start at another table than the rule's own.
     cause_title: str | None
 
@@ -56,7 +59,6 @@ class ShownAlert(rows.RuleAlert):
 class ShownRule(rows.ScoredRule):
     title: str
     table_title: str
-    alerts: list[ShownAlert]
     first_series: Mapping[str, object] | None
     # What only the rule's own view shows. That is most of a page, so it is unpacked only when it is opened.
     details: str
@@ -87,6 +89,7 @@ class Content:
     trends: Sequence[rows.TrendPoint] = ()
     tables: Sequence[rows.TableHealth] = ()
     rules: Sequence[ShownRule] = ()
+    alerts: Sequence[ShownAlert] = ()
     cleaned_tables: Sequence[ShownTable] = ()
 
 
@@ -95,10 +98,11 @@ def read_content(dm: DataModel, context: PageContext) -> Content:
     if not (days := read_scored_dates(dm)):
         return Content()
     day = days[-1]
-    labels, rules, (failed_steps, unfinished_day), groups, coverage, trends, tables = together(
+    labels, rules, alerts, (failed_steps, unfinished_day), groups, coverage, trends, tables = together(
         dm.warehouse,
         lambda: read(dm, Label, day=day),
         lambda: _read_rules(dm, days),
+        lambda: read(dm, rows.RuleAlert),
         lambda: review_runs(History(dm.warehouse), day),
         lambda: read(dm, rows.Health),
         lambda: read(dm, rows.DomainCoverage, day=day),
@@ -117,6 +121,7 @@ def read_content(dm: DataModel, context: PageContext) -> Content:
         trends=trends,
         tables=tables,
         rules=rules,
+        alerts=list(map(_shown_alert, alerts)),
         cleaned_tables=_read_cleaned_tables(dm, day, rules, context.model_domains),
     )
 
@@ -142,12 +147,11 @@ def _read_rules(dm: DataModel, days: Sequence[date]) -> list[ShownRule]:
     day, date_keys = days[-1], [date_key(one) for one in days[-_DATES:]]
     rules = read(dm, rows.ScoredRule, day=day, date_keys=date_keys)
     oldest = min((rule.carried_from or day for rule in rules if rule.rows_stored), default=day)
-    histories, examples, segments, alerts, metrics = together(
+    histories, examples, segments, metrics = together(
         dm.warehouse,
         lambda: read_columns(dm, rows.ScoreHistory, 1, date_keys=date_keys),
         lambda: read_by_key(dm, rows.ExampleRow, day=day, oldest=oldest),
         lambda: read_by_key(dm, rows.SegmentScore, day=day),
-        lambda: read_by_key(dm, rows.RuleAlert),
         lambda: read_columns(dm, rows.MetricSeries, 3),
     )
     series = defaultdict(list)
@@ -165,7 +169,6 @@ def _read_rules(dm: DataModel, days: Sequence[date]) -> list[ShownRule]:
             **vars(rule),
             title=rule_title(rule.name, rule.test_kind, rule.table_name, rule.column_name),
             table_title=table_title(rule.table_name),
-            alerts=[_shown_alert(alert, rule) for alert in alerts[rule.key]],
             first_series=series[rule.key][0] | {"periods": None} if series[rule.key] else None,
             details=packed_json(details),
         )
@@ -173,10 +176,14 @@ def _read_rules(dm: DataModel, days: Sequence[date]) -> list[ShownRule]:
     return [shown(rule) for rule in rules]
 
 
-def _shown_alert(alert: rows.RuleAlert, rule: rows.ScoredRule) -> ShownAlert:
-    is_elsewhere = alert.cause_table_name not in (None, rule.table_name)
-    title = table_title(alert.cause_table_name) if is_elsewhere else None
-    return ShownAlert(**vars(alert), cause_title=title)
+def _shown_alert(alert: rows.RuleAlert) -> ShownAlert:
+    is_elsewhere = alert.cause_table_name not in (None, alert.table_name)
+    return ShownAlert(
+        **vars(alert),
+        title=_sentence(alert.rule_name),
+        table_title=table_title(alert.table_name),
+        cause_title=table_title(alert.cause_table_name) if is_elsewhere else None,
+    )
 
 
 def _example_table(examples: Sequence[rows.ExampleRow], tested: str | None) -> dict[str, object] | None:

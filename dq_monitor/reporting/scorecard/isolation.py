@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from dq_monitor.reporting.rows import ReleaseDecision
-from dq_monitor.reporting.scorecard.content import Content, ShownRule, ShownTable
+from dq_monitor.reporting.scorecard.content import Content, ShownAlert, ShownRule, ShownTable
 
 
 def domain_content(content: Content, domain: str, source_domains: Mapping[str, str]) -> Content:
@@ -33,22 +33,21 @@ def domain_content(content: Content, domain: str, source_domains: Mapping[str, s
         trends=trends,
         tables=[table for table in content.tables if table.table_id in table_ids],
         rules=[_rule(rule, own_names) for rule in rules],
+        alerts=[_alert(alert, own_names) for alert in content.alerts if alert.domain == domain],
         cleaned_tables=[_table(table, own_names, table.name in judged_by_others) for table in cleaned],
     )
 
 
+def _alert(alert: ShownAlert, own_names: set[str | None]) -> ShownAlert:
+    if alert.cause_title and alert.cause_table_name not in own_names:
+        return replace(alert, cause_table_name=None, cause_title="a table of another domain")
+    return alert
+
+
 def _rule(rule: ShownRule, own_names: set[str | None]) -> ShownRule:
-    alerts = [
-        replace(alert, cause_table_name=None, cause_title="a table of another domain")
-        if alert.cause_title and alert.cause_table_name not in own_names
-        else alert
-        for alert in rule.alerts
-    ]
     sources = ", ".join(name for name in (rule.source_names or "").split(", ") if name in own_names)
     # An error's message names the tables upstream, and an engine's may quote their rows.
-    return replace(
-        rule, latest_message=None, latest_cause=rule.latest_domain_cause, source_names=sources, alerts=alerts
-    )
+    return replace(rule, latest_message=None, latest_cause=rule.latest_domain_cause, source_names=sources)
 
 
 def _table(table: ShownTable, own_names: set[str | None], is_judged_by_others: bool) -> ShownTable:

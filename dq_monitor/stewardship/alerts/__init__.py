@@ -1,1 +1,1 @@
-"""Alerts about rules and runs. `decisions` says when one opens or closes, and `delivery` who hears of it."""
+"""Alerts about rules and runs. `decisions` says what becomes of one, and `delivery` who hears of it."""

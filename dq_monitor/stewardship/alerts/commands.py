@@ -1,38 +1,36 @@
 """`dq alerts` lists the alerts, and `dq feedback` stores what a person makes of one."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
-from dq_monitor.common.errors import ConfigError, plural, suggest
-from dq_monitor.history import History, results_on
+from more_itertools import map_reduce
+
+from dq_monitor.common.errors import ConfigError, UsageError, listed, plural, suggest
+from dq_monitor.history import History
 from dq_monitor.history.lock import RunLock, reading
-from dq_monitor.history.records import Closure, Feedback, RuleDefinition
+from dq_monitor.history.records import Closure, Feedback, Metric, RuleDefinition
 from dq_monitor.history.run_state import user_name
 from dq_monitor.project import Project
-from dq_monitor.stewardship.alerts.decisions import FORECAST_KINDS, describe_result
+from dq_monitor.stewardship.alerts.findings import FORECAST_KINDS
 from dq_monitor.stewardship.alerts.log import AlertLog, LoggedAlert
 
 _VERDICTS = {"real": "real", "false_alarm": "a false alarm", "new_normal": "the new normal"}
+# So many empty periods of one segment are a long outage.
+_LONG_OUTAGE = 3
 
 
 def list_alerts(project: Project, *, with_closed: bool) -> list[LoggedAlert]:
     with reading(project) as warehouse:
         history = History(warehouse)
         entries = AlertLog(history, project.url_of).entries.values() if history.last_run() else []
-        # Monitors may have run since the last scan of all rules.
-        days = {day for kind in (False, True) for day in history.scanned_dates(with_grains=kind)[-1:]}
-        results = {key: stored for day in sorted(days) for key, stored in results_on(history, day).items()}
-        for entry in entries:
-            stored = results.get(entry.alert.rule_key)
-            if stored and stored.result.status == "fail" and not entry.closure:
-                found = describe_result(history, stored)
-                if not entry.alert.message.endswith(found):
-                    entry.latest = f"On {stored.run_date}: {found}"
     return [entry for entry in entries if with_closed or not entry.closure]
 
 
-def record_feedback(project: Project, number: int, written: str, note: str | None) -> str:
+def record_feedback(
+    project: Project, number: int, written: str, note: str | None, *, is_confirmed: bool
+) -> str:
     """Stores a verdict on an alert and on the periods of its incident. Returns what follows from it."""
     if (verdict := written.lower().replace("-", "_")) not in _VERDICTS:
         raise ConfigError(f"There is no verdict '{written}'. {suggest(written, _VERDICTS)}")
@@ -40,39 +38,89 @@ def record_feedback(project: Project, number: int, written: str, note: str | Non
     with RunLock(project, history.warehouse).held(), closing(history.warehouse):
         if not (history.exists() and (entry := AlertLog(history).entries.get(number))):
             raise ConfigError(f"There is no alert {number}. See `dq alerts --all`.")
-        now = datetime.now(UTC)
-        [rule] = history.latest(RuleDefinition, "attempt_id", "rule_key", entry.alert.rule_key)
-        feedback = Feedback(number, rule.rule_key, verdict, note, user_name(), now)
-        periods = _incident_periods(history, entry) if rule.test_kind in FORECAST_KINDS else set()
-        history.add([feedback, *(replace(feedback, segment=s, period_start=p) for s, p in periods)])
-        if rule.test_kind not in FORECAST_KINDS:
+        feedback = Feedback(number, entry.alert.rule_key, verdict, note, user_name(), datetime.now(UTC))
+        rules = history.latest(RuleDefinition, "attempt_id", "rule_key", feedback.rule_key)
+        if feedback.rule_key not in history.current_rule_names() and not any(
+            r.is_default_check for r in rules
+        ):
+            history.add([feedback])
+            said = [f"Stored. {entry.alert.rule_name} has left the project, so nothing learns from it."]
+        elif rules[0].test_kind not in FORECAST_KINDS:
+            history.add([feedback])
             advice = "edit the rule, or waive its rows"
-            return f"Stored. {rule.rule_name} has no forecast to learn from it: {advice}."
-        segments = ", ".join(sorted({segment for segment, _ in periods if segment}))
-        where = f" in {segments}" if segments else ""
-        stored = f"Stored for {plural(len(periods), 'period')}{where}. The next run's bands follow it."
-        if verdict == "real" or entry.closure:
-            return stored
-        history.add([Closure(number, now, project.today, f"It was marked as {_VERDICTS[verdict]}.")])
-        return f"{stored} The alert is closed."
-
-
-def _incident_periods(history: History, entry: LoggedAlert) -> set[tuple[str | None, str | None]]:
-    """Returns each segment and period that the alert is about."""
-    alert, closure, incident = entry.alert, entry.closure, []
-    is_within: dict[str, bool] = {}
-    for metric in sorted(history.metrics(alert.rule_key), key=lambda m: m.period_start, reverse=True):
-        if day := metric.judged_on:
-            belongs = alert.opened_on <= day and (not closure or day <= closure.closed_on)
+            said = [f"Stored. {rules[0].rule_name} has no forecast to learn from it: {advice}."]
         else:
-            # An incident may have begun in the past that the first run filled in.
-            belongs = is_within.get(metric.segment, False)
-        is_within[metric.segment] = belongs and metric.verdict == "anomaly"
-        incident += [metric] if is_within[metric.segment] else []
-    # A segment that failed later, or an outage that followed, was not in the alert and gets one of its own.
-    told = [metric for metric in incident if (metric.judged_on or alert.opened_on) == alert.opened_on]
-    kinds = {(metric.segment, has_rows) for metric in told for has_rows in (True, bool(metric.row_count))}
-    periods = [metric for metric in incident if (metric.segment, bool(metric.row_count)) in kinds]
+            said = _teach(history, entry, feedback, project.today, is_confirmed=is_confirmed)
+    if (earlier := entry.feedback) and earlier.verdict != verdict:
+        by = f" by {earlier.given_by}" if earlier.given_by else ""
+        said.append(f"This replaces the verdict {earlier.verdict}, given{by} on {earlier.given_at:%Y-%m-%d}.")
+    return " ".join(said)
+
+
+def _teach(
+    history: History, entry: LoggedAlert, feedback: Feedback, today: date, *, is_confirmed: bool
+) -> list[str]:
+    """Stores a verdict on a forecast's periods, and closes the alert unless it was real. Says what it did."""
+    number, verdict = feedback.alert_number, feedback.verdict
+    by_segment = map_reduce(history.metrics(feedback.rule_key), lambda metric: metric.segment)
+    incident = [metric for series in by_segment.values() for metric in _anomalies(series, entry)]
+    # Whoever excuses how it began has not excused a segment that failed later, or an outage that followed.
+    first = [metric for metric in incident if (metric.judged_on or date.min) <= entry.alert.opened_on]
+    kinds = {(metric.segment, has_rows) for metric in first for has_rows in (True, bool(metric.row_count))}
+    periods = {(m.segment, m.period_start) for m in incident if (m.segment, bool(m.row_count)) in kinds}
     # Earlier feedback may have cleared periods, which then are no anomalies any more.
-    cleared = [f for f in history.read(Feedback) if f.alert_number == alert.alert_number and f.period_start]
-    return {(m.segment, m.period_start) for m in periods} | {(f.segment, f.period_start) for f in cleared}
+    given = [one for one in history.read(Feedback) if one.alert_number == number]
+    periods |= {(one.segment or "", one.period_start) for one in given if one.period_start}
+    if verdict == "false_alarm" and not is_confirmed:
+        for segment, series in by_segment.items():
+            _refuse_outage(number, [metric for metric in series if (segment, metric.period_start) in periods])
+    history.add([feedback, *(replace(feedback, segment=s, period_start=p) for s, p in periods)])
+
+    if periods:
+        where = _in_segments([segment for segment, _ in periods])
+        said = [f"Stored for {plural(len(periods), 'period')}{where}. The next run's bands follow it."]
+    else:
+        said = [
+            "Stored. The bands stay as they are, since the periods that it began with are no longer unusual."
+        ]
+    if verdict == "real":
+        was_excused = entry.closure and any(one.verdict != "real" for one in given)
+        return said + ["The alert stays closed. If the monitor fails again, a new one opens."] * bool(
+            was_excused
+        )
+    if not entry.closure:
+        history.add([Closure(number, feedback.given_at, today, f"It was marked as {_VERDICTS[verdict]}.")])
+        said.append("The alert is closed.")
+        if later := [m.segment for m in incident if (m.segment, m.period_start) not in periods]:
+            left_out = f"{plural(len(later), 'later period')}{_in_segments(later)}"
+            said.append(f"The verdict leaves out {left_out}. If that goes on, it gets an alert of its own.")
+    return said
+
+
+def _anomalies(series: Sequence[Metric], entry: LoggedAlert) -> Iterator[Metric]:
+    """Yields a segment's anomalies of the alert's time, and those that led up to it without a break."""
+    opened_on, closed_on = entry.alert.opened_on, entry.closure.closed_on if entry.closure else date.max
+    is_unbroken = True
+    for metric in sorted(series, key=lambda metric: metric.period_start, reverse=True):
+        day, is_anomaly = metric.judged_on or date.min, metric.verdict == "anomaly"
+        if is_anomaly and day <= closed_on and (day >= opened_on or is_unbroken):
+            yield metric
+        if day <= opened_on and metric.verdict in ("anomaly", "normal"):
+            is_unbroken = is_anomaly and (day == opened_on or is_unbroken)
+
+
+def _refuse_outage(number: int, covered: Sequence[Metric]) -> None:
+    empty = [metric.segment for metric in covered if not metric.row_count and (metric.lower_bound or 0) > 0]
+    if len(empty) >= _LONG_OUTAGE:
+        raise UsageError(
+            f"Alert {number} is about {len(empty):,} periods with no rows{_in_segments(empty)}, and "
+            "false_alarm would teach the forecast that an empty load is fine. Nothing was stored. If the "
+            f"rows are missing or the pause was planned, give `dq feedback {number} real`: the alert closes "
+            f"when they are back. If the feed has ended for good, give `dq feedback {number} new_normal`. "
+            "To insist, add --yes."
+        )
+
+
+def _in_segments(segments: Sequence[str]) -> str:
+    names = sorted(set(filter(None, segments)))
+    return f" in {listed(names)}" if names else ""

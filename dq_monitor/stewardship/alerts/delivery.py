@@ -18,7 +18,7 @@ from dq_monitor.stewardship.alerts.log import AlertLog, LoggedAlert, by_cause
 if TYPE_CHECKING:
     from apprise import Apprise
 
-# An alert's number, and "opened" or "closed".
+# An alert's number, and "opened", "escalated" or "closed".
 _Event = tuple[int, str]
 
 
@@ -46,21 +46,27 @@ def _takes(route: Route, alert: Alert) -> bool:
 
 
 def _messages(entries: list[LoggedAlert], tries: list[Delivery]) -> Iterator[tuple[str, str, list[_Event]]]:
-    """Yields the title, body and events of a message for each cause, and of one for the closed alerts."""
+    """Yields the title, body and events of each message: by cause for bad news, and one for all good news."""
     tried = {one.alert_number for one in tries}
-    sent = {(one.alert_number, one.event) for one in tries if one.is_sent}
-    unheard, closed = [], {}
+    arrived = sorted((one for one in tries if one.is_sent), key=lambda one: one.tried_at)
+    sent = {(one.alert_number, one.event) for one in arrived}
+    # A message tells all that is known by then, so an escalation is news only if it came later.
+    last_told = {one.alert_number: one.tried_at for one in arrived}
+    unheard, escalated, closed = [], [], {}
     for entry in entries:
         number = entry.alert.alert_number
         if (number, "opened") not in sent:
             # A new route hears of the open alerts, but not of those that closed before it was there.
             unheard += [entry] if not entry.closure or number in tried else []
+        elif any(one.found_at > last_told[number] for one in entry.escalations):
+            escalated.append(entry)
         elif entry.closure and (number, "closed") not in sent:
             closed[number, "closed"] = f"Alert {number}: {entry.alert.rule_name}. {entry.closure.reason}"
-    for heading, group in by_cause(unheard).items():
-        events = [(entry.alert.alert_number, "opened") for entry in group]
-        events += [(entry.alert.alert_number, "closed") for entry in group if entry.closure]
-        yield heading, "\n\n".join(map(str, group)), events
+    for event, news, ending in (("opened", unheard, ""), ("escalated", escalated, " got worse")):
+        for heading, group in by_cause(news).items():
+            events = [(entry.alert.alert_number, event) for entry in group]
+            events += [(entry.alert.alert_number, "closed") for entry in group if entry.closure]
+            yield heading + ending, "\n\n".join(map(str, group)), events
     if closed:
         yield f"{plural(len(closed), 'alert')} closed", "\n".join(closed.values()), list(closed)
 

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from datetime import date
 from operator import attrgetter
 
 from dq_monitor.common.errors import plural
 from dq_monitor.history import History
-from dq_monitor.history.records import Alert, Closure, Feedback
+from dq_monitor.history.records import Alert, Closure, Feedback, Finding
+
+_ESCALATIONS_SHOWN = 3
 
 
 @dataclass
@@ -15,20 +18,36 @@ class LoggedAlert:
     alert: Alert
     closure: Closure | None
     feedback: Feedback | None
-    # What the latest scan found, if that differs from the alert's message. Only `dq alerts` fills it in.
-    latest: str | None = None
+    # The newest one. An alert of format 1 has none until its rule fails again.
+    finding: Finding | None
+    # The findings with which it spoke again, the oldest first.
+    escalations: list[Finding]
+    # The whole URL of the newest finding's rows, for as long as the file is kept.
+    last_file_url: str | None
+
+    @property
+    def latest(self) -> str | None:
+        """What was found last, if that differs from how the alert began."""
+        if not self.finding or self.alert.message.endswith(self.finding.message):
+            return None
+        return f"On {self.finding.found_on}: {self.finding.message}"
 
     def __str__(self) -> str:
         alert, feedback, closure = self.alert, self.feedback, self.closure
         table = f" on {alert.table_name}" if alert.table_name else ""
         verdict = f"{feedback.verdict.replace('_', ' ')}. {feedback.note or ''}".strip() if feedback else None
+        description = self.finding.description if self.finding else ""
+        began = f"At first: {alert.message.removeprefix(description).strip()}"
         lines = [
             f"Alert {alert.alert_number}: {alert.rule_name}{table}, since {alert.opened_on}",
-            alert.message,
-            self.latest,
+            *([description, self.latest, began] if self.latest else [alert.message]),
+            *(
+                f"Escalated on {one.found_on}. {one.escalation}"
+                for one in self.escalations[-_ESCALATIONS_SHOWN:]
+            ),
             alert.owner and f"Owner: {alert.owner}",
             alert.how_to_fix and f"To fix: {alert.how_to_fix}",
-            alert.file_url and f"Rows: {alert.file_url}",
+            self.last_file_url and f"Rows: {self.last_file_url}",
             verdict and f"Feedback: {verdict}",
             f"Closed on {closure.closed_on}. {closure.reason}" if closure else None,
         ]
@@ -42,13 +61,25 @@ class AlertLog:
         closures = {closure.alert_number: closure for closure in history.read(Closure)}
         verdicts = sorted(history.read(Feedback), key=attrgetter("given_at"))
         feedback = {one.alert_number: one for one in verdicts if not one.period_start}
+        findings = {
+            one.alert_number: one for one in history.read_newest(Finding, "found_at", per="alert_number")
+        }
+        escalations = defaultdict(list)
+        for one in sorted(history.read(Finding, "escalation is not null"), key=attrgetter("found_at")):
+            escalations[one.alert_number].append(one)
         without_files = history.dates_without_files()
+
+        def link(url: str | None, day: date) -> str | None:
+            return url_of(url) if url and day not in without_files else None
+
         self.entries: dict[int, LoggedAlert] = {}
         for alert in sorted(history.read(Alert), key=attrgetter("alert_number")):
-            number = alert.alert_number
-            url = url_of(alert.file_url) if alert.file_url and alert.opened_on not in without_files else None
-            linked = replace(alert, file_url=url)
-            self.entries[number] = LoggedAlert(linked, closures.get(number), feedback.get(number))
+            number, last = alert.alert_number, findings.get(alert.alert_number)
+            linked = replace(alert, file_url=link(alert.file_url, alert.opened_on))
+            last_url = link(last.file_url, last.found_on) if last else linked.file_url
+            self.entries[number] = LoggedAlert(
+                linked, closures.get(number), feedback.get(number), last, escalations[number], last_url
+            )
         self.latest_by_rule = {entry.alert.rule_key: entry for entry in self.entries.values()}
         self.open = [entry.alert for entry in self.entries.values() if not entry.closure]
 

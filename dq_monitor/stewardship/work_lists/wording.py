@@ -50,7 +50,7 @@ def _allowed_values(test: DataTest) -> str:
 def why_unlisted(stored: StoredResult | None, standing: StoredResult | None) -> str:
     """Explains why a rule that did not pass has no rows in the list, from its result of the day, if any."""
     if stored and stored.result.status == "no_data":
-        return "There were no rows to check."
+        return (stored.rule.monitor_grain and stored.result.message) or "There were no rows to check."
     if stored and stored.result.status != "error":
         return stored.result.message or "It fails for the table as a whole."
     why = (

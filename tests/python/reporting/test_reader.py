@@ -33,11 +33,11 @@ def test_every_query_passes_bigquerys_analyzer(empty, monkeypatch):
     for kind in (Label, rows.Health, rows.FailingCheck, rows.TrendPoint, rows.TableHealth, rows.ScoredRule):
         reader.read(dm, kind, **parts)
     reader.read(dm, rows.CleanedTable, **parts)
+    reader.read(dm, rows.RuleAlert)
     reader.read(dm, rows.DomainCoverage, **parts)
     for kind in (
         rows.SegmentScore,
         rows.ExampleRow,
-        rows.RuleAlert,
         rows.CleanedColumn,
         rows.ReleaseDecision,
     ):

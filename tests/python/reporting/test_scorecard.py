@@ -466,6 +466,11 @@ def test_alerts_holds_and_errors_name_their_causes(page, output):
     visit(page, "alerts", "Alerts")
     expect(page.locator("h3")).to_have_text("6 open alerts")
     expect(page.get_by_role("row", name="Buyer has rank")).to_contain_text("may start at Staff.")
+    page.get_by_label("Owner").select_option("vendors@example.com")
+    expect(page.locator("h3")).to_have_text("2 open alerts")
+    row = page.get_by_role("row", name="Vendor has country")
+    expect(row).to_contain_text("Owner: vendors@example.com")
+    assert len(read_csv(path_of(row.get_by_text("Failing rows").evaluate("link => link.href")))) == 9
     visit(page, "cleaning", "Cleaning and release")
     assert cells(page.locator("section").first) == [
         ["Buyers (gold) 8 Mar 2026", "The blocking rule Staff has grade fails on 1 row.", "✕ Held back"]
@@ -514,6 +519,34 @@ def test_a_domains_page_on_a_phone_from_a_link_a_month_later(browser, output):
             expect(page.locator("nav [aria-current]")).to_have_attribute("href", f"#{view}")
             expect(page.locator("[role=img]:empty")).to_have_count(0)
             assert page.evaluate("document.documentElement.scrollWidth") == phone["width"], view
+
+
+def test_on_a_phone_every_cell_of_the_matrix_is_in_sight(browser, output):
+    with opened(browser, output / "scorecard.html", viewport={"width": 375, "height": 700}) as page:
+        expect(page.locator("nav")).to_be_visible()
+        edges = page.locator(".matrix td").evaluate_all(
+            "all => all.map(td => td.getBoundingClientRect().right)"
+        )
+        assert 0 < max(edges) <= 375
+
+
+def test_the_keyboard_keeps_its_place_after_a_filter_and_after_more_rows(page):
+    visit(page, "trends", "Trends")
+    page.get_by_label("Period").press("ArrowDown")
+    expect(page.locator("h3").first).to_contain_text("by day")
+    expect(page.get_by_label("Period")).to_be_focused()
+    # The project has too few dates for a second page, so this pages a table without links by itself.
+    scripts = "".join(
+        (SCRIPTS / f"{name}.js").read_text("utf-8") for name in ("format", "elements", "filters")
+    )
+    view = (
+        "filtered([], (_, update) => paged(['a', 'b'], 1, update, (all) => table([['Letter', String]], all)))"
+    )
+    page.evaluate(
+        f"() => {{ {scripts}; var drawCharts = () => {{}}; document.querySelector('.results').replaceWith({view}[1]) }}"
+    )
+    page.get_by_role("button", name="Show 1 more").press("Enter")
+    expect(page.get_by_role("row", name="b", exact=True)).to_be_focused()
 
 
 def test_a_fresh_page_is_not_called_stale(page):

@@ -1,4 +1,4 @@
-"""Alerts open once, reach a webhook on loopback, and close."""
+"""Alerts open once, speak again when they get worse, reach a webhook on loopback, and close."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date
@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 from filelock import FileLock
 from support.monitored_table import declare, fill
+from support.scorecards import packed_data
 from support.webhook import received, route
 
 RULES = "models/staging/buying/buying.yml"
@@ -121,17 +122,127 @@ def test_feedback_is_stored_and_changes_later_bands(empty, verdict, rows_next, s
     assert "Did you mean 'false_alarm'" in empty.dq("feedback", "1", "false-alarms").refusal()
 
 
-def test_feedback_does_not_excuse_what_the_alert_never_said(empty):
+def test_a_second_segment_and_an_outage_speak_once_and_feedback_does_not_excuse_them(empty, hook):
+    route(empty, {"url_env": "HOOK_ALL"})
     declare(empty, {"kind": "volume", "name": "rows", "segment_by": "system"})
     fill(empty, "2026-01-05", "2026-03-09")
     fill(empty, "2026-03-10", "2026-03-11", 100)
     fill(empty, "2026-01-05", "2026-03-10", system="B")
     empty.run("--date", "2026-03-10")
-    empty.run("--date", "2026-03-11", "--to", "scan")
-    assert "On 2026-03-11: For Wed 2026-03-11 in B, the row count is 0" in empty.dq("alerts").out
-    assert "Stored for 2 periods in A." in empty.dq("feedback", "1", "false-alarm").out
-    rule = empty.run("--date", "2026-03-11", "--to", "scan").rules["rows"]
-    assert (rule["status"], rule["rows_failed"]) == ("fail", 1)
+    assert len(received(hook)) == 1
+    notes = empty.run("--date", "2026-03-11").json["notes"]
+    assert "0 alerts opened, 1 got worse, and 0 closed. See `dq alerts`." in notes
+    [(_, title, body)] = received(hook)
+    assert title.endswith("1 alert on t got worse")
+    assert "On 2026-03-11: For Wed 2026-03-11 in B, the row count is 0" in body
+    assert "Escalated on 2026-03-11. It now also fails in B." in body
+    empty.run("--date", "2026-03-12")
+    assert "Escalated on 2026-03-12. It is much worse in A." in received(hook)[0][2]
+    empty.run("--date", "2026-03-13")
+    assert received(hook) == []
+
+    said = empty.dq("feedback", "1", "false-alarm").out
+    assert "Stored for 2 periods in A." in said and "leaves out 5 later periods in A, B." in said
+    assert empty.run("--date", "2026-03-14").rules["rows"]["rows_failed"] == 2
+    # The second alert is about the outage from its start, which lies before the alert opened.
+    refusal = empty.dq("feedback", "2", "false-alarm").refusal()
+    assert "3 periods with no rows in A" in refusal and "`dq feedback 2 new_normal`" in refusal
+    assert alerts(empty)["rows"]["feedback"] is None
+    assert "Stored for 7 periods in A, B." in empty.dq("feedback", "2", "false-alarm", "--yes").out
+    said = empty.dq("feedback", "2", "real").out
+    assert "The alert stays closed." in said and "This replaces the verdict false_alarm" in said
+
+
+def test_a_rules_alert_shows_todays_count_and_escalates_without_quoting_a_segment(shop, hook):
+    def run(day, code=0, **lacking):
+        lines = (
+            f"{plant}{n},{plant},{'DE' * (n >= count)}" for plant, count in lacking.items() for n in range(50)
+        )
+        shop.write("data/vendors.csv", "\n".join(["lifnr,plant,land1", *lines, ""]))
+        shop.run("--date", f"2026-03-0{day}", code=code)
+        return [body for _, _, body in received(hook)]
+
+    route(shop, {"url_env": "HOOK_ANNA", "owner": "anna"})
+    shop.edit(RULES, "row_key: [lifnr]", "row_key: [lifnr], owner: anna, segment_by: [plant]")
+    hook.status = 500
+    run(1, code=1, NORTH=1, SOUTH=0)
+    hook.status = 200
+    [late] = run(2, NORTH=3, SOUTH=0)
+    assert late.splitlines()[1:3] == [
+        "On 2026-03-02: It fails on 3 of 100 rows, and should on none.",
+        "At first: It fails on 1 of 100 rows, and should on none.",
+    ]
+    assert "/2026-03-02/" in late and "/2026-03-01/" not in late and "Escalated" not in late
+
+    hook.status = 500
+    run(3, code=1, NORTH=3, SOUTH=1)
+    hook.status = 200
+    [spread] = run(4, NORTH=3, SOUTH=2)
+    assert "Escalated on 2026-03-03. It now also fails in 1 other segment." in spread
+    assert "5 of 100" in spread and "SOUTH" not in spread
+    [worse] = run(5, NORTH=20, SOUTH=2)
+    assert "Escalated on 2026-03-05. It is much worse." in worse
+    assert run(6, NORTH=25, SOUTH=2) == []
+
+    fact = "select last_finding, escalated_on, last_file_url from DM.FACT_alert where escalation is not null"
+    [(finding, escalated_on, url)] = shop.sql(fact)
+    assert ("27 of 100" in finding, escalated_on, "/2026-03-06/" in url) == (True, date(2026, 3, 5), True)
+    assert alerts(shop)["has_country"]["latest_message"] == f"On 2026-03-06: {finding}"
+
+    shop.edit(
+        RULES,
+        "- name: land1\n",
+        "- {name: plant, config: {meta: {dq: {sensitive: true}}}}\n      - name: land1\n",
+    )
+    shop.edit(RULES, ", segment_by: [plant]", "")
+    assert run(7, NORTH=25, SOUTH=2) == []
+    assert "SOUTH" not in str(shop.sql("from DQ_HISTORY.findings"))
+
+
+def test_feedback_says_when_nothing_learns_and_a_removed_monitors_alert_stays_on_the_page(empty):
+    kept = {"kind": "metric", "name": "amount", "measure": "avg(amount)"}
+    declare(empty, {"kind": "volume", "name": "rows"}, kept, domain="sales")
+    fill(empty, "2026-01-05", "2026-03-09")
+    fill(empty, "2026-03-10", "2026-03-10", 100)
+    empty.run("--date", "2026-03-10")
+    fill(empty, "2026-03-10", "2026-03-10", 100)
+    empty.run("--date", "2026-03-10", "--to", "scan")
+    said = empty.dq("feedback", "1", "real").out
+    assert "The bands stay as they are" in said and "follow" not in said
+
+    declare(empty, kept, domain="sales")
+    empty.run("--date", "2026-03-10")
+    assert "rows has left the project" in empty.dq("feedback", "1", "false_alarm").out
+    for page in ("scorecard.html", "scorecards/sales.html"):
+        [alert] = packed_data(empty.folder / "output" / page)["data"]["alerts"]
+        assert (alert["title"], alert["close_reason"]) == ("Rows", "The rule has left the project.")
+
+
+def test_reference_rules_come_under_the_table_that_they_point_to(empty):
+    def table(name, *tests):
+        return {"name": name, "columns": [{"name": "id", "data_tests": list(tests)}]}
+
+    def refers(name, to):
+        return table(name, {"relationships": {"name": name, "arguments": {"to": to, "field": "id"}}})
+
+    # Vendors have lost a row, and no rule of their own says so. Plants are troubled further upstream.
+    tables = [table("vendors"), *(refers(name, "source('s', 'vendors')") for name in ("orders", "banks"))]
+    tables += [table("units"), refers("items", "source('s', 'units')")]
+    tables += [table("raw_plants", {"unique": {"name": "once"}}), refers("stock", "ref('plants')")]
+    empty.write("models/s.yml", {"sources": [{"name": "s", "schema": "main", "tables": tables}]})
+    empty.write("models/staging/plants.sql", "select * from {{ source('s', 'raw_plants') }}")
+    for name in ("vendors", "units", "raw_plants", "orders", "banks", "items", "stock"):
+        empty.sql(
+            f"create table {name} as select {1 + (name in ('vendors', 'units', 'raw_plants'))} as id from range(2)"
+        )
+    empty.run()
+    assert {name: alert["cause_table_name"] for name, alert in alerts(empty).items()} == {
+        "orders": "vendors",
+        "banks": "vendors",
+        "items": "items",
+        "once": "raw_plants",
+        "stock": "raw_plants",
+    }
 
 
 def test_an_alert_on_totals_quotes_the_latest_that_differ(empty):

@@ -77,6 +77,8 @@ sources:
               monitors:
                 - {kind: volume, segment_by: [shop], description: Half a load looks like this.}
                 - {kind: source_count, to: people}
+                - {kind: volume, name: young, where: "day > '2026-03-01'"}
+                - {kind: volume, name: blind, where: "shop = 'South'"}
         columns:
           - name: kind
             data_tests:
@@ -236,6 +238,13 @@ def test_monitors_and_allowed_values_are_told_in_words(built):
         "kind is not one of the allowed values (A, B␣, 3).",
         "kind is not one of the allowed values.",
     ]
+
+
+def test_a_monitor_that_is_learning_is_left_out_and_one_that_sees_nothing_says_why(built):
+    text = text_of(
+        load_workbook(work_list(built, name="sales/work-list-{day}-sales-no-owner.xlsx"))["Start here"]
+    )
+    assert "young" not in text and "“blind”: No closed period has had a row." in text
 
 
 def test_the_first_sheet_counts_links_and_names_what_was_not_checked(built, book):

@@ -17,6 +17,9 @@ async function unpacked(id) {
 const data = JSON.parse(await unpacked("data"));
 const rulesByKey = new Map(data.rules.map((rule) => [rule.key, rule]));
 
+for (const rule of data.rules) rule.alerts = [];
+for (const alert of data.alerts) rulesByKey.get(alert.rule_key)?.alerts.push(alert);
+
 const titlesOf = (labels) => new Map(labels.map((label) => [label.name, label.title]));
 const domainTitles = titlesOf(data.domains);
 const dimensionTitles = titlesOf(data.dimensions);

@@ -51,7 +51,10 @@ function paged(items, step, update, draw) {
   const button = el("button", { type: "button" }, `Show ${number(Math.min(step, items.length - count))} more`);
   button.addEventListener("click", () => {
     update({ show: count + step });
-    document.querySelectorAll(".results .item a")[count]?.focus();
+    // The button is gone now, so the focus moves on to the first new item.
+    const first = document.querySelectorAll(".results :is(tbody tr, h3.item)")[count];
+    first?.setAttribute("tabindex", -1);
+    (first?.querySelector("a") ?? first)?.focus();
   });
   const note = el("span.quiet", `${number(count)} of ${number(items.length)} are shown.`);
   return [draw(items.slice(0, count)), el("p.more", button, note)];

@@ -27,7 +27,7 @@ async function ruleView({ key }) {
     rule.rows_failed > 0 && fixing(rule),
     rule.segments.length > 0 && segmentSection(rule),
     results.length > 0 && el("div.pair", scoreHistory(rule, results), hasTurnover && turnoverHistory(results)),
-    rule.alerts.length > 0 && section("Alerts", alertTable(alertsOf(rule), false)),
+    rule.alerts.length > 0 && section("Alerts", alertTable(rule.alerts, false)),
     about(rule),
   ];
 }
