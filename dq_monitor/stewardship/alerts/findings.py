@@ -115,11 +115,11 @@ def compare(told: Sizes, now: Sizes, *, names_segments: bool) -> tuple[str | Non
 
     def where(places: list[str], noun: str) -> str:
         names = [place.removeprefix(_IN) for place in places]
-        return f"in {listed(names) if names_segments else plural(len(names), noun)}"
+        return listed(names) if names_segments else plural(len(names), noun)
 
-    sentences = [f"It now also fails {where(new, 'other segment')}."] if new else []
+    sentences = [f"It spread to {where(new, 'other segment')}."] if new else []
     if worse:
         sentences.append(
-            "It is much worse." if _WHOLE in worse else f"It is much worse {where(worse, 'segment')}."
+            "It got much worse." if _WHOLE in worse else f"It got much worse in {where(worse, 'segment')}."
         )
     return " ".join(sentences), {place: max(size, told.get(place, 0)) for place, size in now.items()}

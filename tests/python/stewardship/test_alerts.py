@@ -1,9 +1,11 @@
 """Alerts open once, speak again when they get worse, reach a webhook on loopback, and close."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date
 
 import pytest
+import yaml
 from filelock import FileLock
 from support.monitored_table import declare, fill
 from support.scorecards import packed_data
@@ -135,9 +137,9 @@ def test_a_second_segment_and_an_outage_speak_once_and_feedback_does_not_excuse_
     [(_, title, body)] = received(hook)
     assert title.endswith("1 alert on t got worse")
     assert "On 2026-03-11: For Wed 2026-03-11 in B, the row count is 0" in body
-    assert "Escalated on 2026-03-11. It now also fails in B." in body
+    assert "Escalated on 2026-03-11. It spread to B." in body
     empty.run("--date", "2026-03-12")
-    assert "Escalated on 2026-03-12. It is much worse in A." in received(hook)[0][2]
+    assert "Escalated on 2026-03-12. It got much worse in A." in received(hook)[0][2]
     empty.run("--date", "2026-03-13")
     assert received(hook) == []
 
@@ -151,6 +153,13 @@ def test_a_second_segment_and_an_outage_speak_once_and_feedback_does_not_excuse_
     assert "Stored for 7 periods in A, B." in empty.dq("feedback", "2", "false-alarm", "--yes").out
     said = empty.dq("feedback", "2", "real").out
     assert "The alert stays closed." in said and "This replaces the verdict false_alarm" in said
+
+    declared = yaml.safe_load((empty.folder / "models/s.yml").read_bytes())
+    sensitive = {"name": "system", "config": {"meta": {"dq": {"sensitive": True}}}}
+    declared["sources"][0]["tables"][0]["columns"] = [sensitive]
+    empty.write("models/s.yml", declared)
+    empty.run("--date", "2026-03-14", "--to", "scan", code=1)
+    assert not re.search(r"\b[AB]\b", str(empty.sql("from DQ_HISTORY.findings")))
 
 
 def test_a_rules_alert_shows_todays_count_and_escalates_without_quoting_a_segment(shop, hook):
@@ -178,10 +187,10 @@ def test_a_rules_alert_shows_todays_count_and_escalates_without_quoting_a_segmen
     run(3, code=1, NORTH=3, SOUTH=1)
     hook.status = 200
     [spread] = run(4, NORTH=3, SOUTH=2)
-    assert "Escalated on 2026-03-03. It now also fails in 1 other segment." in spread
+    assert "Escalated on 2026-03-03. It spread to 1 other segment." in spread
     assert "5 of 100" in spread and "SOUTH" not in spread
     [worse] = run(5, NORTH=20, SOUTH=2)
-    assert "Escalated on 2026-03-05. It is much worse." in worse
+    assert "Escalated on 2026-03-05. It got much worse." in worse
     assert run(6, NORTH=25, SOUTH=2) == []
 
     fact = "select last_finding, escalated_on, last_file_url from DM.FACT_alert where escalation is not null"
