@@ -31,7 +31,7 @@ def test_old_rows_and_files_go_while_scores_stay_and_no_row_passes_for_new(shop)
     shop.run("--date", "2026-03-15")
     scores = shop.facts(), shop.sql("from DM.FACT_health order by all")
     assert "PERSON" in stored_text(shop) and (20260308, "persisting", "002") in shop.sql(LIVES)
-    assert "exports/2026-03-01" in shop.dq("alerts").out
+    assert "exports/2026-03-01" in shop.dq("alerts", "--json").out
 
     keep_for(shop, 7)
     notes = " ".join(shop.run("--from", "model").json["notes"])
@@ -43,7 +43,7 @@ def test_old_rows_and_files_go_while_scores_stay_and_no_row_passes_for_new(shop)
     files = "select sum(rows_failed), sum(rows_stored), count(file_url) from DM.FACT_failed_records"
     assert shop.sql(f"{files} where date_key = 20260301") == [(3, 0, 0)]
     assert shop.exported("has_country") == [{"lifnr": "002", "land1": "", "dq_life": "persisting"}]
-    alerts = shop.dq("alerts").out
+    alerts = shop.dq("alerts", "--json").out
     assert "exports/2026-03-01" not in alerts and "exports/2026-03-15" in alerts
 
     # Exporting that date again brings nothing back.
