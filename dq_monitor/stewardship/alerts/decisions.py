@@ -16,6 +16,7 @@ from dq_monitor.stewardship.alerts.findings import (
     SERIES_KINDS,
     compare,
     describe_result,
+    idle_segments,
     judges_totals,
     measure_failures,
     meets_threshold,
@@ -82,8 +83,9 @@ def _new_findings(
     for number, stored in failing.items():
         rule, last = stored.rule, log.entries[number].finding if number in log.entries else None
         told = json.loads(last.told_sizes) if last and last.told_sizes else sizes[rule.rule_key]
+        present = sizes[rule.rule_key] | idle_segments(history, stored, told, sizes[rule.rule_key])
         # A rule's segment is a value of its records, which an alert never quotes.
-        escalation, told = compare(told, sizes[rule.rule_key], names_segments=judges_totals(stored))
+        escalation, told = compare(told, present, names_segments=judges_totals(stored))
         export = exports.get((stored.attempt_id, rule.rule_key))
         found = (rule.description, describe_result(history, stored), export.file_url if export else None)
         finding = Finding(

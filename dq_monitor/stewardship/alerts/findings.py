@@ -4,6 +4,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from fractions import Fraction
 
 from dq_monitor.common.errors import listed, plural
@@ -20,10 +21,11 @@ _TOTALS_SHOWN, _TOTALS_MEASURED = 3, 10_000
 _MUCH_WORSE = 3
 # A smaller failure counts as this large, since three times next to nothing is no news.
 _LEAST_ROWS, _LEAST_MISS, _LEAST_MINUTES = 4, 0.1, 30
+_LONGEST_PAUSE = timedelta(weeks=4)
 
 # The size of a failure, by segment. The rule as a whole is _WHOLE, and a segment's name follows _IN.
 Sizes = dict[str, float]
-_WHOLE, _IN = "", "in "
+_WHOLE, _IN, _UNNAMED = "", "in ", "(empty)"
 
 
 def describe_result(history: History, stored: StoredResult) -> str:
@@ -61,7 +63,7 @@ def measure_failures(history: History, results: Sequence[StoredResult]) -> dict[
         if judges_totals(stored):
             for row in read_differing_totals(history, stored, _TOTALS_MEASURED):
                 total = json.loads(row.row_values)
-                place = _IN + (total["segment"] or "(empty)") if "segment" in total else _WHOLE
+                place = _IN + (total["segment"] or _UNNAMED) if "segment" in total else _WHOLE
                 sizes[key][place] = max(sizes[key].get(place, 0), _miss(total, stored.rule.test_kind))
         else:
             counted[key] = stored
@@ -103,6 +105,19 @@ def _miss(total: Mapping[str, str | None], kind: str) -> float:
     if not seen or math.isnan(seen) or math.isnan(expected):
         return math.inf
     return max(abs(seen - expected) / (min(abs(seen), abs(expected)) or 1), _LEAST_MISS)
+
+
+def idle_segments(history: History, stored: StoredResult, told: Sizes, now: Sizes) -> Sizes:
+    """Returns the told segments that do not fail today, but have shown no recovery, as on a weekend."""
+    if stored.rule.test_kind not in SERIES_KINDS or told.keys() <= now.keys():
+        return {}
+    metrics = history.metrics(stored.rule.rule_key, since=str(stored.run_date - _LONGEST_PAUSE))
+    last_verdicts = {
+        _IN + (metric.segment or _UNNAMED): metric.verdict
+        for metric in sorted(metrics, key=lambda metric: metric.period_start)
+        if metric.verdict == "anomaly" or (metric.verdict == "normal" and metric.row_count)
+    }
+    return {place: told[place] for place in told.keys() - now.keys() if last_verdicts.get(place) == "anomaly"}
 
 
 def compare(told: Sizes, now: Sizes, *, names_segments: bool) -> tuple[str | None, Sizes]:

@@ -1,10 +1,12 @@
 """When a monitor's failure is much worse than was told."""
 
 import json
+from datetime import date
 from types import SimpleNamespace
 
 import pytest
 
+from dq_monitor.history.records import Metric
 from dq_monitor.stewardship.alerts import findings
 
 pytestmark = pytest.mark.quick
@@ -42,3 +44,19 @@ def test_a_monitors_alert_speaks_again_only_for_news(monkeypatch, kind, days, sp
         escalation, told = findings.compare(told or sizes, sizes, names_segments=True)
         spoke += [day] if escalation else []
     assert spoke == speaks_on
+
+
+def test_a_segment_has_recovered_only_once_its_rows_are_back():
+    saturdays = {"idle": (0, "normal"), "holiday": (5, "undecided"), "back": (100, "normal")}
+    metrics = [
+        Metric("key", "", segment, start, rows, rows, verdict=verdict)
+        for segment, saturday in saturdays.items()
+        for start, (rows, verdict) in (("2026-03-14", saturday), ("2026-03-13", (0, "anomaly")))
+    ]
+    history = SimpleNamespace(metrics=lambda key, since: metrics)
+    rule = SimpleNamespace(rule_key="key", test_kind="dq.volume")
+    stored, told = (
+        SimpleNamespace(rule=rule, run_date=date(2026, 3, 14)),
+        {f"in {one}": 1 for one in saturdays},
+    )
+    assert findings.idle_segments(history, stored, told, {}).keys() == {"in idle", "in holiday"}
