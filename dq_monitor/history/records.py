@@ -223,6 +223,8 @@ class Result(_Record, table="results"):
     domain_cause: str | None = None
     # Set if a monitor's incident has not been seen to end, even where the day's periods could not be judged.
     has_open_incident: bool | None = None
+    # Set if a monitor has too little history to judge by, about which nobody can do anything.
+    is_learning: bool | None = None
 
     @property
     def is_whole(self) -> bool:

@@ -39,7 +39,7 @@
         'results': 'rule_key status rows_evaluated:int rows_failed:int rows_skipped:int score:float message
             rows_stored:int row_columns row_key rows_waived:int sample_percent:float score_low:float
             score_high:float window_days:int has_recovered:bool scanner data_date:date changed_on:date
-            fingerprint rows_gone:int cause domain_cause has_open_incident:bool',
+            fingerprint rows_gone:int cause domain_cause has_open_incident:bool is_learning:bool',
         'table_results': 'table_id rows_total:int rows_clean:int is_sampled:bool data_date:date',
         'coverages': 'table_id table_name domain has_rules:bool columns_total:int columns_tested:int',
         'departures': 'rule_key row_id failed_on:date is_gone:bool',

@@ -75,6 +75,7 @@ class MonitorReport:
             return Result(key, "pass", rows_failed=0, score=1.0), []
         elif "learning" in verdicts:
             why = "It is learning, and has too little history yet."
+            return Result(key, "no_data", rows_failed=0, message=why, is_learning=True), []
         else:
             why = "Its last period has no value."
         is_open = bool(self._open_since)

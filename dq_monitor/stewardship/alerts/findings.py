@@ -99,7 +99,7 @@ def _miss(total: Mapping[str, str | None], kind: str) -> float:
         return max(seen, _LEAST_MINUTES)
     if kind == "dq.distribution":
         return max(_LEAST_MISS, seen)
-    # An idle Sunday may belong to an incident, but says nothing of its size.
+    # A period inside its band may belong to an incident, but says nothing of its size.
     if lower <= seen <= float(total.get("upper") or "nan"):
         return _LEAST_MISS
     if not seen or math.isnan(seen) or math.isnan(expected):

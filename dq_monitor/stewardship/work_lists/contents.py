@@ -99,17 +99,12 @@ def plan_work_lists(
             if stored and stored.result.rows_stored:
                 if not _repeats_its_source(rule, results):
                     listed.append(ListedRule(stored, tests.get(key), csv_links.get(key)))
-            elif not stored or not (stored.result.status == "pass" or _is_learning(stored)):
+            elif not stored or not (stored.result.status == "pass" or stored.result.is_learning):
                 unlisted.append((rule, why_unlisted(stored, standing.get(key))))
         if listed:
             title = project.domains.get(domain, [domain.replace("_", " ").capitalize()])[0]
             lists.append(WorkList(path, day, title, owner, _sheets(listed), unlisted))
     return lists
-
-
-def _is_learning(stored: StoredResult) -> bool:
-    """Returns whether it is a monitor with too little history, about which an owner can do nothing."""
-    return stored.result.status == "no_data" and "is learning" in (stored.result.message or "")
 
 
 def _repeats_its_source(rule: RuleDefinition, results: Mapping[str, StoredResult]) -> bool:
