@@ -8,6 +8,7 @@ import glob
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 from dq_monitor.common.errors import RunError, plural
@@ -27,15 +28,44 @@ _UNESCAPES = {ord(escaped): original for original, escaped in _ESCAPES.items()}
 _BATCH_SIZE = 1 << 18
 
 
+class Formula(NamedTuple):
+    row: int
+    position: int
+    has_result: bool
+    # Whether its result may only stand in for one that was never calculated.
+    is_doubtful: bool = False
+
+
+class Sheet(NamedTuple):
+    """A workbook's sheet as it was read, with its packed rows from the first on."""
+
+    rows: list[str]
+    number_positions: set[int]
+    formulas: list[Formula]
+
+
+# The sheets that have been read, by their file, name and decimal mark.
+SheetCache = dict[tuple[Path, str | None, str], Sheet]
+
+
 class RawTable:
     """What a reader fills: the rows and the bad lines of one file or feed, and what it learns about them.
 
-    Its spool files are in `folder`. A preview only shows how a file is laid out.
+    Its spool files are in `folder`. A preview only shows how a file is laid out. Whoever reads a workbook
+    several times passes the same `sheets`, since even its first rows cost as much as all of them.
     """
 
-    def __init__(self, file: DataFile, extract: Extract, folder: Path, *, is_preview: bool = False) -> None:
+    def __init__(
+        self,
+        file: DataFile,
+        extract: Extract,
+        folder: Path,
+        sheets: SheetCache | None = None,
+        *,
+        is_preview: bool = False,
+    ) -> None:
         self.file, self.path, self.extract, self.folder = file, file.path, extract, folder
-        self.is_preview = is_preview
+        self.sheets, self.is_preview = sheets, is_preview
         # It names the file or feed in messages and rejects.
         self.origin = str(file.path)
         self.spool, self.bad_lines, self.left_out = Spool(self), Spool(self), Spool(self)
@@ -130,9 +160,6 @@ class Spool:
         with self._path.open("ab") as file:
             # JSON can spell half of a surrogate pair, which UTF-8 cannot.
             file.write(text.encode(errors="backslashreplace"))
-            # A workbook stores a text once, however many cells show it.
-            if self._owner.extract.is_workbook:
-                self._owner.file.check_unpacked_size(file.tell())
         self.rows += len(self._batch)
         self._batch, self._batch_size = [], 0
 

@@ -122,9 +122,8 @@ class Profile:
     def read(self) -> None:
         """Reads the files with the present options, in place of what was read before."""
         extract, selects = self.options.extract, []
-        files = [
-            (n, raw) for n, path in enumerate(self._paths) for raw in read_file(path, extract, self._folder)
-        ]
+        read = (read_file(path, extract, self._folder, self.options.sheets) for path in self._paths)
+        files = [(number, raw) for number, raws in enumerate(read) for raw in raws]
         self.raws = raws = [raw for _, raw in files]
         self.rejected_lines: list[RejectedLine] = []
         columns: dict[str, Column] = {}

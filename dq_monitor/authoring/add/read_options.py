@@ -17,7 +17,7 @@ from dq_monitor.common.encoding import find_encoding
 from dq_monitor.common.errors import RunError, listed
 from dq_monitor.common.temporary_folder import temporary_folder
 from dq_monitor.ingest.archives import member_sizes, unpack_file
-from dq_monitor.ingest.raw_table import RawTable, unpack
+from dq_monitor.ingest.raw_table import RawTable, SheetCache, unpack
 from dq_monitor.ingest.readers.formats import GRID_READERS
 from dq_monitor.ingest.readers.text import (
     DASHED_LINE,
@@ -44,6 +44,7 @@ class ReadOptions:
     settings: dict[str, Any]
     evidence: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    sheets: SheetCache = field(default_factory=dict)
 
     @property
     def extract(self) -> Extract:
@@ -66,9 +67,8 @@ class _Sample:
     options: ReadOptions
 
     def raw(self, **trial: object) -> RawTable:
-        return RawTable(
-            self.file, self.options.extract.model_copy(update=trial), self.folder, is_preview=True
-        )
+        extract = self.options.extract.model_copy(update=trial)
+        return RawTable(self.file, extract, self.folder, self.options.sheets, is_preview=True)
 
     def rows(self, **trial: object) -> list[SampleRow]:
         """Returns the first rows that can be read and are not blank, with the keys in `trial` overruled."""

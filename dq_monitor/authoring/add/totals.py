@@ -26,7 +26,7 @@ def drop_total_row(profile: Profile, sensitive_positions: Sequence[int] = ()) ->
     options, first = profile.options, profile.raws[0]
 
     def read() -> tuple[list[str], Iterator[Row]]:
-        raw = RawTable(first.file, options.extract, first.folder)
+        raw = RawTable(first.file, options.extract, first.folder, options.sheets)
         headings, _, rows = split_off_header(raw, GRID_READERS[raw.extract.file_format](raw))
         return headings, rows
 
@@ -42,6 +42,8 @@ def drop_total_row(profile: Profile, sensitive_positions: Sequence[int] = ()) ->
         _detect_totals(top, list(ending)[:end], names, options, lambda: read()[1])
         if options.extract != before:
             profile.read()
+    # This was the last reading, and a folder may hold many more workbooks.
+    options.sheets.clear()
     if left_out := describe_left_out(profile.raws):
         lines = sorted(line for lines in profile.raws[0].left_out_lines.values() for line in lines)
         places = f", at line{'s' * bool(lines[1:])} {listed(list(map(str, lines)))}" if lines else ""

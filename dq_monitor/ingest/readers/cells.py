@@ -1,7 +1,9 @@
 """What all kinds of workbook do with a cell's format and its formula."""
 
+from collections.abc import Iterable
+
 from dq_monitor.common.errors import RunError
-from dq_monitor.ingest.raw_table import RawTable
+from dq_monitor.ingest.raw_table import Formula, RawTable
 
 
 def pads_with_zeros(number_format: str) -> bool:
@@ -14,12 +16,22 @@ def padded(number: float, number_format: str) -> float | str:
     return f"{number:0{len(number_format)}.0f}" if is_padded else number
 
 
-def needs_result(raw: RawTable, row: int) -> bool:
-    """Tells whether a formula in this row would be loaded. One in a title does no harm."""
-    return row >= raw.extract.header_row and not raw.is_preview
+def check_formulas(raw: RawTable, formulas: Iterable[Formula]) -> None:
+    """Refuses a formula that would be loaded, and was never calculated. One in a title does no harm."""
+    # For each column: the row of its first formula, and whether all results are doubtful.
+    columns: dict[int, tuple[int, bool]] = {}
+    for row, position, has_result, is_doubtful in formulas:
+        if row >= raw.extract.header_row:
+            if not has_result:
+                raise _uncalculated(raw, row, position)
+            first, are_doubtful = columns.get(position, (row, True))
+            columns[position] = first, are_doubtful and is_doubtful
+    for position, (first, are_doubtful) in columns.items():
+        if are_doubtful:
+            raise _uncalculated(raw, first, position)
 
 
-def uncalculated(raw: RawTable, row: int, position: int) -> RunError:
+def _uncalculated(raw: RawTable, row: int, position: int) -> RunError:
     letters = ""
     while position >= 0:
         letters, position = chr(ord("A") + position % 26) + letters, position // 26 - 1

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dq_monitor.common.errors import RunError, TransientFault
 from dq_monitor.ingest.archives import unpack_file
-from dq_monitor.ingest.raw_table import RawTable
+from dq_monitor.ingest.raw_table import RawTable, SheetCache
 from dq_monitor.ingest.readers.delimited import read_csv
 from dq_monitor.ingest.readers.fixed_width import read_fixed_width
 from dq_monitor.ingest.readers.grid import read_grid
@@ -32,11 +32,12 @@ GRID_READERS: dict[str, Callable[[RawTable], Iterator[Row]]] = {
 _RECORD_READERS = {"jsonl": read_json_lines, "parquet": read_parquet}
 
 
-def read_file(path: Path, extract: Extract, folder: Path) -> list[RawTable]:
+def read_file(path: Path, extract: Extract, folder: Path, sheets: SheetCache | None = None) -> list[RawTable]:
     """Reads a file, or each member of an archive, into spool files in `folder`."""
     with translated_file_errors(path):
         before = path.stat()
-        raws = [_fill(RawTable(file, extract, folder)) for file in unpack_file(path, extract.member, folder)]
+        files = unpack_file(path, extract.member, folder)
+        raws = [_fill(RawTable(file, extract, folder, sheets)) for file in files]
         after = path.stat()
     if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
         raise TransientFault(f"{path} changed while it was read. Try again when it is complete.")

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time, timedelta
 from decimal import Decimal
-from itertools import islice
+from functools import lru_cache
 from typing import Any, Protocol
 from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from dq_monitor.common.errors import RunError, suggest
-from dq_monitor.ingest.raw_table import RawTable, pack
-from dq_monitor.ingest.readers.cells import padded
+from dq_monitor.ingest.raw_table import DELIMITER, Formula, RawTable, Sheet, pack
+from dq_monitor.ingest.readers.cells import check_formulas, padded
 from dq_monitor.ingest.readers.rows import Row, shown_text
 from dq_monitor.ingest.readers.xlsx_parts import inspect_sheet
 from dq_monitor.ingest.readers.xml_spreadsheet import XmlSpreadsheet
@@ -23,8 +23,8 @@ class _Workbook(Protocol):
     # Each sheet's name, and whether it is shown.
     sheets: dict[str, bool]
 
-    def rows(self, sheet: str) -> Iterator[list[Any]]:
-        """Yields the values of each row, from the cell A1 on."""
+    def rows(self, sheet: str, formulas: list[Formula]) -> Iterator[list[Any]]:
+        """Yields the values of each row, from the cell A1 on, and adds to `formulas` what it can tell."""
 
 
 class _CalamineWorkbook:
@@ -39,8 +39,8 @@ class _CalamineWorkbook:
         sheets = (sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
         self.sheets = {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}
 
-    def rows(self, sheet: str) -> Iterator[list[Any]]:
-        corrections = inspect_sheet(self._raw, sheet) if self._is_xlsx else {}
+    def rows(self, sheet: str, formulas: list[Formula]) -> Iterator[list[Any]]:
+        corrections = inspect_sheet(self._raw, sheet, formulas) if self._is_xlsx else {}
         found = self._book.get_sheet_by_name(sheet)
         margin: list[Any] = [""] * (found.start[1] if found.start else 0)
         for number, cells in enumerate(found.iter_rows(), start=1):
@@ -61,7 +61,7 @@ class _Excel97Workbook:
         self._book = xlrd.open_workbook(file_contents=raw.file.local.read_bytes(), **options)
         self.sheets = {sheet.name: not sheet.visibility for sheet in self._book.sheets()}
 
-    def rows(self, sheet: str) -> Iterator[list[Any]]:
+    def rows(self, sheet: str, formulas: list[Formula]) -> Iterator[list[Any]]:
         import xlrd
 
         book = self._book
@@ -94,32 +94,60 @@ WORKBOOK_FORMATS: dict[str, type[_CalamineWorkbook | _Excel97Workbook | XmlSprea
 
 def sheet_sizes(raw: RawTable) -> dict[str, int]:
     """Counts the filled cells at the top of each visible sheet, if there is more than one."""
+    sizes: dict[str, int] = {}
     with _opened(raw) as book:
         names = [name for name, is_shown in book.sheets.items() if is_shown]
-        tops = {name: islice(book.rows(name), 5000) for name in names} if names[1:] else {}
-        return {name: sum(value != "" for row in top for value in row) for name, top in tops.items()}
+        for name in names if names[1:] else ():
+            sheet = _read(book, name, raw)
+            size = sum(bool(cell) for row in sheet.rows[:5000] for cell in row.split(DELIMITER))
+            # The largest is the one that will be asked for.
+            if raw.sheets is not None and size > max(sizes.values(), default=0):
+                raw.sheets.clear()
+                raw.sheets[raw.path, name, raw.extract.decimal_mark] = sheet
+            sizes[name] = size
+    return sizes
 
 
 def read_sheet(raw: RawTable) -> Iterator[Row]:
-    wanted, decimal_mark = raw.extract.sheet, raw.extract.decimal_mark
-    with _opened(raw) as book:
-        fitting = (
-            n for n, shown in book.sheets.items() if (n.casefold() == wanted.casefold() if wanted else shown)
-        )
-        if (sheet := next(fitting, None)) is None:
-            raise RunError(f"{raw.path} has no sheet '{wanted}'. {suggest(wanted or '', book.sheets)}")
-        for number, values in enumerate(book.rows(sheet), start=1):
-            while values and values[-1] == "":
-                values.pop()
-            for position, value in enumerate(values):
-                if isinstance(value, float):
-                    values[position] = text = _number_as_text(value)
-                    if "." in text:
-                        values[position] = text.replace(".", decimal_mark)
-                        raw.number_positions.add(position)
-                elif not isinstance(value, str) or "\r" in value or value.startswith("="):
-                    values[position] = _as_text(value)
-            yield number, pack(values), ""
+    wanted, sheets = raw.extract.sheet, {} if raw.sheets is None else raw.sheets
+    if not (sheet := sheets.get(key := (raw.path, wanted, raw.extract.decimal_mark))):
+        with _opened(raw) as book:
+            fitting = (
+                n
+                for n, shown in book.sheets.items()
+                if (n.casefold() == wanted.casefold() if wanted else shown)
+            )
+            if (name := next(fitting, None)) is None:
+                raise RunError(f"{raw.path} has no sheet '{wanted}'. {suggest(wanted or '', book.sheets)}")
+            sheet = _read(book, name, raw)
+        # Of a table's files, only the first is read again.
+        if not sheets:
+            sheets[key] = sheet
+    if not raw.is_preview:
+        check_formulas(raw, sheet.formulas)
+    raw.number_positions.update(sheet.number_positions)
+    return ((number, packed, "") for number, packed in enumerate(sheet.rows, start=1))
+
+
+def _read(book: _Workbook, name: str, raw: RawTable) -> Sheet:
+    sheet, size, decimal_mark = Sheet([], set(), []), 0, raw.extract.decimal_mark
+    # Most dates and many numbers occur again and again.
+    as_text = lru_cache(1 << 14, typed=True)(_as_text)
+    for values in book.rows(name, sheet.formulas):
+        while values and values[-1] == "":
+            values.pop()
+        for position, value in enumerate(values):
+            if type(value) is not str:
+                values[position] = text = as_text(value)
+                if type(value) is float and "." in text:
+                    values[position] = text.replace(".", decimal_mark)
+                    sheet.number_positions.add(position)
+            elif "\r" in value or '="' in value:
+                values[position] = shown_text(value).replace("\r\n", "\n")
+        sheet.rows.append(packed := pack(values))
+        # A workbook stores a text once, however many cells show it.
+        raw.file.check_unpacked_size(size := size + len(packed) + 1)
+    return sheet
 
 
 @contextmanager
@@ -136,16 +164,12 @@ def _opened(raw: RawTable) -> Iterator[_Workbook]:
         ) from None
 
 
-def _number_as_text(number: float) -> str:
-    """Excel keeps 15 digits. Any more are the noise of binary fractions."""
-    text = f"{number + 0:.15g}"
-    return f"{Decimal(text):f}" if "e" in text else text
-
-
 def _as_text(value: object) -> str:
     match value:
-        case str():
-            return shown_text(value).replace("\r\n", "\n")
+        case float():
+            # Excel keeps 15 digits. Any more are the noise of binary fractions.
+            text = f"{value + 0:.15g}"
+            return f"{Decimal(text):f}" if "e" in text else text
         case bool():
             return str(value).lower()
         case datetime() if value.time() == time.min:

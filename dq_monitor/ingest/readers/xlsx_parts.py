@@ -11,26 +11,23 @@ from functools import cache, reduce
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
-from dq_monitor.ingest.raw_table import RawTable
-from dq_monitor.ingest.readers.cells import needs_result, padded, pads_with_zeros, uncalculated
+from dq_monitor.ingest.raw_table import Formula, RawTable
+from dq_monitor.ingest.readers.cells import padded, pads_with_zeros
 
 # What calamine takes for each place between a sheet's corners, even an empty one.
 _BYTES_PER_CELL = 32
 _EXCELS_DIGITS = 15
-# A formula, an error and a long whole number. Patterns that begin with a fixed text are the quickest.
-_SIGNS = [re.compile(sign) for sign in (rb"<f[ />]", rb":f[ />]", rb"t=[\"']e[\"']", rb"v>\d{16}")]
-_ROW_NUMBER, _COLUMN_LETTERS = re.compile(rb" r=[\"'](\d+)"), re.compile(rb" r=[\"']([A-Za-z]+)")
+# A formula, an error and a long whole number. Patterns that begin with a rare letter are the quickest.
+_SIGNS = [re.compile(sign) for sign in (rb"f(?<=[<:]f)[ />]", rb"e(?<=t=[\"']e)[\"']", rb"v>\d{16}")]
 _BLOCK_BYTES, _OVERLAP = 1 << 20, 100
 
 
-def inspect_sheet(raw: RawTable, sheet: str) -> dict[int, list[tuple[int, str]]]:
+def inspect_sheet(raw: RawTable, sheet: str, formulas: list[Formula]) -> dict[int, list[tuple[int, str]]]:
     """Returns, by row, the position and right text of each cell that calamine would misread.
 
-    It refuses formulas that were never calculated, and a sheet on which calamine would run out of memory.
+    It adds to `formulas`, and refuses a sheet on which calamine would run out of memory.
     """
     corrections = defaultdict(list)
-    # For each column with formulas: the row of its first, and whether all results are zero.
-    formulas: dict[int, tuple[int, bool]] = {}
     height = width = text_size = 0
     with ZipFile(raw.file.local) as parts:
         book = _Book(parts)
@@ -40,13 +37,13 @@ def inspect_sheet(raw: RawTable, sheet: str) -> dict[int, list[tuple[int, str]]]
             cells * (_BYTES_PER_CELL + max(lengths, default=0)) + sum(lengths)
         ):
             return {}
+        # A program that cannot calculate stores a zero, and leaves the rest to Excel.
+        stand_ins = ("0", "0.0") if book.is_left_to_excel() else ()
         for number, position, cell, value, has_formula in _filled_cells(book.sheet_rows(sheet)):
             height, width, kind = max(height, number), max(width, position + 1), cell.get("t", "n")
-            if has_formula and needs_result(raw, number):
-                if not value and kind not in ("str", "inlineStr"):
-                    raise uncalculated(raw, number, position)
-                first, are_zero = formulas.get(position, (number, True))
-                formulas[position] = first, are_zero and value in ("0", "0.0")
+            if has_formula:
+                has_result = bool(value) or kind in ("str", "inlineStr")
+                formulas.append(Formula(number, position, has_result, value in stand_ins))
             if kind == "s" and value:
                 text_size += lengths[int(value)]
             elif kind == "n" and value and (number_format := formats.get(cell.get("s"))):
@@ -55,10 +52,6 @@ def inspect_sheet(raw: RawTable, sheet: str) -> dict[int, list[tuple[int, str]]]
             elif kind == "e" or (kind == "n" and len(value) > _EXCELS_DIGITS and value.isdigit()):
                 corrections[number].append((position, value))
     raw.file.check_unpacked_size(height * width * _BYTES_PER_CELL + text_size + sum(lengths))
-    # A program that cannot calculate stores a zero, and leaves the rest to Excel.
-    for position, (first, are_zero) in formulas.items():
-        if are_zero and book.is_left_to_excel():
-            raise uncalculated(raw, first, position)
     return corrections
 
 
@@ -72,8 +65,13 @@ def _count_if_plain(blocks: Iterator[bytes], padding_styles: Iterable[str | None
     for block in blocks:
         if any(sign.search(block) for sign in signs):
             return 0
-        height = max([height, *map(int, _ROW_NUMBER.findall(block))])
-        width = max([width, *(_position(one.decode()) + 1 for one in set(_COLUMN_LETTERS.findall(block)))])
+        # This finds the rows' numbers, and the columns' letters. It passes over single ones that are known.
+        known = f"[A-{chr(ord('@') + min(width, 26))}]" if width else "(?!)"
+        for place in set(re.findall(rf" r=[\"'](?!{known}\d)(\d+|[A-Za-z]+)".encode(), block)):
+            if place.isdigit():
+                height = max(height, int(place))
+            else:
+                width = max(width, _position(place.decode()) + 1)
     return height * width
 
 

@@ -6,8 +6,8 @@ from datetime import date, datetime
 from typing import Any
 from xml.etree.ElementTree import Element, iterparse
 
-from dq_monitor.ingest.raw_table import MAX_COLUMNS, RawTable
-from dq_monitor.ingest.readers.cells import needs_result, padded, uncalculated
+from dq_monitor.ingest.raw_table import MAX_COLUMNS, Formula, RawTable
+from dq_monitor.ingest.readers.cells import padded
 
 NAMESPACE = "urn:schemas-microsoft-com:office:spreadsheet"
 _SS = f"{{{NAMESPACE}}}"
@@ -26,7 +26,7 @@ class XmlSpreadsheet:
             elif element.tag == f"{_SS}Style" and (found := element.find(f"{_SS}NumberFormat")) is not None:
                 self._formats[element.get(f"{_SS}ID")] = found.get(f"{_SS}Format", "")
 
-    def rows(self, sheet: str) -> Iterator[list[Any]]:
+    def rows(self, sheet: str, formulas: list[Formula]) -> Iterator[list[Any]]:
         number = 0
         for row in (one for name, one in self._elements() if name == sheet and one.tag == f"{_SS}Row"):
             # A row or a cell states its place only after a gap.
@@ -39,8 +39,8 @@ class XmlSpreadsheet:
                     cell.get(f"{_SS}MergeAcross", 0),
                 )
                 self._raw.check_width(position)
-                if _lacks_result(cell) and needs_result(self._raw, number):
-                    raise uncalculated(self._raw, number, position)
+                if _lacks_result(cell):
+                    formulas.append(Formula(number, position, has_result=False))
                 values += (
                     [""] * (position - len(values))
                     + [self._value(cell)]

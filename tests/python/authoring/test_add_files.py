@@ -7,17 +7,20 @@ import signal
 import subprocess
 import sys
 from datetime import date, time
+from io import BytesIO
 
 import duckdb
 import pytest
 from support.files import edited, excel_97, open_document, strict, with_formulas, zipped
 from support.sandbox import workbook
+from xlsxwriter import Workbook
 
 from dq_monitor.authoring.add.profile import Profile, open_scratch
 from dq_monitor.authoring.add.read_options import detect_options
 from dq_monitor.authoring.add.totals import drop_total_row
 from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.readers.formats import read_file
+from dq_monitor.ingest.readers.xlsx_parts import inspect_sheet
 
 pytestmark = pytest.mark.quick
 
@@ -490,3 +493,22 @@ def test_a_process_that_is_ended_leaves_no_copy_for_good(tmp_path, how):
     with open_scratch(tmp_path):
         pass
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("others", [0, 1])
+def test_a_sheet_is_parsed_once_however_often_its_rows_are_looked_at(add, monkeypatch, others):
+    parsed = []
+    monkeypatch.setattr(
+        "dq_monitor.ingest.readers.workbook.inspect_sheet",
+        lambda raw, name, *rest: parsed.append(name) or inspect_sheet(raw, name, *rest),
+    )
+    with Workbook(file := BytesIO()) as book:
+        sheet = book.add_worksheet("data")
+        for number, row in enumerate([["name", "amount"], ["A", 1.5], ["B", 2], ["Total", 3.5]]):
+            sheet.write_row(number, 0, row)
+        if others:
+            book.add_worksheet("notes").write(0, 0, "Read me")
+    added = add(file.getvalue())
+    assert (added.rows, added.profile.columns[1].has_native_numbers) == (["A|1.5", "B|2"], True)
+    assert parsed == ["data", "notes"][: others + 1]
+    assert not added.options.sheets
