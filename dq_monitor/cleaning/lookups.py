@@ -3,16 +3,19 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
+from functools import cached_property
 from importlib.metadata import version
-from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dq_monitor.cleaning.plans import CleaningPlan
+from dq_monitor.cleaning.plans import CleaningPlan, ColumnPlan
 from dq_monitor.common.errors import ConfigError, RunError, suggest
 from dq_monitor.privacy.policy import MASK
 from dq_monitor.project.seeds import read_rows, read_seed
 from dq_monitor.warehouse import Relation, Sql, Warehouse
+
+if TYPE_CHECKING:
+    from dq_monitor.cleaning.matching.matcher import Matcher
 
 COUNTRIES = "countries"
 MAX_VALUES = 200_000
@@ -23,10 +26,21 @@ _MASKED = {"value": MASK, "candidate": None, "row_count": None}
 # Their data or code decides a match, beside that of the package `matching`.
 _LIBRARIES = ("babel", "pycountry", "rapidfuzz")
 # The digest keeps spellings apart that a collation takes for equal.
-_DISTINCT_VALUES = f"""
-    select value, count(*) from (select $value as value from $input as dq_source) as inputs
-    where trim(value) != '' group by value, $digest limit {MAX_VALUES + 1}
+_DISTINCT_VALUES = """
+    select value, count(*) as row_count from (select $value as value from $input as dq_source) as inputs
+    where trim(value) != '' group by value, $digest
 """
+_FACTS = """
+    select $column_name as column_name, $reference as reference, $basis as basis, $digest as digest, row_count
+    from ($values) as counted
+"""
+# A row that is on one side only, of what is stored and what would be.
+_DIFFERENCE = """
+    select 1 from (select * from ($facts) as wanted
+    union all select column_name, reference, basis, $digest, row_count from $matches) as facts
+    group by column_name, reference, basis, digest, row_count having count(*) != 2 limit 1
+"""
+_FOR_REVIEW = "select column_name, count(*) from $matches where verdict = 'review' group by column_name"
 
 
 class LookupResult(NamedTuple):
@@ -40,20 +54,23 @@ class LookupList:
     """`countries`, or a seed of keys and their spellings, with the overrides of `match_overrides.csv`."""
 
     def __init__(self, name: str, project_dir: Path | None) -> None:
-        # Its libraries take a while to import.
-        from dq_monitor.cleaning.matching.countries import country_matcher
-        from dq_monitor.cleaning.matching.matcher import Matcher
-
-        spellings = None if name.lower() == COUNTRIES else _spellings(name, project_dir)
-        self._matcher = country_matcher() if spellings is None else Matcher(spellings)
+        self._spellings = None if name.lower() == COUNTRIES else _spellings(name, project_dir)
         self._overrides: dict[str, str] = {}
         for number, row in (read_overrides(project_dir) if project_dir else {}).items():
             if row["reference"].strip().lower() == name.lower():
                 self._override(row["value"], row["match"].strip(), f"seeds/match_overrides.csv, row {number}")
         code = [path.read_bytes() for path in sorted(Path(__file__).with_name("matching").glob("*.*"))]
-        inputs = [spellings, self._overrides, code, *map(version, _LIBRARIES)]
+        inputs = [self._spellings, self._overrides, code, *map(version, _LIBRARIES)]
         # While this digest stays the same, so does each value's verdict.
         self.basis = hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _matcher(self) -> "Matcher":
+        # It takes a while to import and to build, and a run with no new value needs none.
+        from dq_monitor.cleaning.matching.countries import country_matcher
+        from dq_monitor.cleaning.matching.matcher import Matcher
+
+        return country_matcher() if self._spellings is None else Matcher(self._spellings)
 
     def _override(self, value: str, key: str, place: str) -> None:
         if key and key not in self._matcher.keys:
@@ -79,24 +96,26 @@ def store_matches(
     plan: CleaningPlan, lookups: Callable[[str], LookupList], hidden: Collection[str], warehouse: Warehouse
 ) -> Counter[str]:
     """Writes the table's __matches, and returns how many values of each column are left for review."""
-    assert plan.table.matches
-    if not any(column.reference for column in plan.columns):
-        warehouse.drop(plan.table.matches)
+    matches = plan.table.matches
+    assert matches
+    lists = {column: lookups(column.reference) for column in plan.columns if column.reference}
+    if not lists:
+        warehouse.drop(matches)
         return Counter()
-    rows, digest = list[dict[str, Any]](), warehouse.dialect.md5("value")
-    before = _read_matches(plan.table.matches, warehouse)
+    masked = [column.name for column in lists if column.name in hidden]
+    if masked and not plan.joins_on_digest:
+        raise RunError(
+            f"{masked[0]} is sensitive, masked or hashed, and this project's macros can match only "
+            "values that are stored in clear. The changelog tells how to replace macros/dq/."
+        )
+    is_reusable = bool(warehouse.ownership([matches])) and "basis" in warehouse.columns(matches)
+    if is_reusable and not masked and _is_up_to_date(plan, lists, warehouse):
+        return Counter(dict(warehouse.query(_FOR_REVIEW, matches=matches)))
+    rows, before = list[dict[str, Any]](), _read_matches(matches, warehouse) if is_reusable else []
     # A masked row has no count, and no value to know it by.
-    known = {(row["basis"], row["value"]): row for row in before if row["row_count"] and "basis" in row}
-    for column in plan.columns:
-        if not column.reference:
-            continue
-        if column.name in hidden and not plan.joins_on_digest:
-            raise RunError(
-                f"{column.name} is sensitive, masked or hashed, and this project's macros can match only "
-                "values that are stored in clear. The changelog tells how to replace macros/dq/."
-            )
-        lookup, value = lookups(column.reference), Sql(column.match_input)
-        values = warehouse.query(_DISTINCT_VALUES, value=value, input=plan.input.relation, digest=digest)
+    known = {(row["basis"], row["value"]): row for row in before if row["row_count"]}
+    for column, lookup in lists.items():
+        values = warehouse.rows(f"{_distinct_values(plan, column, warehouse)} limit {MAX_VALUES + 1}")
         if len(values) > MAX_VALUES:
             raise RunError(
                 f"{column.name} has more than {MAX_VALUES:,} different values, too many to match. Give it a "
@@ -106,10 +125,31 @@ def store_matches(
         for text, count in values:
             verdict = known.get((lookup.basis, text)) or lookup.judge(text)._asdict()
             rows.append({**verdict, **place, "value": text, "row_count": count})
-    stored, as_tuple = [_stored(row, hidden) for row in rows], itemgetter(*_COLUMNS)
-    if not known or Counter(map(as_tuple, stored)) != Counter(map(as_tuple, before)):
-        warehouse.rewrite(plan.table.matches, _COLUMNS, stored)
+    warehouse.rewrite(matches, _COLUMNS, [_stored(row, hidden) for row in rows])
     return Counter(str(row["column_name"]) for row in rows if row["verdict"] == "review")
+
+
+def _distinct_values(plan: CleaningPlan, column: ColumnPlan, warehouse: Warehouse) -> Sql:
+    dialect, value = warehouse.dialect, Sql(column.match_input)
+    return dialect.sql(_DISTINCT_VALUES, value=value, input=plan.input.relation, digest=dialect.md5("value"))
+
+
+def _is_up_to_date(plan: CleaningPlan, lists: dict[ColumnPlan, LookupList], warehouse: Warehouse) -> bool:
+    """Tells whether just today's values are stored, with their counts, and judged by today's lists."""
+    digest = warehouse.dialect.md5("value")
+    facts = (
+        warehouse.dialect.sql(
+            _FACTS,
+            column_name=column.name,
+            reference=column.reference,
+            basis=lookup.basis,
+            digest=digest,
+            values=_distinct_values(plan, column, warehouse),
+        )
+        for column, lookup in lists.items()
+    )
+    union = Sql(" union all ".join(facts))
+    return not warehouse.query(_DIFFERENCE, facts=union, digest=digest, matches=plan.table.matches)
 
 
 def mask_matches(matches: Relation, is_hidden: Callable[[str], bool], warehouse: Warehouse) -> None:
@@ -121,8 +161,6 @@ def mask_matches(matches: Relation, is_hidden: Callable[[str], bool], warehouse:
 
 
 def _read_matches(matches: Relation, warehouse: Warehouse) -> list[dict[str, Any]]:
-    if not warehouse.ownership([matches]):
-        return []
     names, found = warehouse.stream(warehouse.dialect.sql("select * from $matches", matches=matches))
     return [dict(zip(names, row, strict=True)) for row in found]
 

@@ -136,6 +136,9 @@ def test_what_dq_sends_around_the_model_passes_the_analyzer(on_bigquery):
     # The analyzer answers with a row of NULLs.
     lookup = SimpleNamespace(basis="", judge=lambda _: LookupResult("review", None, None, 0))
     store_matches(plan, lambda name: lookup, (), warehouse)
+    # The second time, there are stored matches to compare with.
+    warehouse.ownership = lambda relations: dict.fromkeys(relations, True)
+    store_matches(plan, lambda name: lookup, (), warehouse)
     assert len(count_changes(plan, Counter(), (), warehouse)) == len(COLUMNS) + 1
     write_validation_view([plan], warehouse)
     assert list(warehouse.columns(silver.validation))[-3:] == ["bronze", "silver", "silver_rule"]
