@@ -22,6 +22,7 @@ _literal = DUCKDB.literal
 _FLOATS = ("DOUBLE", "FLOAT")
 FRACTIONAL_TYPES = ("DECIMAL", *_FLOATS)
 _NATIVE_NUMBER = re.compile(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DOUBLE|FLOAT|DECIMAL\([\d, ]+\)")
+_NATIVE_INTEGER = re.compile("U?(TINYINT|SMALLINT|INTEGER)|BIGINT")
 # Thousands separators, with the characters that may be typed for each.
 _SEPARATORS = {"": None, " ": r"\pZ", "'": "['\u2019]"}
 # Each part of a `date_format`, as strptime and as a regular expression spell it.
@@ -36,6 +37,7 @@ _ISO_DATE = r"[1-9]\d{3}-\d\d-\d\d"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
 _HALF_DAY_CLOCK = r"\d\d?:\d\d(?::\d\d)? ?[AaPp][Mm]"
 _ZONE = r"(?:Z|[+-]\d\d(?::?\d\d)?)"
+_SPACES = " \t\n\r\u00a0\u202f\u3000"
 _TRUE_WORDS, _FALSE_WORDS = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")
 
 
@@ -72,6 +74,17 @@ def common_type(native_types: Collection[str]) -> ColumnType:
     if decimals or "UBIGINT" in native_types:
         return ColumnType("decimal", MAX_DIGITS, max(decimals, default=0))
     return ColumnType("bigint")
+
+
+def holds(kind: ColumnType, native_type: str) -> bool:
+    """Tells whether every value of a Parquet column fits a type as it is, so that none needs a check."""
+    if kind.name == "bigint":
+        return bool(_NATIVE_INTEGER.fullmatch(native_type))
+    found = re.fullmatch(r"DECIMAL\((\d+), ?(\d+)\)", native_type)
+    if not found or kind.name != "decimal":
+        return False
+    digits, decimals = map(int, found.groups())
+    return decimals <= kind.decimals and digits - decimals <= kind.digits - kind.decimals
 
 
 def cast(text: str, kind: ColumnType, extract: Extract) -> str:
@@ -113,8 +126,8 @@ def plain_number(text: str, number_format: str) -> str:
     whole = rf"(?:\d+|[1-9]\d?\d?(?:{group}\d\d\d?)*{group}\d\d\d)" if group else r"\d+"
     size = rf"(?:{whole}(?:{point}\d*)?|{point}\d+)"
     signed = rf"[-+\x{{2212}}]? ?{size}(?:[eE][-+]?\d\d?\d?)?|{size} ?[-+\x{{2212}}]|\({size}\)"
-    ungrouped = f"regexp_replace(number, {_literal(group)}, '', 'g')" if group else "number"
-    digits = f"replace(trim({ungrouped}, '-+\u2212() '), ',', '.')"
+    marks_to_drop = "|".join(filter(None, ["^[-+\u2212( ]+", "[-+\u2212) ]+$", group]))
+    digits = f"replace(regexp_replace(number, {_literal(marks_to_drop)}, '', 'g'), ',', '.')"
     sign = "case when regexp_matches(number, '^[-\u2212(]|[-\u2212]$') then '-' else '' end"
     return _let("number", _trimmed(text), f"case when {_is('number', signed)} then {sign} || {digits} end")
 
@@ -131,11 +144,12 @@ def _cast_number(text: str, kind: ColumnType, number_format: str) -> str:
     else:
         fits = f"{decimals_needed('plain')} <= {kind.decimals}"
     value = f"case when {fits} then try_cast(plain as {kind}) end"
-    # Most numbers are plain already, and skip the slower rewriting.
     decimals = 15 if kind.name == "double" else kind.decimals
-    has_point = decimals and number_format[-3] == "."
-    usual = r"-?\d{1,30}" + (rf"(?:\.\d{{1,{decimals}}})?" if has_point else "")
-    return _cast_if(text, usual, kind, otherwise=_let("plain", plain_number(text, number_format), value))
+    whole = r"-?\d{1,30}"
+    usual = whole + (rf"(?:\.\d{{1,{decimals}}})?" if decimals else "")
+    rewritten = _let("plain", plain_number(text, number_format), _cast_if("plain", usual, kind, value))
+    # Most numbers are plain already, and skip the slower rewriting.
+    return _cast_if(text, usual if number_format[-3] == "." else whole, kind, otherwise=rewritten)
 
 
 def cast_datetime(text: str, kind: ColumnType, date_format: str) -> str:
@@ -156,9 +170,14 @@ def cast_datetime(text: str, kind: ColumnType, date_format: str) -> str:
     moment = f"cast(case {' '.join(days)} end as date) + {clock}"
     general = _let("written", written, _let("moment", moment, f"case when year(moment) > 0 then {value} end"))
     usual = _ISO_DATE if kind.name == "date" else rf"{_ISO_DATE}(?:[ T]\d\d:\d\d:\d\d(?:\.\d+)?)?"
-    if kind.name == "date" and date_format != "YYYY-MM-DD":
-        is_stated = f"{_is(text, patterns[date_format])} and not contains({text}, '0000')"
-        general = f"case when {is_stated} then cast({_parsed(text, date_format)} as date) else {general} end"
+    if kind.name == "date":
+        # A bare date needs no taking apart, unless its year may be 0.
+        bare = " ".join(
+            f"when {_is(text, patterns[form])} and not contains({text}, '0000') "
+            f"then cast({_parsed(text, form)} as date)"
+            for form in forms
+        )
+        general = f"case {bare} else {general} end"
     return _cast_if(text, usual, kind, otherwise=general)
 
 
@@ -188,7 +207,9 @@ def _is(text: str, pattern: str) -> str:
 
 
 def _trimmed(text: str) -> str:
-    return f"trim({text}, ' \t\n\r\u00a0\u202f\u3000')"
+    # With a list of characters, `trim` takes several times as long as the search for them.
+    is_padded = f"regexp_matches({text}, '^[{_SPACES}]|[{_SPACES}]$')"
+    return f"case when {is_padded} then trim({text}, '{_SPACES}') else {text} end"
 
 
 def _let(name: str, value: str, sql: str) -> str:

@@ -125,7 +125,11 @@ class StagedTable:
             outputs.append(f"{_literal(raw.extract.source_system)} as {SOURCE_SYSTEM}")
         for written, cell in raw.columns.items():
             name = self._names[written.lower()]
-            kind = self._casts.get(name, TEXT)
+            kind, native_type = self._casts.get(name, TEXT), raw.native_types.get(written, "")
+            if casts.holds(kind, native_type) and not self._table.column_meta(name).empty_values:
+                texts.append(cell)
+                outputs.append(f"{cell} as {_quote(name)}")
+                continue
             texts.append(f"{self._cell_text(raw, written, name)} as {cell}")
             outputs.append(f"{cell}{'' if kind == TEXT else '_typed'} as {_quote(name)}")
             if kind != TEXT:

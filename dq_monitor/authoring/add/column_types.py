@@ -106,11 +106,13 @@ def _suggest_numbers(profile: Profile, all_sizes: _Sizes, known_decimals: _Sizes
     as_loaded = casts.plain_number("value", profile.options.extract.number_format)
     native = f"case when cell in {native_cells} then {as_loaded} end"
 
+    sizes = {column: size for column, size in all_sizes.items() if _may_be_number(column)}
+
     @cache
     def parse(number_format: str) -> str:
-        return _only_if(_MAY_BE_NUMBER, f"coalesce({native}, {casts.plain_number('value', number_format)})")
-
-    sizes = {column: size for column, size in all_sizes.items() if _may_be_number(column)}
+        number = _only_if(_MAY_BE_NUMBER, f"coalesce({native}, {casts.plain_number('value', number_format)})")
+        # Keys have the most different values, and are spared the parsing.
+        return f"case when cell in {['', *(column.cell for column in sizes)]} then {number} end"
 
     def as_known(number_format: str) -> int:
         """Counts the values with just their known decimals, which shows that 1.500 kg is no 1500."""

@@ -26,7 +26,7 @@ def read_json_lines(raw: RawTable) -> None:
     with_fractions: set[str] = set()
 
     def cell(key: str, value: object) -> str:
-        if isinstance(value, Decimal):
+        if type(value) is Decimal:
             with_fractions.add(key)
         return as_text(value, decimal_mark) or ""
 
@@ -39,8 +39,13 @@ def read_json_lines(raw: RawTable) -> None:
             )
         is_first = False
         try:
-            members = decoder.decode(text)
-            cells = [value if type(value) is str else cell(key, value) for key, value in members.items()]
+            members, end = decoder.raw_decode(text)
+            if end < len(text):
+                raise ValueError("Something follows the object.")
+            cells = [
+                value if type(value) is str else str(value) if type(value) is int else cell(key, value)
+                for key, value in members.items()
+            ]
         except (ValueError, ArithmeticError, AttributeError, RecursionError):
             raw.reject(number, line, "The line is not a JSON object.")
         except _RepeatedNameError:

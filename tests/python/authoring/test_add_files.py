@@ -431,6 +431,11 @@ def test_json_keeps_nested_digits_and_names_that_differ_in_case(add):
     assert added.next_week('{"id": "d", "ID": "e"}') == (["d|e"], [])
 
 
+def test_a_line_of_json_holds_one_object_and_nothing_else(add):
+    added = add(csv(' {"a": -0, "b": true} ', '{"a": 1} {"a": 2}', '{"a": 3},', '{"a": 4, "a": 5}', "7"))
+    assert (added.rows, added.rejected) == (["0|true"], [2, 3, 4, 5])
+
+
 def test_a_member_of_an_archive_can_be_chosen(add):
     archive = zipped({"a.csv": CSV, "b.csv": "id,city\n1,Ulm\n"})
     with pytest.raises(RunError, match=r"a\.csv lacks columns .* give --member"):

@@ -163,10 +163,12 @@ def test_nan_among_other_numbers_is_empty_if_declared_so(empty):
         empty,
         {"path": "t.parquet"},
         {"name": "n", "config": {"meta": {"dq": {"empty_values": ["NaN", "-999"]}}}},
+        {"name": "whole", "data_type": "bigint", "config": {"meta": {"dq": {"empty_values": ["-1"]}}}},
+        {"name": "id", "data_type": "bigint"},
     )
-    write_parquet(empty, "t.parquet", n=[1.5, math.nan, -999.0, 2.5])
+    write_parquet(empty, "t.parquet", n=[1.5, math.nan, -999.0, 2.5], whole=[-1, 2, 3, 4], id=[1, 2, 3, None])
     load(empty)
-    assert rows(empty) == [(1.5,), (2.5,), (None,), (None,)]
+    assert rows(empty) == [(1.5, None, 1), (2.5, 4, None), (None, 2, 2), (None, 3, 3)]
 
 
 def test_a_parquet_cell_has_the_limit_of_any_other(empty):

@@ -77,6 +77,23 @@ def test_no_other_value_is_rounded_or_guessed(text, data_type, date_format, expe
     assert read(text, data_type, date_format=date_format) == expected
 
 
+@pytest.mark.parametrize(
+    ("native_type", "data_type", "is_held"),
+    [
+        ("UINTEGER", "bigint", True),
+        ("UBIGINT", "bigint", False),
+        ("DECIMAL(9,2)", "bigint", False),
+        ("DECIMAL(9,2)", "decimal(10, 3)", True),
+        ("DECIMAL(9,2)", "decimal(9, 3)", False),
+        ("DECIMAL(9,2)", "decimal(18, 1)", False),
+        ("DECIMAL(9,2)[]", "decimal(9, 2)", False),
+        ("DOUBLE", "double", False),
+    ],
+)
+def test_a_parquet_column_goes_unchecked_only_if_no_value_can_misfit(native_type, data_type, is_held):
+    assert casts.holds(read_column_type(data_type, "test"), native_type) == is_held
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_whatever_a_csv_writer_wrote_comes_back(tmp_path, seed):
     chance = random.Random(seed)
