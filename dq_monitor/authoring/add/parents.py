@@ -57,12 +57,14 @@ def find_references(
     """Returns the likeliest key for each column that has one. One join holds all columns against all keys."""
     parents, duckdb = list(_parent_keys(project, scratch, packs, tables)), scratch.duckdb
     texts = (c for table in tables if not table.pack for c in table.profile.columns if c.alias and not c.kind)
-    children = [column for column in texts if any(_may_refer(column, parent) for parent in parents)]
-    if not children:
+    # The numbers of the keys that each column may refer to.
+    candidates = {column: numbers for column in texts if (numbers := _candidate_keys(column, parents))}
+    if not (children := list(candidates)):
         return {}
     duckdb.execute("create table parent_values (parent int, value text)")
     duckdb.execute("create table child_values (child int, value text, n bigint)")
-    for number, parent in enumerate(parents):
+    for number in sorted(set().union(*candidates.values())):
+        parent = parents[number]
         rows = f"select distinct {number}, {parent.value} from {parent.column.profile.table}"
         duckdb.execute(f"insert into parent_values {rows}")
     for number, column in enumerate(children):
@@ -72,7 +74,8 @@ def find_references(
     filled = {child: count for child, parent, count in overlaps if parent is None}
     found: dict[Column, tuple[tuple[bool, int], Reference]] = {}
     for child, number, known in overlaps:
-        if number is not None and _may_refer(column := children[child], parent := parents[number]):
+        if number in candidates[column := children[child]]:
+            parent = parents[number]
             is_named = _is_named_after(column.name, parent.table, parent.column.name)
             fits = is_nearly(known, filled[child]) or (is_named and known * 2 > filled[child])
             if fits and (column not in found or (is_named, known) > found[column][0]):
@@ -80,17 +83,25 @@ def find_references(
     return {column: reference for column, (_, reference) in found.items()}
 
 
-def _may_refer(column: Column, parent: ParentKey) -> bool:
-    key, is_key = parent.column, column.profile.key == [column]
-    if key is column or column.native_type != key.native_type or not column.filled:
-        return False
-    # Of two tables with the same key, the smaller one refers to the larger.
-    if is_key and column.profile.rows >= key.profile.rows:
-        return False
+def _candidate_keys(column: Column, parents: list[ParentKey]) -> set[int]:
+    """Returns the positions of the keys that a column may refer to."""
+    if not parents or not column.filled:
+        return set()
+    is_key = column.profile.key == [column]
     # Short numbers fit any table's key, so those need a name that points to it.
     is_long = all(len(value) > 4 or not value.isdigit() for value in column.common)
     is_distinctive = not is_key and len(column.common) >= 3 and is_long
-    return is_distinctive or _is_named_after(column.name, parent.table, key.name)
+
+    def may_refer(parent: ParentKey) -> bool:
+        key = parent.column
+        if key is column or column.native_type != key.native_type:
+            return False
+        # Of two tables with the same key, the smaller one refers to the larger.
+        if is_key and column.profile.rows >= key.profile.rows:
+            return False
+        return is_distinctive or _is_named_after(column.name, parent.table, key.name)
+
+    return {number for number, parent in enumerate(parents) if may_refer(parent)}
 
 
 def _is_named_after(column: str, table: str, key: str) -> bool:
