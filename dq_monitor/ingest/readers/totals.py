@@ -6,6 +6,7 @@ A label alone would not do, since a vendor may be called Total SA.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from dq_monitor.ingest.readers.rows import TOTAL, BadLine, Row, cells_of, flagged
 
@@ -50,12 +51,12 @@ def flag_totals(rows: Iterator[Row], column: int, blanks: Sequence[int]) -> Iter
 
 def _label_of_total(cells: list[str], record: list[str], column: int, blanks: Sequence[int]) -> str | None:
     """Returns a row's label, unless the row is shaped like a record, whatever its words and its amount."""
-    if not (label := find_label(cells)):
+    if (blanks and all(cells[n] for n in blanks)) or not (label := find_label(cells)):
         return None
     position, is_plain = cells.index(label), is_plain_label(label, record)
     if blanks:
         # A number to the left of a name is more likely its key than a sum.
-        is_shaped = not all(cells[n] for n in blanks) and (is_plain or position < column)
+        is_shaped = is_plain or position < column
     elif is_plain:
         is_shaped = position < column and all(cell in record for cell in cells[:position] if cell)
     else:
@@ -93,10 +94,12 @@ def read_amounts(cells: Sequence[str], column: int) -> dict[str, float]:
     if number := _NUMBER.fullmatch(cells[column]):
         sign = -1 if number["before"].strip("+") or number["after"] else 1
         units = ["", *filter(_UNIT.fullmatch, cells[max(column - 1, 0) :])]
-        for mark in ".,":
-            if number["size"].count(mark) < 2:
-                size = float(re.sub(rf"[^\d{mark}]", "", number["size"]).replace(",", "."))
-                amounts |= {mark + unit: sign * size for unit in units}
+        written = "".join(number["size"].replace("'", "").split())
+        for mark, separator in (".,", ",."):
+            if written.count(mark) < 2:
+                amount = sign * float(written.replace(separator, "").replace(",", "."))
+                for unit in units:
+                    amounts[mark + unit] = amount
     return amounts
 
 
@@ -120,11 +123,12 @@ class _RunningSums:
 
     def has(self, amounts: dict[str, float]) -> bool:
         """Below a record stands the total of its group or of all. Below a total, that of any level may."""
-        starts = [self._starts[0], self._starts[-1]] if self._is_in_group else self._starts[:-1]
+        outer = islice(reversed(self._starts), 1, None)
+        starts = [self._starts[-1], self._starts[0]] if self._is_in_group else outer
         return any(
             # A total may be rounded.
             abs(self._sums[key] - start.get(key, 0) - amount) <= min(0.02, abs(amount) / 10_000) + 0.0001
-            for start in reversed(starts)
+            for start in starts
             for key, amount in amounts.items()
             if key in self._sums
         )
