@@ -51,7 +51,9 @@ def null_if_empty(
         tests.append(f"{_trimmed(cell)} not in ({', '.join(map(_literal, empty_values))})")
     if kind.name in ("date", "timestamp", "timestamptz"):
         tests.append(f"({cell} >= '1' or not {_is(cell, '[-0./: ]*0[-0./:T ]*')})")
-    return f"case when {' and '.join(tests)} then {_trimmed(cell) if trim else cell} end"
+    value = _trimmed(cell) if trim else cell
+    # With the tests in the first branch, DuckDB's time to plan grows as the square of the columns.
+    return f"case when {cell} is null then null when {' and '.join(tests)} then {value} end"
 
 
 def null_if_among(value: str, empty_values: Sequence[str], native_type: str) -> str:

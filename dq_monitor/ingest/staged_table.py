@@ -4,8 +4,11 @@ import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from dq_monitor.common.errors import RunError
+from more_itertools import chunked
+
+from dq_monitor.common.errors import RunError, listed
 from dq_monitor.history.records import TableSize
 from dq_monitor.ingest import casts
 from dq_monitor.ingest.raw_table import RawTable, distinct_names
@@ -25,6 +28,7 @@ _REJECT_COLUMNS = {
     "problem": "text",
 }
 _LEFT_OUT_COLUMNS = "file text, line bigint, raw_text text, kind text"
+_FILES_PER_QUERY = 50
 
 
 class StagedTable:
@@ -65,8 +69,12 @@ class StagedTable:
             f"create table {self._rejects_sql} ({', '.join(map(' '.join, _REJECT_COLUMNS.items()))});"
             f"create table {DUCKDB.table(self._left_out)} ({_LEFT_OUT_COLUMNS})"
         )
+        # Planning the casts takes longer than a small file's rows, so files that are alike share a query.
+        for _, alike in groupby(raws, lambda raw: (raw.extract, raw.columns, raw.native_types)):
+            for batch in chunked(alike, _FILES_PER_QUERY):
+                self._insert(batch)
         for raw in raws:
-            self._insert(raw)
+            self._insert_other_lines(raw)
         self.cells_rejected = self._move_bad_cells()
 
     def count_rows(self, kept: Mapping[str | None, int]) -> list[TableSize]:
@@ -107,10 +115,13 @@ class StagedTable:
                 self._duckdb.drop(staged)
                 self._warehouse.clear(target)
 
-    def _insert(self, raw: RawTable) -> None:
-        [(loaded,)] = self._duckdb.rows(f"insert into {self._rows_sql} by name {self._typed_rows(raw)}")
-        if loaded != raw.rows:
-            raise RunError(f"{raw.origin} has {raw.rows:,} rows, but {loaded:,} arrived. Try again.")
+    def _insert(self, raws: Sequence[RawTable]) -> None:
+        [(loaded,)] = self._duckdb.rows(f"insert into {self._rows_sql} by name {self._typed_rows(raws)}")
+        if loaded != (rows := sum(raw.rows for raw in raws)):
+            origins = listed([raw.origin for raw in raws])
+            raise RunError(f"Of the {rows:,} rows of {origins}, {loaded:,} arrived. Try again.")
+
+    def _insert_other_lines(self, raw: RawTable) -> None:
         rejects = f"{self._rejects_sql} (file, line, raw_text, problem)"
         for lines, table in ((raw.bad_lines, rejects), (raw.left_out, DUCKDB.table(self._left_out))):
             if lines.rows:
@@ -118,9 +129,11 @@ class StagedTable:
                     f"insert into {table} select {_literal(raw.origin)}, * from ({lines.select(2)})"
                 )
 
-    def _typed_rows(self, raw: RawTable) -> str:
+    def _typed_rows(self, raws: Sequence[RawTable]) -> str:
         """Builds the query that turns empty cells into NULL, casts the others, and lists those that fail."""
-        texts, values, outputs, rejects = ["line"], ["*"], [], {}
+        raw, outputs, rejects = raws[0], [], {}
+        texts, values, read = ["file", "line"], ["*"], ", ".join(["line", *raw.columns.values()])
+        files = (f"select {_literal(one.origin)} as file, {read} from ({one.select})" for one in raws)
         if raw.extract.source_system:
             outputs.append(f"{_literal(raw.extract.source_system)} as {SOURCE_SYSTEM}")
         for written, cell in raw.columns.items():
@@ -135,7 +148,7 @@ class StagedTable:
             if kind != TEXT:
                 values.append(f"{casts.cast(cell, kind, raw.extract)} as {cell}_typed")
                 rejects[f"({cell} is not null and {cell}_typed is null)"] = (
-                    f"{{file: {_literal(raw.origin)}, line: line, column_name: {_literal(name)}, "
+                    f"{{file: file, line: line, column_name: {_literal(name)}, "
                     f"raw_text: {cell}, problem: {_literal(casts.describe_failure(kind, raw.extract))}}}"
                 )
         if rejects:
@@ -144,7 +157,8 @@ class StagedTable:
         # A feed with no rows has no columns either.
         return (
             f"select {', '.join(outputs or [f'null as {self._bad_cells}'])} "
-            f"from (select {', '.join(values)} from (select {', '.join(texts)} from ({raw.select})))"
+            f"from (select {', '.join(values)} "
+            f"from (select {', '.join(texts)} from ({' union all '.join(files)})))"
         )
 
     def _cell_text(self, raw: RawTable, written: str, name: str) -> str:

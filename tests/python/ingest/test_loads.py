@@ -128,6 +128,21 @@ def test_lines_that_are_no_records_are_counted_kept_and_not_scored(empty):
     assert empty.sql("select table_name from duckdb_tables() where schema_name = 'ODS'") == [("t",)]
 
 
+def test_among_many_files_each_reject_names_its_own(empty):
+    declare(empty, {"path": "in/*.csv"}, {"name": "id"}, {"name": "n", "data_type": "bigint"})
+    for number in range(60):
+        empty.write(f"in/{number:02}.csv", f"id,n\nk{number},{number}\n")
+    empty.write("in/07.csv", "id,n\nk7,7\nbad,x\n")
+    empty.write("in/55.csv", "n,id\n55,k55\n1,2,3\ny,worse\n")
+    load(empty)
+    assert empty.sql("select id, n from ODS.t where n is not null") == [(f"k{n}", n) for n in range(60)]
+    assert empty.sql("select file, line, raw_text from ODS.t__rejects order by all") == [
+        ("in/07.csv", 3, "x"),
+        ("in/55.csv", 3, "1,2,3"),
+        ("in/55.csv", 4, "y"),
+    ]
+
+
 def write_parquet(project, name, **columns):
     parquet.write_table(arrow.table(columns), project.write(name, b""))
 
