@@ -95,7 +95,7 @@ def read_amounts(cells: Sequence[str], column: int) -> dict[str, float]:
         sign = -1 if number["before"].strip("+") or number["after"] else 1
         units = ["", *filter(_UNIT.fullmatch, cells[max(column - 1, 0) :])]
         written = "".join(number["size"].replace("'", "").split())
-        for mark, separator in (".,", ",."):
+        for mark, separator in ((".", ","), (",", ".")):
             if written.count(mark) < 2:
                 amount = sign * float(written.replace(separator, "").replace(",", "."))
                 for unit in units:
