@@ -7,17 +7,20 @@ import signal
 import subprocess
 import sys
 from datetime import date, time
+from io import BytesIO
 
 import duckdb
 import pytest
 from support.files import edited, excel_97, open_document, strict, with_formulas, zipped
 from support.sandbox import workbook
+from xlsxwriter import Workbook
 
 from dq_monitor.authoring.add.profile import Profile, open_scratch
 from dq_monitor.authoring.add.read_options import detect_options
 from dq_monitor.authoring.add.totals import drop_total_row
 from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.readers.formats import read_file
+from dq_monitor.ingest.readers.xlsx_parts import inspect_sheet
 
 pytestmark = pytest.mark.quick
 
@@ -428,6 +431,11 @@ def test_json_keeps_nested_digits_and_names_that_differ_in_case(add):
     assert added.next_week('{"id": "d", "ID": "e"}') == (["d|e"], [])
 
 
+def test_a_line_of_json_holds_one_object_and_nothing_else(add):
+    added = add(csv(' {"a": -0, "b": true} ', '{"a": 1} {"a": 2}', '{"a": 3},', '{"a": 4, "a": 5}', "7"))
+    assert (added.rows, added.rejected) == (["0|true"], [2, 3, 4, 5])
+
+
 def test_a_member_of_an_archive_can_be_chosen(add):
     archive = zipped({"a.csv": CSV, "b.csv": "id,city\n1,Ulm\n"})
     with pytest.raises(RunError, match=r"a\.csv lacks columns .* give --member"):
@@ -490,3 +498,22 @@ def test_a_process_that_is_ended_leaves_no_copy_for_good(tmp_path, how):
     with open_scratch(tmp_path):
         pass
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("others", [0, 1])
+def test_a_sheet_is_parsed_once_however_often_its_rows_are_looked_at(add, monkeypatch, others):
+    parsed = []
+    monkeypatch.setattr(
+        "dq_monitor.ingest.readers.workbook.inspect_sheet",
+        lambda raw, name, *rest: parsed.append(name) or inspect_sheet(raw, name, *rest),
+    )
+    with Workbook(file := BytesIO()) as book:
+        sheet = book.add_worksheet("data")
+        for number, row in enumerate([["name", "amount"], ["A", 1.5], ["B", 2], ["Total", 3.5]]):
+            sheet.write_row(number, 0, row)
+        if others:
+            book.add_worksheet("notes").write(0, 0, "Read me")
+    added = add(file.getvalue())
+    assert (added.rows, added.profile.columns[1].has_native_numbers) == (["A|1.5", "B|2"], True)
+    assert parsed == ["data", "notes"][: others + 1]
+    assert not added.options.sheets
