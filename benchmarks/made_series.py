@@ -62,11 +62,11 @@ def write_made_series(folder: Path, seed: int) -> None:
     index = [("file", "grain", "country", "suite", "warmup")]
     for name, (grain, _, _) in _SHAPES.items():
         index.append((f"{name}.csv", grain, COUNTRY, "made", str(_GRAINS[grain][2])))
-        _write(
+        write_csv(
             folder / f"{name}.csv",
             [("timestamp", "value", "incident"), *_rows(name, Random(f"{seed}{name}"))],
         )
-    _write(folder / "index.csv", index)
+    write_csv(folder / "index.csv", index)
 
 
 def _rows(name: str, random: Random) -> Iterator[tuple[str, str, str]]:
@@ -107,6 +107,6 @@ def _faults(
     return faults
 
 
-def _write(path: Path, rows: list[tuple[str, ...]]) -> None:
+def write_csv(path: Path, rows: list[tuple[str, ...]]) -> None:
     with path.open("w", newline="") as file:
         csv.writer(file).writerows(rows)
