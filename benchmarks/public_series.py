@@ -36,7 +36,7 @@ def main() -> None:
     options = parser.parse_args()
     folder = cleared(f"public-series-{options.seed}")
     folder.mkdir()
-    index = [("file", "grain", "country", "suite", "warmup", "repository")]
+    index = [("file", "grain", "country", "suite", "warmup", "source")]
     with Path(__file__).with_suffix(".csv").open(newline="", encoding="utf-8") as file:
         sources = list(csv.DictReader(file))
     for source in sources:
@@ -52,7 +52,8 @@ def main() -> None:
             for n, (period, value) in enumerate(zip(periods, values, strict=True))
         ]
         write_csv(folder / f"{name}.csv", [("timestamp", "value", "incident"), *rows])
-        index.append((f"{name}.csv", grain, source["country"], suite, str(warmup), source["repository"]))
+        origin = f"{source['repository']}:{source['path']}"
+        index.append((f"{name}.csv", grain, source["country"], suite, str(warmup), origin))
     write_csv(folder / "index.csv", index)
     print(folder)
 

@@ -62,6 +62,8 @@ def describe(start: datetime, grain: Grain, country: str | None) -> Period:
     # It is next to a holiday, or on the long weekend that one makes.
     reach = 2 if day.weekday() in weekend else 1
     is_near_holiday = any(_holiday(day + n * _DAY, country) for n in range(-reach, reach + 1))
+    # Work is slow to start again in January.
+    is_near_holiday |= (day.month, day.day) <= (1, 7)
     occasion = _occasion(day, country)
     return Period(
         hours=day.toordinal() * 24 + hour,

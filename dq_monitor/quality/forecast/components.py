@@ -15,7 +15,7 @@ from dq_monitor.quality.forecast.series import Grain, Hyperparameters
 _TINY = 1e-100
 _SINH_LIMIT = 500.0  # It overflows soon after.
 # The weeks that the profile averages over, and that a group's share of the noise does.
-_PROFILE_SPAN, _NOISE_SHARE_SPAN = 8, 10
+_PROFILE_SPAN, _NOISE_SHARE_SPAN = 8, 20
 _MONTHS_REMEMBERED = 5
 # A day of rest has less than this share of the busiest day.
 _RESTING = 0.85
@@ -29,10 +29,12 @@ _MEAN_TO_DEVIATION = sqrt(pi / 2)
 _CLIP = 3.0
 # A first estimate of the noise counts as so many points.
 _FIRST_WEIGHT = 8
-# A drift's gap moves so many times as fast as the level, since a drift is worst at its end.
-_DRIFT_SPEED = 2.5
-# The gap may reach so many usual gaps, and at least the floor. Growth is seldom wrong, so it may go further.
-_DRIFT_LIMIT, _DRIFT_FLOOR, _GROWTH_FACTOR = 4.5, 0.17, 2
+# The least gap that is a drift. On a steady series it shrinks to _STRIKING_GAPS usual ones.
+_DRIFT_FLOOR, _STRIKING_GAPS = 0.17, 10
+# Growth is seldom wrong, so it may go so many times as far.
+_GROWTH_FACTOR = 2
+# The next spike may be so many times as high as the second highest so far.
+_HEADROOM = 1.3
 
 
 class Scale:
@@ -51,7 +53,7 @@ class Scale:
     def move(self, start: float, distance: float) -> float:
         if not distance or self.is_void:
             return start
-        return self.unit * sinh(_clamp(asinh(start / self.unit) + distance, _SINH_LIMIT))
+        return self.unit * sinh(_within(asinh(start / self.unit) + distance, -_SINH_LIMIT, _SINH_LIMIT))
 
 
 class LevelShift(NamedTuple):
@@ -122,7 +124,7 @@ class MonthlyEffects:
     """Residuals by place in the month. Months that agree move the forecast, and fewer only allow a peak."""
 
     def __init__(self) -> None:
-        self._residuals: dict[tuple[int, ...], deque[float]] = {}
+        self._residuals: dict[tuple[int, ...], list[float]] = {}
         self._effects: dict[tuple[int, ...], Effect] = {}
         self._closing_peak = log(4)
 
@@ -132,8 +134,8 @@ class MonthlyEffects:
         return self._effects.get(period.place_in_month, unseen)
 
     def remember(self, period: Period, residual: float, notable: float) -> None:
-        last = self._residuals.setdefault(period.place_in_month, deque(maxlen=_MONTHS_REMEMBERED))
-        last.append(residual)
+        last = [*self._residuals.get(period.place_in_month, ()), residual][-_MONTHS_REMEMBERED:]
+        self._residuals[period.place_in_month] = last
         if period.is_closing:
             self._closing_peak = max(self._closing_peak, residual)
         usual, effect = sorted(last)[len(last) // 2], NO_EFFECT
@@ -168,7 +170,7 @@ class AnnualEffects:
             self._next_purge = period.hours + self._years[0] // 4
         # One lost or doubled load must not hide the next, a year later.
         if is_doubtful and residual * self._due.get(period.hours, 0.0) <= 0:
-            residual = _clamp(residual / 2, _DOUBTFUL)
+            residual = _within(residual / 2, -_DOUBTFUL, _DOUBTFUL)
         for due in (period.hours + year for year in self._years):
             self._due[due] = max(residual, self._due.get(due, 0.0), key=abs)
 
@@ -180,7 +182,7 @@ class Noise:
     """
 
     def __init__(self, spans: Hyperparameters, pairs: Sequence[tuple[float, float]]) -> None:
-        self._span, self._deviations = spans.noise, spans.deviations
+        self._span, self._deviations, self._own = spans.noise, spans.deviations, spans.own_noise
         self.deviation = self._size = self._miss = 0.0
         self._variance_below = self._variance_above = 1.0
         self._group_shares: dict[int, float] = {}
@@ -199,27 +201,26 @@ class Noise:
         """Returns a scale that is linear for values that noise could bring to zero, where ratios mislead."""
         return Scale(level * max(5 * self._miss, self._size / 50))
 
-    def widths(self, group: int, count: float | None) -> tuple[float, float]:
-        """Returns the band's width below and above. `count` is the forecast, if the series counts things."""
-        deviation = self.deviation * sqrt(self._group_shares.get(group, 1.0))
-        floor = _FLOOR if count is None else max(_FLOOR, 3 / sqrt(count + 1))
-        floor, width = max(min(floor, _STRIKING * deviation), _STEADY_FLOOR), self._deviations * deviation
-        return max(width * sqrt(self._variance_below), floor), max(width * sqrt(self._variance_above), floor)
+    def deviation_of(self, group: int) -> float:
+        return self.deviation * self._group_shares.get(group, 1.0) ** self._own
 
-    def clip(self, error: float) -> float:
-        return _clamp(error, max(_CLIP * self.deviation, _STEADY_FLOOR))
+    def widths(self, deviation: float, count: float | None) -> tuple[float, float]:
+        """Returns the band's width below and above. `count` is the forecast, if the series counts things."""
+        floor = _FLOOR if count is None else max(_FLOOR, 3 / sqrt(count + 1))
+        floor, width = _within(_STRIKING * deviation, _STEADY_FLOOR, floor), self._deviations * deviation
+        return max(width * sqrt(self._variance_below), floor), max(width * sqrt(self._variance_above), floor)
 
     def learn(self, group: int, error: float, miss: float, size: float) -> None:
         """Updates the estimates with a point whose error and miss have been clipped."""
-        if self.deviation:
-            score, share = min(abs(error) / self.deviation, _CLIP), self._group_shares.get(group, 1.0)
-            self._group_shares[group] = share + (_MEAN_TO_DEVIATION * score - share) / _NOISE_SHARE_SPAN
+        if own := self.deviation_of(group):
+            score, share = min(abs(error) / own, _CLIP), self._group_shares.get(group, 1.0)
+            seen = _MEAN_TO_DEVIATION * score * own / self.deviation
+            self._group_shares[group] = share + (seen - share) / _NOISE_SHARE_SPAN
             if error > 0:
                 self._variance_above += (score * score - self._variance_above) / self._span
             else:
                 self._variance_below += (score * score - self._variance_below) / self._span
-        self._count += 1
-        span = min(self._count, self._span)
+        span = self._count = self._count + (self._count < self._span)
         self.deviation += (_MEAN_TO_DEVIATION * abs(error) - self.deviation) / span
         self._miss += (abs(miss) - self._miss) / span
         self._size += (abs(size) - self._size) / span
@@ -243,7 +244,7 @@ class BandInflation:
 
 
 class Spikes:
-    """Gives headroom to a series that rests near zero and has lately spiked twice, as it will again."""
+    """Gives headroom to a series that has lately spiked twice, as it will again."""
 
     def __init__(self, span: int) -> None:
         self._span, self._now = span, 0
@@ -262,37 +263,47 @@ class Spikes:
         self._measure()
 
     def _measure(self) -> None:
-        self.headroom = 2 * sorted([0.0, 0.0, *(height for _, height in self._recent)])[-2]
+        self.headroom = _HEADROOM * sorted([0.0, 0.0, *(height for _, height in self._recent)])[-2]
 
 
 class DriftDetector:
     """Notices a drift that the level follows too smoothly for any one point to leave the band.
 
-    It keeps a slow copy of the level and its trend, on the log scale, and the series' smoothed gap to that.
+    It keeps an anchor, which is a slow copy of the level on the log scale, and the smoothed gap to that.
     """
 
-    def __init__(self, spans: Hyperparameters, deviation: float) -> None:
-        self._spans, self._usual_gap, self._count = spans, deviation, spans.level
-        self.log_level = self._trend = self.gap = 0.0
+    def __init__(self, spans: Hyperparameters, span: float, deviation: float) -> None:
+        self._spans, self._span = spans, span
+        self.anchor = self.gap = self._usual_gap = 0.0
+        self.restart(deviation)
 
-    def excessive_gap(self, band_width: float, season: Effect) -> float:
-        limit, (shift, below, above) = max(_DRIFT_LIMIT * self._usual_gap, _DRIFT_FLOOR) * band_width, season
-        is_usual = -limit + shift - below <= self.gap <= _GROWTH_FACTOR * limit + shift + above
-        return 0.0 if is_usual else self.gap
+    def restart(self, deviation: float) -> None:
+        """Lets the anchor and the usual gap catch up quickly, as one change is often followed by more."""
+        self._count, self._usual_gap = self._spans.level, max(self._usual_gap, deviation)
 
-    def follow(self, level: float, error: float) -> None:
-        span = self._spans.noise
-        self._count += 1
-        self.gap += (log(level) + error - self.log_level - self.gap) * _DRIFT_SPEED / self._spans.level
+    def is_excessive(self, band_width: float, season: Effect) -> bool:
+        if abs(gap := self.gap - season.shift) < (limit := self._spans.gaps * self._usual_gap * band_width):
+            return False
+        floor = _within(_STRIKING_GAPS * self._usual_gap, _STEADY_FLOOR, _DRIFT_FLOOR)
+        limit = max(limit, floor * band_width)
+        return not -limit - season.below <= gap <= _GROWTH_FACTOR * limit + season.above
+
+    def follow(self, log_value: float) -> None:
+        count = self._count = self._count + (self._count < 2 * self._spans.noise)
+        gap = self.gap = self.gap + (log_value - self.anchor - self.gap) / self._spans.recent
         # The cap keeps a drift from widening its own limit.
-        capped = min(abs(self.gap), 2 * self._usual_gap + 0.01)
-        self._usual_gap += (capped - self._usual_gap) / min(self._count, 2 * span)
-        self._trend += self.gap / (2 * span * span)
-        self.log_level += self._trend + self.gap / min(self._count, span)
+        size, cap = abs(gap), 2 * self._usual_gap + 0.01
+        self._usual_gap += ((size if size < cap else cap) - self._usual_gap) / count
+        self.anchor += gap / (count if count < self._span else self._span)
 
 
-def _clamp(value: float, limit: float) -> float:
-    return limit if value > limit else -limit if value < -limit else value
+def clip(error: float, deviation: float) -> float:
+    limit = max(_CLIP * deviation, _STEADY_FLOOR)
+    return _within(error, -limit, limit)
+
+
+def _within(value: float, least: float, most: float) -> float:
+    return most if value > most else least if value < least else value
 
 
 def _capped_mean(sizes: list[float]) -> float:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import copysign, exp
 from statistics import median
 
@@ -21,6 +22,8 @@ _SHORTEST_SEASON = 1.5
 _OUTAGE = 0.1
 # A point within this share of the band's width is as expected.
 _AS_EXPECTED = 1 / 3
+# A trickle of rows counts as idle for no more hours than this.
+_LONG_WEEKEND = 4 * 24
 
 
 def judge(
@@ -53,7 +56,9 @@ class Forecaster:
 
 
 class _Incident:
-    def __init__(self, shift: LevelShift, patience: int) -> None:
+    def __init__(self, shift: LevelShift, patience: int, is_drift: bool = False) -> None:
+        # A drift may lie well inside the band.
+        self._as_expected = 0.0 if is_drift else _AS_EXPECTED
         # The change of level that its latest point outside the band showed.
         self.shift, self.is_real = shift, False
         # Its latest points, without the idle ones, and how many it has had.
@@ -69,7 +74,7 @@ class _Incident:
     def explains(self, forecast: Forecast, value: float) -> bool:
         """Tells whether a point is off its forecast, and fits the incident better."""
         off, error = forecast.scale.distance(self.shift.of(forecast.expected), value), forecast.error(value)
-        return abs(error) > max(abs(off), _AS_EXPECTED * forecast.width)
+        return abs(error) > max(abs(off), self._as_expected * forecast.width)
 
     def is_hidden(self, forecast: Forecast, value: float) -> bool:
         """Tells whether a point says nothing of it, as an idle Sunday says nothing of an outage."""
@@ -80,16 +85,21 @@ class _Incident:
             return True
         if not (value or forecast.expected) and (period.is_weekend or period.occasion) and self.length > 1:
             return True
-        busy = abs(self.points[-1][0].expected)
-        return abs(forecast.expected) < min(forecast.scale.unit / 2, _OUTAGE * busy)
+        last = self.points[-1][0]
+        if value and period.hours > last.period.hours + _LONG_WEEKEND:
+            return False
+        return abs(forecast.expected) < min(forecast.scale.unit / 2, _OUTAGE * abs(last.expected))
 
 
 class _IncidentTracker:
     def __init__(self, model: Model) -> None:
         self._model, self._patience = model, model.spans.patience
         self._incident: _Incident | None = None
-        # A false alarm, with the points that have continued it.
+        # An alert stays open if the series slides on from a level that was just adopted.
+        self._is_open = False
+        # A false alarm, with the points that have continued it, and its length when a person last excused it.
         self._false_alarm: _Incident | None = None
+        self._excused = 0
         # A level that the series has lately left and may return to, with each later point's residual from it.
         self._former: Baseline | None = None
         self._residuals: list[tuple[Period, float]] = []
@@ -98,7 +108,7 @@ class _IncidentTracker:
         self._corrections: dict[int, tuple[float, int]] = {}
 
     def judge(self, period: Period, value: float, feedback: FeedbackKind, length: float) -> Verdict:
-        model, was_open = self._model, self._incident is not None
+        model = self._model
         forecast, measured = model.forecast(period), value
         if length != 1:
             # A steady feed fills the extra hour, and a daily batch does not. Neither is an error.
@@ -107,7 +117,7 @@ class _IncidentTracker:
             forecast = self._check_for_return(self._former, forecast, value)
         if self._corrections and feedback is None:
             forecast = self._check_corrections(forecast, value)
-        if self._false_alarm and feedback is None:
+        if self._false_alarm and feedback in (None, "false_alarm"):
             forecast = self._extend_false_alarm(self._false_alarm, forecast, value)
         model.observe(measured)
         if self._incident and feedback in (None, "real") and self._incident.is_hidden(forecast, value):
@@ -115,25 +125,26 @@ class _IncidentTracker:
             return Verdict("undecided", *_band(forecast, length))
         continues = bool(self._incident and self._incident.explains(forecast, value))
         is_anomaly = feedback == "real" if feedback else continues or not forecast.holds(value)
-        if feedback != "real" and not (is_anomaly and self._incident and self._incident.is_real):
+        event = self._incident if is_anomaly else self._false_alarm
+        if feedback != "real" and not (event and event.is_real):
             model.remember(forecast, value, is_doubtful=is_anomaly)
         if is_anomaly:
             self._add_to_incident(forecast, value, is_real=feedback == "real")
         elif feedback == "new_normal":
             self._accept_level(forecast, value)
+        elif self._false_alarm:
+            self._go_on_excused(self._false_alarm, is_answered=bool(feedback))
         elif feedback == "false_alarm":
             self._accept_false_alarm(forecast, value)
-        elif self._false_alarm:
-            if self._false_alarm.length >= self._patience:
-                self._adopt_level(self._false_alarm)
         else:
             self._close_incident(period)
             model.learn(forecast, value)
             if drift := model.drift(period):
                 model.undo_drift()
                 forecast, is_anomaly = model.forecast(period), True
-                self._incident = _Incident(LevelShift(exp(drift)), self._patience)
+                self._incident = _Incident(LevelShift(exp(drift)), self._patience, is_drift=True)
                 self._incident.add(forecast, value)
+        was_open, self._is_open = self._is_open, is_anomaly
         if is_anomaly:
             return Verdict("anomaly", *_band(forecast, length), not was_open)
         is_guess = forecast.is_guess(value) and not feedback
@@ -172,7 +183,7 @@ class _IncidentTracker:
         edge = forecast.scale.move(same, error + copysign(forecast.width, error))
         # An outage is never more of the same.
         floor = min(same / 10, edge) if same < 0 else max(same / 10, edge)
-        wider = forecast._replace(lower=min(forecast.lower, floor), upper=max(forecast.upper, edge))
+        wider = replace(forecast, lower=min(forecast.lower, floor), upper=max(forecast.upper, edge))
         if alarm.is_hidden(forecast, value):
             return forecast
         if wider.holds(value) and (not forecast.holds(value) or alarm.explains(forecast, value)):
@@ -180,6 +191,18 @@ class _IncidentTracker:
         else:
             self._false_alarm = None
         return wider
+
+    def _go_on_excused(self, alarm: _Incident, is_answered: bool) -> None:
+        """Takes a false alarm that lasts as the new level. An outage teaches nothing, and alerts again."""
+        self._excused = alarm.length if is_answered else self._excused
+        if alarm.length < self._patience:
+            return
+        if _shift(alarm.points).ratio >= _OUTAGE:
+            self._adopt_level(alarm)
+            return
+        alarm.is_real = True
+        if alarm.length - self._excused >= self._patience:
+            self._false_alarm = None
 
     def _add_to_incident(self, forecast: Forecast, value: float, is_real: bool) -> None:
         if not self._incident:
@@ -212,8 +235,8 @@ class _IncidentTracker:
         incident, self._incident = self._incident, None
         if incident and not incident.is_real:
             outside = [(forecast, value) for forecast, value in incident.points if not forecast.holds(value)]
-            if 0 < len(outside) <= 2:
-                self._model.remember_spike(*outside[0])
+            if outside:
+                self._model.remember_spike(*max(outside, key=lambda point: point[1] - point[0].expected))
             for forecast, value in outside:
                 self._strike(forecast, value)
         for part in clean.slot:
@@ -245,6 +268,7 @@ class _IncidentTracker:
         if not forecast.holds(value):
             self._false_alarm = _Incident(_shift([(forecast, value)]), self._patience)
             self._false_alarm.add(forecast, value)
+            self._excused = 1
             self._strike(forecast, value)
 
 

@@ -1,13 +1,21 @@
 """Puts the components together into a forecast with a band, and trains them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from math import exp, hypot, log
-from typing import NamedTuple
 
 from dq_monitor.quality.forecast import components
 from dq_monitor.quality.forecast.calendars import Period, Slot
-from dq_monitor.quality.forecast.components import BandInflation, Baseline, LevelShift, Noise, Scale
+from dq_monitor.quality.forecast.components import (
+    BandInflation,
+    Baseline,
+    DriftDetector,
+    LevelShift,
+    Noise,
+    Scale,
+    clip,
+)
 from dq_monitor.quality.forecast.days_off import DaysOff
 from dq_monitor.quality.forecast.series import HYPERPARAMETERS, Grain
 
@@ -23,9 +31,14 @@ _NOTABLE = 2.5
 _EMPTY = 0.05
 # An alert up to so many widths from its forecast is marginal.
 _MARGINAL = 2.0
+# False alarms stretch a side of the band no further than this, so that a half or a double load stays out.
+_STRETCHED = 0.55
+# A value of so many times its forecast is a spike. A double load is none.
+_SPIKE = 3.0
 
 
-class Forecast(NamedTuple):
+@dataclass(slots=True)
+class Forecast:
     period: Period
     scale: Scale
     # The value of an ordinary period in this slot.
@@ -35,6 +48,8 @@ class Forecast(NamedTuple):
     expected: float
     lower: float
     upper: float
+    # The usual size of an error at this time of the week.
+    deviation: float
     # What noise alone adds to a side of the band, on the scale.
     width: float
     # Whether the calendar may explain an error, which then says little about ordinary periods.
@@ -69,10 +84,13 @@ class Model:
             ordinary = [(period.slot, value) for period, value in history]
         self.baseline, self._noise = Baseline(ordinary), Noise(spans, _with_predecessors(ordinary))
         self._monthly, self.annual = components.MonthlyEffects(), components.AnnualEffects(grain)
-        self._drift = components.DriftDetector(spans, self._noise.deviation)
+        # A short anchor sees a leak within a season's swing, and a long one sees a slower leak.
+        self._drifts = [
+            DriftDetector(spans, span, self._noise.deviation) for span in (spans.anchor, spans.noise)
+        ]
         self._spikes = components.Spikes(max(spans.noise, HYPERPARAMETERS["day"].noise))
         self._after_alerts = BandInflation(2 * spans.noise, 1.6)
-        self._after_false_alarms = BandInflation(10 * spans.noise, _MARGINAL)
+        self._after_false_alarms: BandInflation | None = None
         self._days_off = DaysOff()
         self._dipping_groups: set[int] = set()
         self._carry = self._last_error = 0.0
@@ -84,7 +102,7 @@ class Model:
             self.remember(forecast, value, is_doubtful=True)
             self.remember_spike(forecast, value)
             if not period.occasion:
-                self._follow(forecast, value)
+                self._follow(forecast, value, forecast.error(value))
         self.settle()
 
     def forecast(self, period: Period) -> Forecast:
@@ -97,7 +115,8 @@ class Model:
         if not usual and not period.is_closing:
             monthly, annual = monthly._replace(shift=0.0), annual._replace(shift=0.0)
         expected = low = high = scale.move(usual * exp(self._carry), monthly.shift + annual.shift)
-        below, above = self._widths(group, hypot(expected, scale.unit), seen)
+        deviation = self._noise.deviation_of(group)
+        below, above = self._widths(deviation, hypot(expected, scale.unit), seen)
         width = (below + above) / 2
         if self._is_hourly:
             below *= _SECOND_HOUR if -self._last_error > below / 2 else _LONE_HOUR
@@ -125,27 +144,43 @@ class Model:
         # An effect that comes again has noise of its own, which takes half a width.
         lower = scale.move(low, -max(below, monthly.below + annual.below + below / 2))
         upper = scale.move(high, max(above, monthly.above + annual.above + above / 2))
-        upper = max(upper, high + self._spikes.headroom * self._band_width)
+        if self._spikes.headroom:
+            upper = max(upper, high + self._spikes.headroom * self._band_width)
         if not self._is_signed:
             # A series that has never dipped at any time of the week needs less distance from zero.
             is_sizable = low > (10 if self._is_count else scale.unit / (1 if self._dipping_groups else 3))
             is_never_empty = is_sizable and seen > 2 and group not in self._dipping_groups
-            lower, expected = max(lower, _EMPTY * low if is_never_empty else 0.0), max(expected, 0.0)
-            upper = max(upper, expected)
+            lower = max(lower, _EMPTY * low if is_never_empty else 0.0)
+            if expected < 0:
+                expected, upper = 0.0, max(upper, 0.0)
         seasonal = annual.below + annual.above > width
         special = bool(period.lull or monthly.shift or seasonal)
         return Forecast(
-            period, scale, usual, self._carry, expected, lower, upper, width, special, seasonal, shown
+            period,
+            scale,
+            usual,
+            self._carry,
+            expected,
+            lower,
+            upper,
+            deviation,
+            width,
+            special,
+            seasonal,
+            shown,
         )
 
     def _follows_work(self, period: Period, usual: float) -> bool:
         return abs(self.baseline.at(period.day_off)) < 0.7 * abs(usual) if period.day_off else self._is_count
 
-    def _widths(self, group: int, size: float, seen: int) -> tuple[float, float]:
-        below, above = self._noise.widths(group, size if self._is_count else None)
+    def _widths(self, deviation: float, size: float, seen: int) -> tuple[float, float]:
+        below, above = self._noise.widths(deviation, size if self._is_count else None)
         factor = self._band_width * (1 + 0.5 / seen if 0 < seen < 3 else 1)
-        one, other = self._after_alerts, self._after_false_alarms
-        return below * factor * one.below * other.below, above * factor * one.above * other.above
+        below, above = below * factor * self._after_alerts.below, above * factor * self._after_alerts.above
+        if not (stretch := self._after_false_alarms):
+            return below, above
+        most = _STRETCHED * self._band_width
+        return max(below, min(below * stretch.below, most)), max(above, min(above * stretch.above, most))
 
     def observe(self, value: float) -> None:
         """Moves on by one point. Call it for every point, whether that is an anomaly or not."""
@@ -167,38 +202,42 @@ class Model:
             if period.is_closing or ((usual or value) and not period.lull):
                 self._monthly.remember(period, residual, notable)
 
-    def remember_spike(self, forecast: Forecast, value: float) -> None:
-        scale = forecast.scale
-        is_high = abs(forecast.expected) < scale.unit and forecast.error(value) > 0.7 * forecast.width
-        if is_high and not forecast.is_special and (scale.is_void or forecast.excess(value) < _MARGINAL):
+    def remember_spike(self, forecast: Forecast, value: float) -> bool:
+        """Tells whether the point is a spike, and if so keeps its height."""
+        is_high = value > _SPIKE * forecast.expected >= 0 and forecast.error(value) > 0.7 * forecast.width
+        if is_spike := is_high and not forecast.is_special:
             self._spikes.remember(value - forecast.expected)
+        return is_spike
 
     def learn(self, forecast: Forecast, value: float) -> None:
         """Trains on a point that is no anomaly."""
         slot, scale, usual = forecast.period.slot, forecast.scale, forecast.usual
-        self.remember_spike(forecast, value)
-        if forecast.period.occasion:
+        is_spike = self.remember_spike(forecast, value)
+        if forecast.period.occasion or (is_spike and slot[0] not in self.baseline.seen):
             return
         # Neither a new slot nor an idle weekend says anything about the noise or the level.
         if slot[0] not in self.baseline.seen or not (value or usual):
             self.baseline.learn(slot, value)
         elif not scale.is_void:
+            error = forecast.error(value)
             if not forecast.is_special:
-                self._learn_noise(forecast, value)
-                error = self._noise.clip(scale.distance(usual, value))
-                self.baseline.learn(slot, scale.move(usual, error) - usual)
-            error = self._follow(forecast, value)
-            self._drift.follow(self.baseline.level, 0.0 if forecast.is_special else error)
+                self.baseline.learn(slot, self._learn_noise(forecast, error))
+            error = self._follow(forecast, value, error)
+            log_value = log(self.baseline.level) + (0.0 if forecast.is_special else error)
+            for drift in self._drifts:
+                drift.follow(log_value)
             self._after_alerts.fade()
-            self._after_false_alarms.fade()
+            if self._after_false_alarms:
+                self._after_false_alarms.fade()
 
-    def _learn_noise(self, forecast: Forecast, value: float) -> None:
-        expected, level = forecast.expected, self.baseline.level
-        error = self._noise.clip(forecast.error(value))
+    def _learn_noise(self, forecast: Forecast, error: float) -> float:
+        """Returns the error as a plain difference, clipped."""
+        expected, level, error = forecast.expected, self.baseline.level, clip(error, forecast.deviation)
         miss = forecast.scale.move(expected, error) - expected
         self._noise.learn(forecast.period.slot[0], error, miss / level, expected / level)
+        return miss
 
-    def _follow(self, forecast: Forecast, value: float) -> float:
+    def _follow(self, forecast: Forecast, value: float, error: float) -> float:
         """Moves the level and the carry towards a value, and returns the level's error."""
         if abs(value) < 2 * _EMPTY * abs(forecast.expected):
             self._dipping_groups.add(forecast.period.slot[0])
@@ -206,20 +245,23 @@ class Model:
         trust = 0.0 if forecast.is_seasonal else 0.3 if forecast.is_special else 1.0
         # A forecast of zero tells nothing of the level. Far from zero, the leverage is 1 or -1.
         leverage = forecast.expected / hypot(forecast.expected, forecast.scale.unit)
-        error = forecast.carry + trust * leverage * self._noise.clip(forecast.error(value))
-        self.baseline.level *= exp(error / self.spans.level)
-        self._carry, self._last_error = _CARRY * error, 0.0 if forecast.is_special else forecast.error(value)
-        return error
+        off = forecast.carry + trust * leverage * clip(error, forecast.deviation)
+        self.baseline.level *= exp(off / self.spans.level)
+        self._carry, self._last_error = _CARRY * off, 0.0 if forecast.is_special else error
+        return off
 
     def note_alert(self, forecast: Forecast, value: float) -> None:
         """Widens the band after a marginal alert, which is how a band finds out that it is too narrow."""
         if value and forecast.excess(value) < _MARGINAL:
-            self._learn_noise(forecast, value)
+            self._learn_noise(forecast, forecast.error(value))
             self._after_alerts.widen(1.2, value > forecast.expected)
 
     def note_false_alarm(self, forecast: Forecast, value: float) -> None:
         """Learns from a false alarm, and stretches the band over it unless that would blind it."""
         if 1 < (excess := forecast.excess(value)) < _MARGINAL:
+            self._after_false_alarms = self._after_false_alarms or BandInflation(
+                20 * self.spans.noise, _MARGINAL
+            )
             self._after_false_alarms.widen(1.25 * excess, value > forecast.expected)
         self.learn(forecast, value)
         self.settle()
@@ -237,15 +279,20 @@ class Model:
 
     def drift(self, period: Period) -> float:
         """Returns how far the series has drifted on the log scale if that is too far, and otherwise 0."""
-        return self._drift.excessive_gap(self._band_width, self.annual.effect(period))
+        season = self.annual.effect(period)
+        for drift in self._drifts:
+            if drift.is_excessive(self._band_width, season):
+                return drift.gap
+        return 0.0
 
     def undo_drift(self) -> None:
-        self.baseline.level = exp(self._drift.log_level)
+        self.baseline.level = exp(max(self._drifts, key=lambda drift: abs(drift.gap)).anchor)
         self.rebase(self.baseline)
 
     def settle(self) -> None:
         """Takes the level as it is now to be the right one, from which any drift is measured."""
-        self._drift.log_level, self._drift.gap = log(self.baseline.level), 0.0
+        for drift in self._drifts:
+            drift.anchor, drift.gap = log(self.baseline.level), 0.0
 
     def rebase(self, baseline: Baseline) -> None:
         self.baseline, self._carry = baseline, 0.0
@@ -267,6 +314,8 @@ class Model:
             errors = [(shift.of(f.expected) / level, (v - shift.of(f.expected)) / level) for f, v in points]
             pairs = [(new + (now - last) / 2, new) for (_, last), (new, now) in pairwise(errors)]
             self._noise.widen_to(pairs)
+        for drift in self._drifts:
+            drift.restart(self._noise.deviation)
 
 
 def _with_predecessors(history: Sequence[tuple[Slot, float]]) -> list[tuple[float, float]]:

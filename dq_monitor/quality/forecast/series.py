@@ -32,15 +32,20 @@ class Hyperparameters(NamedTuple):
 
     learning: int  # The points before the first verdict.
     level: int  # The span that the level averages over.
-    noise: int  # The span that the noise and the drift average over.
+    noise: int  # The span that the noise averages over.
     patience: int  # The length at which an incident is taken as the new level.
     deviations: float  # The distance from the forecast to the edge of the band.
+    own_noise: float  # From 0 to 1: how far a time of the week goes by its own noise, and not the series'.
+    recent: float  # The short span whose mean is watched for a drift.
+    anchor: float  # The longer span that it is compared with, beside that of the noise.
+    gaps: float  # The gap between the two that is a drift, in usual gaps.
 
 
+# benchmarks/tuning.py chooses the last five of each.
 HYPERPARAMETERS: dict[Grain, Hyperparameters] = {
-    "hour": Hyperparameters(learning=72, level=24, noise=168, patience=48, deviations=5),
-    "day": Hyperparameters(learning=21, level=7, noise=60, patience=10, deviations=4),
-    "week": Hyperparameters(learning=8, level=3, noise=26, patience=5, deviations=4),
+    "hour": Hyperparameters(72, 24, 168, 48, deviations=5, own_noise=0.75, recent=13, anchor=100, gaps=3.8),
+    "day": Hyperparameters(21, 7, 60, 10, deviations=4, own_noise=0.5, recent=3, anchor=18, gaps=4.2),
+    "week": Hyperparameters(8, 3, 26, 5, deviations=4, own_noise=0.5, recent=1.2, anchor=10, gaps=4.2),
 }
 # An incident that a person confirmed stays open this many times as long.
 EXTRA_PATIENCE = 3

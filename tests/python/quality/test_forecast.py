@@ -176,6 +176,11 @@ def test_an_idle_weekend_says_nothing_of_fridays_incident(country, factor):
     assert statuses(points, A_FRIDAY, 4, country=country) == ["anomaly", "undecided", "undecided", "normal"]
 
 
+def test_a_trickle_does_not_keep_an_incident_open_until_the_next_peak():
+    points = times(series(lambda t: 20 if t.weekday() else 5000), 0.5, A_MONDAY)
+    assert statuses(points, A_MONDAY, 6) == ["anomaly", *["undecided"] * 4, "normal"]
+
+
 def test_idle_hours_do_not_make_an_incident_the_new_level():
     points, last = series(office, 24 * 42, "hour"), 24 * 32 + 17
     verdicts = judge(times(points, 0.5, last), "hour", "DE")
@@ -342,6 +347,37 @@ def test_a_slow_drift_is_caught_before_a_static_threshold_is(seed):
     assert A_MONDAY < alerts(drifting)[0] < static
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steady_gauge_that_shifts_inside_its_band_alerts_once(seed):
+    points, first = series(43.5, 24 * 21, "hour", noise=0.015, seed=seed), 24 * 15
+    [alert] = alerts(times(points, 0.88, first, 999), "hour")
+    assert first <= alert < first + 24
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_flat_series_with_rare_bursts_does_not_storm(seed):
+    random, points = Random(seed), series(0.1, 24 * 28, "hour", noise=0.02, seed=seed)
+    for first in random.sample(range(len(points)), 40):
+        points = times(points, random.uniform(50, 300), first) if points[first].value < 1 else points
+    assert len(alerts(points, "hour")) <= 10
+
+
+def test_double_loads_are_no_bursts():
+    points, days = series(1000), [A_TUESDAY + 9 * n for n in range(5)]
+    for day in days:
+        points = times(points, 2, day)
+    assert alerts(points) == days
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_collapse_that_slides_on_and_slowly_recovers_alerts_at_most_twice(seed):
+    def share(days):
+        return 1 if days < 0 else max(0.6 * 0.94**days, min(0.08 * 1.01**days, 1))
+
+    points = series(lambda t: weekdays(t) * share((t - MONDAY).days - A_MONDAY), 340, seed=seed)
+    assert 1 <= len(alerts(points)) <= 2
+
+
 def test_steady_growth_is_no_drift():
     assert alerts(series(lambda t: 100 * 1.004 ** (t - MONDAY).days, 800)) == []
 
@@ -448,6 +484,26 @@ def test_an_excused_event_may_grow_but_not_into_an_outage():
     storm = times(series(1000), 0.6, A_TUESDAY, feedback="false_alarm")
     assert alerts(times(storm, 0.35, A_TUESDAY + 1)) == []
     assert alerts(times(storm, 0, A_TUESDAY + 1)) == [A_TUESDAY + 1]
+
+
+@pytest.mark.parametrize("mean", [1000, weekdays, postings])
+@pytest.mark.parametrize("answered", [1, 95])
+def test_an_excused_outage_teaches_no_zeros(mean, answered):
+    points, back = series(mean, 400), A_TUESDAY + 98
+    broken = times(points, 0, A_TUESDAY, 98)
+    for n in working(points, A_TUESDAY, answered):
+        broken[n] = broken[n]._replace(feedback="false_alarm")
+    verdicts = judge(broken, "day", "DE")
+    assert alerts(broken, country="DE") == ([working(points, A_TUESDAY, 30)[11]] if answered == 1 else [])
+    assert verdicts[back].expected == pytest.approx(points[back].value, rel=0.15)
+    assert back + 7 in alerts(times(broken, 0.5, back + 7), country="DE")
+
+
+def test_many_false_alarms_do_not_excuse_a_half_or_double_load():
+    points = series(1000, 330)
+    for n, factor in enumerate([0.72, 1.4, 0.6, 1.7, 0.5, 2]):
+        points = times(points, factor, A_TUESDAY + 21 * n, feedback="false_alarm" if n < 4 else None)
+    assert alerts(points) == [A_TUESDAY + 84, A_TUESDAY + 105]
 
 
 def test_an_excused_level_that_lasts_is_adopted_in_silence():
