@@ -66,7 +66,7 @@ def _readings(clone: Path, source: Source) -> Iterator[tuple[datetime, float, bo
         for row in csv.DictReader(line for line in lines if line and not line.startswith("#")):
             stamp, cell, form = row[source["time"]], row[source["column"]], source["time_format"]
             if stamp and cell not in ("", "NA"):
-                time = datetime.strptime(stamp, form) if form else datetime.fromisoformat(stamp)
+                time = datetime.strptime(stamp, form) if form else datetime.fromisoformat(stamp)  # noqa: DTZ007
                 yield time.replace(tzinfo=None), float(cell.replace(",", "")), row.get(source["label"]) == "1"
 
 

@@ -32,7 +32,8 @@ class Period(NamedTuple):
     occasion: Occasion | None
     # The share of the usual work that may be missing, as people take days off.
     lull: float
-    # It is equal for periods that play the same part in their months, such as the last workday.
+    # It is equal for periods that play the same part in their months, such as the last workday. Most weeks
+    # play none.
     place_in_month: tuple[int, ...]
     is_closing: bool
     is_weekend: bool = False

@@ -199,7 +199,7 @@ class Model:
             notable = max(_NOTABLE * self._noise.deviation, 0.02)
             if abs(unexplained := residual - self._monthly.effect(period).shift) > notable:
                 self.annual.remember(period, unexplained, is_doubtful)
-            if period.is_closing or ((usual or value) and not period.lull):
+            if period.is_closing or (period.place_in_month and (usual or value) and not period.lull):
                 self._monthly.remember(period, residual, notable)
 
     def remember_spike(self, forecast: Forecast, value: float) -> bool:

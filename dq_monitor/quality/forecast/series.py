@@ -43,9 +43,9 @@ class Hyperparameters(NamedTuple):
 
 # benchmarks/tuning.py chooses the last five of each.
 HYPERPARAMETERS: dict[Grain, Hyperparameters] = {
-    "hour": Hyperparameters(72, 24, 168, 48, deviations=5, own_noise=0.75, recent=13, anchor=100, gaps=3.8),
-    "day": Hyperparameters(21, 7, 60, 10, deviations=4, own_noise=0.5, recent=3, anchor=18, gaps=4.2),
-    "week": Hyperparameters(8, 3, 26, 5, deviations=4, own_noise=0.5, recent=1.2, anchor=10, gaps=4.2),
+    "hour": Hyperparameters(72, 24, 168, 48, deviations=5, own_noise=0.75, recent=14, anchor=100, gaps=4),
+    "day": Hyperparameters(21, 7, 60, 10, deviations=4, own_noise=0.5, recent=4, anchor=18, gaps=4.5),
+    "week": Hyperparameters(8, 3, 26, 5, deviations=4.5, own_noise=0.5, recent=1.2, anchor=8, gaps=4),
 }
 # An incident that a person confirmed stays open this many times as long.
 EXTRA_PATIENCE = 3

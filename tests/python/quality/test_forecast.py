@@ -316,6 +316,11 @@ def test_a_long_outage_outlasts_a_stray_load_and_ends_when_the_rows_are_back(day
     assert held(broken) == list(range(A_TUESDAY, A_TUESDAY + days))
 
 
+@pytest.mark.parametrize("first", range(30, 34))
+def test_weeks_of_half_loads_are_no_monthly_pattern(first):
+    assert held(times(series(1000, 46, "week"), 0.5, first, 99), "week") == list(range(first, first + 5))
+
+
 def test_a_return_to_the_old_level_is_no_incident():
     assert alerts(times(series(postings), 2.2, A_TUESDAY, 20), country="DE") == [A_TUESDAY]
 
