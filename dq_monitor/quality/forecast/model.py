@@ -31,8 +31,6 @@ _NOTABLE = 2.5
 _EMPTY = 0.05
 # An alert up to so many widths from its forecast is marginal.
 _MARGINAL = 2.0
-# False alarms stretch a side of the band no further than this, so that a half or a double load stays out.
-_STRETCHED = 0.55
 # A value of so many times its forecast is a spike. A double load is none.
 _SPIKE = 3.0
 
@@ -90,7 +88,7 @@ class Model:
         ]
         self._spikes = components.Spikes(max(spans.noise, HYPERPARAMETERS["day"].noise))
         self._after_alerts = BandInflation(2 * spans.noise, 1.6)
-        self._after_false_alarms: BandInflation | None = None
+        self._after_false_alarms = BandInflation(10 * spans.noise, _MARGINAL)
         self._days_off = DaysOff()
         self._dipping_groups: set[int] = set()
         self._carry = self._last_error = 0.0
@@ -176,11 +174,8 @@ class Model:
     def _widths(self, deviation: float, size: float, seen: int) -> tuple[float, float]:
         below, above = self._noise.widths(deviation, size if self._is_count else None)
         factor = self._band_width * (1 + 0.5 / seen if 0 < seen < 3 else 1)
-        below, above = below * factor * self._after_alerts.below, above * factor * self._after_alerts.above
-        if not (stretch := self._after_false_alarms):
-            return below, above
-        most = _STRETCHED * self._band_width
-        return max(below, min(below * stretch.below, most)), max(above, min(above * stretch.above, most))
+        one, other = self._after_alerts, self._after_false_alarms
+        return below * factor * one.below * other.below, above * factor * one.above * other.above
 
     def observe(self, value: float) -> None:
         """Moves on by one point. Call it for every point, whether that is an anomaly or not."""
@@ -227,8 +222,7 @@ class Model:
             for drift in self._drifts:
                 drift.follow(log_value)
             self._after_alerts.fade()
-            if self._after_false_alarms:
-                self._after_false_alarms.fade()
+            self._after_false_alarms.fade()
 
     def _learn_noise(self, forecast: Forecast, error: float) -> float:
         """Returns the error as a plain difference, clipped."""
@@ -259,9 +253,6 @@ class Model:
     def note_false_alarm(self, forecast: Forecast, value: float) -> None:
         """Learns from a false alarm, and stretches the band over it unless that would blind it."""
         if 1 < (excess := forecast.excess(value)) < _MARGINAL:
-            self._after_false_alarms = self._after_false_alarms or BandInflation(
-                20 * self.spans.noise, _MARGINAL
-            )
             self._after_false_alarms.widen(1.25 * excess, value > forecast.expected)
         self.learn(forecast, value)
         self.settle()
