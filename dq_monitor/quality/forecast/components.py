@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from copy import copy
-from math import asinh, log, pi, sinh, sqrt
+from math import asinh, log, pi, pow, sinh, sqrt
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -202,7 +202,7 @@ class Noise:
         return Scale(level * max(5 * self._miss, self._size / 50))
 
     def deviation_of(self, group: int) -> float:
-        return self.deviation * self._group_shares.get(group, 1.0) ** self._own
+        return self.deviation * pow(self._group_shares.get(group, 1.0), self._own)
 
     def widths(self, deviation: float, count: float | None) -> tuple[float, float]:
         """Returns the band's width below and above. `count` is the forecast, if the series counts things."""
