@@ -159,11 +159,12 @@ class History:
             rows = [shared | vars(record) for record in records[start : start + _BATCH_ROWS]]
             self.warehouse.append(self.relations[type(records[0])], rows)
 
-    def remove(self, kind: type, condition: str) -> None:
-        """Removes the rows that meet the condition."""
+    def remove(self, kind: type, condition: str, *, has_expired: bool = False) -> None:
+        """Removes the rows that meet the condition. `stored_lives` itself follows those that have expired."""
         parts = {"table": self.table(kind), "met": Sql(condition)}
         if self.query("select 1 from $table where ($met) limit 1", **parts):
-            self._replace(kind, self.sql("select * from $table where not coalesce($met, false)", **parts))
+            kept = self.sql("select * from $table where not coalesce($met, false)", **parts)
+            self._replace(kind, kept, keeps_lives=has_expired)
 
     def update(self, kind: type, changes: Mapping[str, str], condition: str, joined: str = "") -> None:
         """Changes the rows that meet the condition. The SQL in `changes` may read a `joined` table."""
@@ -173,9 +174,10 @@ class History:
         rows = Sql(f"{self.table(kind)} as stored {joined}")
         self._replace(kind, self.sql("select $outputs from $rows", outputs=outputs.values(), rows=rows))
 
-    def _replace(self, kind: type, select: str) -> None:
+    def _replace(self, kind: type, select: str, *, keeps_lives: bool = False) -> None:
         """Writes the table anew. That is the only way a stored row changes, so a kill leaves it as it was."""
-        if kind in _BEHIND_LIVES and any(self.warehouse.ownership([self.stored_lives]).values()):
+        outdates_lives = kind in _BEHIND_LIVES and not keeps_lives
+        if outdates_lives and any(self.warehouse.ownership([self.stored_lives]).values()):
             self.warehouse.execute(self.sql("truncate table $lives", lives=self.stored_lives))
         self.warehouse.create_from(self.relations[kind], select, "run_date", next(iter(columns_of(kind))))
 

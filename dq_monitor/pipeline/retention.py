@@ -29,7 +29,7 @@ def delete_old_rows(context: RunContext) -> None:
         # DM must learn of it first, or it would take the next date's rows for new ones.
         history.add([Expiry(scan, "rows", datetime.now(UTC)) for scans in due.values() for scan in scans])
         for kind, column in _ROW_TABLES.items():
-            history.remove(kind, f"{column} < {context.warehouse.dialect.literal(first_kept)}")
+            history.remove(kind, history.sql(f"{column} < $day", day=first_kept), has_expired=True)
         context.notes += [f"The failing rows of the dates before {first_kept} are deleted."] if due else []
 
 

@@ -1,62 +1,16 @@
 -- It is as long as all stored rows together, so a run adds only its own dates. See macros/dm/incremental.sql.
--- dq empties it whenever it rewrites the failing rows, since their ids may have been masked or have expired.
+-- dq empties it when it masks stored rows or removes a date.
 {{ config(
     schema=var('dq_schema_prefix', '') ~ 'DQ_HISTORY',
     materialized='incremental',
-    pre_hook='{{ dq_core.dq_delete_dates_to_build() }}',
+    pre_hook=['{{ dq_core.dq_delete_dates_to_build() }}', '{{ dq_core.dq_shorten_lives() }}'],
     cluster_by=['date_key'],
 ) }}
 
 {% set first_date = dq_core.dq_first_date_to_build().isoformat() %}
 {% set first_date_key = first_date | replace('-', '') | int %}
 
-with attempted as (
-    select
-        date_key,
-        quality_rule_key,
-        attempt_id,
-        rows_gone,
-        case when result_date_key = date_key then score end as score,
-        case when result_date_key = date_key then row_key_columns end as row_key_columns,
-        rows_stored = rows_failed and sample_percent is null and window_days is null as lists_all_rows
-    from {{ ref('FACT_standing_result') }}
-    where latest_status != 'not_run' and scanner is distinct from 'external'
-),
-
-results as (
-    select
-        *,
-        -- Only a scan that saw every row and kept every failure can show that a row is fixed.
-        score is not null and row_key_columns is not null and lists_all_rows as is_whole,
-        -- A result in error has no key. It interrupts the lives of the rows before it.
-        last_value(row_key_columns ignore nulls)
-            over (partition by quality_rule_key order by date_key)
-            as key_in_force
-    from attempted
-),
-
-scans as (
-    select
-        date_key,
-        quality_rule_key,
-        attempt_id,
-        key_in_force,
-        lead(date_key) over rule_history as next_date_key,
-        first_value(case when is_whole then date_key end ignore nulls) over (
-            rule_history rows between 1 following and unbounded following
-        ) as next_whole_date_key,
-        -- After a cap, a sample or a window, a row that was not listed may have been failing all the same.
-        coalesce(
-            last_value(case when score is not null then is_whole end ignore nulls) over (
-                rule_history rows between unbounded preceding and 1 preceding
-            ),
-            true
-        ) as follows_whole_scan,
-        row_key_columns
-    from results
-    where key_in_force is not null
-    window rule_history as (partition by quality_rule_key, key_in_force order by date_key)
-),
+with {{ dq_core.dq_scans_of_lives() }},
 
 -- The copies of a duplicated key share one life.
 listed as (

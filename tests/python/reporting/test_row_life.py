@@ -127,7 +127,7 @@ def test_a_backfill_rewrites_the_lives_and_calls_no_row_fixed_that_was_not_looke
 
 
 def test_lives_that_are_extended_run_by_run_equal_those_built_at_once(empty):
-    random, everything = Random(7), "from DQ_HISTORY.row_lives order by all"
+    random, everything = Random(7), "from DQ_HISTORY.stored_lives order by all"
     declarations = [{}, {}, {}, {"sample": 99.9999}, {"show": "absent"}, {"row_key": ["id"]}]
     broken = {"broken": ("a", {"show": "absent"})}
 
@@ -144,7 +144,7 @@ def test_lives_that_are_extended_run_by_run_equal_those_built_at_once(empty):
         empty.sql("drop table DQ_HISTORY.stored_lives")
         empty.run("--from", "model", "--to", "model")
         assert extended == empty.sql(everything)
-        assert {row[3] for row in extended} == {"new", "persisting", "fixed", "unknown"}
+        assert {row[3] for row in extended} == {None, "new", "persisting", "fixed", "unknown"}
 
     for day in (1, 3, 4, 2, 5, 5):
         extend(day)
@@ -155,6 +155,15 @@ def test_lives_that_are_extended_run_by_run_equal_those_built_at_once(empty):
     extend(8, marked=True)
     assert_equals_a_rebuild()
     assert all(len(row_id) == 32 for row_id in lives(empty, "marked")[1])
+
+    # The first three dates expire, and then one more with each run.
+    empty.write("dq.yml", "failing_rows_retention_days: 5")
+    empty.sql("update DQ_HISTORY.stored_lives set waiver_reason = 'kept' where date_key = 20260308")
+    for day in (9, 10):
+        extend(day, marked=True)
+    assert empty.sql("select min(date_key), min(waiver_reason) from DM.FACT_row_life") == [(20260305, "kept")]
+    empty.sql("update DQ_HISTORY.stored_lives set waiver_reason = null")
+    assert_equals_a_rebuild()
 
 
 def test_waived_rows_stay_counted_until_the_waiver_ends(empty):
