@@ -6,16 +6,16 @@ rich is imported late, so that `dq --help` stays quick.
 import json
 import sys
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from dq_monitor.common.csv_text import write_csv
+from dq_monitor.common.progress import Count, watched
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
-
-T = TypeVar("T")
 
 
 def _console(*, stderr: bool = False) -> "Console":
@@ -33,44 +33,38 @@ def note(*lines: object) -> None:
 
 
 class Progress:
-    """A run's `call` that shows a spinner with the current work. `log_steps` prints each step's time."""
+    """A run's `call` that shows the current work on a terminal. `log_steps` prints each step's time."""
 
     def __init__(self, *, log_steps: bool = False) -> None:
         self._log_steps = log_steps
-        self._status = _console(stderr=True).status("")
         self._open: list[str] = []
+        self._counts: list[Count] = []
 
     def __call__(self, name: str, work: Callable[[], Any]) -> Any:
-        started = time.monotonic()
+        started, is_outermost = time.monotonic(), not self._open
         self._open.append(name)
-        self._show()
-        self._status.start()
         try:
-            result = work()
+            # rich would also take a log for a terminal, if FORCE_COLOR is set.
+            is_shown = is_outermost and sys.stderr.isatty()
+            with watched(self._counts), _console(stderr=True).status(self) if is_shown else nullcontext():
+                result = work()
         finally:
             self._open.pop()
-            if not self._open:
-                self._status.stop()
-        if self._log_steps and not self._open:
+        if self._log_steps and is_outermost:
             note(f"{name:<8}{time.monotonic() - started:6.1f} s")
         return result
 
-    def track(self, items: Collection[T], activity: str) -> Iterator[T]:
-        """Yields the items, and shows a bar of how many are done beside the spinner."""
+    def __rich__(self) -> "RenderableType":
+        """Returns the work's name, and a bar for each activity with several pieces. rich's thread asks."""
         from rich.progress_bar import ProgressBar
-
-        for done, item in enumerate(items):
-            self._show(activity, ProgressBar(len(items), done, width=30), f"{done:,} of {len(items):,}")
-            yield item
-        self._show()
-
-    def _show(self, *details: "RenderableType") -> None:
         from rich.table import Table
-        from rich.text import Text
 
-        line = Table.grid(padding=(0, 1))
-        line.add_row(Text(": ".join(self._open)), *details)
-        self._status.update(line)
+        lines = Table.grid(padding=(0, 1))
+        lines.add_row(": ".join(self._open))
+        for count in (count for count in list(self._counts) if count.total > 1):
+            done, total = min(count.done, count.total), count.total
+            lines.add_row(count.activity, ProgressBar(total, done, width=30), f"{done:,} of {total:,}")
+        return lines
 
 
 def print_json(contents: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from dq_monitor.common.progress import track
 from dq_monitor.history import History, OpenAttempt
 from dq_monitor.history.records import FailingRow, Load, Metric, Result, RuleDefinition
 from dq_monitor.privacy.policy import error_text, reads_sensitive
@@ -64,7 +65,8 @@ def evaluate(
     outcomes = evaluate_all(scan, [rule for rule in rules if not isinstance(rule.shape, Series)])
     metrics: list[Metric] = []
     failing: list[FailingRow] = []
-    for number, monitored in enumerate(monitor_runner(scan, country).evaluate(series), start=1):
+    judged = track(monitor_runner(scan, country).evaluate(series), "Monitoring", len(series))
+    for number, monitored in enumerate(judged, start=1):
         is_error = monitored.result.status == "error"
         outcomes.append(
             Outcome(monitored.result, is_error, may_quote_data=is_error, monitor_rows=monitored.failing)

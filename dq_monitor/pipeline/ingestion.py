@@ -61,7 +61,7 @@ class Ingestion:
 
     def _try_all(self, tables: Sequence[Table]) -> list[RunError]:
         try:
-            return list(filter(None, side_by_side(self._context.warehouse, self._try, tables)))
+            return list(filter(None, side_by_side(self._context.warehouse, self._try, tables, "Loading")))
         finally:
             with suppress(OSError):
                 self._spool_dir.rmdir()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dq_monitor.common.errors import DqError, RunError, cause_of, listed
+from dq_monitor.common.progress import track
 from dq_monitor.pipeline.open_run import OpenRun
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request
@@ -16,7 +17,7 @@ from dq_monitor.project import Project
 from dq_monitor.project.project import selection_of
 
 _GRAIN_WAIT_MINUTES = 120
-# Does a named piece of work and returns its result. The command line shows it with a spinner.
+# Does a named piece of work and returns its result. The command line shows its progress.
 Call = Callable[[str, Callable[[], Any]], Any]
 
 
@@ -97,7 +98,7 @@ def _do_all(run: OpenRun, call: Call) -> RunReport:
 
 
 def _do_step(run: OpenRun, step: str, call: Call) -> None:
-    for tables in run.table_groups if step == "ingest" else ():
+    for tables in track(run.table_groups if step == "ingest" else [], "Loading"):
         with suppress(RunError):
             call(f"load {listed(tables, 1)}", partial(run.load, *tables))
     if step == "scan" and run.uses_dataplex:

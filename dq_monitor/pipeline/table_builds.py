@@ -93,7 +93,7 @@ class _Builder:
         self._plans |= {table_id: plan for table_id, plan in plans.items() if not isinstance(plan, str)}
         self.errors |= {table.id: plan for table in tables if isinstance(plan := plans[table.id], str)}
         planned = [self._plans[table.id] for table in tables if table.id not in self.errors]
-        matched = side_by_side(self._warehouse, self._match, planned)
+        matched = side_by_side(self._warehouse, self._match, planned, "Matching values")
         self.errors |= {
             p.table.id: why for p, why in zip(planned, matched, strict=True) if isinstance(why, str)
         }

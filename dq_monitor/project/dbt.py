@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, contextmanager, suppress
 from copy import deepcopy
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
 from dbt.cli.main import dbtRunner
 
 from dq_monitor.common.errors import ConfigError, DqError, RunError
+from dq_monitor.common.progress import Count, counting, track
 from dq_monitor.project import dbt_internals
 from dq_monitor.project.cache import Inputs, Parsed
 from dq_monitor.project.dbt_errors import explained
@@ -130,9 +131,12 @@ class Dbt:
         )
         return {json.loads(line)["unique_id"] for line in lines}
 
-    def build(self, selection: str) -> dict[str, str | None]:
+    def build(self, tables: Sequence[Table]) -> dict[str, str | None]:
         """Builds models and seeds, and runs no test. Returns each one's error, or None if it has none."""
-        results = self._run("build", "--select", selection, "--resource-type=model", "--resource-type=seed")
+        # dbt splits a selection at spaces, so a wildcard stands in for a space in a folder's name.
+        selection = " ".join(f"fqn:{'.'.join(t.fqn).replace(' ', '?')}" for t in tables)
+        command = ["build", "--select", selection, "--resource-type=model", "--resource-type=seed"]
+        results = self._run(command, "Building", len(tables))
         # A skipped model needs no error of its own, since it lies below one that failed.
         return {r.node.unique_id: _cause(r.message) if r.status == "error" else None for r in results}
 
@@ -178,7 +182,8 @@ class Dbt:
         others = {key: node for key, node in nodes.items() if node.resource_type not in ("test", "operation")}
         self._manifest.nodes = others | chosen
         try:
-            results = self._run("test", "--select=resource_type:test", "--indirect-selection=empty")
+            command = ["test", "--select=resource_type:test", "--indirect-selection=empty"]
+            results = self._run(command, "Testing with dbt", len(chosen))
         finally:
             self._manifest.nodes = nodes
         return {
@@ -186,9 +191,9 @@ class Dbt:
             for r in results
         }
 
-    def compile(self, node_ids: Iterable[str], *, offline: bool = False) -> dict[str, Compiled]:
+    def compile(self, node_ids: Sequence[str], *, offline: bool = False) -> dict[str, Compiled]:
         with self._compiler(offline=offline) as compiler:
-            return {node_id: compiler.compile(node_id) for node_id in node_ids}
+            return {node_id: compiler.compile(node_id) for node_id in track(node_ids, "Compiling")}
 
     def as_compiled(self, sqls: Mapping[str, str]) -> dict[str, Compiled]:
         """Renders only the arguments of tests that dbt has run, and takes their SQL as given."""
@@ -202,7 +207,7 @@ class Dbt:
     def _render_models(self, node_ids: list[str]) -> dict[str, list[str | None]]:
         # It stays offline, since their tables may not exist yet, and a run may hold the database.
         with self._compiler(offline=True) as compiler:
-            return {node_id: compiler.render_model(node_id) for node_id in node_ids}
+            return {node_id: compiler.render_model(node_id) for node_id in track(node_ids, "Compiling")}
 
     @contextmanager
     def _compiler(self, *, offline: bool) -> Iterator["NodeCompiler"]:
@@ -235,15 +240,18 @@ class Dbt:
         variables |= {"DBT_INDIRECT_SELECTION", "DBT_ENGINE_INDIRECT_SELECTION"}
         return Inputs(*(tuple(sorted(map(str, found))) for found in (paths, folders, variables)))
 
-    def _run(self, *command: str) -> Any:
+    def _run(self, command: list[str], activity: str, node_count: int) -> Any:
         """Invokes a command that gives a result for each node."""
-        results = self._invoke(*command, callbacks=[self._on_event])
+        with counting(activity, node_count) as count:
+            results = self._invoke(*command, callbacks=[partial(self._on_event, count)])
         for result in results:
             # dbt may connect anew for each node, and then reports a locked database as that node's error.
             self._target.raise_if_locked(result.message or "")
         return results
 
-    def _on_event(self, event: Any) -> None:
+    def _on_event(self, count: Count, event: Any) -> None:
+        if event.info.name == "NodeFinished":
+            count.advance()
         # Below these levels, dbt logs each statement, and a macro may have put values into one.
         if (level := _LOG_LEVELS.get(event.info.level)) and event.info.msg.strip():
             node_id = getattr(getattr(event.data, "node_info", None), "unique_id", None)

@@ -87,8 +87,7 @@ class DbtProject:
 
     def build(self, tables: Iterable[Table]) -> dict[str, str | None]:
         """Builds models and seeds. Returns each one's error by its id, or None if it has none."""
-        # dbt splits a selection at spaces, so a wildcard stands in for a space in a folder's name.
-        return self._dbt.build(" ".join(f"fqn:{'.'.join(t.fqn).replace(' ', '?')}" for t in tables))
+        return self._dbt.build(list(tables))
 
     def select_nodes(self, selection: str | None) -> set[str]:
         """Returns the ids of the nodes that a selection in dbt's syntax names. An empty one names none."""

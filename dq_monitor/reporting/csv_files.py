@@ -32,10 +32,11 @@ def export_csv_files(
     if failing := [stored for stored in results.values() if stored.result.rows_stored]:
         followed = read_rules_with_row_history(dm, day, failing)
         all_rows = read_failing_rows(dm, day, failing, with_row_history=bool(followed))
-        destination.put_all(
+        files = (
             (paths[key], partial(_write, results[key].result, rows, with_life=key in followed))
             for key, rows in groupby(all_rows, attrgetter("rule_key"))
         )
+        destination.put_all(files, len(failing))
     return {stored.rule.rule_key: paths[stored.rule.rule_key] for stored in failing}
 
 

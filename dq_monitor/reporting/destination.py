@@ -18,6 +18,7 @@ from zipfile import BadZipFile, ZipFile
 
 from dq_monitor.common.errors import RunError
 from dq_monitor.common.files import atomic_path, remove
+from dq_monitor.common.progress import track
 from dq_monitor.history import History
 from dq_monitor.project import Project
 from dq_monitor.reporting.reader import read_export_times
@@ -62,8 +63,8 @@ class Destination(ABC):
             self._failed[str(error)].append(path)
         return self.urls.get(path)
 
-    def put_all(self, files: Iterable[tuple[Path, Writer]]) -> None:
-        for path, write in files:
+    def put_all(self, files: Iterable[tuple[Path, Writer]], count: int) -> None:
+        for path, write in track(files, "Writing files", count):
             if not self.put(path, write) and self.is_down:
                 break
 

@@ -17,7 +17,7 @@ from dq_monitor.authoring.add.recognition import recognise
 from dq_monitor.authoring.add.rules import suggest_rules
 from dq_monitor.authoring.add.warehouse_table import profile_table, relation_named
 from dq_monitor.common.errors import ConfigError, DqError, listed
-from dq_monitor.common.progress import Track, untracked
+from dq_monitor.common.progress import track
 from dq_monitor.ingest.raw_table import distinct_names
 from dq_monitor.ingest.source_files import DATE_IN_PATH, is_data_file, partitioned_files
 from dq_monitor.project import Extract, Project, Table
@@ -54,7 +54,7 @@ class AddResult:
     known: list[str] = field(default_factory=list)
 
 
-def add_tables(project: Project, request: AddRequest, track: Track = untracked) -> AddResult:
+def add_tables(project: Project, request: AddRequest) -> AddResult:
     """Declares each table where it lies, so that a run reads its newest contents."""
     _check(project, request)
     # A project that does not parse must stop here, and not be blamed on each file.

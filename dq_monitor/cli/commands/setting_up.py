@@ -184,8 +184,7 @@ def add(
     given = {key: value for key, value in (layout | formats).items() if value is not None}
     wanted = AddRequest(path, table or [], domain, name, owner, pack, given, replace, standardize)
     project = options.project()
-    progress = Progress()
-    added = progress("add", lambda: add_tables(project, wanted, progress.track))
+    added = Progress()("add", lambda: add_tables(project, wanted))
     results.print_added(added)
     raise Exit(0 if not added.refusals else 1 if added.tables else 2)
 

@@ -50,7 +50,8 @@ def read_rules(
         return {test.id: reader.read(test, definitions[test.id]) for test in of_one_table}
 
     by_table = map_reduce(tests, lambda test: test.table and test.table.id).values()
-    rules = {key: rule for some in side_by_side(warehouse, read_all, by_table) for key, rule in some.items()}
+    read = side_by_side(warehouse, read_all, by_table, "Reading rules")
+    rules = {key: rule for some in read for key, rule in some.items()}
     # Only a known test's arguments and columns show that it needs dbt after all.
     reader.compile([test_id for test_id, rule in rules.items() if not rule])
     return [rule for test in tests if (rule := rules[test.id] or reader.read(test, definitions[test.id]))]

@@ -29,7 +29,7 @@ class PlannedPass:
 
 def evaluate_all(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
     """Returns one outcome for each rule, in their order."""
-    groups = side_by_side(scan.warehouse, partial(_evaluate, scan), _grouped(rules))
+    groups = side_by_side(scan.warehouse, partial(_evaluate, scan), _grouped(rules), "Scanning")
     outcomes = {outcome.result.rule_key: outcome for group in groups for outcome in group}
     return [outcomes[rule.key] for rule in rules]
 

@@ -47,7 +47,7 @@ def export_work_lists(dm: DataModel, lists: Sequence[WorkList], destination: Des
     list_of = {key: one for one in lists for key in one.sheet_of}
     all_rows = read_ranked_rows(dm, lists[0].day, sheets, MAX_ROWS) if lists else ()
     by_list = groupby(all_rows, lambda row: list_of[row.rule_key])
-    destination.put_all((one.path, partial(_write, one, rows)) for one, rows in by_list)
+    destination.put_all(((one.path, partial(_write, one, rows)) for one, rows in by_list), len(lists))
 
 
 def _write(work_list: WorkList, failing_rows: Iterable[ListedRow], path: Path) -> None:
