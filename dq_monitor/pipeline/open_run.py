@@ -35,6 +35,8 @@ class OpenRun:
 
     def __init__(self, project: Project, request: Request, log: Log) -> None:
         request.check()
+        # Whether the caller may open the database between two pieces of work. Connecting anew takes time.
+        self.makes_way = True
         self.report = RunReport(None)
         self._project, self._request, self._log = project, request, log
         self._log.labels["dq_target"] = project.target.name
@@ -174,9 +176,11 @@ class OpenRun:
             if not (self._lock and self._warehouse):
                 raise UsageError("A run works only inside its `with` block, where it holds the lock.")
             self._lock.announce(name)
-            # It is closed afterwards, so that a task of the caller's can open the database.
-            with self._log.forwarding(), closing(self._warehouse):
+            with self._log.forwarding(), ExitStack() as afterwards:
+                afterwards.callback(self._warehouse.close)
                 yield self._warehouse
+                if not self.makes_way:
+                    afterwards.pop_all()
 
     @contextmanager
     def _within(self, step: str, name: str) -> Iterator[Steps]:

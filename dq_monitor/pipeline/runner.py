@@ -86,6 +86,7 @@ def run_project(project: Project, request: Request, call: Call = call_directly) 
 
 
 def _do_all(run: OpenRun, call: Call) -> RunReport:
+    run.makes_way = False
     try:
         with run:
             call("prepare", run.prepare)
