@@ -51,17 +51,19 @@ class Prefilter:
             and not re.search(r"\b(select|from|random)\b", rule.shape.fails, re.IGNORECASE)
         }
         self._fails_null = self._verdicts_on_null()
-        # For each rule, a condition for rows that it is certain to skip. They are counted, and not judged.
-        self.blanks = [self._blank(position) for position in range(len(group.rules))]
+        # For each rule, a value that is NULL in rows that it is certain to skip, and a condition for those.
+        # They are counted, and not judged.
+        self._needed = [self._needed_value(position) for position in range(len(group.rules))]
+        self.blanks = [value and f"{value} is null" for value in self._needed]
         # It is one value, as a bare `or` in a `where` would pick out the undecided rows anew for each term.
         self.is_suspect = "coalesce(" + "\nor ".join(self._suspicions()) + ", false)"
 
     def totals_sql(self) -> str:
         """Builds a query for each rule's selected and blank rows by segment, with 0 for its failed rows."""
         segments, counts = self._group.segments.values(), []
-        for condition, blank in zip(self._group.filters, self.blanks, strict=True):
-            skipped = f"count({only_if(condition, only_if(blank, '1'))})" if blank else "0"
-            counts += [f"count({only_if(condition, '1')})", skipped, "0"]
+        for condition, value in zip(self._group.filters, self._needed, strict=True):
+            selected = f"count({only_if(condition, '1')})"
+            counts += [selected, f"{selected} - count({only_if(condition, value)})" if value else "0", "0"]
         return self._group.select([*segments, *counts], group_by=segments)
 
     def _suspicions(self) -> list[str]:
@@ -124,11 +126,11 @@ class Prefilter:
         [counts] = self._scan.rows(self._scan.select(estimates, probe))
         return {name for name, count in zip(texts, counts, strict=True) if count <= _FEW_VALUES * PROBE_ROWS}
 
-    def _blank(self, position: int) -> str | None:
+    def _needed_value(self, position: int) -> str | None:
         shape = self._group.rules[position].shape
         if isinstance(shape, Uniqueness):
-            return shape.skips
+            return only_if(f"not ({shape.skips})", "1")
         if isinstance(shape, ForeignKey):
-            return f"{shape.value} is null"
+            return shape.value
         skips_null = self._fails_null.get(position, True) is None
-        return f"{self._dialect.quote(self._columns[position])} is null" if skips_null else None
+        return self._dialect.quote(self._columns[position]) if skips_null else None
