@@ -1,5 +1,6 @@
 """What a whole process costs."""
 
+import compileall
 import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from statistics import median
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
-from harness import run
+from harness import ROOT, run
 
 HEADER = ("CPU s", "Wall s", "Peak MB")
 
@@ -27,6 +28,8 @@ def measure(
     command: Sequence[str | Path], folder: Path, exit_codes: Collection[int] = (0,)
 ) -> tuple[Cost, str]:
     """The command's cost, and what it printed."""
+    # An installed package has its bytecode, as the peers do. Under PYTHONDONTWRITEBYTECODE a clone has none.
+    compileall.compile_dir(ROOT / "dq_monitor", quiet=1)
     launcher = Path(__file__).with_name("launcher.py")
     with NamedTemporaryFile("r") as report:
         output = run([sys.executable, launcher, report.name, *command], folder, exit_codes)
