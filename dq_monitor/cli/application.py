@@ -6,9 +6,10 @@ import io
 import sys
 from collections.abc import Callable
 from importlib import metadata
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperArgument, TyperCommand
 
 from dq_monitor.cli import dataplex
 from dq_monitor.cli.commands import checking, inspecting, responding, running, setting_up
@@ -36,10 +37,20 @@ app = typer.Typer(
 )
 
 
+class _Command(TyperCommand):
+    """Shows no Python type, such as <list[Path]>, in an argument's help. typer has no setting for that."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for parameter in self.params:
+            if isinstance(parameter, TyperArgument):
+                vars(parameter)["display_type_rich"] = lambda ctx: None
+        super().format_options(ctx, formatter)
+
+
 def _group(*functions: Callable[..., None]) -> typer.Typer:
     group = typer.Typer()
     for function in functions:
-        group.command(function.__name__.rstrip("_"))(with_project_options(function))
+        group.command(function.__name__.rstrip("_"), cls=_Command)(with_project_options(function))
     return group
 
 

@@ -156,3 +156,9 @@ def test_the_shell_completes_commands_options_steps_and_targets(typed, offered, 
         [BIN / "dq"], env=os.environ | asked, cwd=empty.folder, capture_output=True, text=True
     )
     assert completed.stdout.split() == offered
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("command", ["add", "backtest", "waive"])
+def test_help_names_no_type_of_pythons(command):
+    assert "<" not in dq(command, "--help").out.replace("<=", "")
