@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from dq_monitor.common.errors import plural
+from dq_monitor.common.errors import listed, plural
 from dq_monitor.history.records import Result, RuleDefinition, Run
 from dq_monitor.pipeline.recovery import first_check
 from dq_monitor.reporting import figures
@@ -46,6 +46,8 @@ class RunReport:
     # How long each step took, with its retries.
     seconds: dict[str, float] = field(default_factory=dict)
     resume_command: str | None = None
+    # The status of each step before the run's first that an earlier run of the date left unsuccessful.
+    inherited: dict[str, str] = field(default_factory=dict)
     # An unexpected exception. It is raised once the operator has been told.
     bug: Exception | None = None
 
@@ -70,6 +72,9 @@ class RunReport:
             return f"The run for {self.date} {ending}.\n{self.advice}\nThen: {self.resume_command}"
         if stale := next((step for step, status in self.steps.items() if status == "stale"), None):
             return f"The run for {self.date} stopped before {stale}. Finish it with `{self.resume_command}`."
+        if self.inherited:
+            steps = listed([f"{step} ({status})" for step, status in self.inherited.items()])
+            return f"The steps have ended, but {self.date} is still unfinished at {steps}. See `dq status`."
         is_sampled = any(group.rules_sampled for group in self.health)
         legend = " ~ marks a figure that rests on samples." if is_sampled else ""
         return f"The run for {self.date} is done.{legend}"

@@ -2,7 +2,7 @@
 
 from dq_monitor.common.errors import RunError
 from dq_monitor.history import results_on
-from dq_monitor.history.run_state import STEP_NAMES
+from dq_monitor.history.run_state import STEP_NAMES, UNSUCCESSFUL, by_date_and_scope, runs_since
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.late_masking import has_masking_to_do
 from dq_monitor.pipeline.report import RunReport, describe_rule
@@ -21,6 +21,10 @@ def add_results(context: RunContext, report: RunReport) -> None:
 def _add_results(context: RunContext, report: RunReport) -> None:
     """Adds to the report what the steps have produced, as far as they are up to date."""
     current = {step for step in STEP_NAMES if report.steps.get(step) not in ("failed", "stale")}
+    if context.steps[0] != STEP_NAMES[0] and not context.request.resume:
+        states = by_date_and_scope(runs_since(context.history, context.day, context.run.grain))
+        left = next(state for state in states if state.run.run_number == context.run.run_number).unfinished
+        report.inherited = {s: left[s] for s in left if left[s] in UNSUCCESSFUL and s not in report.steps}
     may_have_old_files = "export" not in current and context.history.scanned_dates(with_grains=True)
     if may_have_old_files and has_masking_to_do(context):
         command = run_command(from_="export", **context.project.options)

@@ -31,6 +31,7 @@ def test_a_missing_file_costs_only_the_rules_on_it_and_below_it(shop):
     assert "2 of 4 rules were not scored" in (shop.folder / "output/scorecard.html").read_text(
         encoding="utf-8"
     )
+    assert "still unfinished at ingest (partial), scan (partial)" in shop.dq("run", "--from", "export").out
 
     assert (
         statuses(shop.run("--date", "2026-03-02", "--from", "scan", "--to", "scan", code=1))["has_country"]
