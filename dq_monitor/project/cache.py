@@ -2,12 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, TypeAdapter
 
@@ -15,6 +15,7 @@ from dq_monitor.project.lineage import ColumnSources
 from dq_monitor.project.nodes import Compiled, DataTest, Table
 from dq_monitor.project.template import CORE_DIR
 
+_T = TypeVar("_T")
 _READ_BY_DBT = (".sql", ".yml", ".yaml", ".csv", ".md", ".py", ".jinja", ".j2", ".jinja2")
 
 
@@ -48,7 +49,7 @@ class Inputs:
 
 @dataclass
 class Parsed:
-    """What dbt found in a project. The last four fields fill up as dbt is asked for more."""
+    """What dbt found in a project. The fields from `selections` on fill up as more is asked for."""
 
     # A test is stored with its tables' ids, and finds the tables in the context as it is read back.
     tables: Annotated[dict[str, Table], AfterValidator(lambda read, info: info.context.update(read) or read)]
@@ -68,6 +69,10 @@ class Parsed:
     compiled: dict[str, Compiled] = field(default_factory=dict)
     # By a model's id: a digest of the SQL that it was built from, and whether that is its SQL as it is.
     same_as_built: dict[str, tuple[str, bool | None]] = field(default_factory=dict)
+    # By a test's id, for `remembered`: whether its SQL may be a row condition; the tables that the SQL
+    # names, and its lineage.
+    may_have_condition: dict[str, tuple[str, bool]] = field(default_factory=dict)
+    traced_tests: dict[str, tuple[str, tuple[list[str], ColumnSources]]] = field(default_factory=dict)
 
     @staticmethod
     def load(path: Path, context: str) -> "Parsed | None":
@@ -84,3 +89,11 @@ class Parsed:
 
 
 _JSON = TypeAdapter(Parsed)
+
+
+def remembered(known: dict[str, tuple[str, _T]], key: str, inputs: object, find: Callable[[], _T]) -> _T:
+    """Returns what `find` gives. `inputs` is all that this depends on beside the project's files."""
+    digest = hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+    if key not in known or known[key][0] != digest:
+        known[key] = digest, find()
+    return known[key][1]

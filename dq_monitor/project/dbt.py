@@ -215,7 +215,8 @@ class Dbt:
             if offline:
                 connection = adapter.connections.get_thread_connection()
                 connection.handle, connection.state = _NoConnection(), "open"
-            yield NodeCompiler(self._manifest, adapter.config, self._macros)
+            with dbt_internals.remembering_columns(adapter):
+                yield NodeCompiler(self._manifest, adapter.config, self._macros)
 
     def _adapter(self) -> Any:
         # With a manifest at hand, parsing only sets the adapter up for this project again.

@@ -5,6 +5,8 @@ Each function imports what it needs, since importing dbt takes seconds.
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
 from importlib.metadata import version
 from typing import Any
 
@@ -40,6 +42,31 @@ def adapter(engine: str) -> Any:
     from dbt.adapters.factory import get_adapter_by_type
 
     return get_adapter_by_type(engine)
+
+
+@contextmanager
+def remembering_columns(adapter: Any) -> Iterator[None]:
+    """Has the adapter look up each table's columns only once, until Jinja sends a statement of its own.
+
+    Hundreds of tests may ask for those of one table, and each time dbt would build a whole Jinja context.
+    """
+    look_up, send, known = adapter.get_columns_in_relation, adapter.execute, dict[str, Any]()
+
+    def get_columns_in_relation(relation: Any) -> Any:
+        if str(relation) not in known:
+            # Looking up is a statement too, which must not make it forget the others.
+            known.update({**known, str(relation): look_up(relation)})
+        return deepcopy(known[str(relation)])
+
+    def execute(*arguments: Any, **options: Any) -> Any:
+        known.clear()
+        return send(*arguments, **options)
+
+    adapter.get_columns_in_relation, adapter.execute = get_columns_in_relation, execute
+    try:
+        yield
+    finally:
+        del adapter.get_columns_in_relation, adapter.execute
 
 
 def folder_settings(section: Mapping[str, Any], fqn: list[str]) -> Iterator[dict[str, Any]]:

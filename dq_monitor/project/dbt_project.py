@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,6 +49,15 @@ class DbtProject:
 
     def save_cache(self) -> None:
         self.parsed.save(self._cache_path)
+
+    @contextmanager
+    def saving_what_is_read(self) -> Iterator[None]:
+        """Saves the cache after the block, if that has read any test's SQL anew."""
+        readings = self.parsed.may_have_condition, self.parsed.traced_tests
+        before = tuple(map(copy, readings))
+        yield
+        if readings != before:
+            self.save_cache()
 
     @cached_property
     def tables(self) -> dict[str, Table]:

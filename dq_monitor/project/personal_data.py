@@ -88,6 +88,7 @@ def _words(name: str) -> list[str]:
     return re.findall("[a-z]+|[0-9]+", spaced.casefold().translate(_UMLAUTS))
 
 
+@cache
 def _phrases(name: str) -> set[str]:
     """Returns each run of a name's words, joined without separators. `^` and `$` stand for its two ends."""
     words = ["^", *_words(name), "$"]

@@ -63,20 +63,18 @@ def _table_named(sql: str, dialect: Dialect) -> exp.Table | None:
     return None
 
 
+def may_have_condition(sql: str, tested: RuleTable) -> bool:
+    """Returns False if `extract_condition` would decline the SQL whatever columns its tables have."""
+    with suppress(_Declined, SqlglotError):
+        return bool(_nested_selects(sql, tested))
+    return False
+
+
 def extract_condition(sql: str, tested: RuleTable, columns_of: ColumnsOf) -> RowCondition | None:
     """Returns the condition of a test that only filters the tested table, without the test's `where`."""
     dialect, name = tested.dialect.name, tested.relation.name
     try:
-        query = sqlglot.parse_one(sql, dialect)
-        # dbt pastes an ephemeral model in as a CTE, whose own filter is no part of the test.
-        for table in list(query.find_all(exp.Table)):
-            if tested.relation.database == EPHEMERAL and table.name == f"__dbt__cte__{name}":
-                table.replace(exp.table_(name, EPHEMERAL, EPHEMERAL, alias=table.alias_or_name))
-        _inline_ctes(query)
-        if tested.filter:
-            _drop_outer_where(query)
-        if query.find(*_NEVER):
-            return None
+        query = _nested_selects(sql, tested)
         schema = _schema(query, lambda one: tested.types if one.database == EPHEMERAL else columns_of(one))
         query = qualify(query, dialect=dialect, schema=schema, canonicalize_table_aliases=True)
         # A star in a subquery would make every column a tested one, which failing rows then show.
@@ -92,6 +90,24 @@ def extract_condition(sql: str, tested: RuleTable, columns_of: ColumnsOf) -> Row
         return RowCondition(fails.sql(dialect, comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE))
     except (_Declined, SqlglotError, RunError):
         return None
+
+
+def _nested_selects(sql: str, tested: RuleTable) -> exp.Expr:
+    """Returns a test as plain selects within each other, without its `where`. It declines any other."""
+    query, name = sqlglot.parse_one(sql, tested.dialect.name), tested.relation.name
+    # dbt pastes an ephemeral model in as a CTE, whose own filter is no part of the test.
+    for table in list(query.find_all(exp.Table)):
+        if tested.relation.database == EPHEMERAL and table.name == f"__dbt__cte__{name}":
+            table.replace(exp.table_(name, EPHEMERAL, EPHEMERAL, alias=table.alias_or_name))
+    _inline_ctes(query)
+    if tested.filter:
+        _drop_outer_where(query)
+    inner = query
+    while isinstance(inner, exp.Query):
+        inner = _source(inner).unnest()
+    if query.find(*_NEVER):
+        raise _Declined
+    return query
 
 
 def _inline_ctes(query: exp.Expr) -> None:

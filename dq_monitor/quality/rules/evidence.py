@@ -12,6 +12,7 @@ from more_itertools import map_reduce
 
 from dq_monitor.privacy.policy import Evidence, evidence_for, revealing_parts, sensitivity_for
 from dq_monitor.project import DataTest, Project, personal_data
+from dq_monitor.project.cache import remembered
 from dq_monitor.project.lineage import ColumnSources, letters_of, trace_columns, with_its_struct
 from dq_monitor.project.sensitivity import sensitivity_of_results
 from dq_monitor.quality.rules import shapes
@@ -67,11 +68,9 @@ class EvidenceReader:
         self, test: DataTest, sql: str, table: RuleTable | None, parents: Mapping[str, RuleTable]
     ) -> tuple[ColumnSources, Evidence]:
         """Returns the lineage and evidence of a test that is a query, which may return any columns."""
-        tables = {one: self._project.tables[one] for one in test.parents}
-        # SQL may also name a table without ref().
-        for word in words_in(sql, self._dialect):
-            tables |= {one.id: one for one in self._tables_by_name.get(word.lower(), [])}
-        sources, reasons = trace_columns(sql, self._dialect.name, list(tables.values())), {}
+        known = self._project.parsed.traced_tests
+        table_ids, sources = remembered(known, test.id, sql, lambda: self._trace(test, sql))
+        tables, reasons = {one: self._project.tables[one] for one in table_ids}, {}
         if test.meta.sensitive or any(one.has_sensitive_columns for one in tables.values()):
             columns = [name for parent in parents.values() for name in parent.types]
             reasons = sensitivity_of_results(test, sources, tables, columns)
@@ -83,6 +82,14 @@ class EvidenceReader:
         )
         evidence = evidence_for(test, reasons, self._personal_key(test, table))
         return sources, replace(evidence, named=named, among_people=of_people)
+
+    def _trace(self, test: DataTest, sql: str) -> tuple[list[str], ColumnSources]:
+        """Returns the ids of the tables that a test's SQL may read, and its lineage."""
+        tables = {one: self._project.tables[one] for one in test.parents}
+        # SQL may also name a table without ref().
+        for word in words_in(sql, self._dialect):
+            tables |= {one.id: one for one in self._tables_by_name.get(word.lower(), [])}
+        return list(tables), trace_columns(sql, self._dialect.name, list(tables.values()))
 
     def _personal_key(self, test: DataTest, table: RuleTable | None) -> list[str]:
         """Returns the columns whose values look personal, of a key that was taken over from dbt."""

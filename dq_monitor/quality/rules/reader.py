@@ -14,9 +14,16 @@ from dq_monitor.history.records import RuleDefinition
 from dq_monitor.privacy.policy import Evidence, error_text, reads_sensitive
 from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
 from dq_monitor.project.advice import how_to_build
+from dq_monitor.project.cache import remembered
 from dq_monitor.project.nodes import IS_FRESH
 from dq_monitor.quality.rules import shapes
-from dq_monitor.quality.rules.compiled_sql import EPHEMERAL, extract_condition, relation_of, split_filter
+from dq_monitor.quality.rules.compiled_sql import (
+    EPHEMERAL,
+    extract_condition,
+    may_have_condition,
+    relation_of,
+    split_filter,
+)
 from dq_monitor.quality.rules.evidence import EvidenceReader
 from dq_monitor.quality.rules.known import KNOWN_TESTS, NeedsDbt, known_shape
 from dq_monitor.quality.rules.load_rules import freshness_shape, rejects_shape
@@ -50,11 +57,12 @@ def read_rules(
         return {test.id: reader.read(test, definitions[test.id]) for test in of_one_table}
 
     by_table = map_reduce(tests, lambda test: test.table and test.table.id).values()
-    read = side_by_side(warehouse, read_all, by_table, "Reading rules")
-    rules = {key: rule for some in read for key, rule in some.items()}
-    # Only a known test's arguments and columns show that it needs dbt after all.
-    reader.compile([test_id for test_id, rule in rules.items() if not rule])
-    return [rule for test in tests if (rule := rules[test.id] or reader.read(test, definitions[test.id]))]
+    with project.saving_what_is_read():
+        read = side_by_side(warehouse, read_all, by_table, "Reading rules")
+        rules = {key: rule for some in read for key, rule in some.items()}
+        # Only a known test's arguments and columns show that it needs dbt after all.
+        reader.compile([test_id for test_id, rule in rules.items() if not rule])
+        return [rule for test in tests if (rule := rules[test.id] or reader.read(test, definitions[test.id]))]
 
 
 def with_masked_columns(
@@ -166,7 +174,12 @@ class _Reader:
             model = self._arguments(test)["model"].strip()
             source, condition = split_filter(model, self._dialect)
             in_dbts_form = sql.replace(model, f"(select * from {source} where {condition}) dbt_subquery")
-        return extract_condition(in_dbts_form, table, self._columns_of) or Assertion(sql), table.filter
+        return self._condition(test, in_dbts_form, table) or Assertion(sql), table.filter
+
+    def _condition(self, test: DataTest, sql: str, table: RuleTable) -> RowCondition | None:
+        known, inputs = self._project.parsed.may_have_condition, (sql, table.relation, table.filter)
+        may_have_one = remembered(known, test.id, inputs, lambda: may_have_condition(sql, table))
+        return extract_condition(sql, table, self._columns_of) if may_have_one else None
 
     def _arguments(self, test: DataTest) -> Mapping[str, Any]:
         """Returns the arguments with their Jinja rendered, or none if dbt cannot render them."""

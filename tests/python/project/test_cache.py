@@ -8,6 +8,7 @@ import pytest
 from support.sandbox import Sandbox, two_table_project
 
 from dq_monitor.project import Project
+from dq_monitor.project.dbt_internals import remembering_columns
 
 RULES = "models/staging/buying/buying.yml"
 
@@ -94,3 +95,39 @@ def test_the_cache_gives_back_exactly_what_dbt_found(staged):
     assert (cached.tests, cached.tables) == (fresh.tests, fresh.tables)
     assert [repr(test.arguments) for test in cached.tests] == [repr(test.arguments) for test in fresh.tests]
     assert "_dbt" not in vars(cached)
+
+
+def test_a_tests_sql_is_read_once_and_again_when_the_data_changes_it(staged, monkeypatch):
+    staged.sql("create table wish as select 'select 1 as first union all select 2' as query")
+    staged.write("tests/dbt/wished.sql", "{{ run_query('from wish')[0][0] if execute }}")
+    assert staged.dq("check", "--json").rules["wished"]["failing_rows"][0] == {"first": "1"}
+    with monkeypatch.context() as patch:
+        patch.setattr("dq_monitor.quality.rules.evidence.trace_columns", None)
+        patch.setattr("dq_monitor.quality.rules.reader.may_have_condition", None)
+        assert failed(staged, "wished") == 2
+    staged.sql("update wish set query = 'select 3 as second'")
+    staged.dq("check")
+    [(_, (_, sources))] = (
+        one for key, one in Project(staged.folder).parsed.traced_tests.items() if "wished" in key
+    )
+    assert [name for name, _ in sources.listed] == ["second"]
+
+
+@pytest.mark.quick
+def test_columns_are_looked_up_again_only_after_a_statement():
+    class Adapter:
+        def execute(self, sql):
+            sent.append(sql)
+
+        def get_columns_in_relation(self, relation):
+            self.execute(f"describe {relation}")
+            return ["id"]
+
+    adapter, sent = Adapter(), []
+    with remembering_columns(adapter):
+        for relation in "abab":
+            assert adapter.get_columns_in_relation(relation).pop() == "id"
+        adapter.execute("alter a")
+        adapter.get_columns_in_relation("a")
+    adapter.get_columns_in_relation("a")
+    assert sent == ["describe a", "describe b", "alter a", "describe a", "describe a"]
