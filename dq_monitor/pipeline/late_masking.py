@@ -23,7 +23,7 @@ from dq_monitor.project.builtin_tests import LOADED_WHOLE, READABLE
 from dq_monitor.project.declarations import Meta
 from dq_monitor.project.lineage import ANY, ColumnSources, Origin, Origins, letters_of, with_its_struct
 from dq_monitor.project.nodes import in_build_order, upstream_of, why_sensitive
-from dq_monitor.project.sensitivity import declared_sensitivity, inherited_sensitivity, with_sensitivity
+from dq_monitor.project.sensitivity import inherited_sensitivity, with_sensitivity
 from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.rule_table import words_in
 from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule
@@ -66,7 +66,7 @@ def _declarations(context: RunContext) -> _Declarations:
     declared = {DeclaredSensitivity(t.id, t.column or "") for t in project.tests if is_sensitive_itself(t)}
     declared |= {DeclaredSensitivity(*column) for column in _hidden_by_standardization(context)}
     for table in project.tables.values():
-        reasons = declared_sensitivity(table)
+        reasons = table.declared_sensitivity
         declared |= {DeclaredSensitivity(table.id, name, is_lifted=not why) for name, why in reasons.items()}
     return declared
 
@@ -127,10 +127,20 @@ class _LateMasking:
         if masking.has_changed:
             subjects: list[Table | DataTest] = [*self._tables.values(), *self._tests.values()]
             names = {subject.id: subject.name for subject in subjects}
-            columns = listed(sorted(f"{names.get(one.subject_id)}.{one.column_name}" for one in self._new))
+            columns = listed(sorted({f"{names.get(d.subject_id)}.{self._as_written(d)}" for d in self._new}))
             monitors = listed(sorted({self._rules[key].rule_name for key, _ in series}))
             deleted = f" The stored periods of {monitors} are deleted." if monitors else ""
             context.notes.append(f"Now masked in the history: {columns}, and what was made of that.{deleted}")
+
+    def _as_written(self, declared: DeclaredSensitivity) -> str:
+        """Returns the column's name in the YAML, since a table's declarations keep only its letters."""
+        table = self._context.project.tables.get(declared.subject_id)
+        names = (
+            (name for name in table.columns if declared.column_name in with_its_struct(name)) if table else ()
+        )
+        return min(
+            names, key=lambda name: letters_of(name) != declared.column_name, default=declared.column_name
+        )
 
     def _is_concerned(self, rule: RuleDefinition) -> bool:
         """Returns whether a rule may have stored such values. One whose table is unknown may have."""

@@ -21,7 +21,6 @@ from dq_monitor.project import DataTest, Project, Table
 from dq_monitor.project.lineage import ANY, letters_of, spellings_of, with_its_struct
 from dq_monitor.project.nodes import SOURCE_SYSTEM, LogLine, Sensitivity, why_sensitive
 from dq_monitor.project.personal_data import TYPICAL, UNMISTAKABLE, is_about_people, why_name_is_personal
-from dq_monitor.project.sensitivity import declared_sensitivity
 from dq_monitor.warehouse import Dialect, QueryError, Sql
 
 MASK = "***"
@@ -165,8 +164,7 @@ def evidence_for(test: DataTest, sensitivity: Sensitivity, by_values: Collection
     for name in () if test.meta.row_key else test.row_key:
         if why := "its values look personal" if name in by_values else why_name_is_personal(name):
             personal_key[letters_of(name)] = why
-    declared = declared_sensitivity(test.table) if test.table else {}
-    harmless = frozenset(name for name, why in declared.items() if not why)
+    harmless = test.table.harmless_columns if test.table else frozenset()
     return Evidence(sensitivity, test.row_key, personal_key=personal_key, harmless=harmless)
 
 

@@ -12,7 +12,7 @@ from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from dq_monitor.project.declarations import SENSITIVE, Meta, Monitor
 from dq_monitor.project.ingest_declarations import ColumnType
-from dq_monitor.project.lineage import ANY, ColumnSources, spellings_of, with_its_struct
+from dq_monitor.project.lineage import ANY, ColumnSources, letters_of, spellings_of, with_its_struct
 from dq_monitor.warehouse import Relation
 
 SOURCE_SYSTEM = "source_system"
@@ -174,6 +174,25 @@ class Table:
     def marked_columns(self) -> list[str]:
         """The columns that are themselves declared `sensitive`."""
         return [name for name, meta in self.columns.items() if meta.sensitive]
+
+    @cached_property
+    def declared_sensitivity(self) -> Sensitivity:
+        """What its own YAML says, before lineage."""
+        all_columns = [ANY, *map(letters_of, self.columns)] if self.meta.sensitive else []
+        reasons = dict.fromkeys(all_columns, f"all of {self.name} is marked")
+        written = {name: meta for name, meta in self.columns.items() if "sensitive" in meta.model_fields_set}
+        # Of two names with the same letters, the sensitive one counts.
+        for name in sorted(written, key=lambda name: written[name].sensitive):
+            if written[name].sensitive:
+                reasons |= dict.fromkeys(with_its_struct(name), f"{self.name}.{name} is marked")
+            else:
+                reasons[letters_of(name)] = ""
+        return reasons
+
+    @cached_property
+    def harmless_columns(self) -> frozenset[str]:
+        """The letters_of each column that is declared `sensitive: false`."""
+        return frozenset(name for name, why in self.declared_sensitivity.items() if not why)
 
     def why_sensitive(self, column: str) -> str:
         return why_sensitive(self.sensitivity, column)

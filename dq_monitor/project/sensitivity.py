@@ -44,7 +44,7 @@ def _models_to_trace(tables: Mapping[str, Table]) -> list[str]:
     ordered, concerned = in_build_order(tables), set()
     for table in reversed(ordered):
         # Which columns standardization hides is known only once it has run.
-        if table.id in concerned or table.standardizes or any(declared_sensitivity(table).values()):
+        if table.id in concerned or table.standardizes or any(table.declared_sensitivity.values()):
             concerned |= {table.id, *table.parents}
     for table in ordered:
         if not concerned.isdisjoint(table.parents):
@@ -66,24 +66,10 @@ def _link_unreferenced_parents(tables: dict[str, Table], raw_sql: Mapping[str, s
     return has_linked
 
 
-def declared_sensitivity(table: Table) -> dict[str, str]:
-    """Returns what a table's own YAML says, before lineage."""
-    all_columns = [ANY, *map(letters_of, table.columns)] if table.meta.sensitive else []
-    reasons = dict.fromkeys(all_columns, f"all of {table.name} is marked")
-    written = {name: meta for name, meta in table.columns.items() if "sensitive" in meta.model_fields_set}
-    # Of two names with the same letters, the sensitive one counts.
-    for name in sorted(written, key=lambda name: written[name].sensitive):
-        if written[name].sensitive:
-            reasons |= dict.fromkeys(with_its_struct(name), f"{table.name}.{name} is marked")
-        else:
-            reasons[letters_of(name)] = ""
-    return reasons
-
-
 def with_sensitivity(tables: Mapping[str, Table], hidden: Iterable[tuple[str, str]] = ()) -> dict[str, Table]:
     """Works out each table's sensitivity. `hidden` has the (table id, column) that standardization hides."""
     ordered = in_build_order(tables)
-    found = {table.id: declared_sensitivity(table) for table in ordered}
+    found = {table.id: dict(table.declared_sensitivity) for table in ordered}
     for table_id, column in hidden:
         found[table_id][letters_of(column)] = f"standardization hides {tables[table_id].name}.{column}"
     for table in reversed(ordered):

@@ -63,12 +63,12 @@ def project(unmarked, tmp_path):
 def test_a_key_that_is_marked_late_gets_the_ids_of_later_scans_and_its_rows_live_on(project):
     before = project.sql(LIVES)
     assert {life for _, life, *_ in before} == {"new", "persisting", "fixed", "gone"}
-    declare(project, ["pernr", "gbdat"])
+    declare(project, ["pernr", "GBDAT"])
     printed = run_week(project, date(2026, 3, 15), WEEKS[date(2026, 3, 8)])
 
     assert holding(project, "SECRET") == []
     assert (
-        "masked in the history: people.gbdat, people.pernr, and" in printed.err
+        "masked in the history: people.GBDAT, people.pernr, and" in printed.err
         and "by their dq_row_id" in printed.err
     )
     assert project.sql(LIVES) == [
