@@ -55,36 +55,43 @@
     {% if not dq_core.dq_is_extended() %}
         {{ return('') }}
     {% endif %}
-    {% set has_expired %}
-        seen_attempt_id in (select scan_attempt_id from {{ dq_core.dq_history('expiries') }} where part = 'rows')
+    {% set expired %}
+        select distinct scan_attempt_id from {{ dq_core.dq_history('expiries') }} where part = 'rows'
     {% endset %}
-    {% set last = run_query('select max(date_key) from ' ~ this ~ ' where is_failing and ' ~ has_expired).rows[0][0] %}
+    {% set last_expired %}
+        select max(date_key) from {{ this }} where is_failing and seen_attempt_id in ({{ expired }})
+    {% endset %}
+    {% set last = run_query(last_expired).rows[0][0] %}
     {% if last %}
         {% call statement('since') %}
-            update {{ this }} as lives set since_date_key = kept.first_date_key
-            from (
+            merge into {{ this }} as lives
+            using (
                 select quality_rule_key, row_id, since_date_key, min(date_key) as first_date_key
                 from {{ this }}
                 where is_failing and since_date_key <= {{ last }} and date_key > {{ last }}
                 group by quality_rule_key, row_id, since_date_key
             ) as kept
-            where
+            on
                 lives.quality_rule_key = kept.quality_rule_key
                 and lives.row_id = kept.row_id
                 and lives.since_date_key = kept.since_date_key
+            when matched then update set since_date_key = kept.first_date_key
         {% endcall %}
         {% call statement('life') %}
-            update {{ this }} as lives set life = 'unknown'
-            from (
+            merge into {{ this }} as lives
+            using (
                 with {{ dq_core.dq_scans_of_lives() }}
                 select date_key, quality_rule_key from scans where not follows_whole_scan
             ) as doubtful
-            where
+            on
                 lives.quality_rule_key = doubtful.quality_rule_key
                 and lives.date_key = doubtful.date_key
                 and lives.since_date_key = lives.date_key
                 and lives.life != 'unknown'
+            when matched then update set life = 'unknown'
         {% endcall %}
-        delete from {{ this }} where {{ has_expired }}
+        merge into {{ this }} as lives
+        using ({{ expired }}) as expired on lives.seen_attempt_id = expired.scan_attempt_id
+        when matched then delete
     {% endif %}
 {% endmacro %}

@@ -206,7 +206,9 @@ def test_a_check_only_reads(project, emulator):
 
 def test_failing_rows_past_their_retention_are_deleted_and_their_counts_kept(project, emulator):
     today = project.first.json["date"]
-    project.run(*ON_DEV, "--date", "2026-03-01", "--backfill", "--from", "scan", "--to", "scan")
+    project.run(*ON_DEV, "--date", "2026-03-01", "--backfill", "--from", "scan", "--to", "model")
+    lives = "select distinct life, since_date_key = date_key from DM.FACT_row_life"
+    assert ("persisting", False) in emulator.sql(lives)
     days = "select distinct cast(run_date as string) from DQ_HISTORY.failing_rows order by 1"
     assert emulator.sql(days) == [("2026-03-01",), (today,)]
     project.edit("dq.yml", "time_zone:", "failing_rows_retention_days: 30\ntime_zone:")
@@ -217,6 +219,7 @@ def test_failing_rows_past_their_retention_are_deleted_and_their_counts_kept(pro
         "select rows_failed, rows_stored from DM.FACT_failed_records join DM.DIM_quality_rule "
         "using (quality_rule_key) where rule_name = 'has_amount' order by date_key"
     ) == [(1, 0), (1, 1)]
+    assert emulator.sql(lives) == [("unknown", True)]
     tables = [entry for entry in emulator.log if "table" in entry]
     rewrites = [
         entry
