@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from dq_monitor.common.progress import track
 from dq_monitor.history import OpenAttempt
 from dq_monitor.history.records import FailingRow, Load, Metric, Result, RuleDefinition
 from dq_monitor.privacy.policy import error_text, reads_sensitive
@@ -66,7 +67,8 @@ def evaluate(
     failing: list[FailingRow] = []
     attempt_id = attempt.id if attempt else None
     runner = MonitorRunner(scan, project.settings.country, project.checkpoint_dir, attempt_id)
-    for number, monitored in enumerate(runner.evaluate(series), start=1):
+    judged = track(runner.evaluate(series), "Monitoring", len(series))
+    for number, monitored in enumerate(judged, start=1):
         is_error = monitored.result.status == "error"
         outcomes.append(
             Outcome(monitored.result, is_error, may_quote_data=is_error, monitor_rows=monitored.failing)

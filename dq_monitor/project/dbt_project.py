@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,6 +54,15 @@ class DbtProject:
     def save_cache(self) -> None:
         self.parsed.save(self._cache_path)
 
+    @contextmanager
+    def saving_what_is_read(self) -> Iterator[None]:
+        """Saves the cache after the block, if that has read any test's SQL anew."""
+        readings = self.parsed.may_have_condition, self.parsed.traced_tests
+        before = tuple(map(copy, readings))
+        yield
+        if readings != before:
+            self.save_cache()
+
     @cached_property
     def tables(self) -> dict[str, Table]:
         return self.parsed.tables
@@ -91,8 +101,7 @@ class DbtProject:
 
     def build(self, tables: Iterable[Table]) -> dict[str, str | None]:
         """Builds models and seeds. Returns each one's error by its id, or None if it has none."""
-        # dbt splits a selection at spaces, so a wildcard stands in for a space in a folder's name.
-        return self._dbt.build(" ".join(f"fqn:{'.'.join(t.fqn).replace(' ', '?')}" for t in tables))
+        return self._dbt.build(list(tables))
 
     def select_nodes(self, selection: str | None) -> set[str]:
         """Returns the ids of the nodes that a selection in dbt's syntax names. An empty one names none."""
