@@ -19,7 +19,7 @@ Source = dict[str, str]
 
 _KINDS = ("missing", "partial", "double", "unit", "leak")
 # Each grain's step, its unscored points, the range of the points between faults, and of each kind's length.
-_GRAINS = {
+GRAINS = {
     "hour": (timedelta(hours=1), 672, (90, 190), [(1, 4), (2, 4), (1, 3), (6, 24), (24, 48)]),
     "day": (timedelta(days=1), 56, (25, 60), [(1, 2), (1, 2), (1, 1), (3, 10), (10, 20)]),
     "week": (timedelta(weeks=1), 26, (15, 35), [(1, 1), (1, 1), (1, 1), (3, 5), (6, 8)]),
@@ -41,12 +41,12 @@ def main() -> None:
         sources = list(csv.DictReader(file))
     for source in sources:
         name, grain = source["name"], source["grain"]
-        periods, values, marked = _series(options.clones.resolve() / source["repository"], source)
+        periods, values, marked = read_series(options.clones.resolve() / source["repository"], source)
         if source["label"]:
             suite, warmup, labels = "telemetry", round(_LABELLED_WARMUP * len(values)), _windows(marked)
         else:
-            suite, warmup = "public", _GRAINS[grain][1]
-            labels = _inject(values, grain, Random(f"{options.seed}{name}"))
+            suite, warmup = "public", GRAINS[grain][1]
+            labels = inject(values, grain, Random(f"{options.seed}{name}"))
         rows = [
             (period.isoformat(), "" if math.isnan(value) else f"{value:.10g}", labels.get(n, ""))
             for n, (period, value) in enumerate(zip(periods, values, strict=True))
@@ -70,9 +70,9 @@ def _readings(clone: Path, source: Source) -> Iterator[tuple[datetime, float, bo
                 yield time.replace(tzinfo=None), float(cell.replace(",", "")), row.get(source["label"]) == "1"
 
 
-def _series(clone: Path, source: Source) -> tuple[list[datetime], list[float], list[int]]:
+def read_series(clone: Path, source: Source) -> tuple[list[datetime], list[float], list[int]]:
     """Returns the periods, their values, and the positions of those that have a labelled row."""
-    step, first = _GRAINS[source["grain"]][0], datetime.fromisoformat(source["first"])
+    step, first = GRAINS[source["grain"]][0], datetime.fromisoformat(source["first"])
     readings: dict[int, dict[datetime, float]] = defaultdict(dict)
     marked, length = set(), int(source["points"])
     for time, value, is_marked in _readings(clone, source):
@@ -92,9 +92,9 @@ def _windows(marked: list[int]) -> dict[int, str]:
     return labels
 
 
-def _inject(values: list[float], grain: str, random: Random) -> dict[int, str]:
+def inject(values: list[float], grain: str, random: Random) -> dict[int, str]:
     """Changes the values in place, and returns the label of each faulty one. The kinds take turns."""
-    _, start, gap, lengths = _GRAINS[grain]
+    _, start, gap, lengths = GRAINS[grain]
     labels, kinds, is_count = {}, [], all(value.is_integer() or math.isnan(value) for value in values)
     while True:
         kinds = kinds or random.sample(_KINDS, len(_KINDS))

@@ -17,6 +17,7 @@ from dq_monitor.quality.monitors.checkpoints import Checkpoint, CheckpointFile
 from dq_monitor.quality.monitors.measurement import Measured, Measurement
 from dq_monitor.quality.monitors.periods import Calendar
 from dq_monitor.quality.monitors.results import MonitorReport, with_untimed_rows
+from dq_monitor.quality.monitors.segments import compare_segments
 from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries
 from dq_monitor.quality.rules.shapes import Rule, Series
 from dq_monitor.quality.scan.context import Scan
@@ -106,7 +107,7 @@ class MonitorRunner:
                 start = Checkpoint(first)
             stored[segment] = stored_since(start.until).get(segment, {})
             judged[segment] = series.judge(segment, start, stored[segment], seen)
-        series.compare_segments(judged, stored)
+        compare_segments(series, judged, stored)
         checkpoints = {segment: one.checkpoint for segment, one in judged.items()}
         had_rows = any(rows for one in checkpoints.values() for rows, _, _ in one.readings.values())
         report = MonitorReport(series, is_first_run=not any(stored.values()), had_rows=had_rows)

@@ -14,7 +14,6 @@ from dq_monitor.history.records import Metric
 from dq_monitor.quality.forecast.calendars import is_workday
 from dq_monitor.quality.forecast.distribution import Histogram, MixTracker
 from dq_monitor.quality.forecast.incidents import Forecaster
-from dq_monitor.quality.forecast.peers import Peers
 from dq_monitor.quality.forecast.series import FeedbackKind, Point, Verdict
 from dq_monitor.quality.monitors.checkpoints import Checkpoint, loads
 from dq_monitor.quality.monitors.measurement import NO_ROWS, Reading
@@ -25,8 +24,6 @@ from dq_monitor.quality.rules.shapes import Series
 Metrics = dict[datetime, Metric]
 # After so many periods with a value, one that has rows but no value is an anomaly.
 _FILLED_BEFORE_BLANK = 20
-# After a false alarm or a new normal, a segment is not held against the others until its median follows.
-_EXCUSED = timedelta(weeks=3)
 
 
 @dataclass
@@ -116,10 +113,8 @@ class MonitoredSeries:
         if self.shape.monitor.kind == "arrival":
             return self._judge_arrivals(segment, stored, seen)
         metrics, until = self._merged(segment, start, stored, seen), self.first_revised
-        replay, said = (
-            loads(start.state) if start.state else self._new_replay(),
-            self.feedback.get(segment, {}),
-        )
+        replay = loads(start.state) if start.state else self._new_replay()
+        said = self.feedback.get(segment, {})
         lengths = self.calendar.odd_lengths if self.shape.moment and self.shape.is_additive else {}
         readings, state = dict(start.readings), None
         for period, m in metrics.items():
@@ -136,30 +131,6 @@ class MonitoredSeries:
         checkpoint = Checkpoint(until, state, readings, self._feedback_before(segment, until))
         return JudgedSegment(metrics, replay.open_since, checkpoint)
 
-    def compare_segments(self, judged: Mapping[str, JudgedSegment], stored: Mapping[str, Metrics]) -> None:
-        """Makes an anomaly of each newly judged period in which a segment has fallen behind the others."""
-        if not (self.shape.is_additive and self.shape.moment and len(judged) > 1):
-            return
-        settings = self.calendar.grain, self.country, self.shape.monitor.band_width
-        peers = Peers(judged, lambda segment, period: judged[segment].value(period), *settings)
-        for segment, (metrics, _, _) in judged.items():
-            excused = [period for period, said in self.feedback.get(segment, {}).items() if said != "real"]
-            # The past that a first run fills in counts for no result.
-            first = min(stored[segment], default=self.first_revised)
-            for period, metric in metrics.items():
-                if period < first or metric is stored[segment].get(period):
-                    continue
-                short = peers.shortfall(segment, period, metric.verdict)
-                if short and not any(one <= period < one + _EXCUSED for one in excused):
-                    upper = max(metric.upper_bound or 0, short.expected)
-                    metrics[period] = replace(
-                        metric,
-                        verdict="anomaly",
-                        expected=short.expected,
-                        lower_bound=short.lower,
-                        upper_bound=upper,
-                    )
-
     def _new_replay(self) -> _Replay:
         grain, width = self.calendar.grain, self.shape.monitor.band_width
         return _Replay(
@@ -175,10 +146,8 @@ class MonitoredSeries:
         """Chooses for each period between its stored metric and its new reading."""
         current, metrics = self.calendar.current, {}
         if self.shape.moment:
-            first = (
-                start.until if start.readings else max(start.until, min([*stored, *seen], default=current))
-            )
-            periods = self._closed_periods[bisect_left(self._closed_periods, first) :]
+            first = start.until if start.readings else min([*stored, *seen], default=current)
+            periods = self._closed_periods[bisect_left(self._closed_periods, max(first, start.until)) :]
         else:
             periods = [*(period for period in sorted(stored) if start.until <= period < current), current]
         for period in periods:
