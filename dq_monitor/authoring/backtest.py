@@ -166,6 +166,7 @@ def _write(path: Path, rows: list[_Row], verdicts: dict[int, Verdict]) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["timestamp", "value", "expected", "lower", "upper", "is_anomaly"])
         for row in rows:
-            _, *band, opens_incident = verdicts[row.line]
+            verdict = verdicts[row.line]
+            band = verdict.expected, verdict.lower, verdict.upper
             numbers = ("" if number is None else f"{number:.10g}" for number in band)
-            writer.writerow([row.timestamp, row.value, *numbers, int(opens_incident)])
+            writer.writerow([row.timestamp, row.value, *numbers, int(verdict.opens_incident)])

@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 from pathlib import Path
 
 from dq_monitor.common.errors import RunError, listed, plural
+from dq_monitor.common.progress import track
 from dq_monitor.history.records import Load, TableSize
 from dq_monitor.history.table_sizes import SizeHistory
 from dq_monitor.ingest.merge import Merge
@@ -159,7 +160,7 @@ class TableLoader:
                 versions.append((datetime.now(self.time_zone).date(), None))
                 continue
             paths = find_files(entry.path, self.project_dir, self.day)
-            for path in paths:
+            for path in track(paths, "Reading files"):
                 if (source := (path.resolve(), entry.member, entry.sheet, entry.source_system)) in seen:
                     raise RunError(
                         f"{path} would be loaded twice. Let only one path of its `ingest` match it."

@@ -28,7 +28,7 @@ _REJECT_COLUMNS = {
     "problem": "text",
 }
 _LEFT_OUT_COLUMNS = "file text, line bigint, raw_text text, kind text"
-_FILES_PER_QUERY = 50
+FILES_PER_QUERY = 50
 
 
 class StagedTable:
@@ -71,7 +71,7 @@ class StagedTable:
         )
         # Planning the casts takes longer than a small file's rows, so files that are alike share a query.
         for _, alike in groupby(raws, lambda raw: (raw.extract, raw.columns, raw.native_types)):
-            for batch in chunked(alike, _FILES_PER_QUERY):
+            for batch in chunked(alike, FILES_PER_QUERY):
                 self._insert(batch)
         for raw in raws:
             self._insert_other_lines(raw)

@@ -4,17 +4,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
+from more_itertools import chunked
+
 from dq_monitor.authoring.add.names import VOCABULARY, name_hints
 from dq_monitor.authoring.add.read_options import ReadOptions
 from dq_monitor.common.errors import ConfigError, RunError, listed
+from dq_monitor.common.progress import track
 from dq_monitor.common.temporary_folder import temporary_folder
 from dq_monitor.ingest import casts
 from dq_monitor.ingest.readers.formats import read_file
+from dq_monitor.ingest.staged_table import FILES_PER_QUERY
 from dq_monitor.project.ingest_declarations import TEXT, ColumnType
 from dq_monitor.warehouse import DUCKDB, Warehouse, open_local_duckdb
 
@@ -122,13 +128,14 @@ class Profile:
     def read(self) -> None:
         """Reads the files with the present options, in place of what was read before."""
         extract, selects = self.options.extract, []
-        read = (read_file(path, extract, self._folder, self.options.sheets) for path in self._paths)
+        paths = track(self._paths, "Reading files")
+        read = (read_file(path, extract, self._folder, self.options.sheets) for path in paths)
         files = [(number, raw) for number, raws in enumerate(read) for raw in raws]
         self.raws = raws = [raw for _, raw in files]
         self.rejected_lines: list[RejectedLine] = []
         columns: dict[str, Column] = {}
         for number, (path_number, raw) in enumerate(files):
-            outputs = [f"{number} as file", "line"]
+            outputs = ["file", "line"]
             for name, cell in raw.columns.items():
                 native_type = raw.native_types.get(name, "")
                 column = columns.setdefault(
@@ -138,12 +145,13 @@ class Profile:
                     common = casts.common_type([column.native_type, native_type])
                     column.native_type = "" if common == TEXT else str(common).upper()
                 column.has_native_numbers |= int(cell[1:]) in raw.number_positions
-                outputs.append(
-                    f"{casts.null_if_empty(f'cast({cell} as text)', trim=extract.trim)} as {column.cell}"
-                )
-            selects.append(f"select {', '.join(outputs)} from ({raw.select})")
-            rejected = self.duckdb.rows(f"select line, c0[:100], c1 from ({raw.bad_lines.select(2)})")
-            self.rejected_lines += [RejectedLine(path_number, *row) for row in rejected]
+                outputs.append(f"{casts.null_if_empty(cell, trim=extract.trim)} as {column.cell}")
+            texts = ["line", *(f"cast({cell} as text) as {cell}" for cell in raw.columns.values())]
+            source = f"select {number} as file, {', '.join(texts)} from ({raw.select})"
+            selects.append((", ".join(outputs), source))
+            if raw.bad_lines.rows:
+                rejected = self.duckdb.rows(f"select line, c0[:100], c1 from ({raw.bad_lines.select(2)})")
+                self.rejected_lines += [RejectedLine(path_number, *row) for row in rejected]
         # Every column gets declared, and a run refuses a file that lacks one. Empty JSON Lines name none.
         for raw in raws:
             own = {name.lower() for name in raw.columns}
@@ -153,7 +161,12 @@ class Profile:
                     "Give them the same columns, or narrow the pattern, or for an archive give --member."
                 )
         self.columns = list(columns.values())
-        self.duckdb.execute(f"create or replace table {self.table} as {' union all by name '.join(selects)}")
+        cells = "".join(f", {column.cell} text" for column in self.columns)
+        self.duckdb.execute(f"create or replace table {self.table} (file integer, line bigint{cells})")
+        for selected, alike in groupby(selects, itemgetter(0)):
+            for batch in chunked(alike, FILES_PER_QUERY):
+                rows = " union all ".join(source for _, source in batch)
+                self.duckdb.execute(f"insert into {self.table} by name select {selected} from ({rows})")
 
     @cached_property
     def rows(self) -> int:

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from dq_monitor.cli import results
 from dq_monitor.cli.options import AsJson, ProjectOptions
-from dq_monitor.cli.terminal import note
+from dq_monitor.cli.terminal import Progress, note
 
 
 def alerts(
@@ -72,7 +72,7 @@ def waive(
     """
     from dq_monitor.stewardship.waivers.waive import waive as add_waivers
 
-    waived = add_waivers(options.project(), files)
+    waived = Progress()("waive", lambda: add_waivers(options.project(), files))
     note(*waived.unusable)
     print(waived.summary())
     raise Exit(bool(waived.unusable))

@@ -186,7 +186,7 @@ def forget(
     """
     from dq_monitor.pipeline.retention import forget as forget_date
 
-    print(*forget_date(options.project(), date, is_confirmed=yes), sep="\n")
+    print(*Progress()("forget", lambda: forget_date(options.project(), date, is_confirmed=yes)), sep="\n")
 
 
 def doctor(

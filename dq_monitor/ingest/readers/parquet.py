@@ -1,6 +1,7 @@
 """Describes a Parquet file, which DuckDB reads where it lies."""
 
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,7 +16,7 @@ from dq_monitor.project.ingest_declarations import MAX_DIGITS
 def read_parquet(raw: RawTable) -> None:
     path = raw.file.local
     try:
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as engine:
+        with _engine().cursor() as engine:
             if engine.sql(f"from parquet_schema({path_literal(path)}) where precision > {MAX_DIGITS}"):
                 path = _with_wide_decimals_as_text(raw)
             source = f"read_parquet({path_literal(path)}, hive_partitioning = false)"
@@ -33,6 +34,14 @@ def read_parquet(raw: RawTable) -> None:
         ) from None
     except (duckdb.Error, ValueError):  # pyarrow raises the latter.
         raise RunError(f"{raw.path} is cut short, or is not a Parquet file. Extract it again.") from None
+
+
+@cache
+def _engine() -> duckdb.DuckDBPyConnection:
+    """Starting one takes longer than a small file does. It keeps nothing of a file that it has read."""
+    engine = duckdb.connect(config={"autoinstall_known_extensions": False})
+    engine.execute("set enable_external_file_cache = false")
+    return engine
 
 
 def _check_cell_sizes(raw: RawTable, engine: duckdb.DuckDBPyConnection, types: dict[str, str]) -> None:

@@ -93,13 +93,13 @@ WORKBOOK_FORMATS: dict[str, type[_CalamineWorkbook | _Excel97Workbook | XmlSprea
 
 
 def sheet_sizes(raw: RawTable) -> dict[str, int]:
-    """Counts the filled cells at the top of each visible sheet, if there is more than one."""
+    """Counts the filled cells of each visible sheet, if there is more than one."""
     sizes: dict[str, int] = {}
     with _opened(raw) as book:
         names = [name for name, is_shown in book.sheets.items() if is_shown]
         for name in names if names[1:] else ():
             sheet = _read(book, name, raw)
-            size = sum(bool(cell) for row in sheet.rows[:5000] for cell in row.split(DELIMITER))
+            size = sum(len(cells := row.split(DELIMITER)) - cells.count("") for row in sheet.rows)
             # The largest is the one that will be asked for.
             if raw.sheets is not None and size > max(sizes.values(), default=0):
                 raw.sheets.clear()

@@ -141,12 +141,21 @@ def _drop_outer_where(query: exp.Expr) -> None:
 
 def _schema(query: exp.Expr, columns_of: ColumnsOf) -> dict[str, Any]:
     schema: dict[str, Any] = {}
-    for table in query.find_all(exp.Table):
+    tables, named = list(query.find_all(exp.Table)), _names_in(query)
+    for table in tables:
         if not table.catalog:
             raise _Declined
-        columns = dict.fromkeys(columns_of(Relation(table.catalog, table.db, table.name)), "unknown")
-        schema.setdefault(table.catalog, {}).setdefault(table.db, {})[table.name] = columns
+        columns = list(columns_of(Relation(table.catalog, table.db, table.name)))
+        # A star takes time for each column. With no subquery to read them, the unnamed ones cannot matter.
+        if len(tables) == 1:
+            columns = [name for name in columns if name.lower() in named] or columns[:1]
+        known = dict.fromkeys(columns, "unknown")
+        schema.setdefault(table.catalog, {}).setdefault(table.db, {})[table.name] = known
     return schema
+
+
+def _names_in(query: exp.Expr) -> set[str]:
+    return {identifier.name.lower() for identifier in query.find_all(exp.Identifier)}
 
 
 def _flatten(query: exp.Expr, tested: RuleTable) -> tuple[dict[str, exp.Expr], list[exp.Expr]]:
@@ -155,7 +164,8 @@ def _flatten(query: exp.Expr, tested: RuleTable) -> tuple[dict[str, exp.Expr], l
     if isinstance(source, exp.Subquery):
         inputs, conditions = _flatten(source.this, tested)
     elif Relation(source.catalog, source.db, source.name).folded() == tested.relation.folded():
-        inputs = {name.lower(): exp.column(name, _TESTED, quoted=True) for name in tested.types}
+        named = _names_in(query)
+        inputs = {n.lower(): exp.column(n, _TESTED, quoted=True) for n in tested.types if n.lower() in named}
         conditions = []
     else:
         raise _Declined

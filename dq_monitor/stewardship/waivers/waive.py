@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dq_monitor.common.errors import ConfigError, plural
+from dq_monitor.common.progress import track
 from dq_monitor.history.records import Waiver, is_hashed_key, key_columns
 from dq_monitor.privacy.policy import hashes_key
 from dq_monitor.project import DataTest, Project
@@ -53,7 +54,7 @@ def waive(project: Project, files: Sequence[Path]) -> Waived:
         raise ConfigError(
             f"{WAIVERS_SEED} counts only in a project with a {SETTINGS_FILE}. Add an empty one."
         )
-    found = [row for path in files for row in read_accepted_rows(path)]
+    found = [row for path in track(files, "Reading lists") for row in read_accepted_rows(path)]
     today, definitions = project.today, define_rules(project)
     tests = {definitions[test.id].rule_key: test for test in project.tests}
     expiries = {(one.rule_key, one.row_id): one.expiry for one in read_waivers(project, definitions, today)}

@@ -517,3 +517,8 @@ def test_a_sheet_is_parsed_once_however_often_its_rows_are_looked_at(add, monkey
     assert (added.rows, added.profile.columns[1].has_native_numbers) == (["A|1.5", "B|2"], True)
     assert parsed == ["data", "notes"][: others + 1]
     assert not added.options.sheets
+
+
+def test_the_largest_sheet_is_chosen_however_long_the_others_are(add):
+    rows = [["id"], *([number] for number in range(6000))]
+    assert len(add(workbook(*rows[:5500], data=rows)).rows) == 6000
