@@ -197,8 +197,8 @@ class Monitor(RuleSettings):
     loaded_at: Name | None = Field(default=None, description="The column that says when a row arrived.")
     workdays: bool = Field(
         default=False,
-        description="If true, no data is due on weekends and public holidays. It applies to the grains "
-        "`hour` and `day`.",
+        description="If true, weekends and public holidays need have no data. It applies to the grains "
+        "`hour` and `day`, and moves no deadline.",
     )
     to: Name | None = Field(
         default=None, description="The model or source table to compare with. Default: the source table."

@@ -24,6 +24,8 @@ _OUTAGE = 0.1
 _AS_EXPECTED = 1 / 3
 # A trickle of rows counts as idle for no more hours than this.
 _LONG_WEEKEND = 4 * 24
+# After so many workdays or weeks of at least that size, an empty one is no chance.
+_WORKING_WEEK, _SIZABLE = 5, 10
 
 
 def judge(
@@ -40,6 +42,7 @@ class Forecaster:
         self._grain, self._country, self._band_width = grain, country, band_width
         self._history: list[tuple[Period, float]] = []
         self._tracker: _IncidentTracker | None = None
+        self._is_out = False
 
     def judge(self, point: Point) -> Verdict:
         if point.value is None or not abs(point.value) < _LARGEST:
@@ -47,12 +50,25 @@ class Forecaster:
         period, value = describe(point.period, self._grain, self._country), float(point.value)
         if self._tracker:
             return self._tracker.judge(period, value, point.feedback, point.length)
+        if outage := point.feedback in (None, "real") and self._early_outage(period, value):
+            was_out, self._is_out = self._is_out, True
+            return outage._replace(opens_incident=not was_out)
+        self._is_out = self._is_out and not value
         if point.feedback != "real":
             self._history.append((period, value))
         if len(self._history) == series.HYPERPARAMETERS[self._grain].learning:
             self._tracker = _IncidentTracker(Model(self._history, self._grain, self._band_width))
             self._history = []
         return series.LEARNING
+
+    def _early_outage(self, period: Period, value: float) -> Verdict | None:
+        """Finds an empty period in a young series that never had one, which would learn it as normal."""
+        if value or self._grain == "hour" or period.is_weekend or period.occasion:
+            return None
+        before = [one for earlier, one in self._history if not (earlier.is_weekend or earlier.occasion)]
+        if len(before) < _WORKING_WEEK or min(before) < _SIZABLE:
+            return None
+        return Verdict("anomaly", median(before), min(before), max(before))
 
 
 class _Incident:
@@ -148,7 +164,8 @@ class _IncidentTracker:
         if is_anomaly:
             return Verdict("anomaly", *_band(forecast, length), not was_open)
         is_guess = forecast.is_guess(value) and not feedback
-        return Verdict("undecided" if is_guess else "normal", *_band(forecast, length))
+        former = self._former.at(period.slot) if self._former else None
+        return Verdict("undecided" if is_guess else "normal", *_band(forecast, length), former=former)
 
     def _check_for_return(self, former: Baseline, forecast: Forecast, value: float) -> Forecast:
         """Restores the former level if the point is back at it. What lay between may be a season."""

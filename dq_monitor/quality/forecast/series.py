@@ -27,6 +27,8 @@ class Verdict(NamedTuple):
     opens_incident: bool = False
     # Whether it is as expected, and undecided only in that it says nothing of an open incident.
     is_idle: bool = False
+    # What would have been usual, if a lasting incident has lately been taken as the new level.
+    former: float | None = None
 
 
 class Hyperparameters(NamedTuple):

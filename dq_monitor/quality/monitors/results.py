@@ -1,14 +1,23 @@
 """Turns a monitor's judged periods into its result for the day, and picks those that must be stored."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from itertools import takewhile
+from itertools import islice, takewhile
 
-from dq_monitor.common.errors import plural
+from dq_monitor.common.errors import listed, plural
 from dq_monitor.history.records import FailingRow, Metric, Result
 from dq_monitor.project.declarations import Monitor
-from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries, is_same_reading, reading_of
+from dq_monitor.quality.monitors.series import (
+    JudgedSegment,
+    Metrics,
+    MonitoredSeries,
+    NewLevel,
+    is_same_reading,
+    reading_of,
+)
+from dq_monitor.quality.monitors.wording import Wording, start_of
 
 _NAMED_IN_MESSAGE = 3
 
@@ -25,14 +34,19 @@ class MonitorReport:
         # The first period of each incident that has not been seen to end.
         self._open_since: list[datetime] = []
         self._has_news = False
+        self._new_levels: dict[str, NewLevel] = {}
+        self._recent: list[Metric] = []
+        self._learning: list[str] = []
+        self._wording = Wording(series)
 
     @property
     def reaches_back(self) -> bool:
         """Whether periods count towards the day's result that are too old to be judged anew."""
-        return any(_start_of(metric) < self._series.first_revised for metric in self._todays)
+        return any(start_of(metric) < self._series.first_revised for metric in self._todays)
 
-    def add(self, stored: Metrics, judged: Metrics, open_since: datetime | None) -> None:
-        """Adds a segment."""
+    def add(self, name: str, stored: Metrics, segment: JudgedSegment) -> None:
+        judged, open_since, new_level, _ = segment
+        self._new_levels |= {name: new_level} if new_level else {}
         last, today = max(judged, default=None), self._series.calendar.now.date()
         latest = takewhile(lambda period: judged[period].verdict == "anomaly", reversed(judged))
         open_since = open_since or min(latest, default=None)
@@ -56,23 +70,29 @@ class MonitorReport:
             if is_last or metric.judged_on == today:
                 self._todays.append(metric)
             self._has_news |= is_news and metric.verdict == "anomaly"
+            if period >= self._series.first_revised:
+                self._recent.append(metric)
+            if is_last and metric.verdict == "learning":
+                self._learning.append(name)
 
     def result(self) -> tuple[Result, list[FailingRow]]:
         """Returns the day's result, with a failing row for each period that is an anomaly."""
         key, verdicts = self._series.rule_key, {metric.verdict for metric in self._todays}
         if "anomaly" in verdicts:
-            return self._failure()
+            result, rows = self._failure()
+            return result.with_note(self._unjudged()), rows
         if not self._has_rows:
             why = "No closed period has had a row. If some should, check its `where` and `time_column`."
         elif self._open_since:
             began = self._series.calendar.label(min(self._open_since))
-            why = (
-                f"An incident began with {began}, and the quiet periods since do not show that it has ended."
-            )
+            why = f"An incident began with {began}, and no period since shows that it has ended."
+            why = f"{why} {self._unjudged()}".strip()
         elif "undecided" in verdicts:
-            why = self._doubt()
+            why = self._wording.doubt([m for m in self._todays if m.verdict == "undecided"])
         elif "normal" in verdicts:
-            return Result(key, "pass", rows_failed=0, score=1.0), []
+            return Result(
+                key, "pass", rows_failed=0, score=1.0, message=" ".join(self._caveats()) or None
+            ), []
         elif "learning" in verdicts:
             why = "It is learning, and has too little history yet."
             return Result(key, "no_data", rows_failed=0, message=why, is_learning=True), []
@@ -81,31 +101,28 @@ class MonitorReport:
         is_open = bool(self._open_since)
         return Result(key, "no_data", rows_failed=0, message=why, has_open_incident=is_open), []
 
-    def _doubt(self) -> str:
-        *others, latest = sorted((m for m in self._todays if m.verdict == "undecided"), key=_start_of)
-        more = f" The same holds for {plural(len(others), 'more period')}." if others else ""
-        return (
-            f"{self._place(latest)}, {self._measure} is {_number(latest.value)}. A day off could explain "
-            f"that, but so could a faulty load, and the series' past does not tell which.{more}"
-        )
+    def _caveats(self) -> Iterator[str]:
+        """Says what a pass of the latest periods does not mean."""
+        for name, level in islice(self._new_levels.items(), _NAMED_IN_MESSAGE):
+            yield self._wording.new_level(name, level)
+        # Data that came late has come, and can be mended no further.
+        is_arrival = self._series.shape.monitor.kind == "arrival"
+        if faulty := [m for m in self._recent if m.verdict == "anomaly" and not (is_arrival and m.row_count)]:
+            yield f"Not corrected since: {self._wording.span(faulty)}."
+        if self._learning:
+            yield f"It is still learning in {listed(self._learning)}."
 
-    @property
-    def _measure(self) -> str:
-        return self._series.shape.monitor.measure or "the row count"
-
-    def _place(self, metric: Metric) -> str:
-        segment = f" in {metric.segment}" if self._series.shape.segment else ""
-        return f"For {self._series.calendar.label(_start_of(metric))}{segment}"
+    def _unjudged(self) -> str:
+        undecided = [metric for metric in self._recent if metric.verdict == "undecided"]
+        return f"A day off may or may not explain {self._wording.span(undecided)}." if undecided else ""
 
     def _failure(self) -> tuple[Result, list[FailingRow]]:
         key = self._series.rule_key
         failing = sorted((m for m in self._todays if m.verdict == "anomaly"), key=_severity, reverse=True)
-        message = " ".join(map(self._sentence, failing[:_NAMED_IN_MESSAGE]))
-        starts = list(map(_start_of, failing))
+        message = " ".join(map(self._wording.anomaly, sorted(failing[:_NAMED_IN_MESSAGE], key=start_of)))
+        starts = list(map(start_of, failing))
         if more := len(failing[_NAMED_IN_MESSAGE:]):
-            first, last = map(self._series.calendar.label, (min(starts), max(starts)))
-            span = f" Those that this run judged reach from {first} to {last}." if first != last else ""
-            message += f" And {more:,} more.{span}"
+            message += f" And {more:,} more. In all, it fails for {self._wording.span(failing)}."
         if (began := min(self._open_since + starts)) < min(starts):
             message += f" The incident began with {self._series.calendar.label(began)}."
         cells = {f"{metric.segment}|{metric.period_start}": self._cells(metric) for metric in failing}
@@ -115,22 +132,6 @@ class MonitorReport:
         has_recovered = self._series.calendar.grain == "hour" and not (is_open or self._has_news)
         result = replace(result, has_open_incident=is_open, has_recovered=has_recovered)
         return replace(result, row_columns=json.dumps(list(self._cells(failing[0])))), rows
-
-    def _sentence(self, metric: Metric) -> str:
-        series, period, place = self._series, _start_of(metric), self._place(metric)
-        monitor, seen, upper = series.shape.monitor, _number(metric.value), _number(metric.upper_bound)
-        if monitor.kind == "arrival":
-            hours, minutes = divmod(round(metric.value or 0), 60)
-            delay = f"{hours} h {minutes} min" if hours else f"{minutes} min"
-            state = f"came {delay} late" if metric.row_count else f"is still missing {delay} later"
-            return f"{place}, the data was due at {series.deadline(period):%a %H:%M}, and {state}."
-        if monitor.kind == "distribution":
-            psi = f"its PSI is {seen}, and up to {upper} was expected"
-            return f"{place}, {monitor.column} has shifted: {psi}."
-        if metric.value is None:
-            return f"{place}, {monitor.measure} has no value, though there are rows."
-        expected = f"{_number(metric.expected)} was expected ({_number(metric.lower_bound)} to {upper})"
-        return f"{place}, {self._measure} is {seen}, and {expected}."
 
     def _cells(self, metric: Metric) -> dict[str, str | None]:
         """Returns the values of a failing row. Only those of the forecast are rounded, to four digits."""
@@ -154,18 +155,8 @@ def _is_same(old: Metric, new: Metric) -> bool:
     return old.verdict == new.verdict and is_same_reading(reading_of(old), reading_of(new))
 
 
-def _start_of(metric: Metric) -> datetime:
-    return datetime.fromisoformat(metric.period_start)
-
-
 def _severity(metric: Metric) -> tuple[float, str, str]:
     """Sorts anomalies by how many widths of their band they are from the forecast."""
     error = abs((metric.value or 0) - (metric.expected or 0))
     width = (metric.upper_bound or 0) - (metric.lower_bound or 0)
     return error / (width or 1), metric.period_start, metric.segment
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return "none"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"

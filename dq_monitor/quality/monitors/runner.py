@@ -112,7 +112,7 @@ class MonitorRunner:
         had_rows = any(rows for one in checkpoints.values() for rows, _, _ in one.readings.values())
         report = MonitorReport(series, is_first_run=not any(stored.values()), had_rows=had_rows)
         for segment, one in judged.items():
-            report.add(stored[segment], one.metrics, one.open_since)
+            report.add(segment, stored[segment], one)
         return report, checkpoints
 
     def _with_untimed_rows(self, rule: Rule, measured: Measured, result: Result) -> Result:

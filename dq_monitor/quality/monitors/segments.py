@@ -19,7 +19,7 @@ def compare_segments(
         return
     settings = series.calendar.grain, series.country, series.shape.monitor.band_width
     peers = Peers(judged, lambda segment, period: judged[segment].value(period), *settings)
-    for segment, (metrics, _, _) in judged.items():
+    for segment, (metrics, *_) in judged.items():
         excused = [period for period, said in series.feedback.get(segment, {}).items() if said != "real"]
         # The past that a first run fills in counts for no result.
         first = min(stored[segment], default=series.first_revised)

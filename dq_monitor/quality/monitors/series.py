@@ -26,6 +26,14 @@ Metrics = dict[datetime, Metric]
 _FILLED_BEFORE_BLANK = 20
 
 
+class NewLevel(NamedTuple):
+    """A segment's last working period, if its forecast has lately followed a lasting incident."""
+
+    period: datetime
+    value: float | None
+    former: float
+
+
 @dataclass
 class _Replay:
     """All that one segment's periods so far have taught."""
@@ -35,6 +43,7 @@ class _Replay:
     filled: int = 0
     is_blank: bool = False
     open_since: datetime | None = None
+    new_level: NewLevel | None = None
 
     def judge(self, metric: Metric, point: Point, has_own_rows: bool) -> tuple[float | None, Verdict]:
         if isinstance(self.model, MixTracker):
@@ -46,8 +55,12 @@ class _Replay:
             is_blank = has_own_rows and self._has_gone_blank(verdict)
             if is_blank and point.feedback in (None, "real"):
                 verdict = verdict._replace(status="anomaly")
-        if verdict.status in ("anomaly", "normal"):
-            self.open_since = (self.open_since or point.period) if verdict.status == "anomaly" else None
+        if verdict.status == "anomaly":
+            self.open_since = self.open_since or point.period
+        elif verdict.status == "normal" or (verdict.status == "learning" and value):
+            self.open_since = None
+        if verdict.status == "normal" and verdict.former != 0:
+            self.new_level = NewLevel(point.period, value, verdict.former) if verdict.former else None
         return value, verdict._replace(status="normal") if verdict.is_idle else verdict
 
     def _has_gone_blank(self, verdict: Verdict) -> bool:
@@ -63,6 +76,7 @@ class JudgedSegment(NamedTuple):
     metrics: Metrics
     # The first period of an incident that its forecast has not seen end.
     open_since: datetime | None
+    new_level: NewLevel | None
     checkpoint: Checkpoint
 
     def value(self, period: datetime) -> float | None:
@@ -129,7 +143,7 @@ class MonitoredSeries:
                 key = self.rule_key, self.declaration, segment, m.period_start
                 metrics[period] = Metric(*key, m.row_count, value, m.buckets, verdict.status, *band)
         checkpoint = Checkpoint(until, state, readings, self._feedback_before(segment, until))
-        return JudgedSegment(metrics, replay.open_since, checkpoint)
+        return JudgedSegment(metrics, replay.open_since, replay.new_level, checkpoint)
 
     def _new_replay(self) -> _Replay:
         grain, width = self.calendar.grain, self.shape.monitor.band_width
@@ -201,7 +215,7 @@ class MonitoredSeries:
             metric = Metric(self.rule_key, self.declaration, segment, str(period), rows, delay)
             metrics[period] = replace(metric, verdict=verdict, expected=0.0, lower_bound=0.0, upper_bound=0.0)
         # There is nothing to replay, so the next run starts from the beginning too.
-        return JudgedSegment(metrics, None, Checkpoint(calendar.first))
+        return JudgedSegment(metrics, None, None, Checkpoint(calendar.first))
 
 
 def reading_of(metric: Metric) -> Reading:

@@ -101,7 +101,10 @@ def _all_clear(stored: StoredResult) -> str | None:
     if result.status == "pass" and (caveat := _caveat(stored)):
         return caveat
     if result.status == "pass" or result.has_recovered:
-        return "Its latest period passes." if rule.test_kind in SERIES_KINDS else "It passes again."
+        if rule.test_kind not in SERIES_KINDS:
+            return "It passes again."
+        caveats = result.message if result.status == "pass" else None
+        return f"Its latest period passes. {caveats or ''}".strip()
     # A waiver lifts no hold, so it ends no blocking rule's alert.
     if not result.rows_waived or rule.is_blocking:
         return None

@@ -86,3 +86,35 @@ def test_rows_without_a_time_are_counted_and_most_of_them_are_no_pass(empty):
     # Rows too old to be judged have a time all the same.
     empty.sql("insert into t select '2001-01-01', 'A', 1 from range(10000)")
     assert scan(empty, "2026-03-11")["rows"]["status"] == "pass"
+
+
+def test_a_pass_says_what_was_never_corrected_and_what_became_the_new_level(empty):
+    declare(empty, ROWS)
+    fill(empty, "2026-01-05", "2026-03-01")
+    fill(empty, "2026-03-02", "2026-03-15", rows=100)
+    assert empty.run("--date", "2026-03-10", "--from", "scan").rules["rows"]["status"] == "fail"
+    scan(empty, "2026-03-13")
+    assert empty.run("--date", "2026-03-15", "--from", "scan").rules["rows"]["status"] == "pass"
+    [(closed,)] = empty.sql("select close_reason from DM.FACT_alert")
+    assert "where it used to be about 20" in closed and "taken as the new level" in closed
+    assert closed.endswith("Not corrected since: 10 periods from Mon 2026-03-02 to Wed 2026-03-11.")
+
+
+def test_a_segment_that_dies_while_it_is_learning_fails(empty):
+    declare(empty, ROWS | {"segment_by": "system"})
+    fill_workdays(empty, "2026-01-05", "2026-03-31")
+    fill_workdays(empty, "2026-03-02", "2026-03-11", system="new")
+    rule = scan(empty, "2026-03-11")["rows"]
+    assert (rule["status"], rule["message"]) == ("pass", "It is still learning in new.")
+    assert scan(empty, "2026-03-12")["rows"]["message"].startswith(
+        "For Thu 2026-03-12 in new, the row count is 0"
+    )
+    scan(empty, "2026-03-30")
+    assert scan(empty, "2026-03-31")["rows"]["message"].endswith("The incident began with Thu 2026-03-12.")
+
+
+def test_an_outage_names_the_days_off_before_it(empty):
+    declare(empty, ROWS | {"country": "DE"})
+    fill_workdays(empty, "2025-10-06", "2025-12-23")
+    message = scan(empty, "2026-01-08")["rows"]["message"]
+    assert "A day off may or may not explain" in message and message.endswith("to Fri 2026-01-02.")
