@@ -16,9 +16,10 @@ measurements as (
 series as (
     select
         rule_key,
-        max_by(declaration, attempt_number) as declaration
+        declaration
     from measurements
-    group by rule_key
+    group by rule_key, declaration
+    qualify row_number() over (partition by rule_key order by max(attempt_number) desc) = 1
 ),
 
 -- Few periods are ever stored twice, so only those are sorted out.

@@ -4,7 +4,10 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import copysign, exp
+from operator import itemgetter
 from statistics import median
+
+from more_itertools import map_reduce
 
 from dq_monitor.quality.forecast import series
 from dq_monitor.quality.forecast.calendars import Period, describe
@@ -24,8 +27,8 @@ _OUTAGE = 0.1
 _AS_EXPECTED = 1 / 3
 # A trickle of rows counts as idle for no more hours than this.
 _LONG_WEEKEND = 4 * 24
-# After so many workdays or weeks of at least that size, an empty one is no chance.
-_WORKING_WEEK, _SIZABLE = 5, 10
+# A young series is regular after so many working periods of a like size, and of at least that.
+_FEWEST_WORKING, _SIZABLE = 4, 10
 
 
 def judge(
@@ -53,8 +56,8 @@ class Forecaster:
         if outage := point.feedback in (None, "real") and self._early_outage(period, value):
             was_out, self._is_out = self._is_out, True
             return outage._replace(opens_incident=not was_out)
-        self._is_out = self._is_out and not value
-        if point.feedback != "real":
+        self._is_out = self._is_out and not (value or point.feedback)
+        if point.feedback != "real" and not self._is_out:
             self._history.append((period, value))
         if len(self._history) == series.HYPERPARAMETERS[self._grain].learning:
             self._tracker = _IncidentTracker(Model(self._history, self._grain, self._band_width))
@@ -62,13 +65,16 @@ class Forecaster:
         return series.LEARNING
 
     def _early_outage(self, period: Period, value: float) -> Verdict | None:
-        """Finds an empty period in a young series that never had one, which would learn it as normal."""
+        """Finds an empty workday in a young but regular series, which would learn it as normal."""
         if value or self._grain == "hour" or period.is_weekend or period.occasion:
             return None
-        before = [one for earlier, one in self._history if not (earlier.is_weekend or earlier.occasion)]
-        if len(before) < _WORKING_WEEK or min(before) < _SIZABLE:
+        workdays = ((p.slot, one) for p, one in self._history if not (p.is_weekend or p.occasion))
+        by_weekday = map_reduce(workdays, itemgetter(0), itemgetter(1))
+        working = [one for values in by_weekday.values() if any(values) for one in values]
+        is_regular = len(working) >= _FEWEST_WORKING and min(working) >= max(_SIZABLE, max(working) / 2)
+        if not (is_regular and any(by_weekday.get(period.slot, ()))):
             return None
-        return Verdict("anomaly", median(before), min(before), max(before))
+        return Verdict("anomaly", median(working), min(working), max(working))
 
 
 class _Incident:

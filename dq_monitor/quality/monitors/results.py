@@ -108,12 +108,15 @@ class MonitorReport:
         # Data that came late has come, and can be mended no further.
         is_arrival = self._series.shape.monitor.kind == "arrival"
         if faulty := [m for m in self._recent if m.verdict == "anomaly" and not (is_arrival and m.row_count)]:
-            yield f"Not corrected since: {self._wording.span(faulty)}."
+            yield f"Among its recent periods, nothing has corrected {self._wording.span(faulty)}."
+            yield from filter(None, [self._unjudged()])
         if self._learning:
             yield f"It is still learning in {listed(self._learning)}."
 
     def _unjudged(self) -> str:
-        undecided = [metric for metric in self._recent if metric.verdict == "undecided"]
+        """Names the undecided periods of segments that had an incident, to which they may belong."""
+        troubled = {metric.segment for metric in self._recent if metric.verdict == "anomaly"}
+        undecided = [m for m in self._recent if m.verdict == "undecided" and m.segment in troubled]
         return f"A day off may or may not explain {self._wording.span(undecided)}." if undecided else ""
 
     def _failure(self) -> tuple[Result, list[FailingRow]]:

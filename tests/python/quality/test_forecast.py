@@ -624,3 +624,16 @@ def test_a_lasting_mix_becomes_the_baseline(feedback, days):
 def test_an_empty_batch_is_a_gap():
     verdicts = judge_histograms(batches(lambda random, n: [{}, {"PC": 0}, {"PC": 9}][min(n, 2)]), "day")
     assert [verdict.status for _, verdict in verdicts[:24]] == ["gap"] * 2 + ["learning"] * 21 + ["normal"]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([100] * 6 + [0] * 40, [7]),
+        ([0, 90, 100, 110, 100, 60, 0] * 2 + [0] * 30, [15]),
+        ([0, 90, 100, 110, 100, 60, 0] * 3, []),
+        ([20, 50, 30, 20, 50, 0, 0, 0, 30, 0, 20, 50, 0, 0, 30, 0], []),
+    ],
+)
+def test_a_young_series_that_was_regular_may_not_run_empty(values, expected):
+    assert alerts([Point(MONDAY + timedelta(days=n), value) for n, value in enumerate(values)]) == expected

@@ -97,7 +97,7 @@ def test_a_pass_says_what_was_never_corrected_and_what_became_the_new_level(empt
     assert empty.run("--date", "2026-03-15", "--from", "scan").rules["rows"]["status"] == "pass"
     [(closed,)] = empty.sql("select close_reason from DM.FACT_alert")
     assert "where it used to be about 20" in closed and "taken as the new level" in closed
-    assert closed.endswith("Not corrected since: 10 periods from Mon 2026-03-02 to Wed 2026-03-11.")
+    assert closed.endswith("nothing has corrected 10 periods from Mon 2026-03-02 to Wed 2026-03-11.")
 
 
 def test_a_segment_that_dies_while_it_is_learning_fails(empty):
