@@ -39,10 +39,6 @@ class Calendar:
         lengths = {p: self._instant(p + usual) - self._instant(p) for p in self._up_to(self.current)}
         return {period: length / usual for period, length in lengths.items() if length != usual}
 
-    def is_doubled(self, period: datetime) -> bool:
-        """Tells whether this is the hour that holds the rows of two, because the clocks went back."""
-        return self.grain == "hour" and period in self.odd_lengths
-
     def minutes_between(self, start: datetime, end: datetime) -> float:
         return (self._instant(end) - self._instant(start)) / timedelta(minutes=1)
 

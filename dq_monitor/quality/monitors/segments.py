@@ -23,8 +23,8 @@ def compare_segments(
         excused = [period for period, said in series.feedback.get(segment, {}).items() if said != "real"]
         # The past that a first run fills in counts for no result.
         first = min(stored[segment], default=series.first_revised)
-        for period, metric in metrics.items():
-            if period < first or metric is stored[segment].get(period):
+        for period in [period for period in metrics if period >= first]:
+            if (metric := metrics[period]) is stored[segment].get(period):
                 continue
             short = peers.shortfall(segment, period, metric.verdict)
             if short and not any(one <= period < one + _EXCUSED for one in excused):

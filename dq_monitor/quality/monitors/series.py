@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from dq_monitor.history.records import Metric
@@ -24,6 +24,7 @@ from dq_monitor.quality.rules.shapes import Series
 Metrics = dict[datetime, Metric]
 # After so many periods with a value, one that has rows but no value is an anomaly.
 _FILLED_BEFORE_BLANK = 20
+_as_text = lru_cache(maxsize=4096)(str)
 
 
 class NewLevel(NamedTuple):
@@ -45,11 +46,9 @@ class _Replay:
     open_since: datetime | None = None
     new_level: NewLevel | None = None
 
-    def judge(self, metric: Metric, point: Point, has_own_rows: bool) -> tuple[float | None, Verdict]:
+    def judge(self, point: Point, buckets: str | None, has_own_rows: bool) -> tuple[float | None, Verdict]:
         if isinstance(self.model, MixTracker):
-            value, verdict = self.model.judge(
-                Histogram(dict(json.loads(metric.buckets or "[]")), point.feedback)
-            )
+            value, verdict = self.model.judge(Histogram(dict(json.loads(buckets or "[]")), point.feedback))
         else:
             value, verdict = point.value, self.model.judge(point)
             is_blank = has_own_rows and self._has_gone_blank(verdict)
@@ -126,22 +125,28 @@ class MonitoredSeries:
     ) -> JudgedSegment:
         if self.shape.monitor.kind == "arrival":
             return self._judge_arrivals(segment, stored, seen)
-        metrics, until = self._merged(segment, start, stored, seen), self.first_revised
+        metrics, until = {}, self.first_revised
         replay = loads(start.state) if start.state else self._new_replay()
         said = self.feedback.get(segment, {})
         lengths = self.calendar.odd_lengths if self.shape.moment and self.shape.is_additive else {}
         readings, state = dict(start.readings), None
-        for period, m in metrics.items():
+        for period in self._periods(start, stored, seen):
+            old = stored.get(period)
+            kept = reading_of(old) if old else None
+            new = self._revision(period, seen.get(period, NO_ROWS), kept)
+            rows, value, buckets = reading = new or kept or NO_ROWS
             if period < until:
-                readings[period] = reading_of(m)
+                readings[period] = reading
             else:
                 state = state or pickle.dumps(replay)
-            point = Point(period, m.value, said.get(period), lengths.get(period, 1.0))
-            value, verdict = replay.judge(m, point, m.row_count > 0 and not self._is_doubled(period))
-            if period >= until or m is not stored.get(period):
-                band = verdict.expected, verdict.lower, verdict.upper
-                key = self.rule_key, self.declaration, segment, m.period_start
-                metrics[period] = Metric(*key, m.row_count, value, m.buckets, verdict.status, *band)
+            point = Point(period, value, said.get(period), lengths.get(period, 1.0))
+            value, verdict = replay.judge(point, buckets, rows > 0 and period not in self._doubled)
+            if old and not new and period < until:
+                metrics[period] = old
+            else:
+                # Its status and its band.
+                found = rows, value, buckets, *verdict[:4]
+                metrics[period] = Metric(self.rule_key, self.declaration, segment, _as_text(period), *found)
         checkpoint = Checkpoint(until, state, readings, self._feedback_before(segment, until))
         return JudgedSegment(metrics, replay.open_since, replay.new_level, checkpoint)
 
@@ -154,23 +159,14 @@ class MonitoredSeries:
     def _feedback_before(self, segment: str, end: datetime) -> dict[datetime, FeedbackKind]:
         return {period: said for period, said in self.feedback.get(segment, {}).items() if period < end}
 
-    def _merged(
-        self, segment: str, start: Checkpoint, stored: Metrics, seen: Mapping[datetime, Reading]
-    ) -> Metrics:
-        """Chooses for each period between its stored metric and its new reading."""
-        current, metrics = self.calendar.current, {}
-        if self.shape.moment:
-            first = start.until if start.readings else min([*stored, *seen], default=current)
-            periods = self._closed_periods[bisect_left(self._closed_periods, max(first, start.until)) :]
-        else:
-            periods = [*(period for period in sorted(stored) if start.until <= period < current), current]
-        for period in periods:
-            old = stored.get(period)
-            if new := self._revision(period, seen.get(period, NO_ROWS), reading_of(old) if old else None):
-                metrics[period] = Metric(self.rule_key, self.declaration, segment, str(period), *new)
-            elif old:
-                metrics[period] = old
-        return metrics
+    def _periods(
+        self, start: Checkpoint, stored: Metrics, seen: Mapping[datetime, Reading]
+    ) -> list[datetime]:
+        current = self.calendar.current
+        if not self.shape.moment:
+            return [*(period for period in sorted(stored) if start.until <= period < current), current]
+        first = start.until if start.readings else min([*stored, *seen], default=current)
+        return self._closed_periods[bisect_left(self._closed_periods, max(first, start.until)) :]
 
     def _revision(self, period: datetime, reading: Reading, old: Reading | None) -> Reading | None:
         """Returns the reading as it is to be stored, or None if the old one stands."""
@@ -178,7 +174,7 @@ class MonitoredSeries:
         if old and not (self.may_revise and self._may_replace(period, rows < old[0])):
             return None
         value = 0.0 if value is None and self.shape.is_additive else value
-        value = None if value is None or not math.isfinite(value) or self._is_doubled(period) else value
+        value = None if value is None or not math.isfinite(value) or period in self._doubled else value
         return None if old and is_same_reading(old, (rows, value, buckets)) else (rows, value, buckets)
 
     def _may_replace(self, period: datetime, has_lost_rows: bool) -> bool:
@@ -187,8 +183,10 @@ class MonitoredSeries:
         # Late rows always count. Lost ones count only for a while, since extracts drop their oldest rows.
         return not has_lost_rows or (self.table_start or period) < period >= self.calendar.first_recent
 
-    def _is_doubled(self, period: datetime) -> bool:
-        return bool(self.shape.moment) and self.calendar.is_doubled(period)
+    @cached_property
+    def _doubled(self) -> set[datetime]:
+        """The hours that hold the rows of two, because the clocks went back."""
+        return set(self.calendar.odd_lengths if self.shape.moment and self.calendar.grain == "hour" else ())
 
     def _judge_arrivals(
         self, segment: str, stored: Metrics, seen: Mapping[datetime, Reading]
