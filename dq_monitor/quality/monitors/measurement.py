@@ -22,6 +22,8 @@ _MEASURED = f"""
 """
 # No time zone is further than this from any other.
 _MARGIN = timedelta(days=2)
+# The period of the rows that have no time.
+_NO_TIME = "1900-01-01 00:00:00"
 _parse_period = lru_cache(maxsize=4096)(datetime.fromisoformat)
 
 # A period's number of rows, its value, and for a distribution the rows in each bucket, as JSON pairs.
@@ -48,8 +50,8 @@ class Measurement:
         for rule, series in zip(rules, self._series, strict=True):
             calendar = Calendar(series.monitor.period, as_of)
             conditions.append(" and ".join(filter(None, (rule.filter, _in_time(series, calendar, dialect)))))
-            moment = series.moment or dialect.sql("cast($now as timestamp)", now=f"{as_of:%Y-%m-%d %H:%M:%S}")
-            start = f"coalesce({dialect.as_text(dialect.period_start(moment, calendar.grain))}, '')"
+            moment = series.moment or _local(f"{as_of:%Y-%m-%d %H:%M:%S}", dialect)
+            start = f"coalesce({dialect.period_start(moment, calendar.grain)}, {_local(_NO_TIME, dialect)})"
             period = f"case when {conditions[-1] or 'true'} then {start} end"
             self._sets.append((period, series.segment, series.bucket))
         self._keys = list(dict.fromkeys(key for keys in self._sets for key in keys if key))
@@ -58,9 +60,11 @@ class Measurement:
         sets = dict.fromkeys(", ".join(sorted({names[key] for key in keys if key})) for keys in self._sets)
         # The last column tells which set a row is of: it has a 0 for each key that the set groups by.
         which_set = " || ".join(dialect.as_text(f"grouping({name})") for name in names.values())
+        periods = {keys[0] for keys in self._sets}
+        shown = [dialect.as_text(name) if key in periods else name for key, name in names.items()]
         self.sql = dialect.sql(
             _MEASURED,
-            outputs=map(Sql, [*names.values(), *self._measures, which_set]),
+            outputs=map(Sql, [*shown, *self._measures, which_set]),
             keys=[Sql(f"{key} as {name}\n") for key, name in names.items()],
             table=rules[0].relation,
             name=dialect.quote(rules[0].relation.name),
@@ -84,7 +88,7 @@ class Measurement:
     def _measured(self, series: Series, keys: tuple[str | None, ...], rows: list[Row]) -> Measured:
         period, segment, bucket = (self._keys.index(key) if key else None for key in keys)
         assert period is not None
-        count, timed = len(self._keys), [row for row in rows if row[period]]
+        count, timed = len(self._keys), [row for row in rows if row[period] not in (None, _NO_TIME)]
         measure = count + self._measures.index(series.measure) if series.measure else None
         found: dict[str, dict[datetime, Reading]] = {}
         for name, own in map_reduce(
@@ -102,11 +106,15 @@ class Measurement:
                 f"The monitor has more than the limit of {MAX_SEGMENTS:,} segments. Give `segment_by` "
                 "columns with fewer values."
             )
-        return Measured(found, sum(row[count] for row in rows if row[period] == ""))
+        return Measured(found, sum(row[count] for row in rows if row[period] == _NO_TIME))
 
 
 def _histogram(buckets: list[tuple[Any, int]]) -> Reading:
     return sum(rows for _, rows in buckets), None, json.dumps(sorted(buckets, key=repr))
+
+
+def _local(time: str, dialect: Dialect) -> Sql:
+    return dialect.sql("cast($time as timestamp)", time=time)
 
 
 def _in_time(series: Series, calendar: Calendar, dialect: Dialect) -> str | None:
