@@ -91,9 +91,8 @@ class Measurement:
         count, timed = len(self._keys), [row for row in rows if row[period] not in (None, _NO_TIME)]
         measure = count + self._measures.index(series.measure) if series.measure else None
         found: dict[str, dict[datetime, Reading]] = {}
-        for name, own in map_reduce(
-            timed, (lambda _: "") if segment is None else itemgetter(segment)
-        ).items():
+        by_segment = map_reduce(timed, (lambda _: "") if segment is None else itemgetter(segment))
+        for name, own in by_segment.items():
             if bucket is None:
                 found[name] = {
                     _parse_period(r[period]): (r[count], measure and r[measure], None) for r in own
@@ -122,11 +121,16 @@ def _in_time(series: Series, calendar: Calendar, dialect: Dialect) -> str | None
     if not series.moment or not series.time:
         return None
     # An engine skips partitions only if the column as it is stored is compared with a literal.
-    template = """(
-        $time is null or $time >= $before and $time < $after
-            and $moment >= cast($first as timestamp) and $moment < cast($end as timestamp)
-    )"""
+    template = (
+        "($time is null or $time >= $before and $time < $after and $moment >= $first and $moment < $end)"
+    )
     first, end = calendar.first, calendar.current + calendar.length
-    days = {"before": str((first - _MARGIN).date()), "after": str((end + _MARGIN).date())}
-    sqls = {"time": Sql(series.time), "moment": Sql(series.moment)}
-    return dialect.sql(template, **sqls, **days, first=str(first), end=str(end))
+    return dialect.sql(
+        template,
+        time=Sql(series.time),
+        before=str((first - _MARGIN).date()),
+        after=str((end + _MARGIN).date()),
+        moment=Sql(series.moment),
+        first=_local(str(first), dialect),
+        end=_local(str(end), dialect),
+    )

@@ -19,6 +19,7 @@ from dq_monitor.quality.monitors.periods import Calendar
 from dq_monitor.quality.monitors.results import MonitorReport, with_untimed_rows
 from dq_monitor.quality.monitors.segments import compare_segments
 from dq_monitor.quality.monitors.series import Metrics, MonitoredSeries
+from dq_monitor.quality.monitors.wording import start_of
 from dq_monitor.quality.rules.shapes import Rule, Series
 from dq_monitor.quality.scan.context import Scan
 from dq_monitor.warehouse import AccessError, side_by_side
@@ -130,7 +131,7 @@ class MonitorRunner:
         has_any = series.rule_key in self._stored_so_far
         for metric in self._history.metrics(series.rule_key, str(since)) if has_any else []:
             if metric.declaration == series.declaration:
-                stored[metric.segment][datetime.fromisoformat(metric.period_start)] = metric
+                stored[metric.segment][start_of(metric)] = metric
         return stored
 
     def _feedback_on(self, rule_key: str) -> dict[str, dict[datetime, Any]]:

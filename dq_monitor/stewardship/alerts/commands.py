@@ -84,11 +84,9 @@ def _teach(
             "Stored. The bands stay as they are, since the periods that it began with are no longer unusual."
         ]
     if verdict == "real":
-        was_excused = entry.closure and any(one.verdict != "real" for one in given)
-        return said + ["The alert stays closed. If the monitor fails again, a new one opens."] * bool(
-            was_excused
-        )
-    if not entry.closure:
+        if entry.closure and any(one.verdict != "real" for one in given):
+            said.append("The alert stays closed. If the monitor fails again, a new one opens.")
+    elif not entry.closure:
         history.add([Closure(number, feedback.given_at, today, f"It was marked as {_VERDICTS[verdict]}.")])
         said.append("The alert is closed.")
         if later := [m.segment for m in incident if (m.segment, m.period_start) not in periods]:
