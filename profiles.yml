@@ -8,6 +8,17 @@ dq_monitor:
       config_options:
         autoinstall_known_extensions: false
 
+    # It runs in dq's own process. With SPARK_REMOTE=sc://host:15002, it reaches a cluster by Spark Connect.
+    spark:
+      type: spark
+      method: session
+      host: NA
+      schema: dq_reference
+      threads: 2
+      server_side_parameters:
+        spark.sql.warehouse.dir: output/spark/tables
+        spark.hadoop.javax.jdo.option.ConnectionURL: jdbc:derby:output/spark/metastore;create=true
+
     dev: &bigquery
       type: bigquery
       method: oauth

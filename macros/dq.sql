@@ -96,3 +96,8 @@
 {% macro dq_mark() -%}
     {{ dq_core.dq_mark() }}
 {%- endmacro %}
+
+{# On Spark, dbt drops a table before it builds the new one. This keeps the last good one. #}
+{% materialization table, adapter='spark', supported_languages=['sql', 'python'] %}
+    {{ return(dq_core.materialization_dq_table_spark()) }}
+{% endmaterialization %}

@@ -135,3 +135,21 @@
 {% macro bigquery__dq_try_date(text) -%}
     safe_cast({{ text }} as date)
 {%- endmacro %}
+
+{# A window function such as last_value, which passes over NULL. #}
+{% macro dq_ignoring_nulls(function, value) %}
+    {{ return(adapter.dispatch('dq_ignoring_nulls', 'dq_core')(function, value)) }}
+{% endmacro %}
+
+{% macro default__dq_ignoring_nulls(function, value) -%}
+    {{ function }}({{ value }} ignore nulls)
+{%- endmacro %}
+
+{# The type of a date and time without a zone. #}
+{% macro dq_type_local_time() %}
+    {{ return(adapter.dispatch('dq_type_local_time', 'dq_core')()) }}
+{% endmacro %}
+
+{% macro default__dq_type_local_time() -%}
+    datetime
+{%- endmacro %}

@@ -15,7 +15,9 @@
 
 {% macro default__generate_database_name(custom_database_name, node) -%}
     {%- set usual = custom_database_name or dq_core.dq_location(node).database -%}
-    {{ (target.database if var('dq_pull_request_schema', none) else usual) | trim }}
+    {%- set name = target.get('database') if var('dq_pull_request_schema', none) else usual -%}
+    {#- Spark has schemas only. -#}
+    {{ return(name | trim if name else none) }}
 {%- endmacro %}
 
 {# The database and schema of a node that configures none. #}
@@ -24,13 +26,13 @@
     {% set packages = ['dq_core', project_name] if var('dq_models_dm_in_dm', false) else ['dq_core'] %}
     {% if node.resource_type == 'model' and node.fqn[0] in packages and node.fqn[1:-1][:1] == ['dm'] %}
         {% set schema = var('dq_dm_schema', dq_core.dq_dm_schemas().get(target.name, 'DM')) %}
-        {{ return({'database': target.database, 'schema': schema}) }}
+        {{ return({'database': target.get('database'), 'schema': schema}) }}
     {% endif %}
     {{ return(adapter.dispatch('dq_location', 'dq_core')(node)) }}
 {% endmacro %}
 
 {% macro default__dq_location(node) %}
-    {{ return({'database': target.database, 'schema': target.schema}) }}
+    {{ return({'database': target.get('database'), 'schema': target.schema}) }}
 {% endmacro %}
 
 {# The models in models/<layer>/<domain> go into that domain's own project. #}
@@ -49,7 +51,7 @@
 
 {# For `dbt run-operation`, before a pull request is built. A project's own generate_schema_name may ignore the variable. #}
 {% macro dq_start_pull_request() %}
-    {% set place = [target.database, var('dq_pull_request_schema')] %}
+    {% set place = [target.get('database'), var('dq_pull_request_schema')] %}
     {% for node in graph.nodes.values() if node.resource_type in ('model', 'seed') and [node.database, node.schema] != place %}
         {{ exceptions.raise_compiler_error(
             node.name ~ ' would be built into ' ~ node.database ~ '.' ~ node.schema ~ ', and not into ' ~ place | join('.')
@@ -65,5 +67,5 @@
     {% if not modules.re.fullmatch('dq_pr_[0-9]+', name) %}
         {{ exceptions.raise_compiler_error('The schema of a pull request is named as in dq_pr_12, and ' ~ name ~ ' is not.') }}
     {% endif %}
-    {% do adapter.drop_schema(api.Relation.create(target.database, name)) %}
+    {% do adapter.drop_schema(api.Relation.create(target.get('database'), name)) %}
 {% endmacro %}

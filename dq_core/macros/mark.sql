@@ -5,8 +5,12 @@
 
 {# The label is the end of the comment, as most engines can store it. Warehouse.ownership must look for it there. #}
 {% macro default__dq_mark(kind) %}
+    comment on {{ kind }} {{ this }} is {{ dq_core.dq_string(dq_core.dq_labelled_comment()) }}
+{% endmacro %}
+
+{% macro dq_labelled_comment() %}
     {% set docs = model.description ~ '\n\n' if config.persist_relation_docs() and model.description %}
-    comment on {{ kind }} {{ this }} is '{{ docs | replace("'", "''") }}Managed by dq-monitor'
+    {{ return(docs ~ 'Managed by dq-monitor') }}
 {% endmacro %}
 
 {# For a table, persist_docs writes its comment after the hook, and would take the label away. #}

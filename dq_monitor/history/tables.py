@@ -178,7 +178,7 @@ class History:
         """Writes the table anew. That is the only way a stored row changes, so a kill leaves it as it was."""
         outdates_lives = kind in _BEHIND_LIVES and not keeps_lives
         if outdates_lives and any(self.warehouse.ownership([self.stored_lives]).values()):
-            self.warehouse.execute(self.sql("truncate table $lives", lives=self.stored_lives))
+            self.warehouse.truncate(self.stored_lives)
         self.warehouse.create_from(self.relations[kind], select, "run_date", next(iter(columns_of(kind))))
 
     def last_run(self) -> Run | None:

@@ -11,6 +11,11 @@ _KEPT_ROWS = """
     select $system, count(*) from $table as stored
     where $is_incremental and $stored_id not in (select $changed_id from $changes as changed)
     group by 1"""
+_MERGED = """
+    select $kept from $table as stored
+    where $is_incremental and $stored_id not in (select $changed_id from $changes as changed)
+    union all
+    select $values from $changes as changed"""
 # The join is one equality, since with more conditions an engine may compare every pair of rows.
 _MERGE = """
     merge into $table as stored using $changes as changed
@@ -55,15 +60,19 @@ class Merge:
         warehouse, dialect = self._warehouse, self._warehouse.dialect
         stored, changed = warehouse.columns(self._table), warehouse.columns(self._changes)
         # A changed row is NULL in a column that its feed no longer has.
-        values = {name.lower(): (dialect.quote(name), "null") for name in stored}
+        values = {name.lower(): (dialect.quote(name), Sql("null")) for name in stored}
+        kept, added = [dialect.quote(name) for name in stored], {}
         for name, kind in changed.items():
             column = dialect.quote(name)
             if name.lower() not in values:
-                warehouse.execute(f"alter table {dialect.table(self._table)} add column {column} {kind}")
-            values[name.lower()] = column, f"changed.{column}"
-        lists = {
-            "updates": [Sql(f"{column} = {value}") for column, value in values.values()],
-            "columns": [column for column, _ in values.values()],
-            "values": [Sql(value) for _, value in values.values()],
-        }
-        warehouse.execute(dialect.sql(_MERGE, **self._parts, **lists))
+                added[column] = kind
+            values[name.lower()] = column, Sql(f"changed.{column}")
+        parts = {**self._parts, "values": [value for _, value in values.values()]}
+        if not warehouse.target.changes_rows_in_place:
+            kept += [Sql(f"null as {column}") for column in added]
+            return warehouse.create_from(self._table, dialect.sql(_MERGED, **parts, kept=kept))
+        for column, kind in added.items():
+            warehouse.execute(f"alter table {dialect.table(self._table)} add column {column} {kind}")
+        updates = [Sql(f"{column} = {value}") for column, value in values.values()]
+        columns = [column for column, _ in values.values()]
+        return warehouse.execute(dialect.sql(_MERGE, **parts, updates=updates, columns=columns))

@@ -166,7 +166,7 @@ class Builds:
 
     def _last_build(self, table_id: str) -> Build | None:
         table, found = self._project.tables[table_id], []
-        ours, theirs = (_statement(table, one) for one in (self._project.dbt_work_dir, self._dbts_dir))
+        ours, theirs = (self._statement(table, one) for one in (self._project.dbt_work_dir, self._dbts_dir))
         if stored := self._by_dq.get(table_id):
             # Another machine may have built it since this one did.
             is_ours = ours and stored.time - ours[0] < _LONGEST_BUILD_SECONDS
@@ -187,15 +187,15 @@ class Builds:
                 return {result["unique_id"]: result["status"] == "error" for result in ended}
         return {}
 
-
-def _statement(table: Table, target_path: Path) -> tuple[float, str] | None:
-    """Returns when dbt last built the table, and how. It keeps one statement for all targets."""
-    path = target_path / "run" / table.fqn[0] / table.path_in_package
-    name = r"\W+".join(map(re.escape, table.relation.folded())) if table.relation else ""
-    with suppress(OSError, UnicodeDecodeError):
-        if re.search(name, statement := path.read_text("utf-8"), re.IGNORECASE):
-            return _time(str(path)), statement
-    return None
+    def _statement(self, table: Table, target_path: Path) -> tuple[float, str] | None:
+        """Returns when dbt last built the table, and how. It keeps one statement for all targets."""
+        path = target_path / "run" / table.fqn[0] / table.path_in_package
+        words = re.findall(r"\w+", self._warehouse.dialect.table(table.relation)) if table.relation else []
+        name = r'(?<![.\w"`])\W?' + r"\W+".join(words)
+        with suppress(OSError, UnicodeDecodeError):
+            if re.search(name, statement := path.read_text("utf-8"), re.IGNORECASE):
+                return _time(str(path)), statement
+        return None
 
 
 def _time(path: str) -> float:

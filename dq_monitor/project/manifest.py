@@ -70,9 +70,8 @@ class ManifestReader:
         # A source may be a file, or a function that reads one.
         is_file = is_source and "external_location" in settings.source_settings(node)
         query = f"select * from {node.relation_name}" if is_file else None
-        relation = (
-            Relation(node.database, node.schema, node.identifier, query) if node.relation_name else None
-        )
+        database = node.database or target_class(self._config.credentials.type).implied_database
+        relation = Relation(database, node.schema, node.identifier, query) if node.relation_name else None
         return Table(
             id=node.unique_id,
             kind=str(node.resource_type),
@@ -108,7 +107,7 @@ class ManifestReader:
         return {
             "materialized": "python"
             if getattr(node, "language", "") == "python"
-            else node.config.materialized,
+            else node.config.materialized.removeprefix("dq_"),
             "has_setup": bool(node.config.pre_hook or node.config.get("sql_header") or "sql_header" in code),
             "path_in_package": node.original_file_path,
             "paths": tuple(str(Path(self._config.project_root, file)) for file in dict.fromkeys(files)),

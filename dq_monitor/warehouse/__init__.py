@@ -6,7 +6,6 @@ A `Target` states what its engine can do and opens its `Warehouse`, whose `Diale
 from dq_monitor.warehouse.base import (
     OWNERSHIP_LABEL,
     AccessError,
-    LeaseHolder,
     QueryError,
     Row,
     StagingArea,
@@ -16,6 +15,7 @@ from dq_monitor.warehouse.bigquery.target import BIGQUERY
 from dq_monitor.warehouse.concurrency import side_by_side, together
 from dq_monitor.warehouse.dialect import Dialect, Relation, Sql, is_number
 from dq_monitor.warehouse.duckdb import DUCKDB, open_local_duckdb
+from dq_monitor.warehouse.lease import LeaseHolder
 from dq_monitor.warehouse.target import Target, reserved_words, target_class
 
 __all__ = [

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 from zoneinfo import ZoneInfo
 
 import sqlglot
@@ -13,6 +13,7 @@ from sqlglot.errors import SqlglotError
 from dq_monitor.common.csv_text import write_csv
 from dq_monitor.common.errors import RunError
 from dq_monitor.warehouse.dialect import Relation
+from dq_monitor.warehouse.lease import LeaseHolder
 from dq_monitor.warehouse.target import Target
 
 Row = tuple[Any, ...]
@@ -20,14 +21,8 @@ Row = tuple[Any, ...]
 Records = Sequence[Mapping[str, object]]
 # It shows that a table, job or scan in Google Cloud is ours. The dq_mark macro writes the same label.
 OWNERSHIP_LABEL = {"managed_by": "dq-monitor"}
-
-
-class LeaseHolder(NamedTuple):
-    """A run that wants the warehouse to itself."""
-
-    # Its host and lock file. Only one run at a time has those, so an older lease from there is a dead run's.
-    place: str
-    description: str
+# On an engine without labels, a table's comment ends in these words instead.
+OWNERSHIP_COMMENT = "Managed by dq-monitor"
 
 
 class QueryError(RunError):
@@ -135,7 +130,7 @@ class Warehouse(ABC):
         """Creates a table. An engine may partition it by the date `by_day`, and sort by the first column."""
 
     @abstractmethod
-    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
+    def create_from(self, relation: Relation, sql: str, by_day: str = "", first_column: str = "") -> None:
         """Replaces such a table with a query's rows, whole or not at all. The query may read the table."""
 
     @abstractmethod
@@ -178,6 +173,10 @@ class Warehouse(ABC):
         """Drops a schema of the target's database with all that it holds, if it exists."""
         name = ".".join(map(self.dialect.quote, (self.database, schema)))
         self.execute(f"drop schema if exists {name} cascade")
+
+    def truncate(self, relation: Relation) -> None:
+        """Removes all rows of a table, which stays."""
+        self.execute(self.dialect.sql("truncate table $table", table=relation))
 
     def clear(self, relation: Relation) -> None:
         """Leaves no row in a table, if it exists. An engine may drop it."""

@@ -19,12 +19,10 @@ from dq_monitor.common.csv_text import write_csv
 from dq_monitor.common.errors import ConfigError, DiskFullError, RunError, TransientFault
 from dq_monitor.common.files import nearest_folder
 from dq_monitor.common.temporary_folder import temporary_folder
-from dq_monitor.warehouse.base import QueryError, Records, Row, StagingArea, Warehouse
+from dq_monitor.warehouse.base import OWNERSHIP_COMMENT, QueryError, Records, Row, StagingArea, Warehouse
 from dq_monitor.warehouse.dialect import Dialect, Relation, Sql
 from dq_monitor.warehouse.target import Target
 
-# The ownership label is the end of a table's comment. The dq_mark macro writes the same words.
-_OWNERSHIP_COMMENT = "Managed by dq-monitor"
 _BATCH_ROWS = 20_000
 _EXPLAIN = "explain (format json)"
 _VIEW = re.compile(r'(?s)CREATE VIEW (?:"[^"]*"|[^"])+? AS (.*?);?\s*')
@@ -117,7 +115,7 @@ class DuckDbTarget(Target):
         return self.connection.get(key) or {}
 
     def session_time_zone(self) -> ZoneInfo:
-        return _time_zone(self.written_time_zone())
+        return time_zone_named(self.written_time_zone())
 
     @contextmanager
     def shared_with_dbt(self, credentials: Any) -> Iterator[None]:
@@ -233,14 +231,14 @@ class DuckDbWarehouse(Warehouse, StagingArea):
 
     def ownership(self, relations: Sequence[Relation]) -> dict[Relation, bool]:
         found = self.rows(f"select * exclude (sql) from ({_DEFINITIONS})")
-        ours = {Relation(*row[:3]).folded(): (row[3] or "").endswith(_OWNERSHIP_COMMENT) for row in found}
+        ours = {Relation(*row[:3]).folded(): (row[3] or "").endswith(OWNERSHIP_COMMENT) for row in found}
         return {relation: ours[relation.folded()] for relation in relations if relation.folded() in ours}
 
     def create(self, relation: Relation, columns: Mapping[str, type], by_day: str | None = None) -> None:
         typed = ", ".join(f"{_quote(name)} {DUCKDB.types[kind]}" for name, kind in columns.items())
         self._define("create", "table", relation, f"({typed})")
 
-    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
+    def create_from(self, relation: Relation, sql: str, by_day: str = "", first_column: str = "") -> None:
         self._define("create or replace", "table", relation, f"as\n{sql}")
 
     def define_view(self, relation: Relation, sql: str) -> None:
@@ -268,7 +266,7 @@ class DuckDbWarehouse(Warehouse, StagingArea):
         with self.transaction():
             self.execute(f"create schema if not exists {_quote(relation.database)}.{_quote(relation.schema)}")
             self.execute(f"{verb} {kind} {_table(relation)} {definition}")
-            self.execute(f"comment on {kind} {_table(relation)} is '{_OWNERSHIP_COMMENT}'")
+            self.execute(f"comment on {kind} {_table(relation)} is '{OWNERSHIP_COMMENT}'")
 
     def append(self, relation: Relation, rows: Records) -> None:
         # One JSON parameter is far quicker than a statement for each row, but takes much memory.
@@ -309,7 +307,7 @@ class DuckDbWarehouse(Warehouse, StagingArea):
     def deliver(self, relation: Relation, staged: Relation) -> None:
         self.drop(relation)
         self.execute(f"alter table {_table(staged)} rename to {_quote(relation.name)}")
-        self.execute(f"comment on table {_table(relation)} is '{_OWNERSHIP_COMMENT}'")
+        self.execute(f"comment on table {_table(relation)} is '{OWNERSHIP_COMMENT}'")
 
     def spelling(self, schema: str) -> str:
         stored = self.query(
@@ -362,7 +360,7 @@ class DuckDbWarehouse(Warehouse, StagingArea):
         folder = self.target.connection.get("folder", ".")
         settings = {"file_search_path": folder, "enable_progress_bar": False}
         # On dbt's connection, a zone other than the machine's was set by a hook or a plugin, and stays.
-        if not self._dbt_handle or self._setting("TimeZone") == _time_zone(None).key:
+        if not self._dbt_handle or self._setting("TimeZone") == time_zone_named(None).key:
             settings["TimeZone"] = self.time_zone
         # By default DuckDB takes most of the machine's memory before it spills to disk.
         (amount, unit), wanted = self._setting("memory_limit").split(), max(1, self._setting("threads") // 2)
@@ -375,7 +373,7 @@ class DuckDbWarehouse(Warehouse, StagingArea):
         return self.rows(f"select current_setting('{name}')")[0][0]
 
 
-def _time_zone(written: str | None) -> ZoneInfo:
+def time_zone_named(written: str | None) -> ZoneInfo:
     """Returns the zone that DuckDB takes a name for, or without a name the machine's zone."""
     try:
         with duckdb.connect() as connection:

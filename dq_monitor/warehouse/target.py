@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 ENGINES = {
     "duckdb": "dq_monitor.warehouse.duckdb:DuckDbTarget",
     "bigquery": "dq_monitor.warehouse.bigquery.target:BigQueryTarget",
+    "spark": "dq_monitor.warehouse.spark.target:SparkTarget",
 }
 NO_GOOGLE_CLIENTS = (
     "A target on BigQuery, and Google's other services, need clients that are missing. Run "
@@ -56,6 +57,8 @@ class Target:
     # The engine's name in messages.
     title: ClassVar[str]
     dialect: ClassVar[Dialect]
+    # The database of every table, on an engine whose names have two parts.
+    implied_database: ClassVar[str] = ""
     supports_dataplex: ClassVar[bool] = False
     # Whether `database` names a Google Cloud project.
     is_on_google_cloud: ClassVar[bool] = False
@@ -67,6 +70,8 @@ class Target:
     grants_rights_by_schema: ClassVar[bool] = False
     # Where scratch tables go, on an engine that has no temporary ones.
     scratch_schema: ClassVar[str] = ""
+    # Whether it has `merge`. If not, a table is written anew.
+    changes_rows_in_place: ClassVar[bool] = True
     # Whether a dropped table can still be read for some days.
     keeps_dropped_tables: ClassVar[bool] = False
     # The list price of reading data, and the least that one query is billed for.

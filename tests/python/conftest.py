@@ -59,6 +59,14 @@ def emulator():
         yield running
 
 
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from support.spark_server import shared_server
+
+    with shared_server(tmp_path_factory) as server:
+        yield server
+
+
 @pytest.fixture
 def hook(monkeypatch):
     from support.webhook import listening

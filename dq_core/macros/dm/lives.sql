@@ -1,5 +1,6 @@
 {# Two CTEs for stored_lives: each rule's `results`, and those `scans` among them by which its rows are followed. #}
 {% macro dq_scans_of_lives() -%}
+    {%- set rule_history = 'partition by quality_rule_key, key_in_force order by date_key' -%}
     attempted as (
         select
             date_key,
@@ -19,7 +20,7 @@
             -- Only a scan that saw every row and kept every failure can show that a row is fixed.
             score is not null and row_key_columns is not null and lists_all_rows as is_whole,
             -- A result in error has no key. It interrupts the lives of the rows before it.
-            last_value(row_key_columns ignore nulls)
+            {{ dq_core.dq_ignoring_nulls('last_value', 'row_key_columns') }}
                 over (partition by quality_rule_key order by date_key)
                 as key_in_force
         from attempted
@@ -31,21 +32,20 @@
             quality_rule_key,
             attempt_id,
             key_in_force,
-            lead(date_key) over rule_history as next_date_key,
-            first_value(case when is_whole then date_key end ignore nulls) over (
-                rule_history rows between 1 following and unbounded following
+            lead(date_key) over ({{ rule_history }}) as next_date_key,
+            {{ dq_core.dq_ignoring_nulls('first_value', 'case when is_whole then date_key end') }} over (
+                {{ rule_history }} rows between 1 following and unbounded following
             ) as next_whole_date_key,
             -- After a cap, a sample or a window, a row that was not listed may have been failing all the same.
             coalesce(
-                last_value(case when score is not null then is_whole end ignore nulls) over (
-                    rule_history rows between unbounded preceding and 1 preceding
+                {{ dq_core.dq_ignoring_nulls('last_value', 'case when score is not null then is_whole end') }} over (
+                    {{ rule_history }} rows between unbounded preceding and 1 preceding
                 ),
                 true
             ) as follows_whole_scan,
             row_key_columns
         from results
         where key_in_force is not null
-        window rule_history as (partition by quality_rule_key, key_in_force order by date_key)
     )
 {%- endmacro %}
 

@@ -1,6 +1,6 @@
-{# How DM's tables are materialized: as `table`, but for a quicker way to the same table on DuckDB. #}
+{# How DM's tables are materialized: as `table`, but more quickly on DuckDB, and more safely on Spark. #}
 {% macro dq_table() %}
-    {{ return('dq_table' if target.type == 'duckdb' else 'table') }}
+    {{ return('dq_table' if target.type in ('duckdb', 'spark') else 'table') }}
 {% endmacro %}
 
 {# DuckDB replaces a table within a transaction, so dbt's drafts, renames and backups would only double the time. #}

@@ -63,7 +63,7 @@
 
 {# The one-row table into which dq binds the secret. #}
 {% macro dq_hash_key() -%}
-    {{ api.Relation.create(target.database, var('dq_schema_prefix', '') ~ 'DQ_SECRETS', 'hash_key') }}
+    {{ api.Relation.create(target.get('database'), var('dq_schema_prefix', '') ~ 'DQ_SECRETS', 'hash_key') }}
 {%- endmacro %}
 
 {# As declared. Otherwise a silver or gold table has that of its input, and any other its default. #}

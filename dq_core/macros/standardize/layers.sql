@@ -9,7 +9,7 @@
 
 {# dq reads the plan in the first line, to match values beforehand and to count the changes afterwards. #}
 {% macro dq_standardized(layer, relation) -%}
-    {{- config(materialized='table') -}}
+    {{- config(materialized='dq_table' if target.type == 'spark' else 'table') -}}
     {%- set subject = dq_core.dq_subject(relation) -%}
     {%- set rows = dq_core.dq_rule_rows(subject.columns) -%}
     {%- if not subject.columns -%}
@@ -23,13 +23,17 @@
         {%- endfor -%}
         {%- set plan = {'domain': subject.domain, 'columns': columns, 'joins': dq_core.dq_match_joins(columns, subject.matches), 'joins_on': 'digest'} -%}
 -- dq_plan: {{ tojson(plan) }}
-select dq_source.*
-{%- for column in columns if column.rule %}
-    {{ 'replace (' if loop.first }}{{ column.sql }} as {{ dq_core.dq_column(column.name) }}{{ ')' if loop.last else ',' }}
-{%- endfor %}
+select {{ adapter.dispatch('dq_replaced_columns', 'dq_core')(columns) }}
 from {{ relation }} as dq_source
 {{ dq_core.dq_match_joins(columns, subject.matches if subject.has_matches else none) }}
     {%- endif -%}
+{%- endmacro %}
+
+{% macro default__dq_replaced_columns(columns) -%}
+dq_source.*
+{%- for column in columns if column.rule %}
+    {{ 'replace (' if loop.first }}{{ column.sql }} as {{ dq_core.dq_column(column.name) }}{{ ')' if loop.last else ',' }}
+{%- endfor %}
 {%- endmacro %}
 
 {# Grouped, so that no join can repeat a row. Before dq has stored matches, values stay as they are.

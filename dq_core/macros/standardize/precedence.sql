@@ -65,7 +65,7 @@
     {% for family, pattern in {
         'text': 'varchar|character varying|string|text',
         'number': 'u?(tiny|small|big|huge)?int(eger|64)?|(big)?numeric|decimal|float(64)?|double|real',
-        'date': 'date|datetime|timestamp(_[mn]?s| with time zone)?',
+        'date': 'date|datetime|timestamp(_[mn]?s|_ntz| with time zone)?',
         'boolean': 'bool(ean)?',
     }.items() if modules.re.fullmatch('(' ~ pattern ~ ')([(][0-9, ]*[)])?', type | lower) %}
         {{ return(family) }}

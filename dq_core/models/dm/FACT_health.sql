@@ -4,7 +4,7 @@ with results as (
     select
         *,
         -- Against the rule's own last score, so that a deleted rule is no progress.
-        score - last_value(score ignore nulls) over (
+        score - {{ dq_core.dq_ignoring_nulls('last_value', 'score') }} over (
             partition by quality_rule_key order by date_key rows between unbounded preceding and 1 preceding
         ) as score_change
     from ({{ dq_core.dq_counted_results() }}) as counted
@@ -85,10 +85,12 @@ changed_origins as (
         origins.*,
         case
             when lost_rules.origin_id is null
-                then origins.share_clean - last_value(origins.share_clean ignore nulls) over (
-                    partition by origins.health_level, origins.group_domain_key, origins.origin_id
-                    order by origins.date_key rows between unbounded preceding and 1 preceding
-                )
+                then
+                    origins.share_clean
+                    - {{ dq_core.dq_ignoring_nulls('last_value', 'origins.share_clean') }} over (
+                        partition by origins.health_level, origins.group_domain_key, origins.origin_id
+                        order by origins.date_key rows between unbounded preceding and 1 preceding
+                    )
         end as share_change
     from origins
     left join lost_rules

@@ -13,13 +13,18 @@ measurements as (
 ),
 
 -- A monitor that measures something else has begun a new series.
-series as (
+declarations as (
     select
         rule_key,
-        declaration
+        declaration,
+        row_number() over (partition by rule_key order by max(attempt_number) desc) as recency
     from measurements
     group by rule_key, declaration
-    qualify row_number() over (partition by rule_key order by max(attempt_number) desc) = 1
+),
+
+series as (
+    select * from declarations
+    where recency = 1
 ),
 
 -- Few periods are ever stored twice, so only those are sorted out.
@@ -55,7 +60,7 @@ latest as (
     select
         measurements.*,
         revisions.value as first_value_seen,
-        cast(measurements.period_start as datetime) as local_start,
+        cast(measurements.period_start as {{ dq_core.dq_type_local_time() }}) as local_start,
         -- Feedback clears an anomaly too, but leaves the data as it was.
         revisions.first_anomaly_number is not null and measurements.verdict != 'anomaly' and (
             revisions.row_count != measurements.row_count

@@ -1,8 +1,8 @@
 -- It is as long as all stored rows together, so a run adds only its own dates. See macros/dm/incremental.sql.
--- dq empties it when it masks stored rows or removes a date.
+-- dq empties it when it masks stored rows or removes a date. Parquet cannot delete rows, so Spark builds it all.
 {{ config(
     schema=var('dq_schema_prefix', '') ~ 'DQ_HISTORY',
-    materialized='incremental',
+    materialized='dq_table' if target.type == 'spark' else 'incremental',
     pre_hook=['{{ dq_core.dq_delete_dates_to_build() }}', '{{ dq_core.dq_shorten_lives() }}'],
     cluster_by=['date_key'],
 ) }}

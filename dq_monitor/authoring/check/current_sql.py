@@ -50,7 +50,8 @@ def deferred_relations(project: Project, state: Path) -> dict[Relation, Relation
             and node.get("relation_name")
             and (table.kind != "source" or table.meta.ingest)
         ):
-            there = Relation(node["database"], node["schema"], node.get("alias") or node["identifier"])
+            database = node["database"] or project.target.database
+            there = Relation(database, node["schema"], node.get("alias") or node["identifier"])
             found[table.relation] = there
             if table.rejects and (rejects := replace(table, relation=there).rejects):
                 found[table.rejects] = rejects

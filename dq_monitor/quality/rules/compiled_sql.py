@@ -47,9 +47,9 @@ def split_filter(sql: str, dialect: Dialect) -> tuple[str, str | None]:
 def relation_of(sql: str, declared: Relation, dialect: Dialect) -> Relation:
     """Returns the relation for what a project's own ref() has put in place of the declared table."""
     table = _table_named(sql, dialect)
-    if not table or not table.catalog:
+    if not table or not table.db:
         return Relation(declared.database, declared.schema, declared.name, f"select * from {sql}\n")
-    named = Relation(table.catalog, table.db, table.name)
+    named = Relation(table.catalog or declared.database, table.db, table.name)
     return declared if named.folded() == declared.folded() else named
 
 
@@ -99,6 +99,8 @@ def _nested_selects(sql: str, tested: RuleTable) -> exp.Expr:
     for table in list(query.find_all(exp.Table)):
         if tested.relation.database == EPHEMERAL and table.name == f"__dbt__cte__{name}":
             table.replace(exp.table_(name, EPHEMERAL, EPHEMERAL, alias=table.alias_or_name))
+        if table.db and not table.catalog:
+            table.set("catalog", exp.to_identifier(tested.relation.database))
     _inline_ctes(query)
     if tested.filter:
         _drop_outer_where(query)

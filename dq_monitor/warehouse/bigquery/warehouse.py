@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -12,6 +12,7 @@ from typing import IO
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
+from google.api_core.exceptions import PreconditionFailed
 from google.cloud.bigquery import (
     Dataset,
     DatasetReference,
@@ -22,15 +23,15 @@ from google.cloud.bigquery import (
 )
 
 from dq_monitor.common.errors import ConfigError, RunError, listed
-from dq_monitor.warehouse.base import OWNERSHIP_LABEL, LeaseHolder, Records, Row, Warehouse
+from dq_monitor.warehouse.base import OWNERSHIP_LABEL, Records, Row, Warehouse
 from dq_monitor.warehouse.bigquery.api import BigQueryApi, read_rows
 from dq_monitor.warehouse.bigquery.inserts import InsertQueue
-from dq_monitor.warehouse.bigquery.lease import holding_lease, other_holder
 from dq_monitor.warehouse.bigquery.local_sort import sort_locally
-from dq_monitor.warehouse.bigquery.staging_area import LocalStagingArea
+from dq_monitor.warehouse.bigquery.staging_area import BigQueryStagingArea
 from dq_monitor.warehouse.bigquery.target import BIGQUERY
 from dq_monitor.warehouse.concurrency import side_by_side
 from dq_monitor.warehouse.dialect import Relation
+from dq_monitor.warehouse.lease import LeaseHolder, holding_lease, other_holder
 from dq_monitor.warehouse.target import Target
 
 _LABELLED = f"options (labels = {list(OWNERSHIP_LABEL.items())})"
@@ -133,7 +134,7 @@ class BigQueryWarehouse(Warehouse):
             table.clustering_fields = [next(iter(columns))]
         self._create(relation, table)
 
-    def create_from(self, relation: Relation, sql: str, by_day: str, first_column: str) -> None:
+    def create_from(self, relation: Relation, sql: str, by_day: str = "", first_column: str = "") -> None:
         old = self._find(relation)
         names = self.columns(replace(relation, query=sql))
         if old and set(names) == {field.name for field in old.schema}:
@@ -147,7 +148,7 @@ class BigQueryWarehouse(Warehouse):
             return
         if old:
             self._refuse_if_protected(relation, old, "has to be converted to a newer format")
-        layout = f"partition by {by_day} cluster by {first_column}"
+        layout = by_day and f"partition by {by_day} cluster by {first_column}"
         self.execute(f"create or replace table {_table(relation)} {layout} {_LABELLED} as\n{sql}")
         self._appended.pop(relation, None)
 
@@ -224,8 +225,8 @@ class BigQueryWarehouse(Warehouse):
         self._api.try_call(partial(self._client.delete_dataset, delete_contents=True), dataset)
 
     @contextmanager
-    def staging_area(self, folder: Path, database: str) -> Iterator[LocalStagingArea]:
-        staging = LocalStagingArea(self, folder, database)
+    def staging_area(self, folder: Path, database: str) -> Iterator[BigQueryStagingArea]:
+        staging = BigQueryStagingArea(self, folder, database)
         with closing(staging.duckdb):
             yield staging
 
@@ -248,10 +249,23 @@ class BigQueryWarehouse(Warehouse):
     def lease(self, relation: Relation, me: LeaseHolder) -> AbstractContextManager[None]:
         if not self._find(relation):
             self.create(relation, {"unused": str})
-        return holding_lease(self._api, _reference(relation), me)
+        return holding_lease(partial(self._update_note, relation), me)
 
     def lease_holder(self, relation: Relation, me: LeaseHolder) -> str | None:
-        return other_holder(self._find(relation), me)
+        table = self._find(relation)
+        return other_holder(table.description, me) if table else None
+
+    def _update_note(self, lease: Relation, change: Callable[[str | None], str | None]) -> bool:
+        """The note is the description of an empty table, whose ETag settles a race."""
+        if not (table := self._find(lease)):
+            raise RunError(
+                "The table that holds the run's lock has been deleted. Finish the run with `dq run --resume`."
+            )
+        table.description = change(table.description)
+        updated = self._api.try_call(
+            self._client.update_table, table, ["description"], error=PreconditionFailed
+        )
+        return bool(updated)
 
     def _get(self, relation: Relation) -> Table:
         return self._api.call(self._client.get_table, _reference(relation))

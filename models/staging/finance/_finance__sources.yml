@@ -1,7 +1,7 @@
 sources:
   - name: finance
     description: The general ledger of WP1, PF1 and BW.
-    database: "{{ var('dq_domain_project').format(domain='finance', env=target.name) if target.type == 'bigquery' else target.database }}"
+    database: "{{ var('dq_domain_project').format(domain='finance', env=target.name) if target.type == 'bigquery' else target.get('database', '') }}"
     schema: ODS
     tables:
       - name: SKA1

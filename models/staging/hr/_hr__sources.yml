@@ -1,7 +1,7 @@
 sources:
   - name: hr
     description: Extracts from SuccessFactors Employee Central.
-    database: "{{ var('dq_domain_project').format(domain='hr', env=target.name) if target.type == 'bigquery' else target.database }}"
+    database: "{{ var('dq_domain_project').format(domain='hr', env=target.name) if target.type == 'bigquery' else target.get('database', '') }}"
     schema: ODS
     tables:
       - name: PerPerson

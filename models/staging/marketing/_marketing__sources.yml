@@ -1,7 +1,7 @@
 sources:
   - name: marketing
     description: Customers and sales orders of WP1, PF1 and BW.
-    database: "{{ var('dq_domain_project').format(domain='marketing', env=target.name) if target.type == 'bigquery' else target.database }}"
+    database: "{{ var('dq_domain_project').format(domain='marketing', env=target.name) if target.type == 'bigquery' else target.get('database', '') }}"
     schema: ODS
     tables:
       - name: KNA1

@@ -1,7 +1,7 @@
 sources:
   - name: procurement
     description: Vendors, purchase orders and materials of WP1 and PF1.
-    database: "{{ var('dq_domain_project').format(domain='procurement', env=target.name) if target.type == 'bigquery' else target.database }}"
+    database: "{{ var('dq_domain_project').format(domain='procurement', env=target.name) if target.type == 'bigquery' else target.get('database', '') }}"
     schema: ODS
     tables:
       - name: LFA1

@@ -1,7 +1,7 @@
 sources:
   - name: structure
     description: The organisation as the ERP systems WP1 and PF1 hold it.
-    database: "{{ var('dq_domain_project').format(domain='structure', env=target.name) if target.type == 'bigquery' else target.database }}"
+    database: "{{ var('dq_domain_project').format(domain='structure', env=target.name) if target.type == 'bigquery' else target.get('database', '') }}"
     schema: ODS
     tables:
       - name: T001

@@ -276,7 +276,7 @@ def test_hourly_runs_do_not_hide_the_weekly_one(empty):
 
 
 def test_on_bigquery_a_run_elsewhere_holds_the_target_until_its_lease_lapses(empty, emulator, monkeypatch):
-    from dq_monitor.warehouse.bigquery.lease import TERM, write_lease
+    from dq_monitor.warehouse.lease import TERM, write_lease
 
     project = Project(emulator.attach(empty).folder, target="dev")
     warehouse = project.open_warehouse()
@@ -289,11 +289,9 @@ def test_on_bigquery_a_run_elsewhere_holds_the_target_until_its_lease_lapses(emp
         )
         assert "A run is at work (process 7" in empty.dq("status", "--target", "dev").out
 
-    free = warehouse._find(table)
-
     def die_holding(holder, term=TERM):
         # It never renews or frees the lease.
-        write_lease(warehouse._api, free.reference, holder, term)
+        write_lease(lambda change: warehouse._update_note(table, change), holder, term)
 
     die_holding(lock._me)
     with lock.held(), pytest.raises(dq_monitor.TransientFault):

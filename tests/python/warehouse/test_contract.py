@@ -39,6 +39,8 @@ def target(request, tmp_path_factory):
         yield Target("test", "bigquery", "", output).resolved(folder)
         # Some are meant to be refused, and the analyzer does not hear of a table's new name.
         assert [one for one in emulator.refusals() if "absent" not in one and "_backup`" not in one] == []
+    elif request.param == "spark":
+        yield request.getfixturevalue("spark").target(folder)
     else:
         pytest.fail(f"There is no test target on {request.param}.")
 
