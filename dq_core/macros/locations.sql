@@ -4,7 +4,7 @@
 {%- endmacro %}
 
 {% macro generate_database_name(custom_database_name, node) -%}
-    {{ dq_core.default__generate_database_name(custom_database_name, node) }}
+    {{ return(dq_core.default__generate_database_name(custom_database_name, node)) }}
 {%- endmacro %}
 
 {# And these two for all of a project whose `dispatch` names the package.

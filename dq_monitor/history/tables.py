@@ -162,7 +162,7 @@ class History:
     def remove(self, kind: type, condition: str, *, has_expired: bool = False) -> None:
         """Removes the rows that meet the condition. `stored_lives` itself follows those that have expired."""
         parts = {"table": self.table(kind), "met": Sql(condition)}
-        if self.query("select 1 from $table where ($met) limit 1", **parts):
+        if self.query("select 1 from $table as stored where ($met) limit 1", **parts):
             kept = self.sql("select * from $table where not coalesce($met, false)", **parts)
             self._replace(kind, kept, keeps_lives=has_expired)
 

@@ -101,3 +101,18 @@
     {% endfor %}
     {{ return(statements[0] if statements else '') }}
 {% endmacro %}
+
+{% macro spark__dq_exists(relation) %}
+    {% set has_schema = run_query('show schemas like ' ~ dq_core.dq_string(relation.schema)).rows %}
+    {% set listing = 'show tables in ' ~ relation.schema ~ ' like ' ~ dq_core.dq_string(relation.identifier) %}
+    {{ return(has_schema | length > 0 and run_query(listing).rows | length > 0) }}
+{% endmacro %}
+
+{# dbt's own list ends before a column whose name starts with #. #}
+{% macro spark__dq_columns_of(relation) %}
+    {% set columns = [] %}
+    {% for row in run_query('describe query select * from ' ~ relation).rows %}
+        {% do columns.append({'name': row[0], 'type': row[1]}) %}
+    {% endfor %}
+    {{ return(columns) }}
+{% endmacro %}

@@ -7,10 +7,7 @@
     {% if relation.is_cte %}
         {{ exceptions.raise_compiler_error('An ephemeral model cannot be standardized. Make it a view.') }}
     {% endif %}
-    {% set columns = [] %}
-    {% for column in (get_columns_in_relation(relation) if dq_core.dq_exists(relation) else []) %}
-        {% do columns.append({'name': column.name, 'type': column.data_type}) %}
-    {% endfor %}
+    {% set columns = adapter.dispatch('dq_columns_of', 'dq_core')(relation) if dq_core.dq_exists(relation) else [] %}
     {% set matches = this.incorporate(path={'identifier': this.identifier ~ '__matches'}) %}
     {# With --defer, as in a pull request, the matches are those of the table that it stands in for. #}
     {% if model.defer_relation and not dq_core.dq_exists(matches) %}
@@ -24,6 +21,14 @@
         'matches': matches | string,
         'has_matches': dq_core.dq_exists(matches),
     }) }}
+{% endmacro %}
+
+{% macro default__dq_columns_of(relation) %}
+    {% set columns = [] %}
+    {% for column in get_columns_in_relation(relation) %}
+        {% do columns.append({'name': column.name, 'type': column.data_type}) %}
+    {% endfor %}
+    {{ return(columns) }}
 {% endmacro %}
 
 {# Whether a table is there now. dbt's cache of that may be older than this step. #}
