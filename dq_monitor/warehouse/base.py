@@ -194,6 +194,14 @@ class Warehouse(ABC):
         """Returns whether reading some columns twice gives equal rows, and can beat judging every row."""
         return False
 
+    def is_spread_out(self, relation: Relation) -> bool:
+        """Returns whether a window function would have to send many rows from worker to worker."""
+        return False
+
+    def in_memory(self, sql: str) -> AbstractContextManager[Relation]:
+        """Keeps a result as `scratch` does, where nobody else can read it. It is for tables spread out."""
+        raise NotImplementedError
+
     def bytes_read(self, sql: str) -> int | None:
         """Returns what a statement would be billed for, without running it, on an engine that bills."""
         return None

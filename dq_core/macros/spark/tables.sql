@@ -12,7 +12,7 @@
     {% set in_use = ((existing.information if existing) or '') | lower %}
     {{ run_hooks(pre_hooks) }}
     {% set versions = dq_core.dq_versions_of(this) %}
-    {% if in_use %}
+    {% if '__dq_' in in_use %}
         {% do dq_core.dq_drop_versions(versions | reject('in', in_use)) %}
     {% endif %}
     {% if config.get('contract').enforced %}
@@ -39,7 +39,7 @@
         {% if existing and existing.is_view %}alter view {{ view }}{% else %}create view {{ view }} {{ comment_clause() }}{% endif %}
         as select * from {{ version }}
     {% endcall %}
-    {% do dq_core.dq_drop_versions(versions | select('in', in_use) if in_use else versions) %}
+    {% do dq_core.dq_drop_versions(versions) %}
     {% do apply_grants(view, config.get('grants'), should_revoke(existing, full_refresh_mode=true)) %}
     {{ run_hooks(post_hooks) }}
     {{ return({'relations': [view]}) }}

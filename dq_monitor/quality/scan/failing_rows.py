@@ -2,15 +2,20 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Self
+
+from more_itertools import map_reduce
 
 from dq_monitor.history.records import Result, row_key_of
 from dq_monitor.privacy.policy import values_look_personal, without_sure_personal_values
 from dq_monitor.quality.rules.shapes import Rule
 from dq_monitor.quality.scan.context import Scan, Store, aliased, subquery
-from dq_monitor.warehouse import Dialect, Relation
+from dq_monitor.warehouse import Dialect, Relation, Sql
+
+_PAIRED = "select $outputs from $scratch as dq_kept cross join (values {}) as dq_rules (dq_rule) where $fails"
 
 
 def numbered_aliases(prefix: str) -> dict[str, str]:
@@ -61,15 +66,14 @@ class FailingRows:
             return self.hashed_id or dialect.record_id([dialect.as_text(self.values[name]) for name in key])
         return dialect.digest(map(dialect.as_text, self.values.values()))
 
-    def select(self, scan: Scan, scratch: Relation, max_rows: int) -> str:
-        dialect = scan.dialect
-        rows: str = scan.select(["*", f"{self.row_id(dialect)} as dq_row_id"], scratch, self.condition)
-        if self.count > max_rows:
-            # The order makes a rerun keep the same rows.
-            rows += f"\norder by dq_row_id limit {max_rows}"
+    def outputs(self, dialect: Dialect) -> dict[str, str]:
+        """Returns the SQL of what is stored of a row."""
         values = dialect.json_object({name: dialect.as_text(sql) for name, sql in self.values.items()})
-        outputs = {"rule_key": dialect.literal(self.rule.key), "row_id": "dq_row_id", "row_values": values}
-        return scan.select(aliased(outputs), subquery(rows))
+        return {
+            "rule_key": dialect.literal(self.rule.key),
+            "row_id": self.row_id(dialect),
+            "row_values": values,
+        }
 
 
 def store_rows(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) -> list[FailingRows]:
@@ -84,9 +88,40 @@ def store_rows(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) ->
         dropped = {name for name in rows.rule.evidence.optional if rows.values.get(name) in personal}
         values = {name: sql for name, sql in rows.values.items() if name not in dropped}
         stored.append(replace(rows, values=values) if dropped else rows)
-    if selects := [rows.select(scan, scratch, scan.store.max_rows) for rows in stored if rows.count]:
+    if failed := [rows for rows in stored if rows.count]:
+        most = scan.store.max_rows
+        selects = [_capped(scan, rows, scratch, most) for rows in failed if rows.count > most]
+        selects += (
+            [_of_all(scan, whole, scratch)] if (whole := [r for r in failed if r.count <= most]) else []
+        )
         scan.store.insert("\nunion all\n".join(selects))
     return stored
+
+
+def _capped(scan: Scan, rows: FailingRows, scratch: Relation, most: int) -> str:
+    outputs = rows.outputs(scan.dialect)
+    every = scan.select(["*", f"{outputs['row_id']} as dq_row_id"], scratch, rows.condition)
+    # The order makes a rerun keep the same rows.
+    first = subquery(f"{every}\norder by dq_row_id limit {most}")
+    return scan.select(aliased(outputs | {"row_id": "dq_row_id"}), first)
+
+
+def _of_all(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) -> str:
+    """Reads the scratch table once for all rules, by pairing each row with the number of each."""
+    dialect = scan.dialect
+
+    def by_rule(sqls: Iterable[str]) -> str:
+        numbers = map_reduce(enumerate(sqls), itemgetter(1), lambda pair: str(pair[0]))
+        branches = [f"when dq_rule in ({', '.join(its)}) then {sql}" for sql, its in numbers.items()]
+        return f"case {' '.join(branches)} end" if branches[1:] else next(iter(numbers))
+
+    outputs = [rows.outputs(dialect) for rows in failing]
+    return dialect.sql(
+        _PAIRED.format(", ".join(f"({number})" for number in range(len(failing)))),
+        outputs=map(Sql, aliased({name: by_rule(one[name] for one in outputs) for name in outputs[0]})),
+        scratch=scratch,
+        fails=Sql(by_rule(rows.condition or "true" for rows in failing)),
+    )
 
 
 def _personal_columns(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) -> set[str]:

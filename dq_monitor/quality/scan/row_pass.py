@@ -66,11 +66,16 @@ class RowPass:
         }
 
     def statements(self) -> list[str]:
+        self._group.find_repeated_keys(subquery)
         prefilter = find_prefilter(self._group)
         return [self._sql(prefilter), prefilter.totals_sql()] if prefilter else [self._sql(None)]
 
     def run(self, scratches: ExitStack) -> PassResult:
         """Runs the pass and stores its failing rows. Its scratch table lasts until `scratches` is closed."""
+        scan = self._scan
+        self._group.find_repeated_keys(
+            lambda sql: scratches.enter_context(scan.warehouse.in_memory(scan.pinned(sql)))
+        )
         if prefilter := find_prefilter(self._group):
             # Only the plain pass may blame a rule for an error.
             with suppress(QueryError):

@@ -1,12 +1,12 @@
 """The row rules that share one pass, with SQL for the rows that they read and for what fails each rule."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 
 from dq_monitor.quality.rules.rule_table import RuleTable
 from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Rule, Scope, Uniqueness
 from dq_monitor.quality.scan.context import Scan
-from dq_monitor.warehouse import Sql
+from dq_monitor.warehouse import Relation, Sql
 
 _SAMPLE_BUCKETS = 1_000_000
 
@@ -27,6 +27,20 @@ class RuleGroup:
         # A parent table's keys are read in a CTE, where a missing column cannot bind to the child.
         shapes = enumerate(rule.shape for rule in rules)
         self.ctes = {f"dq_parent_{n}": one.parent_keys for n, one in shapes if isinstance(one, ForeignKey)}
+        # The keys that repeat, by the position of each uniqueness rule that looks its rows' keys up.
+        self.repeated: dict[int, Relation] = {}
+
+    def find_repeated_keys(self, keep: Callable[[str], Relation]) -> None:
+        """Groups the keys beforehand, on a table whose whole rows would be too costly to sort by them."""
+        unique = {n: rule.shape for n, rule in enumerate(self.rules) if isinstance(rule.shape, Uniqueness)}
+        for position, shape in unique.items() if unique and self._is_spread_out() else ():
+            keys = self.table.partition_keys(shape.keys)
+            outputs = (f"{key} as dq_key_{number}" for number, key in enumerate(keys))
+            judged = only_if(self.filters[position], f"not ({shape.skips})")
+            self.repeated[position] = keep(f"{self.select(outputs, judged, keys)} having count(*) > 1")
+
+    def _is_spread_out(self) -> bool:
+        return self.scan.warehouse.is_spread_out(self.relation)
 
     def select(self, outputs: Iterable[str], where: str | None = None, group_by: Iterable[str] = ()) -> Sql:
         """Builds a query over the rows that the group reads."""
@@ -41,6 +55,12 @@ class RuleGroup:
             found = f"exists (select 1 from dq_parent_{position} where dq_key = {shape.value})"
             return only_if(f"{shape.value} is not null", f"not {found}")
         assert isinstance(shape, Uniqueness)
+        if repeated := self.repeated.get(position):
+            numbered = enumerate(self.table.partition_keys(shape.keys))
+            is_same = " and ".join(
+                f"dq_key_{number} is not distinct from ({key})" for number, key in numbered
+            )
+            return only_if(f"not ({shape.skips})", f"exists ({self.scan.select(['1'], repeated, is_same)})")
         keys = ", ".join(only_if(condition, key) for key in self.table.partition_keys(shape.keys))
         copies = f"count({only_if(condition, '1')}) over (partition by {keys})"
         return only_if(f"not ({shape.skips})", f"{copies} > 1")

@@ -33,7 +33,8 @@ class SparkDialect(Dialect):
         return Sql(f"xxhash64({', '.join(f'{sql}, ({sql}) is null' for sql in sqls)})")
 
     def digest(self, sqls: Iterable[str]) -> Sql:
-        return self.md5(f"to_json(array({', '.join(sqls)}))")
+        members = ", ".join(f"regexp_extract(to_json(array({sql})), '(?s)^.(.*).$')" for sql in sqls)
+        return self.md5(f"'[' || concat_ws(',', {members}) || ']'")
 
     def replace_matches(self, sql: str, pattern: str, replacement: str) -> Sql:
         replacement = replacement.replace("\\", "$")

@@ -10,7 +10,6 @@ from pyarrow.parquet import ParquetFile
 
 from dq_monitor.warehouse.dialect import Relation, Sql
 from dq_monitor.warehouse.duckdb import DUCKDB
-from dq_monitor.warehouse.spark.dialect import SPARK
 from dq_monitor.warehouse.staging_area import LocalStagingArea, nearest_moment
 
 if TYPE_CHECKING:
@@ -47,10 +46,12 @@ class SparkStagingArea(LocalStagingArea):
         self._write_file(
             staged, {name: _sendable(name, kind) for name, kind in types.items()}, "format parquet"
         )
-        columns = ", ".join(f"{SPARK.quote(name)} {kind}" for name, kind in types.items())
-        with ParquetFile(self._rows_file) as file, self._warehouse.replacing(relation, columns) as version:
+        with (
+            ParquetFile(self._rows_file) as file,
+            self._warehouse.catalog.replacing(relation, types) as version,
+        ):
             for batch in file.iter_batches(_CELLS_AT_ONCE // len(types)):
-                self._warehouse.send(version, pa.Table.from_batches([batch]), columns)
+                self._warehouse.send(version, pa.Table.from_batches([batch]), types)
 
 
 def _spark_type(kind: str) -> str:

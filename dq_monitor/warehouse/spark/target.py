@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,7 @@ class SparkTarget(Target):
     implied_database = CATALOG
     stores_label_in_comment = True
     changes_rows_in_place = False
+    scratch_schema = "DQ_SCRATCH"
 
     @property
     def settings(self) -> Mapping[str, str]:
@@ -53,6 +55,8 @@ class SparkTarget(Target):
         return replace(self, database=CATALOG, connection={**self.connection, "folder": str(project_dir)})
 
     def open(self, time_zone: ZoneInfo, *, read_only: bool = False) -> Warehouse:
+        # It warns of pandas 3 as it is imported, and of each setting that a server keeps to itself.
+        warnings.filterwarnings("ignore", module="pyspark")
         try:
             from dq_monitor.warehouse.spark.warehouse import SparkWarehouse
         except ModuleNotFoundError:

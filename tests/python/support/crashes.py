@@ -19,7 +19,10 @@ _PROCESSES.set_forkserver_preload(
 
 
 def run_killed(project, step, method, *arguments):
-    """It gets SIGKILL when `method`, written as module:Class.name, first returns in that step."""
+    """It gets SIGKILL when `method`, written as module:Class.name, first returns in that step.
+
+    After a space, `method` may go on with a text that the call's arguments must contain.
+    """
     assert _in_a_process(_killed, project.folder, step, method, arguments)[0] == -signal.SIGKILL
 
 
@@ -48,13 +51,18 @@ def _with_variables(variables, work, *arguments):
 
 
 def _arm(method, times):
+    method, _, text = method.partition(" ")
     owner, _, name = method.rpartition(".")
     owner, calls = pkgutil.resolve_name(owner), itertools.count(1)
     original = getattr(owner, name)
 
     def deadly(*given, **named):
         result = original(*given, **named)
-        return os.kill(os.getpid(), signal.SIGKILL) if next(calls) == times else result
+        return (
+            os.kill(os.getpid(), signal.SIGKILL)
+            if text in (text and str(given)) and next(calls) == times
+            else result
+        )
 
     setattr(owner, name, deadly)
 

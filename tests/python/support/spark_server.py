@@ -15,6 +15,8 @@ import pytest
 
 from dq_monitor.warehouse import Target
 
+HAS_SPARK = bool(shutil.which("java") and find_spec("pyspark"))
+needs_spark = pytest.mark.skipif(not HAS_SPARK, reason="Spark needs Java and the extra `spark`")
 _CONNECT = ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
 _SETTINGS = {
     "spark.ui.enabled": "false",
@@ -23,8 +25,9 @@ _SETTINGS = {
     "spark.sql.shuffle.partitions": "2",
     "spark.driver.memory": "3g",
     # The tests' tables are tiny, so compiling would take most of the time.
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC",
     "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.log.level": "WARN",
 }
@@ -47,6 +50,12 @@ class SparkServer:
                 self.sql(f"drop schema {schema} cascade")
         return sandbox
 
+    def renew(self):
+        """Lets this process see what another has written."""
+        from dq_monitor.warehouse.spark.session import renew_session
+
+        renew_session(self.target(Path.cwd()), ZoneInfo("UTC"))
+
     def sql(self, statement):
         with closing(self.target(Path.cwd()).open(ZoneInfo("UTC"))) as warehouse:
             return warehouse.rows(statement)
@@ -60,9 +69,7 @@ def free_port():
 @contextmanager
 def spark_program(folder, port, *command):
     """Runs one of Spark's programs in the folder, from when it listens on the port until the block ends."""
-    if not (shutil.which("java") and (package := find_spec("pyspark"))):
-        pytest.skip("Spark needs Java and the extra `spark`")
-    home = Path(package.origin).parent
+    home = Path(find_spec("pyspark").origin).parent
     environment = {**os.environ, "SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "log").open("w") as log:
@@ -96,6 +103,8 @@ def running_server(folder, settings=_SETTINGS, master="local[2]"):
 @contextmanager
 def shared_server(tmp_path_factory):
     """DQ_TEST_SPARK_PORT names a server that is running on loopback already. The tests drop all its schemas."""
+    if not HAS_SPARK:
+        pytest.skip(needs_spark.kwargs["reason"])
     if port := os.environ.get("DQ_TEST_SPARK_PORT"):
         yield SparkServer(f"sc://127.0.0.1:{port}")
     else:
