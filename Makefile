@@ -57,6 +57,8 @@ bench: install-dev $(EMULATOR)
 	$(BIN)/python benchmarks/scan.py
 	$(BIN)/python benchmarks/bigquery_bytes.py
 	$(BIN)/python benchmarks/bigquery_jobs.py
+	$(BIN)/python benchmarks/spark_scan.py
+	$(BIN)/python benchmarks/spark_cluster.py
 	$(BIN)/python benchmarks/ingest.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/monitors.py

@@ -40,9 +40,9 @@ def run_dq(folder: Path, rule_count: int, *options: str) -> DqRun:
     require_equal(
         "dq's stored rows",
         {rule["name"]: stored.get(rule["key"], 0) for rule in rules},
-        {rule["name"]: min(_failures(rule), ROW_CAP) for rule in rules},
+        {rule["name"]: min(failures_of(rule), ROW_CAP) for rule in rules},
     )
-    return DqRun(cost, {rule["name"]: _failures(rule) for rule in rules}, sum(stored.values()))
+    return DqRun(cost, {rule["name"]: failures_of(rule) for rule in rules}, sum(stored.values()))
 
 
 def require_equal(what: str, found: Mapping[str, int], expected: Mapping[str, int]) -> None:
@@ -55,6 +55,6 @@ def require_equal(what: str, found: Mapping[str, int], expected: Mapping[str, in
         raise BenchmarkError("\n".join([f"{what} are wrong:", *wrong]))
 
 
-def _failures(rule: dict[str, Any]) -> int:
+def failures_of(rule: dict[str, Any]) -> int:
     """Failing rows, or 1 for a failed rule about the whole table."""
     return int(rule["status"] == "fail" if rule["rows_evaluated"] is None else rule["rows_failed"])

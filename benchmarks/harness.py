@@ -49,6 +49,22 @@ def cleared(name: str) -> Path:
     return WORK / name
 
 
+def peer_environment(name: str, requirements: Sequence[str]) -> Path:
+    """Installs a peer once, in an environment of its own and with compiled bytecode."""
+    folder, uv = WORK / name, ROOT / ".tools/bin/uv"
+    if not (folder / "installed").exists():
+        progress(f"Installing {name}")
+        python = cleared(name) / "bin/python"
+        if uv.exists():
+            run([uv, "venv", "--python", sys.executable, folder])
+            run([uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements])
+        else:
+            run([sys.executable, "-m", "venv", folder])
+            run([python, "-m", "pip", "install", "--compile", *requirements])
+        (folder / "installed").touch()
+    return folder
+
+
 def write_yaml(path: Path, content: dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(yaml.safe_dump(content, sort_keys=False))

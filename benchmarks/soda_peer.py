@@ -2,12 +2,11 @@
 
 import re
 import shutil
-import sys
 from pathlib import Path
 from typing import Any
 
 import duckdb
-from harness import ROOT, WORK, BenchmarkError, cleared, progress, run, write_yaml
+from harness import WORK, BenchmarkError, peer_environment, write_yaml
 from measure import Cost, measure
 from workload import DUCKDB_CONFIG, PARENT, RULES, TABLE, Rule
 
@@ -22,19 +21,7 @@ _VERDICT = re.compile(r"^\|[^|]*\| (\w+) +\|[^|]*\|[^|]*\b(PASSED|FAILED)\b", re
 
 
 def install_soda() -> None:
-    """Installs Soda once, in an environment of its own and with compiled bytecode."""
-    installed = _ENVIRONMENT / "installed"
-    if installed.exists():
-        return
-    progress(f"Installing Soda Core {VERSION}")
-    uv, python = ROOT / ".tools/bin/uv", cleared(_ENVIRONMENT.name) / "bin/python"
-    if uv.exists():
-        run([uv, "venv", "--python", sys.executable, _ENVIRONMENT])
-        run([uv, "pip", "install", "--compile-bytecode", "--python", python, *_REQUIREMENTS])
-    else:
-        run([sys.executable, "-m", "venv", _ENVIRONMENT])
-        run([python, "-m", "pip", "install", "--compile", *_REQUIREMENTS])
-    installed.touch()
+    peer_environment(_ENVIRONMENT.name, _REQUIREMENTS)
 
 
 def write_soda_project(folder: Path, database: Path) -> None:

@@ -36,6 +36,7 @@ _SETTINGS = {
 @dataclass
 class SparkServer:
     url: str
+    pid: int | None = None
 
     def target(self, folder):
         output = {"method": "session", "threads": 2, "server_side_parameters": {"spark.remote": self.url}}
@@ -96,8 +97,8 @@ def running_server(folder, settings=_SETTINGS, master="local[2]"):
     port = free_port()
     settings = {**settings, "spark.connect.grpc.binding.port": port}
     options = [word for name, value in settings.items() for word in ("--conf", f"{name}={value}")]
-    with spark_program(folder, port, "spark-submit", "--master", master, *options, *_CONNECT):
-        yield SparkServer(f"sc://127.0.0.1:{port}")
+    with spark_program(folder, port, "spark-submit", "--master", master, *options, *_CONNECT) as process:
+        yield SparkServer(f"sc://127.0.0.1:{port}", process.pid)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import closing
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -123,7 +123,7 @@ with warehouse.lease({named("lease")!r}, {ME!r}):
 
 
 def test_a_lakes_table_is_read_in_place_and_only_in_the_partitions_that_are_needed(empty, spark, tmp_path):
-    today, lake = date(2026, 3, 18), tmp_path / "lake"
+    today, lake = datetime.now(UTC).date(), tmp_path / "lake"
     days = [today - timedelta(back) for back in range(10)]
     rows = [
         {"day": day, "id": f"{day}/{n // 2 if n < 2 else n}", "n": n or None}
@@ -149,7 +149,7 @@ def test_a_lakes_table_is_read_in_place_and_only_in_the_partitions_that_are_need
                       monitors: [{kind: volume, name: arrives}]
                 columns:
                   - {name: n, data_tests: [not_null: {name: has_n}]}
-                  - {name: id, data_tests: [unique: {name: has_own_id, config: {where: day > '2026-03-15'}}]}
+                  - {name: id, data_tests: [unique: {name: has_own_id, config: {where: day > current_date - 3}}]}
         """,
     )
     spark.sql("create schema lake")
@@ -157,8 +157,8 @@ def test_a_lakes_table_is_read_in_place_and_only_in_the_partitions_that_are_need
         f"create table lake.events (id string, n bigint, day date) using parquet partitioned by (day) location '{lake}'"
     )
     spark.sql("msck repair table lake.events")
-    check = empty.dq("check", "--json", "--target", "spark", "--date", today, "--select", "has_n has_own_id")
-    rules = empty.run("--target", "spark", "--date", today, "--from", "scan", "--to", "scan").rules
+    check = empty.dq("check", "--json", "--target", "spark", "--select", "has_n has_own_id")
+    rules = empty.run("--target", "spark", "--from", "scan", "--to", "scan").rules
     for found in (rules, check.rules):
         assert counts(found["has_n"]) == ("fail", 60, 3, 0) and counts(found["has_own_id"]) == (
             "fail",

@@ -28,7 +28,7 @@ def create(folder):
     project = two_table_project(Sandbox.create(folder))
     project.write("models/gold/countries.sql", GOLD)
     project.write("seeds/notes.csv", 'note,amount\n"it\'s \\d ${env:HOME} 5%s",1.50\n,\n')
-    project.write("models/gold/noted.sql", "select * from {{ ref('notes') }}")
+    project.write("models/staging/buying/noted.sql", "select * from {{ ref('notes') }}")
     return project
 
 
