@@ -20,7 +20,7 @@ test: install-dev $(EMULATOR)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-quick: install-dev $(EMULATOR)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m quick
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m quick -k "not spark"
 
 test-new-dbt: $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(NEW_DBT)

@@ -42,6 +42,7 @@ nav:
       - owners.md
       - running.md
       - deploy.md
+      - spark.md
   - Explanations:
       - scores.md
       - privacy.md

@@ -75,7 +75,7 @@
 
 {# For a project whose `dispatch` does not name the package. #}
 {% macro spark__dq_mark(kind) %}
-    {% if dq_core.dq_labelled_comment()[-21:] not in comment_clause() %}
+    {% if 'Managed by dq-monitor' not in comment_clause() %}
         {% set is_view = dq_core.dq_versions_of(this) or kind == 'view' %}
         alter {{ 'view' if is_view else 'table' }} {{ this }}
         set tblproperties ('comment' = {{ dq_core.dq_string(dq_core.dq_labelled_comment()) }})

@@ -104,7 +104,7 @@
     {{ return(text if kind in ('number', 'boolean') else dq_core.dq_string(text ~ instant)) }}
 {% endmacro %}
 
-{# Halves go away from zero. A float is rounded as it is written, so 1.005 is 1.01 on both engines. #}
+{# Halves go away from zero. A float is rounded as it is written, so 1.005 is 1.01 on every engine. #}
 {% macro dq_rounded(value, places, type) -%}
     {%- if 'int' in type -%}
         {{ value }}

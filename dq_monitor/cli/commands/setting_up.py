@@ -63,7 +63,8 @@ def init(
 ) -> None:
     """Create a dbt project that is set up for dq.
 
-    The project runs on a local DuckDB file, and has BigQuery targets for later. No file is overwritten.
+    The project runs on a local DuckDB file, and has Spark and BigQuery targets for later. No file is
+    overwritten.
 
     \b
     Example:

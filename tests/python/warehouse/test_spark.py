@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -123,7 +123,7 @@ with warehouse.lease({named("lease")!r}, {ME!r}):
 
 
 def test_a_lakes_table_is_read_in_place_and_only_in_the_partitions_that_are_needed(empty, spark, tmp_path):
-    today, lake = datetime.now(UTC).date(), tmp_path / "lake"
+    today, lake = datetime.now(ZoneInfo("Europe/Berlin")).date(), tmp_path / "lake"
     days = [today - timedelta(back) for back in range(10)]
     rows = [
         {"day": day, "id": f"{day}/{n // 2 if n < 2 else n}", "n": n or None}
