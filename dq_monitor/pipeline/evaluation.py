@@ -177,4 +177,6 @@ def _with_verdict(scan: Scan, rule: Rule, ours: Outcome, run: TestRun) -> Outcom
     # With a fail_calc, dbt's number may be any figure, and even a sensitive one.
     failures = run.failures if rule.tolerance.fail_calc == Tolerance.fail_calc else int(not passes)
     result = Result(rule.key, status, rows_failed=failures, score=float(passes), message=_BY_DBT)
+    if scan.warehouse.target.is_only_read and ours.has_query_error and not ours.may_quote_data:
+        result = result.with_note(ours.result.message or "")
     return Outcome(result, is_fatal=run.status == "fail", passes_in_dbt=passes)

@@ -125,20 +125,25 @@ class Builds:
 
     def _built_sql(self, tables: list[Table]) -> dict[str, str]:
         """Returns each view's definition, and the statement of each table that is made by one query."""
-        views = {table.relation: table.id for table in tables if table.is_view and table.relation}
+        views = {t.relation: t.id for t in tables if self._has_definition(t) and t.relation}
         definitions = self._warehouse.view_definitions(list(views)) if views else {}
-        builds = ((t.id, self._last(t.id)) for t in tables if t.materialized == "table")
+        by_statement = (t for t in tables if t.materialized == "table" or t.is_view)
+        builds = ((t.id, self._last(t.id)) for t in by_statement if t.relation not in views)
         statements = {key: build.statement for key, build in builds if build and build.statement}
         # A table may stand in a view's place. If dbt built it here, the model has been edited since.
         known = (one for one, key in views.items() if one in definitions or self._last(key))
         return {views[one]: definitions.get(one, "") for one in known} | statements
+
+    def _has_definition(self, table: Table) -> bool:
+        """Another adapter's engine may reword a view, so that is compared as a table is."""
+        return table.is_view and not self._project.target.is_only_read
 
     def _is_same(self, table: Table, built: str, compiled: Compiled) -> bool | None:
         assert table.relation
         if not compiled.sql:
             return False if compiled.is_repeatable else None
         forms = [compiled.sql, *([self._deferred(compiled.sql)] if self._deferred else [])]
-        if table.is_view:
+        if self._has_definition(table):
             if any(self._warehouse.is_same_query(table.relation, built, sql) for sql in forms):
                 return True
             return False if compiled.is_repeatable else None

@@ -108,7 +108,7 @@ class Dbt:
 
     def read(self) -> Parsed:
         """Returns what dq needs to know of the parsed project, in a form that can be cached."""
-        nodes = ManifestReader(self._manifest, self._config, self._macros, self._render_models)
+        nodes = ManifestReader(self._manifest, self._config, self._macros, self._render_models, self._target)
         parsed = Parsed(nodes.tables, nodes.tests, nodes.warnings, self._inputs())
         parsed.has_start_hooks = any(map(_is_start_hook, self._manifest.nodes.values()))
         parsed.name = self._config.project_name
@@ -202,7 +202,7 @@ class Dbt:
 
     def trace(self, tables: Mapping[str, Table], model_ids: list[str]) -> dict[str, ColumnSources]:
         """Returns where each model's columns come from."""
-        return trace_models(tables, self._render_models(model_ids), self._target.engine)
+        return trace_models(tables, self._render_models(model_ids), self._target.dialect.name)
 
     def _render_models(self, node_ids: list[str]) -> dict[str, list[str | None]]:
         # It stays offline, since their tables may not exist yet, and a run may hold the database.

@@ -20,6 +20,7 @@ from dq_monitor.project.cache import Inputs
 from dq_monitor.project.packages import RECORDED_TESTS, STAND_IN_MACROS
 from dq_monitor.project.settings import parse_yaml
 from dq_monitor.project.template import CORE
+from dq_monitor.warehouse import target_class
 
 # With these, the same Jinja may give other SQL under another command, or on another day.
 _OF_COMMAND = {"flags", "invocation_args_dict", "selected_resources", "context", "render"}
@@ -106,6 +107,10 @@ class Macros:
 
     def is_as_recorded(self, kind: str, package: str) -> bool:
         """Returns whether a generic test is dbt's own, is as in recorded_tests.yml, or is not installed."""
+        # What is recorded does not hold for another adapter's patterns: on PostgreSQL, NULL fails a match.
+        call = f"{{{{ test_{kind.rpartition('.')[2]} }}}}"
+        if target_class(self._engine).is_only_read and "regexp_instr" in self._reached([call]):
+            return False
         return self.digest_of_test(kind, package) in ("", *self._recorded.get(kind, ()))
 
     def _digest_of_test(self, kind: str, package: str) -> str:

@@ -17,7 +17,7 @@ from dq_monitor.project.nodes import Table, in_build_order, upstream_of
 from dq_monitor.project.sensitivity import Render, trace_sensitivity, untraced_models
 from dq_monitor.project.template import CORE
 from dq_monitor.project.yaml_slips import check_yaml
-from dq_monitor.warehouse import Relation, target_class
+from dq_monitor.warehouse import Relation, Target, target_class
 
 _TABLE_KINDS = ("source", "model", "seed", "snapshot")
 _RULE_SEED = re.compile(r"seed\..*\.standardization_(rules|defaults)")
@@ -28,7 +28,8 @@ _WRITES = re.compile(r"(?i)\b(update|(insert|merge)( into)?)\s+\{\{-?\s*(this\b|
 class ManifestReader:
     """Reads `tables`, `tests` and `warnings`. `config` is dbt's, with the settings of dbt_project.yml."""
 
-    def __init__(self, manifest: Any, config: Any, macros: Macros, render: Render) -> None:
+    def __init__(self, manifest: Any, config: Any, macros: Macros, render: Render, target: Target) -> None:
+        self._dialect = target.dialect
         self._manifest, self._config, self._macros = manifest, config, macros
         self.warnings = check_yaml(manifest, config.project_name)
         # The sources of dq's package are the history, which is no data of the project's.
@@ -47,7 +48,7 @@ class ManifestReader:
                 tables[table.id] = _inheriting(table, tables[table.input_id])
         tables |= {key: replace(tables[key], is_in_dm=True) for key in self._dm_model_ids(tables)}
         raw_sql = {node.unique_id: node.raw_code for node in nodes if node.resource_type == "model"}
-        self.tables = trace_sensitivity(tables, raw_sql, render, config.credentials.type)
+        self.tables = trace_sensitivity(tables, raw_sql, render, self._dialect.name)
         self.warnings += [
             f"{table.file}: {table.name} reads sensitive columns in a way that dq cannot follow, so its "
             "columns are masked. Select them by name, or mark the model `sensitive` and give its harmless "
@@ -79,7 +80,7 @@ class ManifestReader:
             name=f"{node.name}_v{version}" if version else node.name,
             full_name=node.unique_id.split(".", 2)[2],
             fqn=tuple(map(str, node.fqn)),
-            relation=relation,
+            relation=relation and self._dialect.as_stored(relation, node.relation_name),
             parents=tuple(one for one in node.depends_on_nodes if not one.startswith(f"source.{CORE}.")),
             meta=meta,
             columns=columns,

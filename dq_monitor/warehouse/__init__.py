@@ -10,6 +10,7 @@ from dq_monitor.warehouse.base import (
     QueryError,
     Row,
     StagingArea,
+    UnprovenError,
     Warehouse,
 )
 from dq_monitor.warehouse.bigquery.target import BIGQUERY
@@ -31,6 +32,7 @@ __all__ = [
     "Sql",
     "StagingArea",
     "Target",
+    "UnprovenError",
     "Warehouse",
     "is_number",
     "open_local_duckdb",

@@ -42,6 +42,13 @@ class AccessError(QueryError):
     """The engine refused a statement for lack of rights, budget or time, so no part of it is to blame."""
 
 
+class UnprovenError(QueryError):
+    """dq cannot be sure that its query would mean the same on this engine, and leaves the test to dbt."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, may_quote_data=False)
+
+
 class StagingArea(ABC):
     """The local DuckDB in which a loaded table is typed and checked before it enters the warehouse."""
 
@@ -121,6 +128,15 @@ class Warehouse(ABC):
     @abstractmethod
     def scratch(self, sql: str) -> AbstractContextManager[Relation]:
         """Keeps a query's result in the warehouse while the block runs."""
+
+    def fetched(self, scratch: Relation) -> AbstractContextManager[Relation]:
+        """Makes a scratch table of texts and integers readable in `local` while the block runs."""
+        return nullcontext(scratch)
+
+    @property
+    def local(self) -> "Warehouse":
+        """Where failing rows get their ids and become JSON: here, unless the target `is_only_read`."""
+        return self
 
     @abstractmethod
     def columns(self, relation: Relation) -> dict[str, str]:

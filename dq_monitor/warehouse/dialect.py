@@ -101,6 +101,12 @@ class Dialect(ABC):
     has_raw_strings: ClassVar[bool] = False
     # Without it, there is only `quantile_over`.
     has_quantile_aggregate: ClassVar[bool] = True
+    # Whether `Warehouse.columns` gives each type's own name, and not only its kind.
+    names_types_as_dbt: ClassVar[bool] = True
+    # Without it, a `sample` reads all rows.
+    has_quick_hash: ClassVar[bool] = True
+    # If not, a subquery outside a `where` may be run once for each row.
+    joins_subqueries_anywhere: ClassVar[bool] = True
 
     @cached_property
     def types(self) -> Mapping[type, str]:
@@ -156,6 +162,14 @@ class Dialect(ABC):
             return Sql(f"(\n{relation.query}\n)")
         return Sql(".".join(map(self.quote, (relation.database, relation.schema, relation.name))))
 
+    def as_stored(self, relation: Relation, written: str) -> Relation:
+        """Returns the name under which the engine keeps a table that dbt writes like this."""
+        return relation
+
+    def evaluated_once(self, query: str) -> str:
+        """Returns a subquery whose outputs are computed once, however often they are read."""
+        return query
+
     def source(self, relation: Relation, condition: str | None = None) -> Sql:
         """Returns a `from` clause under the table's own name, which a user's conditions may refer to."""
         clause = f"from {self.table(relation)} as {self.quote(relation.name)}"
@@ -179,6 +193,10 @@ class Dialect(ABC):
 
     def as_text(self, sql: str) -> Sql:
         return self._cast(sql, str)
+
+    def as_bit(self, sql: str) -> Sql:
+        """Returns a condition as a 64-bit 1 or 0."""
+        return self._cast(sql, int)
 
     def as_float(self, sql: str) -> Sql:
         return self._cast(sql, float)

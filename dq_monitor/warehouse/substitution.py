@@ -71,6 +71,9 @@ class _Substituting:
     def scratch(self, sql: str) -> AbstractContextManager[Relation]:
         return self._warehouse.scratch(self._sql(sql))
 
+    def fetched(self, scratch: Relation) -> AbstractContextManager[Relation]:
+        return self._warehouse.fetched(self._relation(scratch))
+
     def columns(self, relation: Relation) -> dict[str, str]:
         return self._warehouse.columns(self._relation(relation))
 

@@ -22,6 +22,7 @@ ENGINES = {
     "duckdb": "dq_monitor.warehouse.duckdb:DuckDbTarget",
     "bigquery": "dq_monitor.warehouse.bigquery.target:BigQueryTarget",
 }
+_ANY_OTHER = "dq_monitor.warehouse.adapter.warehouse:AdapterTarget"
 NO_GOOGLE_CLIENTS = (
     "A target on BigQuery, and Google's other services, need clients that are missing. Run "
     "`pip install 'PATH_TO_DQ[gcp]'`, or choose another --target."
@@ -30,8 +31,9 @@ _GOOGLE_SCOPES = [f"https://www.googleapis.com/auth/{name}" for name in ("cloud-
 
 
 def target_class(engine: str) -> type["Target"]:
-    """Returns the class that states an engine's abilities. An unknown engine has none."""
-    return resolve_name(ENGINES[engine]) if engine in ENGINES else Target
+    """Returns the class that states an engine's abilities. Any other adapter can only be read."""
+    found: type[Target] = resolve_name(ENGINES.get(engine, _ANY_OTHER))
+    return found
 
 
 @cache
@@ -57,6 +59,8 @@ class Target:
     title: ClassVar[str]
     dialect: ClassVar[Dialect]
     supports_dataplex: ClassVar[bool] = False
+    # Whether dq creates nothing here, not even a scratch table, so that only `dq check` works.
+    is_only_read: ClassVar[bool] = False
     # Whether `database` names a Google Cloud project.
     is_on_google_cloud: ClassVar[bool] = False
     # Whether the ownership label is the table's comment, which dbt's `persist_docs` replaces.
@@ -89,8 +93,8 @@ class Target:
         """Returns the warehouse, which takes an instant's date in that time zone."""
         known = " and ".join(target_class(engine).title for engine in ENGINES)
         raise ConfigError(
-            f"Target '{self.name}' is on {self.engine}, and dq runs only on {known}. "
-            "Choose another with --target."
+            f"Target '{self.name}' is on {self.engine}, where only `dq check` and `dq disclosures` work. "
+            f"This command runs on {known}. Choose another target with --target."
         )
 
     def written_time_zone(self) -> str | None:

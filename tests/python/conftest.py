@@ -59,6 +59,16 @@ def emulator():
         yield running
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from support.postgres import INITDB, MISSING, running_server
+
+    if not INITDB:
+        pytest.skip(MISSING)
+    with running_server() as server:
+        yield server
+
+
 @pytest.fixture
 def hook(monkeypatch):
     from support.webhook import listening

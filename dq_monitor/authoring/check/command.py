@@ -62,6 +62,7 @@ class CheckReport:
 def check_project(project: Project, request: CheckRequest) -> CheckReport:
     if request.defer and not request.state:
         raise UsageError("--defer needs --state, with the folder of the manifest.json to defer to.")
+    project.prepare_to_check()
     before, compared_with = (
         baselines.read_baseline(project, request.baseline) if request.baseline else ({}, None)
     )
@@ -173,7 +174,7 @@ class _FailingRows:
             self.store = Store(self._keep, most, salt, is_for_history=False)
 
     def _keep(self, sql: str) -> None:
-        for key, row_id, values in self.warehouse.rows(sql):
+        for key, row_id, values in self.warehouse.local.rows(sql):
             self._found[key].append((row_id, values))
 
     def with_sensitive_columns(self, tests: list[DataTest]) -> list[DataTest]:

@@ -51,6 +51,7 @@ def deferred_relations(project: Project, state: Path) -> dict[Relation, Relation
             and (table.kind != "source" or table.meta.ingest)
         ):
             there = Relation(node["database"], node["schema"], node.get("alias") or node["identifier"])
+            there = project.target.dialect.as_stored(there, node["relation_name"])
             found[table.relation] = there
             if table.rejects and (rejects := replace(table, relation=there).rejects):
                 found[table.rejects] = rejects

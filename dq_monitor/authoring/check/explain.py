@@ -60,7 +60,7 @@ def open_rules(
     project: Project, select: str | None, *, reads_values: bool = False
 ) -> Iterator[tuple[Scan, list[DataTest], list[Rule]]]:
     """Opens the warehouse to read, and yields the selected tests and their rules. It runs no hook or test."""
-
+    project.prepare_to_check()
     now, project.uses_default_selector = datetime.now(project.settings.time_zone), select is None
     definitions, tests = define_rules(project), project.select_tests(select)
     # Waivers change no count, but a mistake in them would stop the next run.

@@ -46,8 +46,7 @@ class _DeclaredColumns:
     threads = 1
 
     def __init__(self, project: Project) -> None:
-        # An engine that dq does not know has no dialect.
-        self.dialect = getattr(project.target, "dialect", BIGQUERY)
+        self.dialect = BIGQUERY if project.target.is_only_read else project.target.dialect
         self._types: dict[object, dict[str, str]] = defaultdict(dict)
         for table in project.tables.values():
             self._add(table, table.columns, UNKNOWN_TYPE)

@@ -81,7 +81,10 @@ def extract_condition(sql: str, tested: RuleTable, columns_of: ColumnsOf) -> Row
         _, conditions = _flatten(pushdown_projections(query), tested)
         if not conditions:
             return None
-        fails = _verdict([part for condition in conditions for part in _conjuncts(condition)])
+        conjuncts = [part for condition in conditions for part in _conjuncts(condition)]
+        if not tested.dialect.joins_subqueries_anywhere and any(map(_is_a_join, conjuncts)):
+            return None
+        fails = _verdict(conjuncts)
         if any(table.catalog == EPHEMERAL for table in fails.find_all(exp.Table)):
             return None
         for column in fails.find_all(exp.Column):
@@ -218,6 +221,12 @@ def _conjuncts(condition: exp.Expr, negated: bool = False) -> Iterator[exp.Expr]
         yield from _conjuncts(node.expression, negated)
     else:
         yield exp.Not(this=exp.Paren(this=node)) if negated else exp.Paren(this=node)
+
+
+def _is_a_join(conjunct: exp.Expr) -> bool:
+    """Returns whether an engine can plan the condition as a join, as long as it stands in a `where`."""
+    check = (conjunct.this if isinstance(conjunct, exp.Not) else conjunct).this
+    return isinstance(check, exp.Exists) or (isinstance(check, exp.In) and bool(check.args.get("query")))
 
 
 def _verdict(conjuncts: list[exp.Expr]) -> exp.Expr:

@@ -20,8 +20,8 @@ from dq_monitor.quality.rules.rule_table import RuleTable, words_in
 from dq_monitor.quality.rules.shapes import Aggregate, ForeignKey, Freshness, RowCondition
 from dq_monitor.warehouse import QueryError, Relation, Sql, Warehouse
 
-_PERSONAL_VALUE = """
-    select 1 from (select $column as dq_value from $table as tested limit 200) as few where $found limit 1"""
+_FEW_VALUES = "select $column as dq_value from $table as tested limit 200"
+_PERSONAL_VALUE = "select 1 from $few as few where $found limit 1"
 
 
 class EvidenceReader:
@@ -103,11 +103,12 @@ class EvidenceReader:
         ]
 
     def _values_look_personal(self, table: Relation, column: Sql) -> bool:
-        matches = self._dialect.matches("dq_value", personal_data.UNMISTAKABLE, "")
-        sql = self._dialect.sql(_PERSONAL_VALUE, column=column, table=table, found=matches)
+        local, text = self._warehouse.local, self._dialect.as_text(column)
+        matches = local.dialect.matches("dq_value", personal_data.UNMISTAKABLE, "")
+        few = Relation("", "", "few", self._dialect.sql(_FEW_VALUES, column=text, table=table))
         # If the engine refuses, the rule's own scan will say why.
-        with suppress(QueryError):
-            return bool(self._warehouse.rows(sql))
+        with suppress(QueryError), self._warehouse.fetched(few) as fetched:
+            return bool(local.query(_PERSONAL_VALUE, few=fetched, found=matches))
         return False
 
 

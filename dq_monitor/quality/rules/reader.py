@@ -30,7 +30,7 @@ from dq_monitor.quality.rules.load_rules import freshness_shape, rejects_shape
 from dq_monitor.quality.rules.monitors import MonitorReader
 from dq_monitor.quality.rules.rule_table import RuleTable, words_in
 from dq_monitor.quality.rules.shapes import Assertion, Broken, RowCondition, Rule, Scope, Shape
-from dq_monitor.warehouse import QueryError, Relation, Warehouse, side_by_side
+from dq_monitor.warehouse import QueryError, Relation, UnprovenError, Warehouse, side_by_side
 
 # dbt renders an argument like this before it calls the test.
 _JINJA = re.compile(r"\{[{%#]|^\s*(env_var|ref|var|source|doc)\s*\(.+\)\s*$", re.DOTALL)
@@ -109,7 +109,9 @@ class _Reader:
         except RunError as error:
             reason = error_text(error, is_sensitive=is_sensitive)
             lacks_table, quotes = isinstance(error, _MissingTable), getattr(error, "may_quote_data", False)
-            return Rule(definition, Broken(reason, lacks_table=lacks_table, may_quote_data=quotes))
+            shape = Broken(reason, lacks_table=lacks_table, may_quote_data=quotes)
+            shape = replace(shape, is_for_dbt=isinstance(error, UnprovenError))
+            return Rule(definition, shape, tolerance=test.tolerance, reads_sensitive_table=is_sensitive)
 
     def _rule(self, test: DataTest, definition: RuleDefinition, is_sensitive: bool) -> Rule:
         if test.has_missing_table:
@@ -262,7 +264,7 @@ def _scope(test: DataTest, table: RuleTable, shape: Shape, evidence: Evidence) -
         if not table.type(column).upper().startswith(("DATE", "TIMESTAMP")):
             raise RunError(f"window needs a date or time, but {column} is {table.type(column)}. Cast it.")
         window = window.model_copy(update={"column": column})
-    if test.meta.sample and test.meta.sample < 100:
+    if test.meta.sample and test.meta.sample < 100 and table.dialect.has_quick_hash:
         return Scope(segment_by, window, test.meta.sample, evidence.key or tuple(table.types))
     return Scope(segment_by, window)
 

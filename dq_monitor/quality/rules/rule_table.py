@@ -130,7 +130,8 @@ class RuleTable:
 
     def type_of(self, sql: str, columns_of: ColumnsOf) -> str:
         """Asks the warehouse for the type of an expression on this table."""
-        return columns_of(Relation("", "", "dq_expression", self.select({"dq_value": sql})))["dq_value"]
+        types = columns_of(Relation("", "", "dq_expression", self.select({"dq_value": sql})))
+        return types.get("DQ_VALUE") or types["dq_value"]
 
     def text(self, written: object) -> str:
         """Undoes the escapes in a value, such as the doubled quote in d''Ivoire, which dbt's macros need."""

@@ -144,6 +144,8 @@ class Broken:
     domain_cause: str | None = None
     lacks_table: bool = False
     may_quote_data: bool = False
+    # Whether `dbt test` may still be able to judge it.
+    is_for_dbt: bool = False
 
 
 RowShape = RowCondition | Uniqueness | ForeignKey

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
 
@@ -43,6 +43,11 @@ class Scan:
     @property
     def dialect(self) -> Dialect:
         return self.warehouse.dialect
+
+    @property
+    def local(self) -> "Scan":
+        """The scan that reads what `Warehouse.fetched` gives."""
+        return replace(self, warehouse=self.warehouse.local)
 
     def pinned(self, sql: str) -> str:
         return pin_clock(sql, self.as_of, self.dialect)

@@ -56,7 +56,7 @@ def _evaluate(scan: Scan, rules: Sequence[Rule]) -> list[Outcome]:
     if isinstance(shape, Broken):
         result = Result(rule.key, "error", message=shape.reason, cause=shape.cause)
         result = replace(result, domain_cause=shape.domain_cause)
-        return [Outcome(result, is_fatal=True, may_quote_data=shape.may_quote_data)]
+        return [Outcome(result, True, has_query_error=shape.is_for_dbt, may_quote_data=shape.may_quote_data)]
     if isinstance(shape, RowShape):
         return _TableScan(scan, rules).evaluate()
     try:

@@ -12,6 +12,9 @@ from dq_monitor.quality.rules.shapes import Rule
 from dq_monitor.quality.scan.context import Scan, Store, aliased, subquery
 from dq_monitor.warehouse import Dialect, Relation
 
+# So many of a rule's rows are fetched at least, to tell whether a column's values look personal.
+_LEAST_FETCHED = 200
+
 
 def numbered_aliases(prefix: str) -> dict[str, str]:
     """Returns a dict that gives a SQL expression the next free alias when it is first looked up."""
@@ -79,6 +82,8 @@ def store_rows(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) ->
     """
     if not scan.store:
         return list(failing)
+    if scan.warehouse.target.is_only_read:
+        return [_store_fetched(scan, rows, scratch) if rows.count else rows for rows in failing]
     personal, stored = _personal_columns(scan, failing, scratch), []
     for rows in failing:
         dropped = {name for name in rows.rule.evidence.optional if rows.values.get(name) in personal}
@@ -87,6 +92,28 @@ def store_rows(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) ->
     if selects := [rows.select(scan, scratch, scan.store.max_rows) for rows in stored if rows.count]:
         scan.store.insert("\nunion all\n".join(selects))
     return stored
+
+
+def _store_fetched(scan: Scan, rows: FailingRows, scratch: Relation) -> FailingRows:
+    names = dict.fromkeys(filter(None, [*rows.values.values(), rows.hashed_id]))
+    texts = aliased({name: scan.dialect.as_text(name) for name in names}) or ["1 as one"]
+    first = f"{scan.select(texts, scratch, rows.condition)}\norder by 1 limit {_most_fetched(scan)}"
+    with scan.scratch(first) as few, scan.warehouse.fetched(few) as table:
+        return store_rows(scan.local, [replace(rows, condition=None)], table)[0]
+
+
+def capped(scan: Scan, grouped: str, verdicts: list[str], segments: list[str], kept: list[str]) -> str:
+    """Shortens a pass's result before it is fetched. Of rows with the same verdicts, the later only count."""
+    place = f"row_number() over (partition by {', '.join(verdicts)} order by {', '.join(kept)}) as dq_place"
+    shown = {name: f"case when dq_place <= {_most_fetched(scan)} then {name} end" for name in kept}
+    placed = subquery(scan.select(["*", place], subquery(grouped)))
+    cut = subquery(scan.select([*verdicts, *segments, *aliased(shown), "dq_rows"], placed))
+    keys = [*verdicts, *segments, *kept]
+    return scan.select([*keys, "sum(dq_rows) as dq_rows"], cut, group_by=keys)
+
+
+def _most_fetched(scan: Scan) -> int:
+    return max(scan.store.max_rows if scan.store else 0, _LEAST_FETCHED)
 
 
 def _personal_columns(scan: Scan, failing: Sequence[FailingRows], scratch: Relation) -> set[str]:

@@ -17,7 +17,7 @@ from dq_monitor.history.records import Result, SegmentResult
 from dq_monitor.project import Tolerance
 from dq_monitor.quality.rules.shapes import RowCondition, Rule, Uniqueness
 from dq_monitor.quality.scan.context import Scan, aliased, subquery
-from dq_monitor.quality.scan.failing_rows import FailingRows, numbered_aliases, store_rows
+from dq_monitor.quality.scan.failing_rows import FailingRows, capped, numbered_aliases, store_rows
 from dq_monitor.quality.scan.outcomes import Outcome, dbt_verdict, scored, with_scope_noted, without_rows
 from dq_monitor.quality.scan.prefilter import Prefilter, find_prefilter
 from dq_monitor.quality.scan.rule_group import RuleGroup, only_if
@@ -28,7 +28,7 @@ MAX_SEGMENTS = 10_000
 _PASSED, _SKIPPED, _FAILED = 1, 2, 3
 _RULES_PER_NUMBER = 31
 # Arithmetic evaluates the condition once, where `case x when … when …` would repeat it.
-_VERDICT = f"coalesce(cast($fails as bigint) * {_FAILED - _PASSED} + {_PASSED}, $on_null)"
+_VERDICT = f"coalesce($fails * {_FAILED - _PASSED} + {_PASSED}, $on_null)"
 _HAS_A_FAILURE = f"(($number & ($number >> 1)) & {int('01' * _RULES_PER_NUMBER, 2)}) != 0"
 _GROUPED = """
     select $names, count(*) as dq_rows
@@ -84,7 +84,7 @@ class RowPass:
         numbers = {f"dq_verdicts_{index}": sql for index, sql in enumerate(sums)}
         outputs = aliased(numbers | group.segments | {alias: sql for sql, alias in self._read.items()})
         judged = group.select(outputs, prefilter.is_suspect if prefilter else None)
-        ctes = {**(prefilter or group).ctes, "dq_judged": judged}
+        ctes = {**(prefilter or group).ctes, "dq_judged": dialect.evaluated_once(judged)}
 
         kept = {alias: only_if("dq_fails", dialect.as_text(sql)) for sql, alias in self._kept.items()}
         if kept:
@@ -96,31 +96,37 @@ class RowPass:
             kept=map(Sql, [*numbers, *group.segments, *aliased(kept)]),
             fails_any=Sql(" or ".join(dialect.sql(_HAS_A_FAILURE, number=Sql(name)) for name in numbers)),
         )
+        if kept and self._scan.warehouse.target.is_only_read:
+            grouped = capped(self._scan, grouped, list(numbers), list(group.segments), list(kept))
         return "with " + ",\n".join(f"{name} as (\n{sql}\n)" for name, sql in ctes.items()) + f"\n{grouped}"
 
     def _verdict_bits(self, position: int, blank: str | None) -> str:
         """Returns SQL for a rule's verdict on a row, shifted to its place in the number."""
         # The prefilter counts blank rows itself.
         on_null = f"case when {blank} then {_PASSED} else {_SKIPPED} end" if blank else _SKIPPED
-        verdict = self._scan.dialect.sql(_VERDICT, fails=self._group.fails(position), on_null=Sql(on_null))
+        fails = self._scan.dialect.as_bit(self._group.fails(position))
+        verdict = self._scan.dialect.sql(_VERDICT, fails=fails, on_null=Sql(on_null))
         if condition := self._group.filters[position]:
             verdict = Sql(f"case when {condition} then {verdict} else 0 end")
         return f"{verdict} * {4 ** (position % _RULES_PER_NUMBER)}"
 
     def _run(self, prefilter: Prefilter | None, scratches: ExitStack) -> PassResult:
-        scan, store, dialect = self._scan, self._scan.store, self._scan.dialect
+        scan, store, dialect = self._scan, self._scan.store, self._scan.local.dialect
         scratch = scratches.enter_context(scan.scratch(self._sql(prefilter)))
+        scratch = scratches.enter_context(scan.warehouse.fetched(scratch))
         counts = self._counts(scratch, prefilter)
         outcomes, failing, is_unclean = [], [], []
         for position, rows in enumerate(self._failing):
             outcomes.append(_outcome(scan, rows.rule, {name: row[position] for name, row in counts.items()}))
             count, fails = outcomes[-1].result.rows_failed, f"{_verdict_of(position, dialect)} = {_FAILED}"
-            failing.append(replace(rows, count=count, condition=fails) if count else rows)
+            # Rows that `capped` has left only to count have no values.
+            is_shown = f"{fails} and dq_row is not null" if self._kept else fails
+            failing.append(replace(rows, count=count, condition=is_shown) if count else rows)
             if count and store:
                 waived = store.waived.get(rows.rule.key)
                 is_open = f" and ({rows.row_id(dialect)}) not in ({waived})" if waived else ""
                 is_unclean.append(f"({fails}{is_open})")
-        for position, rows in enumerate(store_rows(scan, failing, scratch)):
+        for position, rows in enumerate(store_rows(scan.local, failing, scratch)):
             result = rows.noted_in(with_scope_noted(outcomes[position].result, rows.rule.scope), store)
             outcomes[position] = replace(outcomes[position], result=result)
         unclean = scan.select(aliased(self._identity) or ["1"], scratch, " or ".join(is_unclean))
@@ -128,14 +134,14 @@ class RowPass:
 
     def _counts(self, scratch: Relation, prefilter: Prefilter | None) -> dict[str | None, list[list[int]]]:
         """Counts the selected, skipped and failed rows, by segment and then by rule."""
-        segments, sums = list(self._group.segments), []
-        for verdict in (_verdict_of(position, self._scan.dialect) for position in self._positions):
+        local, segments, sums = self._scan.local, list(self._group.segments), []
+        for verdict in (_verdict_of(position, local.dialect) for position in self._positions):
             # After a prefilter the pass has seen only suspects, and the selected rows come from the totals.
             selected = "false" if prefilter else f"{verdict} > 0"
             for test in (selected, f"{verdict} = {_SKIPPED}", f"{verdict} = {_FAILED}"):
                 sums.append(f"coalesce(sum({only_if(test, 'dq_rows')}), 0)")
         limit, width = f" limit {MAX_SEGMENTS + 1}", len(segments)
-        judged = self._scan.rows(self._scan.select([*segments, *sums], scratch, group_by=segments) + limit)
+        judged = local.rows(local.select([*segments, *sums], scratch, group_by=segments) + limit)
         totals = self._scan.rows(prefilter.totals_sql() + limit) if prefilter else []
         if max(len(judged), len(totals)) > MAX_SEGMENTS:
             raise TooManySegments(

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from dq_monitor.quality.rules.rule_table import RuleTable
 from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Rule, Scope, Uniqueness
-from dq_monitor.quality.scan.context import Scan
-from dq_monitor.warehouse import Sql
+from dq_monitor.quality.scan.context import Scan, subquery
+from dq_monitor.warehouse import Relation, Sql
 
 _SAMPLE_BUCKETS = 1_000_000
 
@@ -27,6 +27,19 @@ class RuleGroup:
         # A parent table's keys are read in a CTE, where a missing column cannot bind to the child.
         shapes = enumerate(rule.shape for rule in rules)
         self.ctes = {f"dq_parent_{n}": one.parent_keys for n, one in shapes if isinstance(one, ForeignKey)}
+        if self.ctes and not scan.dialect.joins_subqueries_anywhere:
+            self.relation = self._with_orphans()
+
+    def _with_orphans(self) -> Relation:
+        """Returns the table with a column for each foreign key, which has its value if no parent does."""
+        joins = []
+        for n, shape in enumerate(rule.shape for rule in self.rules):
+            if isinstance(shape, ForeignKey):
+                # Joining the parent itself would repeat a row that equals two keys of another type.
+                value = f"distinct {shape.value} as dq_orphan_{n}"
+                orphans = self.scan.select([value], self.relation, *self._where, _lacks_parent(n, shape))
+                joins.append(f"left join ({orphans}) as dq_orphans_{n} on dq_orphan_{n} = {shape.value}")
+        return subquery("\n".join([self.scan.select(["*"], self.relation), *joins]), self.relation.name)
 
     def select(self, outputs: Iterable[str], where: str | None = None, group_by: Iterable[str] = ()) -> Sql:
         """Builds a query over the rows that the group reads."""
@@ -38,12 +51,17 @@ class RuleGroup:
         if isinstance(shape, RowCondition):
             return self.scan.dialect.sql("cast(($fails) as boolean)", fails=Sql(shape.fails))
         if isinstance(shape, ForeignKey):
-            found = f"exists (select 1 from dq_parent_{position} where dq_key = {shape.value})"
-            return only_if(f"{shape.value} is not null", f"not {found}")
+            is_joined = not self.scan.dialect.joins_subqueries_anywhere
+            is_orphan = f"dq_orphan_{position} is not null" if is_joined else _lacks_parent(position, shape)
+            return only_if(f"{shape.value} is not null", is_orphan)
         assert isinstance(shape, Uniqueness)
         keys = ", ".join(only_if(condition, key) for key in self.table.partition_keys(shape.keys))
         copies = f"count({only_if(condition, '1')}) over (partition by {keys})"
         return only_if(f"not ({shape.skips})", f"{copies} > 1")
+
+
+def _lacks_parent(position: int, shape: ForeignKey) -> str:
+    return f"not exists (select 1 from dq_parent_{position} where dq_key = {shape.value})"
 
 
 def only_if(condition: str | None, sql: str) -> Sql:

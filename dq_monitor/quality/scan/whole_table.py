@@ -50,14 +50,16 @@ def whole_statements(scan: Scan, rule: Rule) -> list[str]:
 
 def _evaluate_aggregate(scan: Scan, rule: Rule, shape: Aggregate) -> Outcome:
     with scan.scratch(_aggregate_sql(scan, rule, shape)) as measured:
-        counts = ["count(dq_fails)", "count(case when dq_fails then 1 end)", "max(dq_measure)"]
-        [(judged, failed, value)] = scan.rows(scan.select(counts, measured))
+        # Without groups there is one row. Its measure may be a boolean, of which some engines have no max.
+        measure = [] if shape.group_by else ["dq_measure"]
+        counts = ["count(dq_fails)", "count(case when dq_fails then 1 end)", *measure]
+        [(judged, failed, *value)] = scan.rows(scan.select(counts, measured, group_by=measure))
         # With no rows there are no groups, and only the table as a whole can fail for that.
         if not judged and shape.group_by and shape.judges_empty and _is_empty(scan, rule):
             return _evaluate_aggregate(scan, rule, replace(shape, group_by=()))
         if not judged:
             return _no_data(scan, rule)
-        seen = f"wrong in {failed:,} of {judged:,} groups" if shape.group_by else _in_words(scan, value)
+        seen = f"wrong in {failed:,} of {judged:,} groups" if shape.group_by else _in_words(scan, *value)
         message = f"The {shape.name.replace('_', ' ')} is {seen}, and should be {shape.expected}."
         rows = FailingRows(rule, _aliases(shape), count=failed, condition="dq_fails")
         return _conclude(scan, rows, measured, message if failed else None)

@@ -298,7 +298,7 @@ def test_the_plan_is_the_one_that_was_meant(found):
     assert max(len(one["rules"]) for one in found.passes) > 31
 
 
-def test_counts(found):
+def expected_counts():
     expected = {}
     for name, rule in RULES.items():
         evaluated, failed, skipped = tally(fails for _, fails in judged(rule))
@@ -308,7 +308,11 @@ def test_counts(found):
             failed,
             skipped,
         )
-    assert {name: counts(rule) for name, rule in found.rules.items()} == expected
+    return expected
+
+
+def test_counts(found):
+    assert {name: counts(rule) for name, rule in found.rules.items()} == expected_counts()
 
 
 def test_counts_by_segment(found):
@@ -325,9 +329,22 @@ def test_counts_by_segment(found):
 
 
 def test_exported_rows(found):
+    assert_failing_rows(found.exported)
+
+
+def test_counts_and_rows_on_postgres(postgres, tmp_path):
+    rules = build_project(tmp_path / "project").move_to(postgres).dq("check", "--json", "--rows", 1000).rules
+    assert {name: counts(rule) for name, rule in rules.items()} == expected_counts()
+    assert_failing_rows({
+        name: [{column: as_text(value) for column, value in row.items()} for row in rule["failing_rows"]]
+        for name, rule in rules.items()
+    })  # fmt: skip
+
+
+def assert_failing_rows(rows_by_rule):
     for name, rule in RULES.items():
         row_key = LAYOUTS[rule.table][2]
-        exported = found.exported.get(name, [])
+        exported = rows_by_rule.get(name, [])
         # Without a row_key, the table's `unique` tests decide which other columns there are.
         columns = {*(row_key or (c for row in exported for c in row if c in TYPES)), *rule.check.columns}
         failing = [{c: as_text(row[c]) for c in columns} for row, fails in judged(rule) if fails]

@@ -150,6 +150,14 @@ class Sandbox:
         with duckdb.connect(self.database) as connection:
             return connection.execute(statement, parameters).fetchall()
 
+    def move_to(self, postgres, schema="raw"):
+        """Copies a schema to a new database of that server, which becomes the project's target."""
+        database = postgres.new_database()
+        with duckdb.connect(self.database) as connection:
+            database.copy_from(connection, schema)
+        database.write_profile(self.folder)
+        return self
+
     def facts(self):
         return self.sql(
             "select date_key, rule_name, status, rows_evaluated, rows_failed, rows_skipped, score "

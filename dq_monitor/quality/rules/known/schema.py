@@ -72,6 +72,8 @@ def of_type(table: RuleTable, column_name: str, column_type: str) -> Shape:
 
 @known("dbt_expectations.expect_column_values_to_be_in_type_list")
 def in_type_list(table: RuleTable, column_name: str, column_type_list: list[str]) -> Shape:
+    if not table.dialect.names_types_as_dbt:
+        raise NeedsDbt("the names that the adapter gives to types")
     name = table.find(str(column_name).strip('"`'))
     if not name:
         raise RunError(f"{table.relation} has no column {column_name}. Correct the name, or remove the test.")
