@@ -57,6 +57,7 @@ bench: install-dev $(EMULATOR)
 	$(BIN)/python benchmarks/scan.py
 	$(BIN)/python benchmarks/bigquery_bytes.py
 	$(BIN)/python benchmarks/bigquery_jobs.py
+	$(BIN)/python benchmarks/other_adapter.py
 	$(BIN)/python benchmarks/ingest.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/monitors.py

@@ -6,7 +6,11 @@
 {% endtest %}
 
 {% test expect_column_values_to_match_regex(model, column_name, regex) %}
-    select * from {{ model }} where not regexp_matches({{ column_name }}, '{{ regex }}')
+    {% if target.type == 'postgres' %}
+        select * from {{ model }} where {{ column_name }} !~ '{{ regex }}'
+    {% else %}
+        select * from {{ model }} where not regexp_matches({{ column_name }}, '{{ regex }}')
+    {% endif %}
 {% endtest %}
 
 {# Always skips a key with a missing part, which is the one `ignore_row_if` that the workload uses. #}
@@ -19,12 +23,12 @@
 
 {% test expect_column_mean_to_be_between(model, column_name, min_value, max_value) %}
     select avg({{ column_name }}) as found from {{ model }}
-    having found not between {{ min_value }} and {{ max_value }}
+    having avg({{ column_name }}) not between {{ min_value }} and {{ max_value }}
 {% endtest %}
 
 {% test expect_column_max_to_be_between(model, column_name, min_value, max_value) %}
     select max({{ column_name }}) as found from {{ model }}
-    having found not between {{ min_value }} and {{ max_value }}
+    having max({{ column_name }}) not between {{ min_value }} and {{ max_value }}
 {% endtest %}
 
 {# Each row must meet a SQL condition. dbt passes column_name when the test stands under a column. #}

@@ -26,7 +26,7 @@ def spec(
     """
     from dq_monitor.integrations.dataplex.spec_export import write_specs
 
-    project = options.project().offline_for_dataplex()
+    project = options.project(on_any_adapter=True).offline_for_dataplex()
     scan_plan = write_specs(project, out)
     _print_plan(scan_plan)
     print(f"Wrote {plural(len(scan_plan.scans), 'file')} to {out}, for target '{project.target.name}'.")

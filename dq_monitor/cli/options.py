@@ -82,11 +82,14 @@ class ProjectOptions:
         str | None, Option(metavar="YAML", help="Variables for dbt, such as `'{season: 2024}'`.")
     ] = None
 
-    def project(self, folder: Path | None = None) -> "Project":
+    def project(self, folder: Path | None = None, *, on_any_adapter: bool = False) -> "Project":
         """Opens the project, or the one in `folder`."""
         from dq_monitor.project import Project
 
-        return Project(folder or self.project_dir, self.profiles_dir, self.target, self.vars)
+        project = Project(folder or self.project_dir, self.profiles_dir, self.target, self.vars)
+        if not on_any_adapter:
+            project.target.refuse_if_only_read()
+        return project
 
 
 def with_project_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -66,7 +66,9 @@ def open_run(
     )
     log = Log(get_logger=get_logger)
     try:
-        return OpenRun(Project(project_dir, profiles_dir, target, vars), request, log)
+        project = Project(project_dir, profiles_dir, target, vars)
+        project.target.refuse_if_only_read()
+        return OpenRun(project, request, log)
     except Exception as error:
         log.write("ERROR", f"The run stopped: {cause_of(error)}", status="failed")
         raise

@@ -57,8 +57,9 @@ class Project(DbtProject):
         }
         self.settings = read_settings(self.folder, self.target.name)
         follows_dbt = self.target.written_time_zone() or not (self.folder / SETTINGS_FILE).exists()
-        self._is_refused = self.target.is_only_read
-        if follows_dbt and not self._is_refused and "time_zone" not in self.settings.model_fields_set:
+        # Another adapter has to connect to tell its zone, which `prepare_to_check` does.
+        follows_dbt = follows_dbt and not self.target.is_only_read
+        if follows_dbt and "time_zone" not in self.settings.model_fields_set:
             self._use_session_time_zone()
         # Like `dbt test`, a command that is given a selection turns this off.
         self.uses_default_selector = True
@@ -69,9 +70,8 @@ class Project(DbtProject):
         self.settings = self.settings.model_copy(update={"time_zone": self.target.session_time_zone()})
 
     def prepare_to_check(self) -> None:
-        """Lets the command read a target on any other adapter, whose session's time zone dq cannot set."""
-        if self._is_refused:
-            self._is_refused = False
+        """On any other adapter, takes the session's time zone, since dq sets none there."""
+        if self.target.is_only_read:
             self._use_session_time_zone()
 
     @cached_property
@@ -119,7 +119,7 @@ class Project(DbtProject):
         return project
 
     def open_warehouse(self, *, read_only: bool = False) -> Warehouse:
-        return self.target.open(self.settings.time_zone, read_only=read_only and not self._is_refused)
+        return self.target.open(self.settings.time_zone, read_only=read_only)
 
     def for_dm(self, schema: str) -> "Project":
         """Returns the project that builds DM: this one if it lists dq's package, or else the package itself.

@@ -105,6 +105,10 @@ class Dialect(ABC):
     names_types_as_dbt: ClassVar[bool] = True
     # Without it, a `sample` reads all rows.
     has_quick_hash: ClassVar[bool] = True
+    # Whether rules about keys get a pass of their own, as a sort or a join would hold a pass to one core.
+    judges_keys_apart: ClassVar[bool] = False
+    # If a query has more patterns than this, the engine may compile each anew for every row.
+    cached_patterns: ClassVar[int | None] = None
     # If not, a subquery outside a `where` may be run once for each row.
     joins_subqueries_anywhere: ClassVar[bool] = True
 
@@ -211,6 +215,10 @@ class Dialect(ABC):
     @property
     def unique_id(self) -> Sql:
         return self.sql("uuid()")
+
+    def raises(self, message: str, column: str) -> Sql:
+        """Returns a condition that ends the query with an error. A column keeps it from being constant."""
+        return self.sql("error($message)", message=message)
 
     def md5(self, sql: str) -> Sql:
         return self.sql("md5($text)", text=Sql(sql))

@@ -91,11 +91,15 @@ class Target:
 
     def open(self, time_zone: ZoneInfo, *, read_only: bool = False) -> "Warehouse":
         """Returns the warehouse, which takes an instant's date in that time zone."""
-        known = " and ".join(target_class(engine).title for engine in ENGINES)
-        raise ConfigError(
-            f"Target '{self.name}' is on {self.engine}, where only `dq check` and `dq disclosures` work. "
-            f"This command runs on {known}. Choose another target with --target."
-        )
+        raise NotImplementedError
+
+    def refuse_if_only_read(self) -> None:
+        if self.is_only_read:
+            known = " and ".join(target_class(engine).title for engine in ENGINES)
+            raise ConfigError(
+                f"Target '{self.name}' is on {self.engine}, where only `dq check`, `dq coverage` and "
+                f"`dq disclosures` read data. This command runs on {known}. Choose another with --target."
+            )
 
     def written_time_zone(self) -> str | None:
         """Returns the time zone that the profile sets, if it sets one."""

@@ -72,7 +72,8 @@ def check(
     from dq_monitor.common.files import atomic_path
     from dq_monitor.project.project import selection_of
 
-    project, selection = options.project(), selection_of(joined(select), joined(exclude), selector)
+    project = options.project(on_any_adapter=True)
+    selection = selection_of(joined(select), joined(exclude), selector)
     if explain:
         if baseline or markdown or junit or state or defer:
             raise ConfigError("--explain evaluates nothing. Leave it out, or give it only a selection.")
@@ -101,7 +102,7 @@ def coverage(options: ProjectOptions, as_json: AsJson = False) -> None:
     """
     from dq_monitor.authoring.coverage import report_coverage
 
-    results.print_coverage(report_coverage(options.project()), as_json=as_json)
+    results.print_coverage(report_coverage(options.project(on_any_adapter=True)), as_json=as_json)
 
 
 def disclosures(options: ProjectOptions) -> None:
@@ -116,7 +117,7 @@ def disclosures(options: ProjectOptions) -> None:
     """
     from dq_monitor.authoring.disclosures import Disclosure, list_disclosures
 
-    listed, left_out = list_disclosures(options.project())
+    listed, left_out = list_disclosures(options.project(on_any_adapter=True))
     print_csv(Disclosure._fields, listed)
     note(*left_out)
     raise Exit(bool(left_out))

@@ -88,7 +88,7 @@ def deps(options: ProjectOptions) -> None:
     """
     from dq_monitor.project.packages import edits_kept_aside
 
-    project = options.project()
+    project = options.project(on_any_adapter=True)
     project.install_packages()
     # dbt does not create the folder of a DuckDB file.
     project.output_dir.mkdir(exist_ok=True)

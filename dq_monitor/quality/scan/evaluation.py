@@ -1,11 +1,12 @@
 """Groups rules into passes over their tables, and runs those. A rule that errors costs only itself."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from more_itertools import map_reduce
+from more_itertools import constrained_batches, map_reduce
 
 from dq_monitor.history.records import Result
 from dq_monitor.privacy.policy import Shown
@@ -16,7 +17,9 @@ from dq_monitor.quality.scan.outcomes import CleanRows, Outcome
 from dq_monitor.quality.scan.row_pass import PassResult, RowPass, TooManySegments
 from dq_monitor.quality.scan.rule_group import scope_condition
 from dq_monitor.quality.scan.whole_table import evaluate_whole, whole_statements
-from dq_monitor.warehouse import AccessError, QueryError, side_by_side
+from dq_monitor.warehouse import AccessError, Dialect, QueryError, side_by_side
+
+_PATTERN = re.compile(r"(?i)~|regexp|similar to")
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,8 @@ class _TableScan:
         self._table = rules[0].table
         self._scan, self._rules, self._relation = scan, rules, rules[0].relation
         self._counts_clean_rows = bool(scan.store and scan.store.is_for_history)
-        self.groups = list(map_reduce(rules, _rows_read).values())
+        groups = map_reduce(rules, _rows_read).values()
+        self.groups = [some for group in groups for some in _with_few_patterns(group, scan.dialect)]
         # The condition of each sample or window, and last an empty one if some rules read all rows.
         extents = sorted(dict.fromkeys(map(_extent, rules)), key=lambda extent: extent == Scope())
         self._extents = {extent: scope_condition(scan, extent, self._table) for extent in extents}
@@ -169,7 +173,22 @@ class _TableScan:
 def _rows_read(rule: Rule) -> object:
     """Returns the key of the rule's pass. A window function must see only the rows of its own filter."""
     compares_rows = isinstance(rule.shape, RowCondition) and rule.shape.compares_rows
-    return rule.scope, compares_rows, compares_rows and rule.filter
+    is_apart = (
+        rule.table and rule.table.dialect.judges_keys_apart and not isinstance(rule.shape, RowCondition)
+    )
+    return rule.scope, compares_rows, compares_rows and rule.filter, bool(is_apart)
+
+
+def _with_few_patterns(rules: list[Rule], dialect: Dialect) -> list[list[Rule]]:
+    """Splits a pass that has more regular expressions than the engine keeps compiled."""
+
+    def patterns(rule: Rule) -> int:
+        return len(_PATTERN.findall(rule.shape.fails)) if isinstance(rule.shape, RowCondition) else 0
+
+    most = dialect.cached_patterns
+    return (
+        list(map(list, constrained_batches(rules, most, get_len=patterns, strict=False))) if most else [rules]
+    )
 
 
 def _extent(rule: Rule) -> Scope:

@@ -32,7 +32,7 @@ _VERDICT = f"coalesce($fails * {_FAILED - _PASSED} + {_PASSED}, $on_null)"
 _HAS_A_FAILURE = f"(($number & ($number >> 1)) & {int('01' * _RULES_PER_NUMBER, 2)}) != 0"
 _GROUPED = """
     select $names, count(*) as dq_rows
-    from (select $kept from (select *, $fails_any as dq_fails from dq_judged) as dq_flagged) as dq_kept
+    from (select $kept from ($flagged) as dq_flagged) as dq_kept
     group by $names
 """
 
@@ -90,11 +90,12 @@ class RowPass:
         if kept:
             # A random id keeps equal failing rows from being grouped into one.
             kept["dq_row"] = only_if("dq_fails", dialect.unique_id)
+        fails_any = " or ".join(dialect.sql(_HAS_A_FAILURE, number=Sql(name)) for name in numbers)
         grouped = dialect.sql(
             _GROUPED,
             names=[Sql(name) for name in (*numbers, *group.segments, *kept)],
             kept=map(Sql, [*numbers, *group.segments, *aliased(kept)]),
-            fails_any=Sql(" or ".join(dialect.sql(_HAS_A_FAILURE, number=Sql(name)) for name in numbers)),
+            flagged=Sql(dialect.evaluated_once(f"select *, {fails_any} as dq_fails from dq_judged")),
         )
         if kept and self._scan.warehouse.target.is_only_read:
             grouped = capped(self._scan, grouped, list(numbers), list(group.segments), list(kept))

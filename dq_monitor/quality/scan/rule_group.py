@@ -1,12 +1,12 @@
 """The row rules that share one pass, with SQL for the rows that they read and for what fails each rule."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from dq_monitor.quality.rules.rule_table import RuleTable
 from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Rule, Scope, Uniqueness
-from dq_monitor.quality.scan.context import Scan, subquery
-from dq_monitor.warehouse import Relation, Sql
+from dq_monitor.quality.scan.context import Scan, aliased, subquery
+from dq_monitor.warehouse import Sql
 
 _SAMPLE_BUCKETS = 1_000_000
 
@@ -27,19 +27,31 @@ class RuleGroup:
         # A parent table's keys are read in a CTE, where a missing column cannot bind to the child.
         shapes = enumerate(rule.shape for rule in rules)
         self.ctes = {f"dq_parent_{n}": one.parent_keys for n, one in shapes if isinstance(one, ForeignKey)}
-        if self.ctes and not scan.dialect.joins_subqueries_anywhere:
-            self.relation = self._with_orphans()
+        self._joins = {} if scan.dialect.joins_subqueries_anywhere else dict(self._failing_keys())
+        if self._joins:
+            joined = "\n".join([scan.select(["*"], self.relation), *self._joins.values()])
+            self.relation = subquery(joined, self.relation.name)
 
-    def _with_orphans(self) -> Relation:
-        """Returns the table with a column for each foreign key, which has its value if no parent does."""
-        joins = []
+    def _failing_keys(self) -> Iterator[tuple[int, str]]:
+        """Yields a join to the keys that fail a rule. Unlike one to a parent table, it repeats no row."""
         for n, shape in enumerate(rule.shape for rule in self.rules):
+            keys: Sequence[str]
             if isinstance(shape, ForeignKey):
-                # Joining the parent itself would repeat a row that equals two keys of another type.
-                value = f"distinct {shape.value} as dq_orphan_{n}"
-                orphans = self.scan.select([value], self.relation, *self._where, _lacks_parent(n, shape))
-                joins.append(f"left join ({orphans}) as dq_orphans_{n} on dq_orphan_{n} = {shape.value}")
-        return subquery("\n".join([self.scan.select(["*"], self.relation), *joins]), self.relation.name)
+                keys, where, having = [shape.value], _lacks_parent(n, shape), ""
+            # A key that counts although a part is NULL cannot be joined by.
+            elif (
+                isinstance(shape, Uniqueness) and shape.skips == " is null or ".join(shape.keys) + " is null"
+            ):
+                keys, where, having = shape.keys, f"not ({shape.skips})", "\nhaving count(*) > 1"
+            else:
+                continue
+            named, conditions = (
+                {f"dq_key_{n}_{i}": key for i, key in enumerate(keys)},
+                [self.filters[n], where],
+            )
+            found = self.scan.select(aliased(named), self.relation, *self._where, *conditions, group_by=keys)
+            same = " and ".join(f"{name} = {key}" for name, key in named.items())
+            yield n, f"left join ({found}{having}) as dq_keys_{n} on {same}"
 
     def select(self, outputs: Iterable[str], where: str | None = None, group_by: Iterable[str] = ()) -> Sql:
         """Builds a query over the rows that the group reads."""
@@ -50,11 +62,12 @@ class RuleGroup:
         shape, condition = self.rules[position].shape, self.filters[position]
         if isinstance(shape, RowCondition):
             return self.scan.dialect.sql("cast(($fails) as boolean)", fails=Sql(shape.fails))
+        is_listed = f"dq_key_{position}_0 is not null" if position in self._joins else None
         if isinstance(shape, ForeignKey):
-            is_joined = not self.scan.dialect.joins_subqueries_anywhere
-            is_orphan = f"dq_orphan_{position} is not null" if is_joined else _lacks_parent(position, shape)
-            return only_if(f"{shape.value} is not null", is_orphan)
+            return only_if(f"{shape.value} is not null", is_listed or _lacks_parent(position, shape))
         assert isinstance(shape, Uniqueness)
+        if is_listed:
+            return only_if(f"not ({shape.skips})", is_listed)
         keys = ", ".join(only_if(condition, key) for key in self.table.partition_keys(shape.keys))
         copies = f"count({only_if(condition, '1')}) over (partition by {keys})"
         return only_if(f"not ({shape.skips})", f"{copies} > 1")

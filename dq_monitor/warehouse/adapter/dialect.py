@@ -80,6 +80,8 @@ class AdapterDialect(Dialect):
 
     names_types_as_dbt = False
     has_quick_hash = False
+    cached_patterns = 30
+    judges_keys_apart = True
     joins_subqueries_anywhere = False
 
     def __init__(self, engine: str, ask: Callable[[str], list[Row]] | None = None) -> None:
@@ -149,6 +151,12 @@ class AdapterDialect(Dialect):
 
     def as_dbt_float(self, sql: str) -> Sql:
         return Sql(f"cast({sql} as float)")
+
+    def raises(self, message: str, column: str) -> Sql:
+        if self.holds("lenient casts", lambda _: {"coalesce(cast('a' as int), 0)": 0}):
+            raise UnprovenError(f"On {self._engine}, dq cannot rely on a wrong cast being an error.")
+        template = "cast($message || coalesce(substr($text, 1, 0), '') as int) = 0"
+        return self.sql(template, message=message, text=self.as_text(column))
 
     @_proven("md5", lambda dialect: {dialect.md5("'ü'"): md5("ü".encode()).hexdigest()})
     def md5(self, sql: str) -> Sql:

@@ -26,6 +26,8 @@ from dq_monitor.warehouse.duckdb import open_local_duckdb
 from dq_monitor.warehouse.target import Target
 
 MAX_FETCHED_ROWS = 500_000
+# Compiling a pass can take far longer than running it, and so can a loop over keys that were thought few.
+_BEFORE_A_PASS = {"postgres": "set local jit = off; set local enable_nestloop = off;\n"}
 # The types that dq tells apart, by sqlglot's name. It takes any other for text.
 _TYPES = {
     **dict.fromkeys(("smallint", "int", "bigint"), "bigint"),
@@ -44,7 +46,9 @@ class AdapterTarget(Target):
         return AdapterDialect(self.engine)
 
     def open(self, time_zone: ZoneInfo, *, read_only: bool = False) -> Warehouse:
-        return AdapterWarehouse(self, time_zone) if read_only else super().open(time_zone)
+        if not read_only:
+            self.refuse_if_only_read()
+        return AdapterWarehouse(self, time_zone)
 
     def session_time_zone(self) -> ZoneInfo:
         """Connects, and finds a zone whose clock is the session's, now and in each week of the last year."""
@@ -93,7 +97,8 @@ class AdapterWarehouse(Warehouse):
 
     @contextmanager
     def fetched(self, scratch: Relation) -> Iterator[Relation]:
-        columns, rows = self._run(f"select * {self.dialect.source(scratch)} limit {MAX_FETCHED_ROWS + 1}")
+        query = f"select * {self.dialect.source(scratch)} limit {MAX_FETCHED_ROWS + 1}"
+        columns, rows = self._run(_BEFORE_A_PASS.get(self.dialect.name, "") + query)
         if len(rows) > MAX_FETCHED_ROWS:
             raise UnprovenError(f"Its result has more than {MAX_FETCHED_ROWS:,} rows.")
         kinds = {name: int if is_number(self._type(code)) else str for name, code in columns}

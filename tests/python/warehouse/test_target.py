@@ -31,8 +31,8 @@ target.open(target.session_time_zone())
     assert ran.stdout == "True `a`\n" and ran.stderr.endswith("or choose another --target.\n")
 
 
-def test_another_engine_has_no_abilities_and_is_refused():
+def test_another_engine_is_refused_for_writing():
     target = Target("dev", "postgres", "db", {})
     assert not target.supports_dataplex
-    with pytest.raises(ConfigError, match="is on postgres, and dq runs only on DuckDB and BigQuery"):
+    with pytest.raises(ConfigError, match="is on postgres, where only `dq check`"):
         target.open(ZoneInfo("UTC"))
