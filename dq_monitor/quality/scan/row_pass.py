@@ -91,7 +91,7 @@ class RowPass:
             # A random id keeps equal failing rows from being grouped into one.
             kept["dq_row"] = only_if("dq_fails", dialect.unique_id)
         fails_any = " or ".join(dialect.sql(_HAS_A_FAILURE, number=Sql(name)) for name in numbers)
-        grouped = dialect.sql(
+        grouped: str = dialect.sql(
             _GROUPED,
             names=[Sql(name) for name in (*numbers, *group.segments, *kept)],
             kept=map(Sql, [*numbers, *group.segments, *aliased(kept)]),

@@ -16,7 +16,9 @@ from dq_monitor.warehouse.base import AccessError, QueryError, Row
 
 # These are SQLSTATEs, and words for a driver that has none: no right, no connection, no room or no time.
 _NO_ACCESS = re.compile(r"42501|08|28|53|57")
-_SAYS_NO_ACCESS = re.compile(r"(?i)(permission|access)[ _]denied|insufficient[ _]p|connection")
+_SAYS_NO_ACCESS = re.compile(
+    r"(?i)(permission|access)[ _]denied|insufficient[ _]p|connection .*(closed|reset|lost)"
+)
 _EXCERPT = re.compile(r"\n\s*LINE \d+:")
 
 

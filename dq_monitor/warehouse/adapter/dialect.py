@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 from functools import wraps
 from hashlib import md5
 from threading import RLock
@@ -53,7 +53,7 @@ def _of_the_pass(dialect: "AdapterDialect") -> Proof:
         dialect.as_bit("1 = nullif(1, 1)"): None,
         dialect.sql("$number & ($number >> 1)", number=3 * 4**30): 4**30,
         f"{dialect.as_text('12')} || 'a'": "12a",
-        f"{dialect.literal(_INSTANT)} = {dialect.literal(_INSTANT.astimezone())}": True,
+        f"{dialect.literal(_INSTANT)} = {dialect.literal(_INSTANT.astimezone(timezone(timedelta(hours=1))))}": True,
         copies.format(_NUMBERS): 4,
     }
 
@@ -146,6 +146,16 @@ class AdapterDialect(Dialect):
         has_uuid = self.holds("uuid", lambda _: {self.sql("uuid() = uuid()"): False})
         return self.sql("uuid()" if has_uuid else "random()")
 
+    def literal(self, value: str | date) -> Sql:
+        # Not every engine takes ISO's T.
+        return self._cast(f"'{value}'", datetime) if isinstance(value, datetime) else super().literal(value)
+
+    @_proven(
+        "instants", lambda d: {d.as_instant("'2026-03-01 23:30:00+00'") + f" = {d.literal(_INSTANT)}": True}
+    )
+    def as_instant(self, sql: str) -> Sql:
+        return super().as_instant(sql)
+
     def as_bit(self, sql: str) -> Sql:
         return self.sql("cast(cast($condition as int) as bigint)", condition=Sql(sql))
 
@@ -198,7 +208,7 @@ class AdapterDialect(Dialect):
 
     @_proven("local times", _of_local_times)
     def local_time(self, sql: str, sql_type: str, zone: str) -> Sql:
-        return super().local_time(sql, sql_type, zone)
+        return self.sql("cast($time as datetime)", time=super().local_time(sql, sql_type, zone))
 
     @_proven(
         "intervals",

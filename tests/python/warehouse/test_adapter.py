@@ -151,8 +151,8 @@ def test_a_table_that_may_not_be_read_is_not_taken_for_missing(database):
 def test_the_time_zone_is_the_sessions(postgres, zone):
     database = postgres.new_database()
     database.sql(f"alter database {database.name} set timezone = '{zone}'")
-    found, year = target_of(database.output()).session_time_zone(), date.today().year - 1
-    days = [datetime(year, month, 20) for month in range(1, 13)] if zone != "UTC" else [datetime.now()]
+    found, year = target_of(database.output()).session_time_zone(), datetime.now(BERLIN).year - 1
+    days = [datetime(year, month, 20) for month in range(1, 13)]
     assert [found.utcoffset(day) for day in days] == [ZoneInfo(zone).utcoffset(day) for day in days]
 
 
