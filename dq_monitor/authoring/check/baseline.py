@@ -37,6 +37,8 @@ def read_baseline(project: Project, name: str) -> tuple[dict[str, CheckedRule], 
     if Path(name).is_file() or name not in project.target_names:
         return _from_file(Path(name), project), Path(name).name
     other = project.on_target(name)
+    if other.target.is_only_read:
+        raise UsageError(f"Target '{name}' can hold no run. Give --baseline a file from `dq check --json`.")
     with reading(other) as warehouse:
         history = History(warehouse)
         if not (days := history.scanned_dates(with_grains=True) if warehouse.exists() else []):

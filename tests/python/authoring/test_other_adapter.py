@@ -176,6 +176,10 @@ def test_a_baseline_tells_the_new_row(shop, tmp_path):
     assert all("amount_is_positive" in (tmp_path / name).read_text() for name in ("comment.md", "junit.xml"))
 
 
+def test_such_a_target_is_no_baseline(shop):
+    assert "a file from `dq check --json`" in shop.dq("check", "--baseline", "owner").refusal()
+
+
 def test_the_explained_sql_runs(shop):
     [one] = json.loads(shop.dq("check", "--explain", "--json", "--select", "has_country").out)["passes"]
     assert sum(row[-1] for row in shop.server.sql(one["sql"])) == 3
