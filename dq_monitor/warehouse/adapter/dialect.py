@@ -45,6 +45,7 @@ def _proven(what: str, proof: Callable[[Any], Proof]) -> Callable[[_F], _F]:
 
 
 def _of_the_pass(dialect: "AdapterDialect") -> Proof:
+    elsewhere = _INSTANT.astimezone(timezone(timedelta(hours=1)))
     copies = "(select max(c) from (select count(1) over (partition by nullif(n, n)) as c from {}) as counted)"
     return {
         dialect.literal(_ODD): _ODD,
@@ -53,7 +54,7 @@ def _of_the_pass(dialect: "AdapterDialect") -> Proof:
         dialect.as_bit("1 = nullif(1, 1)"): None,
         dialect.sql("$number & ($number >> 1)", number=3 * 4**30): 4**30,
         f"{dialect.as_text('12')} || 'a'": "12a",
-        f"{dialect.literal(_INSTANT)} = {dialect.literal(_INSTANT.astimezone(timezone(timedelta(hours=1))))}": True,
+        f"{dialect.literal(_INSTANT)} = {dialect.literal(elsewhere)}": True,
         copies.format(_NUMBERS): 4,
     }
 
