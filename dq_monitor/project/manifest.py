@@ -17,7 +17,7 @@ from dq_monitor.project.nodes import Table, in_build_order, upstream_of
 from dq_monitor.project.sensitivity import Render, trace_sensitivity, untraced_models
 from dq_monitor.project.template import CORE
 from dq_monitor.project.yaml_slips import check_yaml
-from dq_monitor.warehouse import Relation, target_class
+from dq_monitor.warehouse import Relation, Target
 
 _TABLE_KINDS = ("source", "model", "seed", "snapshot")
 _RULE_SEED = re.compile(r"seed\..*\.standardization_(rules|defaults)")
@@ -28,7 +28,8 @@ _WRITES = re.compile(r"(?i)\b(update|(insert|merge)( into)?)\s+\{\{-?\s*(this\b|
 class ManifestReader:
     """Reads `tables`, `tests` and `warnings`. `config` is dbt's, with the settings of dbt_project.yml."""
 
-    def __init__(self, manifest: Any, config: Any, macros: Macros, render: Render) -> None:
+    def __init__(self, manifest: Any, config: Any, macros: Macros, render: Render, target: Target) -> None:
+        self._target, self._dialect = target, target.dialect
         self._manifest, self._config, self._macros = manifest, config, macros
         self.warnings = check_yaml(manifest, config.project_name)
         # The sources of dq's package are the history, which is no data of the project's.
@@ -47,7 +48,7 @@ class ManifestReader:
                 tables[table.id] = _inheriting(table, tables[table.input_id])
         tables |= {key: replace(tables[key], is_in_dm=True) for key in self._dm_model_ids(tables)}
         raw_sql = {node.unique_id: node.raw_code for node in nodes if node.resource_type == "model"}
-        self.tables = trace_sensitivity(tables, raw_sql, render, config.credentials.type)
+        self.tables = trace_sensitivity(tables, raw_sql, render, self._dialect.name)
         self.warnings += [
             f"{table.file}: {table.name} reads sensitive columns in a way that dq cannot follow, so its "
             "columns are masked. Select them by name, or mark the model `sensitive` and give its harmless "
@@ -70,7 +71,7 @@ class ManifestReader:
         # A source may be a file, or a function that reads one.
         is_file = is_source and "external_location" in settings.source_settings(node)
         query = f"select * from {node.relation_name}" if is_file else None
-        database = node.database or target_class(self._config.credentials.type).implied_database
+        database = node.database or self._target.database
         relation = Relation(database, node.schema, node.identifier, query) if node.relation_name else None
         return Table(
             id=node.unique_id,
@@ -78,7 +79,7 @@ class ManifestReader:
             name=f"{node.name}_v{version}" if version else node.name,
             full_name=node.unique_id.split(".", 2)[2],
             fqn=tuple(map(str, node.fqn)),
-            relation=relation,
+            relation=relation and self._dialect.as_stored(relation, node.relation_name),
             parents=tuple(one for one in node.depends_on_nodes if not one.startswith(f"source.{CORE}.")),
             meta=meta,
             columns=columns,
@@ -141,8 +142,7 @@ class ManifestReader:
         """A post-hook sets it. `persist_docs` replaces a comment, unless mark.sql overrides that macro."""
         if not any("dq_mark" in hook for hook in hooks):
             return False
-        is_comment = target_class(self._config.credentials.type).stores_label_in_comment
-        is_at_risk = is_comment and node.config.persist_docs.get("relation")
+        is_at_risk = self._target.stores_label_in_comment and node.config.persist_docs.get("relation")
         return not is_at_risk or self._macros.overrides_comments()
 
 

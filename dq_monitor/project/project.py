@@ -57,12 +57,22 @@ class Project(DbtProject):
         }
         self.settings = read_settings(self.folder, self.target.name)
         follows_dbt = self.target.written_time_zone() or not (self.folder / SETTINGS_FILE).exists()
+        # Another adapter has to connect to tell its zone, which `prepare_to_check` does.
+        follows_dbt = follows_dbt and not self.target.is_only_read
         if follows_dbt and "time_zone" not in self.settings.model_fields_set:
-            self.settings = self.settings.model_copy(update={"time_zone": self.target.session_time_zone()})
+            self._use_session_time_zone()
         # Like `dbt test`, a command that is given a selection turns this off.
         self.uses_default_selector = True
         self.domains = read_labels(self.folder, "domain")
         self.dimensions = read_labels(self.folder, "dimension")
+
+    def _use_session_time_zone(self) -> None:
+        self.settings = self.settings.model_copy(update={"time_zone": self.target.session_time_zone()})
+
+    def prepare_to_check(self) -> None:
+        """On any other adapter, takes the session's time zone, since dq sets none there."""
+        if self.target.is_only_read:
+            self._use_session_time_zone()
 
     @cached_property
     def reports_dir(self) -> Path:

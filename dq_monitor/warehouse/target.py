@@ -23,6 +23,7 @@ ENGINES = {
     "bigquery": "dq_monitor.warehouse.bigquery.target:BigQueryTarget",
     "spark": "dq_monitor.warehouse.spark.target:SparkTarget",
 }
+_ANY_OTHER = "dq_monitor.warehouse.adapter.warehouse:AdapterTarget"
 NO_GOOGLE_CLIENTS = (
     "A target on BigQuery, and Google's other services, need clients that are missing. Run "
     "`pip install 'PATH_TO_DQ[gcp]'`, or choose another --target."
@@ -31,8 +32,9 @@ _GOOGLE_SCOPES = [f"https://www.googleapis.com/auth/{name}" for name in ("cloud-
 
 
 def target_class(engine: str) -> type["Target"]:
-    """Returns the class that states an engine's abilities. An unknown engine has none."""
-    return resolve_name(ENGINES[engine]) if engine in ENGINES else Target
+    """Returns the class that states an engine's abilities. Any other adapter can only be read."""
+    found: type[Target] = resolve_name(ENGINES.get(engine, _ANY_OTHER))
+    return found
 
 
 @cache
@@ -57,9 +59,9 @@ class Target:
     # The engine's name in messages.
     title: ClassVar[str]
     dialect: ClassVar[Dialect]
-    # The database of every table, on an engine whose names have two parts.
-    implied_database: ClassVar[str] = ""
     supports_dataplex: ClassVar[bool] = False
+    # Whether dq creates nothing here, not even a scratch table, so that only `dq check` works.
+    is_only_read: ClassVar[bool] = False
     # Whether `database` names a Google Cloud project.
     is_on_google_cloud: ClassVar[bool] = False
     # Whether the ownership label is the table's comment, which dbt's `persist_docs` replaces.
@@ -92,11 +94,15 @@ class Target:
 
     def open(self, time_zone: ZoneInfo, *, read_only: bool = False) -> "Warehouse":
         """Returns the warehouse, which takes an instant's date in that time zone."""
-        known = " and ".join(target_class(engine).title for engine in ENGINES)
-        raise ConfigError(
-            f"Target '{self.name}' is on {self.engine}, and dq runs only on {known}. "
-            "Choose another with --target."
-        )
+        raise NotImplementedError
+
+    def refuse_if_only_read(self) -> None:
+        if self.is_only_read:
+            known = ", ".join(target_class(engine).title for engine in ENGINES)
+            raise ConfigError(
+                f"Target '{self.name}' is on {self.engine}, where only `dq check`, `dq coverage` and "
+                f"`dq disclosures` read data. This command runs on {known}. Choose another with --target."
+            )
 
     def written_time_zone(self) -> str | None:
         """Returns the time zone that the profile sets, if it sets one."""

@@ -60,6 +60,16 @@ def emulator():
 
 
 @pytest.fixture(scope="session")
+def postgres():
+    from support.postgres import INITDB, MISSING, running_server
+
+    if not INITDB:
+        pytest.skip(MISSING)
+    with running_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     from support.spark_server import shared_server
 

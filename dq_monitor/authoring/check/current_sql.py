@@ -52,6 +52,7 @@ def deferred_relations(project: Project, state: Path) -> dict[Relation, Relation
         ):
             database = node["database"] or project.target.database
             there = Relation(database, node["schema"], node.get("alias") or node["identifier"])
+            there = project.target.dialect.as_stored(there, node["relation_name"])
             found[table.relation] = there
             if table.rejects and (rejects := replace(table, relation=there).rejects):
                 found[table.rejects] = rejects

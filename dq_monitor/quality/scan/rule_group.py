@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from dq_monitor.quality.rules.rule_table import RuleTable
 from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Rule, Scope, Uniqueness
-from dq_monitor.quality.scan.context import Scan
+from dq_monitor.quality.scan.context import Scan, aliased, subquery
 from dq_monitor.warehouse import Relation, Sql
 
 _SAMPLE_BUCKETS = 1_000_000
@@ -27,20 +27,38 @@ class RuleGroup:
         # A parent table's keys are read in a CTE, where a missing column cannot bind to the child.
         shapes = enumerate(rule.shape for rule in rules)
         self.ctes = {f"dq_parent_{n}": one.parent_keys for n, one in shapes if isinstance(one, ForeignKey)}
-        # The keys that repeat, by the position of each uniqueness rule that looks its rows' keys up.
-        self.repeated: dict[int, Relation] = {}
+        self._joined: list[int] = []
+        if not scan.dialect.joins_subqueries_anywhere:
+            self._join_failing_keys([n for n, rule in enumerate(rules) if _has_joinable_key(rule)], subquery)
 
-    def find_repeated_keys(self, keep: Callable[[str], Relation]) -> None:
-        """Groups the keys beforehand, on a table whose whole rows would be too costly to sort by them."""
-        unique = {n: rule.shape for n, rule in enumerate(self.rules) if isinstance(rule.shape, Uniqueness)}
-        for position, shape in unique.items() if unique and self._is_spread_out() else ():
-            keys = self.table.partition_keys(shape.keys)
-            outputs = (f"{key} as dq_key_{number}" for number, key in enumerate(keys))
-            judged = only_if(self.filters[position], f"not ({shape.skips})")
-            self.repeated[position] = keep(f"{self.select(outputs, judged, keys)} having count(*) > 1")
+    def group_repeated_keys(self, keep: Callable[[str], Relation]) -> None:
+        """Finds them beforehand, on a table whose whole rows would be too costly to sort by their keys."""
+        unique = [position for position, rule in enumerate(self.rules) if isinstance(rule.shape, Uniqueness)]
+        if unique and self.scan.warehouse.is_spread_out(self.relation):
+            self._join_failing_keys(unique, keep)
 
-    def _is_spread_out(self) -> bool:
-        return self.scan.warehouse.is_spread_out(self.relation)
+    def _join_failing_keys(self, positions: list[int], keep: Callable[[str], Relation]) -> None:
+        """Joins the rows to the keys that fail each rule. Unlike a parent table, those repeat no row."""
+        joins = []
+        for n in positions:
+            shape, equals = (
+                self.rules[n].shape,
+                "=" if _has_joinable_key(self.rules[n]) else "is not distinct from",
+            )
+            if isinstance(shape, ForeignKey):
+                keys, where, having = [shape.value], _lacks_parent(n, shape), ""
+            else:
+                assert isinstance(shape, Uniqueness)
+                keys, where = list(self.table.partition_keys(shape.keys)), f"not ({shape.skips})"
+                having = "\nhaving count(*) > 1"
+            named = {f"dq_key_{n}_{number}": key for number, key in enumerate(keys)}
+            outputs = aliased({**named, f"dq_listed_{n}": "1"})
+            found = self.select(outputs, " and ".join(filter(None, [self.filters[n], where])), keys) + having
+            same = " and ".join(f"{name} {equals} ({key})" for name, key in named.items())
+            joins.append(f"left join {self.scan.dialect.table(keep(found))} as dq_keys_{n} on {same}")
+        if joins:
+            joined = "\n".join([self.scan.select(["*"], self.relation), *joins])
+            self.relation, self._joined = subquery(joined, self.relation.name), positions
 
     def select(self, outputs: Iterable[str], where: str | None = None, group_by: Iterable[str] = ()) -> Sql:
         """Builds a query over the rows that the group reads."""
@@ -51,19 +69,26 @@ class RuleGroup:
         shape, condition = self.rules[position].shape, self.filters[position]
         if isinstance(shape, RowCondition):
             return self.scan.dialect.sql("cast(($fails) as boolean)", fails=Sql(shape.fails))
+        is_listed = f"dq_listed_{position} is not null" if position in self._joined else None
         if isinstance(shape, ForeignKey):
-            found = f"exists (select 1 from dq_parent_{position} where dq_key = {shape.value})"
-            return only_if(f"{shape.value} is not null", f"not {found}")
+            return only_if(f"{shape.value} is not null", is_listed or _lacks_parent(position, shape))
         assert isinstance(shape, Uniqueness)
-        if repeated := self.repeated.get(position):
-            numbered = enumerate(self.table.partition_keys(shape.keys))
-            is_same = " and ".join(
-                f"dq_key_{number} is not distinct from ({key})" for number, key in numbered
-            )
-            return only_if(f"not ({shape.skips})", f"exists ({self.scan.select(['1'], repeated, is_same)})")
+        if is_listed:
+            return only_if(f"not ({shape.skips})", is_listed)
         keys = ", ".join(only_if(condition, key) for key in self.table.partition_keys(shape.keys))
         copies = f"count({only_if(condition, '1')}) over (partition by {keys})"
         return only_if(f"not ({shape.skips})", f"{copies} > 1")
+
+
+def _has_joinable_key(rule: Rule) -> bool:
+    """A key that counts although a part of it is NULL cannot be joined by `=`."""
+    if isinstance(shape := rule.shape, Uniqueness):
+        return shape.skips == " is null or ".join(shape.keys) + " is null"
+    return isinstance(shape, ForeignKey)
+
+
+def _lacks_parent(position: int, shape: ForeignKey) -> str:
+    return f"not exists (select 1 from dq_parent_{position} where dq_key = {shape.value})"
 
 
 def only_if(condition: str | None, sql: str) -> Sql:

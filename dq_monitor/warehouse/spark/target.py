@@ -22,7 +22,6 @@ TIME_ZONE = "spark.sql.session.timeZone"
 class SparkTarget(Target):
     title = "Spark"
     dialect = SPARK
-    implied_database = CATALOG
     stores_label_in_comment = True
     changes_rows_in_place = False
     scratch_schema = "DQ_SCRATCH"
