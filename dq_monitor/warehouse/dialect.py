@@ -202,6 +202,10 @@ class Dialect(ABC):
         """Returns a condition as a 64-bit 1 or 0."""
         return self._cast(sql, int)
 
+    def long_sum(self, sqls: Iterable[str]) -> Sql:
+        """Adds up many integers, none of which is NULL."""
+        return Sql("\n+ ".join(sqls))
+
     def as_float(self, sql: str) -> Sql:
         return self._cast(sql, float)
 

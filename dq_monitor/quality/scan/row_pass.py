@@ -85,7 +85,7 @@ class RowPass:
     def _sql(self, prefilter: Prefilter | None) -> str:
         group, dialect = self._group, self._scan.dialect
         terms = [self._verdict_bits(n, prefilter.blanks[n] if prefilter else None) for n in self._positions]
-        sums = map("\n+ ".join, chunked(terms, _RULES_PER_NUMBER))
+        sums = map(dialect.long_sum, chunked(terms, _RULES_PER_NUMBER))
         numbers = {f"dq_verdicts_{index}": sql for index, sql in enumerate(sums)}
         outputs = aliased(numbers | group.segments | {alias: sql for sql, alias in self._read.items()})
         judged = group.select(outputs, prefilter.is_suspect if prefilter else None)

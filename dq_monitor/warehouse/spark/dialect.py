@@ -1,8 +1,11 @@
 """Spark's SQL, where sqlglot does not get it right."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
+
+from more_itertools import chunked, partition
 
 from dq_monitor.warehouse.dialect import Dialect, Relation, Sql
 
@@ -46,6 +49,12 @@ class SparkDialect(Dialect):
 
     def json_member(self, sql: str, name: str) -> Sql:
         return Sql(f"try_element_at(from_json({sql}, 'map<string, string>'), {self.literal(name)})")
+
+    def long_sum(self, sqls: Iterable[str]) -> Sql:
+        """Java never compiles a long method. Spark gives what it meets twice a method of its own."""
+        joined, plain = partition(lambda sql: not re.search(r"(?i)\b(select|over)\b", sql), sqls)
+        parts = (" + ".join(some) for some in chunked(plain, 8))
+        return super().long_sum([*(f"(({part}) | ({part}))" for part in parts), *joined])
 
     def quantile(self, sql: str, share: str) -> Sql:
         return Sql(f"percentile({sql}, {share})")
