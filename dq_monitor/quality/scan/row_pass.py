@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from math import ceil
 from typing import NamedTuple
 
 from more_itertools import chunked, map_reduce
@@ -147,7 +148,13 @@ class RowPass:
             for test in (selected, f"{verdict} = {_SKIPPED}", f"{verdict} = {_FAILED}"):
                 sums.append(f"coalesce(sum({only_if(test, 'dq_rows')}), 0)")
         limit, width = f" limit {MAX_SEGMENTS + 1}", len(segments)
-        judged = local.rows(local.select([*segments, *sums], scratch, group_by=segments) + limit)
+        # Most failing rows have the same verdicts as many others.
+        keys = [
+            *segments,
+            *(f"dq_verdicts_{n}" for n in range(ceil(len(self._positions) / _RULES_PER_NUMBER))),
+        ]
+        alike = subquery(local.select([*keys, "sum(dq_rows) as dq_rows"], scratch, group_by=keys))
+        judged = local.rows(local.select([*segments, *sums], alike, group_by=segments) + limit)
         totals = self._scan.rows(prefilter.totals_sql() + limit) if prefilter else []
         if max(len(judged), len(totals)) > MAX_SEGMENTS:
             raise TooManySegments(
