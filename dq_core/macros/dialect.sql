@@ -68,6 +68,15 @@
     regexp_contains({{ text }}, {{ pattern }})
 {%- endmacro %}
 
+{# The same for a pattern that a subquery selects. `clauses` is the rest of that query, from its `from` on. #}
+{% macro dq_matches_selected(text, pattern, clauses) %}
+    {{ return(adapter.dispatch('dq_matches_selected', 'dq_core')(text, pattern, clauses)) }}
+{% endmacro %}
+
+{% macro default__dq_matches_selected(text, pattern, clauses) -%}
+    {{ dq_core.dq_matches(text, '(select ' ~ pattern ~ ' ' ~ clauses ~ ')') }}
+{%- endmacro %}
+
 {# A text with every match of an RE2 pattern replaced. All arguments are SQL expressions. #}
 {% macro dq_replace_matches(text, pattern, replacement) %}
     {{ return(adapter.dispatch('dq_replace_matches', 'dq_core')(text, pattern, replacement)) }}
@@ -83,6 +92,24 @@
 
 {% macro bigquery__dq_replace_matches(text, pattern, replacement) -%}
     regexp_replace({{ text }}, {{ pattern }}, {{ replacement }})
+{%- endmacro %}
+
+{# A text without the spaces around it, be they no-break spaces. #}
+{% macro dq_trim(text) %}
+    {{ return(adapter.dispatch('dq_trim', 'dq_core')(text)) }}
+{% endmacro %}
+
+{% macro default__dq_trim(text) -%}
+    trim({{ text }})
+{%- endmacro %}
+
+{# A value as text. Its type is in lower case. #}
+{% macro dq_as_text(value, type) %}
+    {{ return(adapter.dispatch('dq_as_text', 'dq_core')(value, type)) }}
+{% endmacro %}
+
+{% macro default__dq_as_text(value, type) -%}
+    cast({{ value }} as {{ dbt.type_string() }})
 {%- endmacro %}
 
 {# A text as a 64-bit integer, or NULL if it is none. #}

@@ -5,7 +5,7 @@
 
 {# SAP has no NULL: an empty field is blank. Any other text stays exactly as it is. #}
 {% macro dq_sap_text(column) -%}
-    case when trim({{ column }}) != '' then {{ column }} end
+    case when {{ dq_core.dq_trim(column) }} != '' then {{ column }} end
 {%- endmacro %}
 
 {# YYYYMMDD, or YYYY-MM-DD as SuccessFactors writes it. The engines guess at other forms, each in its own way. #}
@@ -19,21 +19,23 @@
 
 {# A number with a decimal point and no grouping. The minus sign may come first or, as in 12.50-, last. #}
 {% macro dq_sap_number(column, decimals=2) -%}
+    {%- set trimmed = dq_core.dq_trim(column) -%}
     case
-        when {{ dq_core.dq_matches('trim(' ~ column ~ ')', dq_core.dq_string('^-?[0-9]+([.][0-9]+)?$')) }}
-            then {{ dq_core.dq_try_decimal('trim(' ~ column ~ ')', decimals) }}
-        when {{ dq_core.dq_matches('trim(' ~ column ~ ')', dq_core.dq_string('^[0-9]+([.][0-9]+)?-$')) }}
-            then -{{ dq_core.dq_try_decimal('trim(' ~ column ~ ", ' -')", decimals) }}
+        when {{ dq_core.dq_matches(trimmed, dq_core.dq_string('^-?[0-9]+([.][0-9]+)?$')) }}
+            then {{ dq_core.dq_try_decimal(trimmed, decimals) }}
+        when {{ dq_core.dq_matches(trimmed, dq_core.dq_string('^[0-9]+([.][0-9]+)?-$')) }}
+            then -{{ dq_core.dq_try_decimal('replace(' ~ trimmed ~ ", '-', '')", decimals) }}
     end
 {%- endmacro %}
 
 {# A key as SAP stores it: digits alone get zeros in front. Any other text, and a longer number, stays as it is. #}
 {% macro dq_sap_alpha(column, length=10) -%}
+    {%- set trimmed = dq_core.dq_trim(column) -%}
     case
         {#- Most keys are padded already, and skip the slower pattern. #}
-        when length({{ column }}) = {{ length }} and trim({{ column }}) = {{ column }} then {{ column }}
-        when {{ dq_core.dq_matches('trim(' ~ column ~ ')', dq_core.dq_string('^[0-9]{1,' ~ length ~ '}$')) }}
-            then lpad(trim({{ column }}), {{ length }}, '0')
+        when length({{ column }}) = {{ length }} and {{ trimmed }} = {{ column }} then {{ column }}
+        when {{ dq_core.dq_matches(trimmed, dq_core.dq_string('^[0-9]{1,' ~ length ~ '}$')) }}
+            then lpad({{ trimmed }}, {{ length }}, '0')
         else {{ column }}
     end
 {%- endmacro %}

@@ -17,7 +17,8 @@ _FORMS = {kind: "|".join(forms) for kind, forms in _KNOWN["values"].items()}
 _TAX_ID = r"[1-9]\d{10}"
 IBAN, EMAIL = _FORMS["IBANs"], _FORMS["email addresses"]
 # The engine searches values with these two. A match only leaves a column out, so they may be a little loose.
-UNMISTAKABLE = rf"{EMAIL}|\b[A-Z]{{2}}\d\d ?[A-Z0-9]{{4}}( ?\d){{7}}"
+# One character before the @ finds the same, and spares an engine that backtracks a search from each start.
+UNMISTAKABLE = rf"{EMAIL.replace('+@', '@')}|\b[A-Z]{{2}}\d\d ?[A-Z0-9]{{4}}( ?\d){{7}}"
 TYPICAL = f"^({'|'.join([*_FORMS.values(), _TAX_ID, *_KNOWN['street_addresses']])})$"
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _SIGNS = str.maketrans({",": "|", "*": ".*", "#": r"\d", "^": r"\^", "$": r"\d*\$"})

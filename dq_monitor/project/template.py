@@ -1,11 +1,9 @@
 """The dbt project and the dbt package that come with the Python package."""
 
 from functools import cache
-from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel carries a copy. An editable install runs from the repository.
-TEMPLATE_DIR = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
+from dq_monitor.common.shipped_files import TEMPLATE_DIR as TEMPLATE_DIR
+
 # The dbt package with DM's models, and with dq's tests and macros.
 CORE = "dq_core"
 CORE_DIR = TEMPLATE_DIR / CORE

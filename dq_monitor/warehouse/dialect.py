@@ -99,6 +99,8 @@ class Dialect(ABC):
     text_type: ClassVar[str]
     # Whether r'\d' is a string literal.
     has_raw_strings: ClassVar[bool] = False
+    # What may follow a backslash in a literal, if the engine has such escapes.
+    escaped_letters: ClassVar[str] = "\\'\"nrtux"
     # Without it, there is only `quantile_over`.
     has_quantile_aggregate: ClassVar[bool] = True
 

@@ -12,12 +12,12 @@
     where
         {% for column in dates %}
             {{ 'or' if not loop.first }} (
-                coalesce(trim({{ column }}), '') not in ('', '00000000') and {{ dq_sap_date(column) if dq_sap_date is defined else dq_core.dq_sap_date(column) }} is null
+                coalesce({{ dq_core.dq_trim(column) }}, '') not in ('', '00000000') and {{ dq_sap_date(column) if dq_sap_date is defined else dq_core.dq_sap_date(column) }} is null
             )
         {% endfor %}
         {% for column in numbers %}
             {{ 'or' if dates or not loop.first }} (
-                coalesce(trim({{ column }}), '') != '' and {{ dq_sap_number(column) if dq_sap_number is defined else dq_core.dq_sap_number(column) }} is null
+                coalesce({{ dq_core.dq_trim(column) }}, '') != '' and {{ dq_sap_number(column) if dq_sap_number is defined else dq_core.dq_sap_number(column) }} is null
             )
         {% endfor %}
 {% endtest %}

@@ -4,16 +4,11 @@
     {% if not dq_core.dq_arguments_fit(column_name=column_name, to=to, field=field, key=key, by=by) %}
         {{ return('') }}
     {% endif %}
-    {% set pattern -%}
-        (
-            select '^(?:' || max(patterns.{{ field }}) || ')$'
-            from {{ to }} as patterns
-            where patterns.{{ key }} = tested.{{ by }}
-        )
-    {%- endset %}
+    {% set pattern = "'^(?:' || max(patterns." ~ field ~ ") || ')$'" %}
+    {% set clauses = 'from ' ~ to ~ ' as patterns where patterns.' ~ key ~ ' = tested.' ~ by %}
 
     with tested as (select * from {{ model }})
 
     select * from tested
-    where not {{ dq_core.dq_matches('tested.' ~ column_name, pattern) }}
+    where not {{ dq_core.dq_matches_selected('tested.' ~ column_name, pattern, clauses) }}
 {% endtest %}

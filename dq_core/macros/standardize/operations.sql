@@ -58,7 +58,7 @@
     {%- if name == 'keep' -%}
         {{ value }}
     {%- elif name == 'to_text' -%}
-        cast({{ value }} as {{ dbt.type_string() }})
+        {{ dq_core.dq_as_text(value, type) }}
     {%- elif name == 'trim' -%}
         nullif({{ dq_core.dq_replace_matches(value, dq_core.dq_string('^' ~ space ~ '+|' ~ space ~ '+$'), "''") }}, '')
     {%- elif name == 'single_spaces' -%}
@@ -83,7 +83,7 @@
     {%- elif name == 'null_before' -%}
         case when {{ value }} >= {{ dq_core.dq_literal(arguments[0], type, rule) }} then {{ value }} end
     {%- elif name == 'null_outside' -%}
-        case when {{ value }} between {{ arguments | join(' and ') }} then {{ value }} end
+        case when {{ value }} between {{ dq_core.dq_literal(arguments[0], type, rule) }} and {{ dq_core.dq_literal(arguments[1], type, rule) }} then {{ value }} end
     {%- elif name == 'round' -%}
         {{ dq_core.dq_rounded(value, arguments[0], type) }}
     {%- elif name == 'mask' -%}
@@ -100,11 +100,13 @@
     {% if kind != 'text' and not modules.re.fullmatch(forms.get(kind, '$.'), text) %}
         {{ dq_core.dq_refuse_rules([rule], "'" ~ text ~ "' does not fit a column of type " ~ kind ~ '. Set its column_type.') }}
     {% endif %}
-    {% set instant = ' 00:00:00+00' if 'with time zone' in type else '' %}
-    {{ return(text if kind in ('number', 'boolean') else dq_core.dq_string(text ~ instant)) }}
+    {% set instant = ' 00:00:00+00' if type in ('timestamp', 'timestamp with time zone') else '' %}
+    {% set literal = text if kind in ('number', 'boolean') else dq_core.dq_string(text ~ instant) %}
+    {# Spark would turn a date into text to meet the literal, and a float into a double. #}
+    {{ return('cast(' ~ literal ~ ' as ' ~ type ~ ')' if kind == 'date' or type == 'float' else literal) }}
 {% endmacro %}
 
-{# Halves go away from zero. A float is rounded as it is written, so 1.005 is 1.01 on both engines. #}
+{# Halves go away from zero. A float is rounded as it is written, so 1.005 is 1.01 on every engine. #}
 {% macro dq_rounded(value, places, type) -%}
     {%- if 'int' in type -%}
         {{ value }}

@@ -135,7 +135,7 @@ class RuleTable:
     def text(self, written: object) -> str:
         """Undoes the escapes in a value, such as the doubled quote in d''Ivoire, which dbt's macros need."""
         # An escape such as \d, which BigQuery refuses in a literal, was meant for a pattern.
-        if any(letter not in "\\'\"nrtux" for letter in re.findall(r"\\(.)", str(written))):
+        if any(letter not in self.dialect.escaped_letters for letter in re.findall(r"\\(.)", str(written))):
             return str(written)
         quoted = f"'{written}'"
         tokens = tokens_in(quoted, self.dialect)

@@ -1,20 +1,57 @@
 """Spark's SQL, where sqlglot does not get it right."""
 
+import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime
-from functools import cached_property
+from contextlib import suppress
+from datetime import date, datetime
+from functools import cache, cached_property, lru_cache
+from typing import Any, NoReturn
 
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from dq_monitor.common.errors import RunError
+from dq_monitor.common.shipped_files import TEMPLATE_DIR
 from dq_monitor.warehouse.dialect import Dialect, Relation, Sql
+from dq_monitor.warehouse.spark.grammar import OpenSpark
 
 # The name of the catalog in which dbt-spark's names of two parts lie.
 CATALOG = "spark_catalog"
+# Within a list, a struct or a map, DuckDB writes such a text in quotes.
+_NEEDS_QUOTES = r"""(?is)^(?:null|\s.*|.*\s|.*[\[\]{}(),:='"\\].*)?\z"""
+_VALUE = "dq_the_value"
+
+
+@cache
+def _macros() -> Any:
+    """Returns dq_core's macros for patterns and for values as text, so that dbt and dq cannot disagree."""
+    from jinja2 import Template
+
+    def refuse(message: str) -> NoReturn:
+        raise RunError(message)
+
+    folder = TEMPLATE_DIR / "dq_core/macros/spark"
+    text = "".join((folder / name).read_text("utf-8") for name in ("dialect.sql", "patterns.sql"))
+    context = {"modules": {"re": re}, "execute": True, "exceptions": {"raise_compiler_error": refuse}}
+    return Template(text.replace("dq_core.", "")).make_module(context)
+
+
+@lru_cache(maxsize=1024)
+def _rendered(macro: str, *arguments: str) -> str:
+    return str(getattr(_macros(), f"spark__{macro}")(*arguments))
+
+
+def _with_patterns(macro: str, sql: str, *patterns: str) -> Sql:
+    """Renders the macro once for all texts, since a scan applies the same pattern to many columns."""
+    literals = (_rendered("dq_string", pattern) for pattern in patterns)
+    return Sql(_rendered(macro, _VALUE, *literals).replace(_VALUE, sql, 1))
 
 
 class SparkDialect(Dialect):
-    # Unlike sqlglot's `spark`, this keeps `qualify`, and takes `cast` for one that can fail.
-    name = "databricks"
+    name = OpenSpark.__name__.lower()
     text_type = "string"
     has_raw_strings = True
+    escaped_letters = "\\'\"nrtu"
 
     @cached_property
     def types(self) -> Mapping[type, str]:
@@ -28,6 +65,46 @@ class SparkDialect(Dialect):
             return Sql(f"{self.quote(relation.schema)}.{self.quote(relation.name)}")
         return super().table(relation)
 
+    def literal(self, value: str | date) -> Sql:
+        """A view's SQL is read again in other people's sessions, which would replace ${env:HOME} in it."""
+        return Sql(super().literal(value).replace("${", "$\\u007B"))
+
+    def as_scalar(self, sql: str, sql_type: str) -> Sql:
+        """Returns the value as DuckDB writes it, unless a cast to text gives that already."""
+        text = self._text(sql, sql_type.lower())
+        if sql_type.lower().startswith(("array", "map", "struct")):
+            with suppress(SqlglotError):
+                text = self._nested_text(f"({sql})", exp.DataType.build(sql_type, dialect=self.name))
+        return Sql(sql if text == f"cast({sql} as string)" and not _lacks_equality(sql_type) else text)
+
+    def partition_key(self, sql: str, sql_type: str) -> Sql:
+        return self.as_scalar(sql, sql_type) if _lacks_equality(sql_type) else Sql(sql)
+
+    def _text(self, sql: str, sql_type: str) -> str:
+        return _rendered("dq_as_text", _VALUE, sql_type).replace(_VALUE, sql)
+
+    def _nested_text(self, sql: str, kind: exp.DataType, item: str = "dq_item") -> str:
+        def inner(value: str, kind: exp.DataType) -> str:
+            if kind.is_type("array", "map", "struct"):
+                return f"coalesce({self._nested_text(value, kind, f'{item}_')}, 'NULL')"
+            text = self._text(value, kind.sql(self.name).lower())
+            escaped = rf"""regexp_replace({text}, r"['\\]", r'\\$0')"""
+            return rf"coalesce(regexp_replace({escaped}, {self.literal(_NEEDS_QUOTES)}, '\'$0\''), 'NULL')"
+
+        def joined(items: str, each: str) -> str:
+            return f"array_join(transform({items}, {item} -> {each}), ', ')"
+
+        if kind.is_type("array"):
+            return f"('[' || {joined(sql, inner(item, kind.expressions[0]))} || ']')"
+        if kind.is_type("map"):
+            pair = " || '=' || ".join(map(inner, (f"{item}.key", f"{item}.value"), kind.expressions))
+            return f"('{{' || {joined(f'map_entries({sql})', pair)} || '}}')"
+        fields = []
+        for field in kind.expressions:
+            label = "'{}': ".format(re.sub(r"['\\]", r"\\\g<0>", field.name))
+            fields.append(f"{self.literal(label)} || {inner(f'{sql}.{self.quote(field.name)}', field.kind)}")
+        return f"case when {sql} is not null then '{{' || concat_ws(', ', {', '.join(fields)}) || '}}' end"
+
     def quick_hash(self, sqls: Iterable[str]) -> Sql:
         # A hash passes over a NULL, so that (1, NULL) and (NULL, 1) would be equal.
         return Sql(f"xxhash64({', '.join(f'{sql}, ({sql}) is null' for sql in sqls)})")
@@ -35,9 +112,11 @@ class SparkDialect(Dialect):
     def digest(self, sqls: Iterable[str]) -> Sql:
         return self.md5(f"to_json(array({', '.join(sqls)}))")
 
+    def matches(self, sql: str, pattern: str, flags: str) -> Sql:
+        return _with_patterns("dq_matches", sql, f"(?{flags}){pattern}" if flags else pattern)
+
     def replace_matches(self, sql: str, pattern: str, replacement: str) -> Sql:
-        replacement = replacement.replace("\\", "$")
-        return Sql(f"regexp_replace({sql}, {self.literal(pattern)}, {self.literal(replacement)})")
+        return _with_patterns("dq_replace_matches", sql, pattern, replacement)
 
     def json_object(self, members: Mapping[str, str]) -> Sql:
         pairs = ", ".join(f"{self.literal(name)}, {sql}" for name, sql in members.items())
@@ -50,16 +129,23 @@ class SparkDialect(Dialect):
         return Sql(f"percentile({sql}, {share})")
 
     def _at_time_zone(self, sql: str, zone: str) -> Sql:
-        return Sql(f"convert_timezone({self.literal(zone)}, {sql})")
+        """It starts from UTC, since the session's clock shows one hour twice in autumn."""
+        in_utc = self.later("'1970-01-01'", f"unix_micros({sql})", "microsecond")
+        return Sql(f"convert_timezone('UTC', {self.literal(zone)}, {in_utc})")
 
     def period_start(self, local_time: str, grain: str) -> Sql:
         """`date_trunc` would go through the session's time zone, which skips an hour in spring."""
-        day = f"trunc({local_time}, 'week')" if grain == "week" else f"cast({local_time} as date)"
-        midnight = f"cast({day} as timestamp_ntz)"
-        return self.later(midnight, f"hour({local_time})", "hour") if grain == "hour" else Sql(midnight)
+        day = f"cast({local_time} as date)"
+        day = f"trunc({day}, 'week')" if grain == "week" else day
+        hours = f"hour({local_time})" if grain == "hour" else None
+        return self.later(day, hours, "hour") if hours else Sql(f"cast({day} as timestamp_ntz)")
 
     def later(self, sql: str, amount: str, unit: str) -> Sql:
         return Sql(f"timestampadd({unit}, {amount}, cast({sql} as timestamp_ntz))")
+
+
+def _lacks_equality(sql_type: str) -> bool:
+    return bool(re.search(r"(?i)\b(map<|variant\b)", sql_type))
 
 
 SPARK = SparkDialect()

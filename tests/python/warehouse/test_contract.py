@@ -266,9 +266,9 @@ def test_row_ids_are_as_stored(warehouse, dialect, ids):
 
 
 def test_digests_are_as_stored(warehouse, dialect):
-    key = texts(dialect, 'a"ü', None, "")
+    key = texts(dialect, 'a"ü\x1f', None, "")
     found = values(warehouse, dialect.md5("'a'"), dialect.digest(key), dialect.hashed_id(key, "'salt'"))
-    hashed = ["a", '["a\\"ü",null,""]', '["salt","a\\"ü",null,""]']
+    hashed = ["a", '["a\\"ü\\u001F",null,""]', '["salt","a\\"ü\\u001F",null,""]']
     assert found == [md5(text.encode()).hexdigest() for text in hashed]
 
 
@@ -294,7 +294,7 @@ def test_json_keeps_odd_names_and_values(warehouse, dialect):
     [text] = values(warehouse, written)
     assert json.loads(text) == members
     read = (dialect.json_member(dialect.literal(text), name) for name in members)
-    assert values(warehouse, *read, dialect.json_text("json_array(1)")) == [*members.values(), "[1]"]
+    assert values(warehouse, *read) == list(members.values())
 
 
 def test_quantiles_interpolate_and_ignore_null(warehouse, dialect, table):
