@@ -88,8 +88,11 @@ def _with_each_layer(
         {c.name: dialect.quote(c.name) for c in first.columns},
         warehouse.columns(first.input.relation),
     )
+    given = {
+        name: dialect.as_text(dialect.as_scalar(sql, types.get(name, ""))) for name, sql in quoted.items()
+    }
     # The digest keeps the cells of two rows with one key apart.
-    row_id = dialect.digest([sql for name, sql in quoted.items() if name not in hidden] or ["1"])
+    row_id = dialect.digest([sql for name, sql in given.items() if name not in hidden] or ["1"])
     rows: Relation | None = first.input.relation
     carried: list[str] = []
     for step, plan in enumerate([None, *plans]):
@@ -101,7 +104,7 @@ def _with_each_layer(
             cleaned = (f"{column.sql} as {quoted[column.name]}" for column in plan.columns)
             rows = plan.joined([*carried, *cleaned], rows, dialect)
         else:
-            added |= {"dq_record": _record(first, hidden, dialect), "dq_row": row_id}
+            added |= {"dq_record": _record(first, given, hidden, dialect), "dq_row": row_id}
         carried += added
         outputs = [Sql(f"{sql} as {name}") for name, sql in added.items()]
         query = dialect.sql("select *, $outputs from $rows as dq_step", outputs=outputs, rows=rows)
@@ -109,10 +112,10 @@ def _with_each_layer(
     return rows
 
 
-def _record(plan: CleaningPlan, hidden: set[str], dialect: Dialect) -> Sql:
+def _record(plan: CleaningPlan, texts: Mapping[str, str], hidden: set[str], dialect: Dialect) -> Sql:
     """Returns SQL for a row's key as a waiver names it, or for its number if no key may be shown."""
     names = {column.name.lower(): column.name for column in plan.columns}
     key = [names.get(name.lower()) for name in plan.table.meta.row_key]
     if not key or any(name is None or name in hidden for name in key):
         return dialect.as_text("row_number() over ()")
-    return dialect.record_id([dialect.as_text(dialect.quote(name)) for name in key if name])
+    return dialect.record_id([texts[name] for name in key if name])

@@ -59,7 +59,9 @@ def _evaluate_aggregate(scan: Scan, rule: Rule, shape: Aggregate) -> Outcome:
             return _no_data(scan, rule)
         seen = f"wrong in {failed:,} of {judged:,} groups" if shape.group_by else _in_words(scan, value)
         message = f"The {shape.name.replace('_', ' ')} is {seen}, and should be {shape.expected}."
-        rows = FailingRows(rule, _aliases(shape), count=failed, condition="dq_fails")
+        types, scalar = scan.warehouse.columns(measured) if failed else {}, scan.dialect.as_scalar
+        values = {name: scalar(alias, types.get(alias, "")) for name, alias in _aliases(shape).items()}
+        rows = FailingRows(rule, values, count=failed, condition="dq_fails")
         return _conclude(scan, rows, measured, message if failed else None)
 
 

@@ -1,6 +1,6 @@
 """How sqlglot is to read Spark's SQL, so that it keeps its meaning when it is written again.
 
-It starts from sqlglot's Databricks, which unlike its Spark has `qualify` and takes `cast` for one that can fail.
+It starts from sqlglot's Databricks, which unlike its Spark has `qualify` and knows that `cast` can fail.
 """
 
 import re

@@ -13,6 +13,7 @@ from dq_monitor.project.declarations import Meta
 from dq_monitor.project.lineage import trace_columns
 from dq_monitor.project.sensitivity import with_sensitivity
 from dq_monitor.warehouse import Relation
+from dq_monitor.warehouse.spark.dialect import SPARK
 
 PEOPLE = "select '1' as id, 'SECRET' as gbdat, 'Ulm' as city, 'd1' as dept"
 DEPTS = "select 'd1' as dept, 'Sales' as title"
@@ -119,6 +120,34 @@ def test_bigquerys_own_forms_are_followed():
         "plain", "select id, left(gbdat, 4) as year from `a-b.ODS.people`", ["people"], dialect="bigquery"
     )
     assert models.masked("plain", ["id", "year"]) == {"year"}
+
+
+@pytest.mark.parametrize(
+    ("sql", "masked"),
+    [
+        ("""select `p`.`GBDAT` as a, "gbdat" as b, 'it''s' || city as c from `ods`.`people` p""", "a"),
+        ("select * except (gbdat), datediff(day, ods.people.gbdat, id) as a from ods.people", "a"),
+        (
+            "select transform(array(gbdat), x -> x) as a, to_json(struct(*)) as b, id as c from ods.people",
+            "ab",
+        ),
+        ("select s.x as a, id as c from (select id, struct(gbdat as x) as s from ods.people)", "a"),
+        ("select identifier('gb' || 'dat') as a from ods.people", "abc"),
+        ("select stack(1, gbdat, id) as (a, b), id as c from ods.people", "abc"),
+        (
+            "select * from (select 1 as a, 2 as b union all select json_tuple(gbdat, 'x', 'y') from ods.people)",
+            "abc",
+        ),
+        ("select a from ods.people lateral view explode(array(gbdat)) parts as a", "abc"),
+        ("select gbdat as a from identifier('ods.people')", "a"),
+        ("from ods.people |> extend gbdat as a |> select a, id as c", "a"),
+        ("from ods.people |> set city = gbdat |> select city as a", "abc"),
+    ],
+)
+def test_sparks_own_forms_are_followed_or_masked_whole(sql, masked):
+    models = Models()
+    models.add("seen", sql, ["people"], dialect=SPARK.name)
+    assert models.masked("seen", "abc") == set(masked)
 
 
 def test_a_lifted_mark_stays_lifted_downstream():

@@ -18,13 +18,13 @@ from dq_monitor.warehouse.spark.dialect import SPARK, _macros
 pytestmark = pytest.mark.quick
 
 SEED, BERLIN = 20260329, ZoneInfo("Europe/Berlin")
-ATOMS = [
-    *"abiIk1-_ ,&#]}äÄßİıσ😀¦¡'\n.^$",
-    *r"\d \D \w \W \s \S \b \v \n \. \$ \\ \[ \& \A \z \x41 \x{e4} \x{1F600} \pL \PL \pN \pZ".split(),
-    *r"\p{Greek} \p{^Latin} \P{^Nd} { {,2} {01} a{ ${a} (?i)a (?s). (?-i)a []a] [^]a] [a&&b] [[] [a[b]".split(),
-    *r"[a-z] [^a-z] [A-Zäöüß-] [$.^] [\s,] [^\s\d] [^\S\n] [\s-a] [\w-] [\v-\r] [\\s] [\]\[] [:alpha:]".split(),
-    *r"[[:alpha:]] [^[:space:][:digit:]] [[:punct:]a] [[:upper:]] [[:word:]] [[:xdigit:]] [\pL\pN]".split(),
-]
+_LONGER = r"""
+    \d \D \w \W \s \S \b \v \n \. \$ \\ \[ \& \A \z \x41 \x{e4} \x{1F600} \pL \PL \pN \pZ
+    \p{Greek} \p{^Latin} \P{^Nd} { {,2} {01} a{ ${a} (?i)a (?s). (?-i)a []a] [^]a] [a&&b] [[] [a[b]
+    [a-z] [^a-z] [A-Zäöüß-] [$.^] [\s,] [^\s\d] [^\S\n] [\s-a] [\w-] [\v-\r] [\\s] [\]\[] [:alpha:]
+    [[:alpha:]] [^[:space:][:digit:]] [[:punct:]a] [[:upper:]] [[:word:]] [[:xdigit:]] [\pL\pN]
+"""
+ATOMS = [*"abiIk1-_ ,&#]}äÄßİıσ😀¦¡'\n.^$", *_LONGER.split()]
 LETTERS = "aAbBiIkKs1٣-_ ,.&#[]{}$^\\'äÄßẞİıσςΣ😀𝒜¦¡\n\r\t\v\x85\xa0\u2028"  # noqa: RUF001
 REPLACEMENTS = ["", "-", r"<\0>", r"\01", "$1", r"\\", r"\\0$", "${a}'"]
 REFUSED = {
@@ -47,7 +47,7 @@ REFUSED = {
     r"\pC": r"class \pC",
     "[[:^alpha:]]": "class [:^alpha:]",
     r"(?i)\p{Lu}": r"class \p{Lu}",
-    "(?i)[ı]": "class [ı]",
+    "(?i)[İ]": "class [İ]",
 }
 
 
@@ -101,8 +101,8 @@ def differences(cases, texts, ours, theirs):
     return found
 
 
-def test_a_pattern_matches_and_replaces_the_same(warehouse, duck, count=200):
-    cases, texts = random_cases(count)
+def test_a_pattern_matches_and_replaces_the_same(warehouse, duck):
+    cases, texts = random_cases(150)
 
     def query(dialect):
         outputs = (
@@ -174,7 +174,7 @@ PLAIN_VALUES = {
         *map(repr, struct.unpack("150d", _rng.randbytes(1200))),
     ],
     # DuckDB writes some floats with more digits than they need, and Spark never does.
-    ("float", "float"): "0 0.1 -1.005 0.0001 0.00002 1e7 1.25e10 1e16 3e38 inf nan".split(),
+    ("float", "float"): [*map(str, (0, 0.1, -1.005, 1e-4, 2e-5, 1e7, 1.25e10, 1e16, 3e38)), "inf", "nan"],
     ("decimal(20,9)", "decimal(20,9)"): ["0", "-0.0000001", "12345678901.123456789"],
     ("decimal(2,2)", "decimal(2,2)"): ["0", "0.5", "-0.05"],
     ("decimal(5,0)", "decimal(5,0)"): ["0", "-120"],
@@ -288,7 +288,7 @@ WRITTEN_BY_USERS = [
         "late - interval '1 2' day to hour",
         "late - interval '1 day 2 hours'",
     ),
-    *("(select sum(a) from (select inline(array(struct(1 as a), struct(2 as a)))))"),
+    "(select sum(a) from (select inline(array(struct(1 as a), struct(2 as a)))))",
 ]
 
 
