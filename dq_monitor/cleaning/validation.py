@@ -83,28 +83,21 @@ def _with_each_layer(
 ) -> Relation | None:
     """Builds a query for the input's rows, with their cells as text after each step. Step 0 is the input."""
     dialect, first = warehouse.dialect, plans[0]
-    assert first.input.relation
-    quoted, types = (
-        {c.name: dialect.quote(c.name) for c in first.columns},
-        warehouse.columns(first.input.relation),
-    )
-    given = {
-        name: dialect.as_text(dialect.as_scalar(sql, types.get(name, ""))) for name, sql in quoted.items()
-    }
-    # The digest keeps the cells of two rows with one key apart.
-    row_id = dialect.digest([sql for name, sql in given.items() if name not in hidden] or ["1"])
+    quoted = {c.name: dialect.quote(c.name) for c in first.columns}
     rows: Relation | None = first.input.relation
     carried: list[str] = []
     for step, plan in enumerate([None, *plans]):
-        # A rule makes a plain value of whatever it reads.
-        types = types | {c.name: "" for c in (plan.columns if plan else ()) if c.rule}
-        cells = {c.position: dialect.as_scalar(quoted[c.name], types.get(c.name, "")) for c in first.columns}
-        added = {f"dq_cell_{step}_{position}": dialect.as_text(sql) for position, sql in cells.items()}
         if plan:
             cleaned = (f"{column.sql} as {quoted[column.name]}" for column in plan.columns)
             rows = plan.joined([*carried, *cleaned], rows, dialect)
-        else:
-            added |= {"dq_record": _record(first, given, hidden, dialect), "dq_row": row_id}
+        assert rows
+        types = warehouse.columns(rows)
+        texts = {n: dialect.as_text(dialect.as_scalar(sql, types.get(n, ""))) for n, sql in quoted.items()}
+        added = {f"dq_cell_{step}_{c.position}": texts[c.name] for c in first.columns}
+        if not plan:
+            # The digest keeps the cells of two rows with one key apart.
+            row_id = dialect.digest([sql for name, sql in texts.items() if name not in hidden] or ["1"])
+            added |= {"dq_record": _record(first, texts, hidden, dialect), "dq_row": row_id}
         carried += added
         outputs = [Sql(f"{sql} as {name}") for name, sql in added.items()]
         query = dialect.sql("select *, $outputs from $rows as dq_step", outputs=outputs, rows=rows)
@@ -117,5 +110,5 @@ def _record(plan: CleaningPlan, texts: Mapping[str, str], hidden: set[str], dial
     names = {column.name.lower(): column.name for column in plan.columns}
     key = [names.get(name.lower()) for name in plan.table.meta.row_key]
     if not key or any(name is None or name in hidden for name in key):
-        return dialect.as_text("row_number() over ()")
+        return dialect.as_text(dialect.row_number)
     return dialect.record_id([texts[name] for name in key if name])

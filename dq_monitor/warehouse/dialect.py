@@ -101,6 +101,8 @@ class Dialect(ABC):
     has_raw_strings: ClassVar[bool] = False
     # What may follow a backslash in a literal, if the engine has such escapes.
     escaped_letters: ClassVar[str] = "\\'\"nrtux"
+    # Numbers the rows in any order.
+    row_number: ClassVar[str] = "row_number() over ()"
     # Without it, there is only `quantile_over`.
     has_quantile_aggregate: ClassVar[bool] = True
 

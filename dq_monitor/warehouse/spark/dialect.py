@@ -51,6 +51,7 @@ class SparkDialect(Dialect):
     name = OpenSpark.__name__.lower()
     text_type = "string"
     has_raw_strings = True
+    row_number = "row_number() over (order by null)"
     escaped_letters = "\\'\"nrtu"
 
     @cached_property

@@ -25,6 +25,8 @@ CHAINS = {name: chain for name, (_, chain) in COLUMNS.items()} | {
 def test_the_engines_agree(spark, tmp_path, monkeypatch):
     monkeypatch.setenv("DQ_HASH_KEY", "a key that both engines are given")
     sandbox = spark.attach(Sandbox.create(tmp_path / "project", standardizes=True))
+    # As text, an instant is in the time zone of dbt's session.
+    sandbox.edit("profiles.yml", "dq.duckdb\n", "dq.duckdb\n      settings: {TimeZone: Europe/Berlin}\n")
     more = ", ".join(f"{sql} as m{n}" for n, (sql, _) in enumerate(MORE))
     sandbox.write("models/staging/d/dirty.sql", f"select *, {more} from ({dirty_rows()}) as given")
     sandbox.write("models/silver/d/t_silver.sql", "{{ dq_silver(ref('dirty')) }}")
@@ -34,9 +36,13 @@ def test_the_engines_agree(spark, tmp_path, monkeypatch):
     for target in ("local", "spark"):
         sandbox.run("--to", "stage", "--target", target)
 
-    query = f"select {', '.join(CHAINS)} from SILVER.t_silver order by n"
-    columns = (zip(*engine.sql(query), strict=True) for engine in (spark, sandbox))
-    for chain, ours, theirs in zip(CHAINS.values(), *columns, strict=True):
+    def on_both(query):
+        return spark.sql(query.format("dq_reference")), sandbox.sql(query.format("main"))
+
+    tables = on_both(f"select {', '.join(CHAINS)} from {{}}.t_silver order by n")
+    for chain, ours, theirs in zip(
+        CHAINS.values(), *(zip(*rows, strict=True) for rows in tables), strict=True
+    ):
         assert ours == theirs, chain
-    query = "select column_name, bronze, silver from SILVER.t_silver__validation"
-    assert set(spark.sql(query)) == set(sandbox.sql(query))
+    ours, theirs = on_both("select row_id, column_name, bronze, silver from {}.t_silver__validation")
+    assert set(ours) == set(theirs)

@@ -83,8 +83,8 @@ COMPARING = [
     {"kind": "agreement", "name": "agreement", "to": "source('main', 'events')", "to_where": "amount < 100"}
     | {"measure": "sum(amount)", "segment_by": "system", "lag": "6h"},
 ]
-# The other tables of the oracle take a minute more.
-ORACLE_TABLES = list(oracle.LAYOUTS) if os.environ.get("DQ_TEST_WHOLE_ORACLE") else ["keyless", "segmented"]
+# The other tables of the oracle take minutes.
+ORACLE_TABLES = list(oracle.LAYOUTS) if os.environ.get("DQ_TEST_WHOLE_ORACLE") else ["segmented"]
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,11 @@ def test_monitors_measure_the_same(project):
             rules = read_rules(opened, warehouse, tests, define_rules(opened))
             as_of = datetime(2026, 4, 5, 12, tzinfo=opened.settings.time_zone)
             measurement = Measurement(rules, as_of, warehouse.dialect)
-            return measurement.split(warehouse.rows(measurement.sql))
+            rows = warehouse.rows(measurement.sql)
+        # The engines' `exp` can differ in its last digit, and so can the edge of a bucket.
+        return measurement.split(
+            [tuple(float(f"{v:.12g}") if type(v) is float else v for v in row) for row in rows]
+        )
 
     on_duckdb = measured("local")
     assert len(on_duckdb) == len(SERIES) and all(one.readings for one in on_duckdb)
