@@ -101,6 +101,8 @@ class Dialect(ABC):
     has_raw_strings: ClassVar[bool] = False
     # What may follow a backslash in a literal, if the engine has such escapes.
     escaped_letters: ClassVar[str] = "\\'\"nrtux"
+    # What follows a key of `order by`, for a known test to meet NULL where DuckDB does.
+    nulls_last: ClassVar[str] = ""
     # Numbers the rows in any order.
     row_number: ClassVar[str] = "row_number() over ()"
     # Without it, there is only `quantile_over`.
@@ -197,6 +199,10 @@ class Dialect(ABC):
     @property
     def unique_id(self) -> Sql:
         return self.sql("uuid()")
+
+    def raises(self, message: str, column: str) -> Sql:
+        """Returns a condition that ends the query with an error. A column keeps it from being constant."""
+        return self.sql("error($message)", message=message)
 
     def md5(self, sql: str) -> Sql:
         return self.sql("md5($text)", text=Sql(sql))

@@ -51,6 +51,7 @@ class SparkDialect(Dialect):
     name = OpenSpark.__name__.lower()
     text_type = "string"
     has_raw_strings = True
+    nulls_last = " nulls last"
     row_number = "row_number() over (order by null)"
     escaped_letters = "\\'\"nrtu"
 
@@ -105,6 +106,9 @@ class SparkDialect(Dialect):
             label = "'{}': ".format(re.sub(r"['\\]", r"\\\g<0>", field.name))
             fields.append(f"{self.literal(label)} || {inner(f'{sql}.{self.quote(field.name)}', field.kind)}")
         return f"case when {sql} is not null then '{{' || concat_ws(', ', {', '.join(fields)}) || '}}' end"
+
+    def raises(self, message: str, column: str) -> Sql:
+        return Sql(f"raise_error({self.literal(message)})")
 
     def quick_hash(self, sqls: Iterable[str]) -> Sql:
         # A hash passes over a NULL, so that (1, NULL) and (NULL, 1) would be equal.

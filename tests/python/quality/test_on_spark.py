@@ -55,7 +55,8 @@ RULES = {
         "recent": ("has_recent_rows", {"column_name": "first_day", "days": 3}),
         "mirror": ("mirrors_source", {"source_table": PATTERNS, "columns": ["country"]}),
         "query": ("returns_no_rows", {"query": "select * from {{ source('main', 'typed') }}"}),
-        "sequence": (U + "sequential_values", {"column_name": "last_day", "datepart": "month"}),
+        "sequence": (U + "sequential_values", {"column_name": "nullif(last_day, first_day)", "datepart": "day"}),
+        "row_count": (U + "equal_rowcount", {"compare_model": PATTERNS}),
     },
     "typed": {
         "any_type": ("meets_condition", {"condition": "number = 0"}),

@@ -87,7 +87,7 @@ def monotonic(
     step: object = None,
 ) -> Shape:
     column = table.column(column_name)
-    over = _over(table.partition_by(table.groups(group_by)), table.column(sort_column or column_name))
+    over = _over(table, table.partition_by(table.groups(group_by)), table.column(sort_column or column_name))
     before = f"lag({column}) {over}"
     holds = f"{column} {sign}{'' if strictly else '='} {before}"
     if step:
@@ -105,7 +105,7 @@ def sequential(
     group_by_columns: Columns = None,
 ) -> Shape:
     column, later = table.column(column_name), table.dialect.later
-    over = _over(table.partition_by(table.groups(group_by_columns)), column)
+    over = _over(table, table.partition_by(table.groups(group_by_columns)), column)
     if not datepart:
         return _after_the_first(f"{column} = lag({column}) {over} + {bracketed(interval)}", column, over)
     unit = time_unit(datepart)
@@ -132,8 +132,8 @@ def exclusive_ranges(
     written = f"partition by {partition}" if partition_by else ""
     groups = table.partition_by([table.column(partition)]) if table.find(partition) else written
     is_range = f"coalesce({lower} {'<=' if zero_length_range_allowed else '<'} {upper}, false)"
-    is_last = f"row_number() {_over(groups, f'{lower} desc, {upper} desc')} = 1"
-    ends_in_time = f"coalesce({upper} {sign} lead({lower}) {_over(groups, f'{lower}, {upper}')}, {is_last})"
+    is_last = f"row_number() {_over(table, groups, f'{lower} desc', f'{upper} desc')} = 1"
+    ends_in_time = f"coalesce({upper} {sign} lead({lower}) {_over(table, groups, lower, upper)}, {is_last})"
     return RowCondition(f"not ({is_range} and {ends_in_time})", compares_rows=True)
 
 
@@ -151,5 +151,6 @@ def _after_the_first(holds: str, column: str, over: str) -> Shape:
     return RowCondition(f"case when {is_first} then false else not ({holds}) end", compares_rows=True)
 
 
-def _over(partition: str, order: str) -> str:
+def _over(table: RuleTable, partition: str, *keys: str) -> str:
+    order = ", ".join(key + table.dialect.nulls_last for key in keys)
     return f"over ({partition and f'{partition} '}order by {order})"

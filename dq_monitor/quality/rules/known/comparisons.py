@@ -10,7 +10,7 @@ from dq_monitor.quality.rules.shapes import Assertion, Shape
 _DIFFERING_COUNTS = """
     select pairs.* from (select 1 as one) as anchor left join ($pairs) as pairs on true
     where case when this_table > 0 or other_table > 0 then $fails and least(this_table, other_table) > 0
-        else error('Both tables are empty, so there is nothing to compare.') end"""
+        else $is_empty end"""
 _DIFFERING_ROWS = """
     select 'this table' as only_in, *
     from (select * from ($ours) as ours except select * from ($theirs) as theirs) as surplus
@@ -98,7 +98,8 @@ def counts(fails: str, table: RuleTable, compare_model: RuleTable, group_by_colu
     ours = _totals(table, "this_table", "count(*)", group_by_columns)
     theirs = _totals(compare_model, "other_table", "count(*)", group_by_columns)
     pairs = _side_by_side(table, ours, theirs, group_by_columns)
-    sql = table.sql(_DIFFERING_COUNTS, pairs=pairs, fails=fails)
+    is_empty = table.dialect.raises("Both tables are empty, so there is nothing to compare.", "this_table")
+    sql = table.sql(_DIFFERING_COUNTS, pairs=pairs, fails=fails, is_empty=is_empty)
     return Assertion(sql, fail_calc="coalesce(sum(greatest(abs(this_table - other_table), 1)), 0)")
 
 
