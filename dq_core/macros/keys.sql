@@ -15,7 +15,8 @@
         from (
             select {{ ([field ~ ' as dq_value'] + within) | join(', ') }}
             from {{ to }}
-            {% if to_condition %}where {{ to_condition }}{% endif %}
+            {#- Spark would read `where (flag)` as an alias with a list of columns. #}
+            {% if to_condition %}where true and {{ to_condition }}{% endif %}
         ) as parent
         where parent.dq_value = tested.{{ column_name }}
             {% if within %}and {{ dq_core.dq_same_key('parent', 'tested', within) }}{% endif %}

@@ -14,7 +14,7 @@
 
         select {% for name in names %}{{ dq_sap_text(columns[name] if columns is mapping else name) if dq_sap_text is defined else dq_core.dq_sap_text(columns[name] if columns is mapping else name) }}, {% endfor %}-1
         from {{ source_table }}
-        {% if source_condition %}where {{ source_condition }}{% endif %}
+        {% if source_condition %}where true and {{ source_condition }}{% endif %}
     )
 
     select {{ names | join(', ') }}, sum(dq_surplus) as surplus_rows

@@ -37,7 +37,8 @@ def test_the_engines_agree(spark, tmp_path, monkeypatch):
         sandbox.run("--to", "stage", "--target", target)
 
     def on_both(query):
-        return spark.sql(query.format("dq_reference")), sandbox.sql(query.format("main"))
+        on_duckdb = sandbox.sql("set timezone = 'Europe/Berlin';" + query.format("main"))
+        return spark.sql(query.format("dq_reference")), on_duckdb
 
     tables = on_both(f"select {', '.join(CHAINS)} from {{}}.t_silver order by n")
     for chain, ours, theirs in zip(
