@@ -34,12 +34,14 @@ class Merge:
         assert table.relation
         self._table, self._changes, self._warehouse = table.relation, changes, warehouse
         dialect, system = warehouse.dialect, Sql(f"stored.{SOURCE_SYSTEM}")
-        key = [dialect.quote(dialect.column_name(name)) for name in table.record_key]
-        # Unlike the key itself, its id is equal for two NULLs.
-        stored_id, changed_id = (
-            Sql(f"({dialect.record_id([dialect.as_text(f'{side}.{name}') for name in key])})")
-            for side in ("stored", "changed")
-        )
+        types = {name.lower(): kind for name, kind in warehouse.columns(changes).items()}
+
+        def id_in(side: str) -> Sql:
+            """Unlike the key itself, its id is equal for two NULLs."""
+            names = map(dialect.column_name, table.record_key)
+            key = (dialect.as_scalar(f"{side}.{dialect.quote(name)}", types[name.lower()]) for name in names)
+            return Sql(f"({dialect.record_id(list(map(dialect.as_text, key)))})")
+
         self._parts = {
             "table": table.relation,
             "changes": changes,
@@ -47,8 +49,8 @@ class Merge:
             if any(entry.source_system for entry in table.meta.ingest)
             else dialect.as_text("null"),
             "is_incremental": is_from_systems(systems, dialect, system),
-            "stored_id": stored_id,
-            "changed_id": changed_id,
+            "stored_id": id_in("stored"),
+            "changed_id": id_in("changed"),
         }
 
     def count_kept_rows(self) -> dict[str | None, int]:

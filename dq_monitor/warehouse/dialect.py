@@ -99,6 +99,12 @@ class Dialect(ABC):
     text_type: ClassVar[str]
     # Whether r'\d' is a string literal.
     has_raw_strings: ClassVar[bool] = False
+    # What may follow a backslash in a literal, if the engine has such escapes.
+    escaped_letters: ClassVar[str] = "\\'\"nrtux"
+    # What follows a key of `order by`, for a known test to meet NULL where DuckDB does.
+    nulls_last: ClassVar[str] = ""
+    # Numbers the rows in any order.
+    row_number: ClassVar[str] = "row_number() over ()"
     # Without it, there is only `quantile_over`.
     has_quantile_aggregate: ClassVar[bool] = True
     # Whether `Warehouse.columns` gives each type's own name, and not only its kind.

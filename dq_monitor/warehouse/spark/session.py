@@ -61,6 +61,8 @@ _IN_THIS_PROCESS = {
     "spark.sql.catalogImplementation": "hive",
     # A task's error quotes the value that caused it.
     "spark.log.level": "OFF",
+    # A pattern that overflows Java's stack would end all of Spark, and not only its statement.
+    "spark.executor.killOnFatalError.depth": "0",
     "spark.ui.showConsoleProgress": "false",
     # The session outlasts a run, and must see the files that a table has gained since.
     "spark.sql.filesourceTableRelationCacheSize": "0",

@@ -51,11 +51,11 @@ class SparkTarget(Target):
         return self.folder / self.settings.get("spark.sql.warehouse.dir", "spark-warehouse")
 
     def resolved(self, project_dir: Path) -> Self:
+        # It warns of pandas 3 as it is imported, and of each setting that a server keeps to itself.
+        warnings.filterwarnings("ignore", module="pyspark")
         return replace(self, database=CATALOG, connection={**self.connection, "folder": str(project_dir)})
 
     def open(self, time_zone: ZoneInfo, *, read_only: bool = False) -> Warehouse:
-        # It warns of pandas 3 as it is imported, and of each setting that a server keeps to itself.
-        warnings.filterwarnings("ignore", module="pyspark")
         try:
             from dq_monitor.warehouse.spark.warehouse import SparkWarehouse
         except ModuleNotFoundError:

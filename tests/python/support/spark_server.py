@@ -30,6 +30,7 @@ _SETTINGS = {
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.log.level": "WARN",
+    "spark.executor.killOnFatalError.depth": "0",
 }
 
 
