@@ -1,5 +1,5 @@
 -- It is as long as all stored rows together, so a run adds only its own dates. See macros/dm/incremental.sql.
--- dq empties it when it masks stored rows or removes a date. Parquet cannot delete rows, so Spark builds it all.
+-- dq empties it when it masks stored rows or removes a date. Spark, which cannot delete, builds it all.
 {{ config(
     schema=var('dq_schema_prefix', '') ~ 'DQ_HISTORY',
     materialized='dq_table' if target.type == 'spark' else 'incremental',

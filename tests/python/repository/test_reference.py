@@ -145,7 +145,8 @@ def test_generic_tests_and_macros():
 def final_columns(model):
     """The columns that the model's SQL selects."""
     text = re.sub(r"\{\{ config.*", "", model.read_text(encoding="utf-8"))
-    text = text.replace("{{ dbt.type_string() }}", "text")
+    text = re.sub(r"\{\{ \S*type_\w+\(\) \}\}", "text", text)
+    text = re.sub(r"\{\{.*\}\} over ", "max(1) over ", text)
     query = sqlglot.parse_one(re.sub(r"\{\{.*?\}\}", "(select 1)", text), read="duckdb")
     ctes = {cte.alias: cte.this for cte in query.ctes}
     while query.named_selects == ["*"]:
