@@ -13,3 +13,9 @@ models:
   dq_core:
     +post-hook: "{{ dq_core.dq_mark() }}"
     +labels: {managed_by: dq-monitor}
+    # On any other adapter there is no history, and the package gives only its tests and macros.
+    +enabled: &has_a_history "{{ (target.type in ('duckdb', 'bigquery', 'spark')) | as_bool }}"
+
+exposures:
+  dq_core:
+    +enabled: *has_a_history

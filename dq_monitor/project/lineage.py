@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 
 # Stands in place of a column's name for any column that is not listed, or for any at all.
 ANY = "*"
+# After a table's name, these mean its whole row: nothing, or a function, as in PostgreSQL's `people.to_json`.
+_OF_A_ROW = re.compile(
+    r"|(row_)?to_jsonb?|jsonb?_(agg(_strict)?|build_array)|array_agg|any_value|record_(out|send)|concat|hstore"
+    r"|quote_(literal|nullable)"
+)
 
 
 @cache
@@ -253,7 +258,9 @@ class _Scope:
         pairs = pairwise([*parts, ""])
         wanted = [(source, name) for part, name in pairs for alias, source in self.sources if part == alias]
         wanted = [one for one in wanted if one[1]] or [*wanted, *((one, parts[0]) for _, one in self.sources)]
-        return _NOTHING.union(*(source.of(name) if name else source.everything for source, name in wanted))
+        return _NOTHING.union(
+            *(one.everything if _OF_A_ROW.fullmatch(name) else one.of(name) for one, name in wanted)
+        )
 
 
 def _shows_no_value(node: exp.Expr) -> bool:

@@ -109,6 +109,8 @@ class Dialect(ABC):
     has_quantile_aggregate: ClassVar[bool] = True
     # Whether `Warehouse.columns` gives each type's own name, and not only its kind.
     names_types_as_dbt: ClassVar[bool] = True
+    # Whether tests hold what sqlglot makes of a user's SQL against the engine.
+    is_tested: ClassVar[bool] = True
     # Without it, a `sample` reads all rows.
     has_quick_hash: ClassVar[bool] = True
     # Whether rules about keys get a pass of their own, as a sort or a join would hold a pass to one core.

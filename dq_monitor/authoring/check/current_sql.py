@@ -94,7 +94,7 @@ class SqlFinder:
         states = builds.states(built)
         edited = {table_id for table_id, state in states.items() if state is State.OUTDATED}
         varying = {table_id for table_id, state in states.items() if state is State.VARYING}
-        unknown = [table for table in built if table.kind == "model" and table.id not in states]
+        unknown = [table for table in built if table.kind in ("model", "seed") and table.id not in states]
         if self._defers:
             modified = project.select_nodes("state:modified.body+ state:modified.macros+")
             edited |= {t.id for t in self._tables if t.id in modified and t.relation not in self._existing}
@@ -124,7 +124,7 @@ class SqlFinder:
         notes = {
             "Judged by their SQL as it now is, which is not built yet": views,
             "These need building before their rules can be judged": unbuilt,
-            "These were built elsewhere, so dq cannot tell if their SQL has changed since": [
+            "These were built elsewhere, or for another target, so dq cannot tell if they are current": [
                 t for t in unknown if t.id not in edited
             ],
             "These are built on sensitive data, so their rows are shown only after `dq run` or right after "

@@ -5,18 +5,19 @@ Whatever is in doubt is declined, and runs as dbt wrote it.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.pushdown_projections import pushdown_projections
 from sqlglot.optimizer.qualify import qualify
 
 from dq_monitor.common.errors import RunError
-from dq_monitor.quality.rules.rule_table import ColumnsOf, RuleTable
+from dq_monitor.quality.rules.rule_table import ColumnsOf, RuleTable, tokens_in
 from dq_monitor.quality.rules.shapes import RowCondition
 from dq_monitor.warehouse import Dialect, Relation
 
@@ -28,6 +29,7 @@ _NOT_SELECTED = (exp.AggFunc, exp.Explode, exp.Unnest, exp.Anonymous, exp.Genera
 _TESTED = "dq_tested"
 # The database and schema that an ephemeral model is given.
 EPHEMERAL = "ephemeral"
+_UNIT_OF_TIME = re.compile(r"(?i)[-\d\s]*(year|quarter|month|week|day|hour|minute|second)s?")
 _FILTERED = re.compile(r"(?is)\(\s*select\s+\*\s+from\s+(.+?)\s+where\s(.*)\)[\w\s]*")
 
 
@@ -98,6 +100,8 @@ def extract_condition(sql: str, tested: RuleTable, columns_of: ColumnsOf) -> Row
 def _nested_selects(sql: str, tested: RuleTable) -> exp.Expr:
     """Returns a test as plain selects within each other, without its `where`. It declines any other."""
     query, name = sqlglot.parse_one(sql, tested.dialect.name), tested.relation.name
+    if not (tested.dialect.is_tested or _keeps_its_texts(sql, query, tested.dialect)):
+        raise _Declined
     # dbt pastes an ephemeral model in as a CTE, whose own filter is no part of the test.
     for table in list(query.find_all(exp.Table)):
         if tested.relation.database == EPHEMERAL and table.name == f"__dbt__cte__{name}":
@@ -113,6 +117,16 @@ def _nested_selects(sql: str, tested: RuleTable) -> exp.Expr:
     if query.find(*_NEVER):
         raise _Declined
     return query
+
+
+def _keeps_its_texts(sql: str, query: exp.Expr, dialect: Dialect) -> bool:
+    """sqlglot words formats and paths anew, and does not always keep their meaning."""
+
+    def texts(sql: str) -> Counter[str]:
+        strings = (token.text for token in tokens_in(sql, dialect) if token.token_type == TokenType.STRING)
+        return Counter(text for text in strings if not _UNIT_OF_TIME.fullmatch(text))
+
+    return texts(sql) <= texts(query.sql(dialect.name))
 
 
 def _inline_ctes(query: exp.Expr) -> None:

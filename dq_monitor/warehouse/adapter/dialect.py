@@ -80,6 +80,7 @@ class AdapterDialect(Dialect):
     """`ask` runs a query. Without it, nothing is proven, and the SQL is only to be read."""
 
     names_types_as_dbt = False
+    is_tested = False
     has_quick_hash = False
     cached_patterns = 30
     judges_keys_apart = True

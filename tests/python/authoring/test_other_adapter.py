@@ -91,6 +91,20 @@ def shop(postgres, tmp_path_factory):
     shop.write("models/shop.yml", PROPERTIES)
     shop.write("macros/tests.sql", MACROS)
     shop.write("tests/odd_remarks.sql", "select * from {{ ref('customers') }} where \"Remark\" like '%5\\%'")
+    for name, condition in {
+        "dated": """to_char(at, '"add"') = 'add'""",
+        "not_dated": "to_char(at, '%m') = '%m'",
+    }.items():
+        shop.write(
+            f"macros/{name}.sql",
+            f"{{% test {name}(model) %}} select * from {{{{ model }}}} where {condition} {{% endtest %}}",
+        )
+    shop.edit(
+        "models/shop.yml",
+        "  - name: orders\n    config: {meta",
+        "  - name: orders\n    data_tests: [dated, not_dated]\n    config: {meta",
+    )
+    shop.write("tests/whole_rows.sql", "select people.to_jsonb as x from {{ ref('customers') }} as people")
     assert (built := shop.dbt("run", "--target", "owner")).returncode == 0, built.stdout
     shop.objects = database.sql(OBJECTS)
     shop.checked = shop.dq("check", "--json", "--rows", 5)
@@ -106,6 +120,10 @@ def test_it_counts_rows_and_creates_nothing(shop):
         # It stays in its `where`, where the server can join.
         "customer_is_known": ("fail", None, 400, None),
         "odd_remarks": ("fail", None, 1, None),
+        # sqlglot would change their formats.
+        "dated_orders_": ("fail", None, 1000, None),
+        "not_dated_orders_": ("fail", None, 1000, None),
+        "whole_rows": ("fail", None, 3, None),
         "ordered_today": ("pass", 1000, 0, 0),
         "in_a_wide_table": ("fail", 1, 1, 0),
     }
@@ -201,3 +219,11 @@ def test_an_edited_view_is_judged_by_its_new_sql(shop):
     printed = shop.dq("check", "--json", "--select", "has_country pin_is_unique")
     assert [counts(rule) for rule in printed.rules.values()] == [("pass", 2, 0, 0)] * 2
     assert "not built yet: customers" in printed.err
+
+
+def test_the_package_brings_its_tests_and_builds_no_model(shop, tmp_path):
+    project = shop.copy_to(tmp_path / "with_package")
+    project.write("packages.yml", {"packages": [{"local": ".dq/dq_core"}]})
+    assert project.dq("deps").code == 0
+    listed = project.dbt("ls", "--quiet", "--resource-type", "model")
+    assert listed.stdout.split() == ["shop.customers", "shop.orders"]
