@@ -59,6 +59,7 @@ bench: install-dev $(EMULATOR)
 	$(BIN)/python benchmarks/bigquery_jobs.py
 	$(BIN)/python benchmarks/spark_scan.py
 	$(BIN)/python benchmarks/spark_cluster.py
+	$(BIN)/python benchmarks/spark_demo.py
 	$(BIN)/python benchmarks/other_adapter.py
 	$(BIN)/python benchmarks/ingest.py
 	$(BIN)/python benchmarks/commands.py

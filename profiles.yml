@@ -16,6 +16,7 @@ dq_monitor:
       schema: dq_reference
       threads: 2
       server_side_parameters:
+        spark.ui.enabled: "false"
         spark.sql.warehouse.dir: output/spark/tables
         spark.hadoop.javax.jdo.option.ConnectionURL: jdbc:derby:output/spark/metastore;create=true
 

@@ -74,7 +74,7 @@ class Target:
     scratch_schema: ClassVar[str] = ""
     # Whether it has `merge`. If not, a table is written anew.
     changes_rows_in_place: ClassVar[bool] = True
-    # Whether a dropped table can still be read for some days.
+    # Whether a scratch table can outlast its run: by time travel, or after a kill.
     keeps_dropped_tables: ClassVar[bool] = False
     # The list price of reading data, and the least that one query is billed for.
     dollars_per_tib: ClassVar[float] = 0

@@ -47,7 +47,6 @@ _DEFAULTS = {
 }
 # On one machine Spark is for trying a project, so these suit many small statements, and not long ones.
 _ON_THIS_MACHINE = {
-    "spark.ui.enabled": "false",
     "spark.driver.memory": "2g",
     "spark.driver.defaultJavaOptions": (
         "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC "
@@ -63,6 +62,7 @@ _IN_THIS_PROCESS = {
     "spark.log.level": "OFF",
     # A pattern that overflows Java's stack would end all of Spark, and not only its statement.
     "spark.executor.killOnFatalError.depth": "0",
+    "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     # The session outlasts a run, and must see the files that a table has gained since.
     "spark.sql.filesourceTableRelationCacheSize": "0",

@@ -25,6 +25,7 @@ class SparkTarget(Target):
     stores_label_in_comment = True
     changes_rows_in_place = False
     scratch_schema = "DQ_SCRATCH"
+    keeps_dropped_tables = True
 
     @property
     def settings(self) -> Mapping[str, str]:

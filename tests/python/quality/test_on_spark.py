@@ -139,7 +139,7 @@ def test_monitors_measure_the_same(project):
     assert measured("spark") == on_duckdb
 
 
-def test_random_rules_give_the_oracles_counts_and_duckdbs_rows(spark, tmp_path):
+def test_random_rules_give_the_oracles_counts_and_duckdbs_rows(spark, tmp_path, monkeypatch):
     project = oracle.build_project(tmp_path / "project")
     copy_tables(spark.attach(project), spark)
     selection = "--select", " ".join(f"source:raw.{table}" for table in ORACLE_TABLES)
@@ -148,3 +148,12 @@ def test_random_rules_give_the_oracles_counts_and_duckdbs_rows(spark, tmp_path):
     expected = {name: oracle.tally(fails for _, fails in oracle.judged(rule)) for name, rule in rules.items()}
     assert {name: counts(rule)[1:] for name, rule in on_spark.items()} == expected
     assert differences(on_spark, checked(project, *selection)) == {}
+
+    # A large table's repeated keys are found in another way.
+    monkeypatch.setattr("dq_monitor.warehouse.spark.warehouse.LARGE", "")
+    selection = (
+        "--select",
+        " ".join(name for name, rule in oracle.RULES.items() if "unique" in rule.check.test),
+    )
+    assert "dq_listed" in project.dq("check", "--explain", *selection, "--target", "spark").out
+    assert differences(checked(project, *selection, "--target", "spark"), checked(project, *selection)) == {}

@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -15,6 +16,7 @@ from pyarrow import parquet
 from support.sandbox import BIN, counts, path_of
 from support.spark_server import free_port, needs_spark
 
+from dq_monitor.ingest.merge import Merge
 from dq_monitor.warehouse import LeaseHolder, QueryError, Relation
 
 pytestmark = needs_spark
@@ -61,6 +63,26 @@ def test_rows_that_a_killed_write_had_not_committed_never_appear(warehouse):
     parquet.write_table(pa.table({"n": [666]}), left / "part-dead.parquet")
     warehouse.append(named("t"), [{"n": 2}])
     assert numbers(warehouse, "t") == [1, 2] and not left.exists()
+
+
+def test_changed_rows_are_merged_by_writing_the_table_anew(warehouse):
+    columns = {"source_system": str, "id": int, "gone": str}
+    stored = [("A", 1, "kept"), ("A", 2, "changed"), ("A", None, "changed"), ("B", 1, "sent whole")]
+    warehouse.rewrite(named("t"), columns, [dict(zip(columns, row, strict=True)) for row in stored])
+    columns, changes = (
+        {"source_system": str, "id": int, "new": int},
+        [("A", 2, 5), ("A", None, 6), ("B", 9, 7)],
+    )
+    warehouse.rewrite(named("changes"), columns, [dict(zip(columns, row, strict=True)) for row in changes])
+    meta = SimpleNamespace(ingest=[SimpleNamespace(source_system="A")])
+    table = SimpleNamespace(relation=named("t"), record_key=("source_system", "id"), meta=meta)
+    merge = Merge(table, named("changes"), ["A"], warehouse)
+    assert merge.count_kept_rows() == {"A": 1}
+    merge.apply()
+    merged = warehouse.query("select source_system, id, gone, new from $table", table=named("t"))
+    assert Counter(merged) == Counter(
+        [("A", 1, "kept", None), *((*row[:2], None, row[2]) for row in changes)]
+    )
 
 
 def test_the_lease_drops_abandoned_versions_and_joins_small_files(warehouse, monkeypatch):
