@@ -30,6 +30,11 @@ deployments:
   - {<<: *hourly, name: hourly-local, parameters: {target: local, grain: hour}, work_pool: {name: dq-local}}
   - {<<: *deadline, name: deadline-local, parameters: {target: local}, work_pool: {name: dq-local}}
 
+  - {<<: *weekly, name: weekly-spark, parameters: {target: spark}, work_pool: {name: dq-spark}}
+  - {<<: *daily, name: daily-spark, parameters: {target: spark, grain: day}, work_pool: {name: dq-spark}}
+  - {<<: *hourly, name: hourly-spark, parameters: {target: spark, grain: hour}, work_pool: {name: dq-spark}}
+  - {<<: *deadline, name: deadline-spark, parameters: {target: spark}, work_pool: {name: dq-spark}}
+
   - {<<: *weekly, name: weekly-dev, parameters: {target: dev}, work_pool: {name: dq-dev}}
   - {<<: *daily, name: daily-dev, parameters: {target: dev, grain: day}, work_pool: {name: dq-dev}}
   - {<<: *hourly, name: hourly-dev, parameters: {target: dev, grain: hour}, work_pool: {name: dq-dev}}

@@ -74,8 +74,8 @@ class ProjectOptions:
         Option(
             metavar="NAME",
             autocompletion=_targets,
-            help="The target in `profiles.yml`. A new project has `local`, `dev`, `test`, `ppd` and `prod`. "
-            "Default: `DBT_TARGET`, or else the profile's default.",
+            help="The target in `profiles.yml`. A new project has `local`, `spark`, `dev`, `test`, `ppd` and "
+            "`prod`. Default: `DBT_TARGET`, or else the profile's default.",
         ),
     ] = None
     vars: Annotated[

@@ -142,7 +142,7 @@ def test_a_file_that_is_no_baseline_is_refused(base, tmp_path, contents):
 
 
 def test_wrong_options_are_refused(base):
-    assert "none of the targets: local, dev" in base.dq("check", "--baseline", "prd").refusal()
+    assert "none of the targets: local, spark, dev" in base.dq("check", "--baseline", "prd").refusal()
     assert "--defer needs --state" in base.dq("check", "--defer").refusal()
     assert "has no manifest.json" in base.dq("check", "--state", base.folder).refusal()
 
