@@ -183,7 +183,7 @@ def test_each_way_in_which_a_table_can_fall_behind_is_seen(empty, monkeypatch, b
 
     shutil.rmtree(empty.folder / "target")
     names, notes = behind()
-    assert "growing" in names if builder == "dq" else "cannot tell if their SQL has changed" in notes
+    assert "growing" in names if builder == "dq" else "cannot tell if they are current" in notes
 
 
 def test_no_rows_are_shown_of_a_table_whose_older_sql_may_have_read_a_sensitive_column(project):
