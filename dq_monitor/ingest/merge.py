@@ -32,9 +32,9 @@ class Merge:
         self, table: Table, changes: Relation, systems: Collection[str | None], warehouse: Warehouse
     ) -> None:
         assert table.relation
-        self._table, self._changes, self._warehouse = table.relation, changes, warehouse
+        self._table, self._changed, self._warehouse = table.relation, warehouse.columns(changes), warehouse
         dialect, system = warehouse.dialect, Sql(f"stored.{SOURCE_SYSTEM}")
-        types = {name.lower(): kind for name, kind in warehouse.columns(changes).items()}
+        types = {name.lower(): kind for name, kind in self._changed.items()}
 
         def id_in(side: str) -> Sql:
             """Unlike the key itself, its id is equal for two NULLs."""
@@ -60,11 +60,11 @@ class Merge:
     def apply(self) -> None:
         """Adds any new columns, and then changes all rows or none."""
         warehouse, dialect = self._warehouse, self._warehouse.dialect
-        stored, changed = warehouse.columns(self._table), warehouse.columns(self._changes)
+        stored = warehouse.columns(self._table)
         # A changed row is NULL in a column that its feed no longer has.
         values = {name.lower(): (dialect.quote(name), Sql("null")) for name in stored}
         kept, added = [dialect.quote(name) for name in stored], {}
-        for name, kind in changed.items():
+        for name, kind in self._changed.items():
             column = dialect.quote(name)
             if name.lower() not in values:
                 added[column] = kind

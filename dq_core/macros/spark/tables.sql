@@ -1,7 +1,7 @@
 {# Builds a table so that a failed or killed build leaves the last good one. dbt's own drops that first.
 
    The rows go into a new version, such as x__dq_0123abcd, and the model's name is a view of the current version.
-   warehouse/spark/warehouse.py writes dq's other tables in the same way. #}
+   warehouse/spark/catalog.py writes dq's other tables in the same way. #}
 {% materialization dq_table, adapter='spark', supported_languages=['sql', 'python'] %}
     {# dbt replaces Delta and Iceberg tables at once, and versions cannot share a `location_root`. #}
     {% if model.language != 'sql' or config.get('location_root') or config.get('file_format', 'parquet') != 'parquet' %}

@@ -38,7 +38,7 @@ _NEEDED = {
     "mapreduce.job.application.attempt.id": str(randrange(1, 2**31)),
 }
 _DEFAULTS = {
-    # A scratch table would otherwise keep 200 partitions, however few its rows.
+    # A cached result would otherwise keep 200 partitions, however few its rows.
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     # Java never compiles a longer method, such as that of a pass with many rules.
     "spark.sql.codegen.hugeMethodLimit": "8000",
