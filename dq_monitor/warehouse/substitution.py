@@ -11,6 +11,8 @@ from dq_monitor.warehouse.dialect import Dialect, Relation
 
 _PART = r'"(?:[^"]|"")+"|`[^`.]+`|[\w-]+'
 _FULL_NAME = re.compile(rf"""(?<![\w.'"`])({_PART})\.({_PART})\.({_PART})""")
+# The same on an engine whose names have no database.
+_SHORT_NAME = re.compile(rf"""(?<![\w.'"`])()({_PART})\.({_PART})""")
 # After a table's name, any word but these is its alias.
 _HAS_ALIAS = re.compile(
     r"""(?ix) (\s|--.*\n|/\*.*?\*/)*
@@ -21,10 +23,14 @@ _HAS_ALIAS = re.compile(
 
 def substituted(sql: str, substitutes: Mapping[Relation, Relation], dialect: Dialect) -> str:
     """Replaces each table that is written with its database and schema, as ref() and source() write it."""
-    by_name = {relation.folded(): substitute for relation, substitute in substitutes.items()}
+    written = [dialect.table(relation) for relation in substitutes if not relation.query]
+    is_short = any(map(_SHORT_NAME.fullmatch, written))
+    by_name = {
+        (replace(old, database="") if is_short else old).folded(): new for old, new in substitutes.items()
+    }
 
     def replacement(found: re.Match[str]) -> str:
-        parts = [part[1:-1].replace('""', '"') if part[0] in '"`' else part for part in found.groups()]
+        parts = [part[1:-1].replace('""', '"') if part[:1] in '"`' else part for part in found.groups()]
         if not (substitute := by_name.get(Relation(*parts).folded())):
             return found[0]
         # A column may be written after its table's full name.
@@ -35,7 +41,7 @@ def substituted(sql: str, substitutes: Mapping[Relation, Relation], dialect: Dia
         )
         return dialect.table(substitute) + ("" if is_named else f" as {found[3]}")
 
-    return _FULL_NAME.sub(replacement, sql) if by_name else sql
+    return (_SHORT_NAME if is_short else _FULL_NAME).sub(replacement, sql) if by_name else sql
 
 
 def with_substitutes(warehouse: Warehouse, substitutes: Mapping[Relation, Relation]) -> Warehouse:
@@ -70,6 +76,12 @@ class _Substituting:
 
     def scratch(self, sql: str) -> AbstractContextManager[Relation]:
         return self._warehouse.scratch(self._sql(sql))
+
+    def in_memory(self, sql: str) -> AbstractContextManager[Relation]:
+        return self._warehouse.in_memory(self._sql(sql))
+
+    def is_spread_out(self, relation: Relation) -> bool:
+        return self._warehouse.is_spread_out(self._relation(relation))
 
     def fetched(self, scratch: Relation) -> AbstractContextManager[Relation]:
         return self._warehouse.fetched(self._relation(scratch))

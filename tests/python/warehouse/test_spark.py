@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,6 +19,7 @@ from support.spark_server import free_port, needs_spark
 
 from dq_monitor.ingest.merge import Merge
 from dq_monitor.warehouse import LeaseHolder, QueryError, Relation
+from dq_monitor.warehouse.substitution import with_substitutes
 
 pytestmark = needs_spark
 ME = LeaseHolder("here", "my run")
@@ -83,6 +85,13 @@ def test_changed_rows_are_merged_by_writing_the_table_anew(warehouse):
     assert Counter(merged) == Counter(
         [("A", 1, "kept", None), *((*row[:2], None, row[2]) for row in changes)]
     )
+
+
+def test_what_is_kept_in_memory_reads_an_edited_views_new_sql(warehouse):
+    warehouse.define_view(named("v"), "select 1 as n")
+    edited = with_substitutes(warehouse, {named("v"): replace(named("v"), query="select 2 as n")})
+    with edited.in_memory(warehouse.dialect.sql("select n from $view", view=named("v"))) as kept:
+        assert warehouse.query("select n from $kept", kept=kept) == [(2,)]
 
 
 def test_the_lease_drops_abandoned_versions_and_joins_small_files(warehouse, monkeypatch):
