@@ -182,6 +182,10 @@ class Dialect(ABC):
         """Returns a subquery whose outputs are computed once, however often they are read."""
         return query
 
+    def gathered_by(self, columns: Iterable[str], query: str) -> str:
+        """Returns a query's rows, ready to be grouped by columns whose values seldom repeat."""
+        return query
+
     def source(self, relation: Relation, condition: str | None = None) -> Sql:
         """Returns a `from` clause under the table's own name, which a user's conditions may refer to."""
         clause = f"from {self.table(relation)} as {self.quote(relation.name)}"

@@ -52,8 +52,9 @@ class RuleGroup:
                 keys, where = list(self.table.partition_keys(shape.keys)), f"not ({shape.skips})"
                 having = "\nhaving count(*) > 1"
             named = {f"dq_key_{n}_{number}": key for number, key in enumerate(keys)}
-            outputs = aliased({**named, f"dq_listed_{n}": "1"})
-            found = self.select(outputs, " and ".join(filter(None, [self.filters[n], where])), keys) + having
+            rows = self.select(aliased(named), " and ".join(filter(None, [self.filters[n], where])))
+            gathered = subquery(self.scan.dialect.gathered_by(named, rows))
+            found = self.scan.select([*named, f"1 as dq_listed_{n}"], gathered, group_by=named) + having
             same = " and ".join(f"{name} {equals} ({key})" for name, key in named.items())
             joins.append(f"left join {self.scan.dialect.table(keep(found))} as dq_keys_{n} on {same}")
         if joins:

@@ -68,6 +68,10 @@ class SparkDialect(Dialect):
             return Sql(f"{self.quote(relation.schema)}.{self.quote(relation.name)}")
         return super().table(relation)
 
+    def gathered_by(self, columns: Iterable[str], query: str) -> str:
+        """Spark would group on each worker first, which costs as much again and removes nothing."""
+        return f"select /*+ repartition({', '.join(columns)}) */ * from (\n{query}\n)"
+
     def literal(self, value: str | date) -> Sql:
         """A view's SQL is read again in other people's sessions, which would replace ${env:HOME} in it."""
         return Sql(super().literal(value).replace("${", "$\\u007B"))
