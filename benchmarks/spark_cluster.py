@@ -94,7 +94,7 @@ def main() -> None:
             times = (
                 f"{one:.1f}" for one in (scanned.seconds, scanned.seconds / rows * 1e6, scanned.all_seconds)
             )
-            table[rows] = [f"{rows:,}", *times, peak_megabytes(server.pid), peak_megabytes(os.getpid())]
+            table[rows] = [f"{rows:,}", *times, peak_megabytes(server.pid)]
             counts[rows] = expected_failures() if rows == REFERENCE_ROWS else scanned.failures
             require_equal("dq's counts", scanned.failures, counts[rows])
             progress(" ".join(table[rows]))
@@ -106,7 +106,7 @@ def main() -> None:
         tasks = ended_tasks(folder)
     if len({executor for executor, _ in tasks}) < 2 or {reason for _, reason in tasks} == {"Success"}:
         raise BenchmarkError(f"One worker took no task, or the kill hit none: {tasks}")
-    header = ["Rows", "Rules, s", "Per million", "Whole command, s", "Driver's peak MB", "dq's peak MB"]
+    header = ["Rows", "Rules, s", "Per million", "Whole command, s", "Driver's peak MB"]
     print(markdown_table(header, table.values()))
     print("\nWith a worker killed, every count and the number of stored rows stayed the same. Tasks:")
     for (executor, reason), count in sorted(tasks.items()):

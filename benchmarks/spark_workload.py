@@ -32,6 +32,8 @@ SETTINGS = {
     "spark.sql.catalogImplementation": "hive",
     "spark.sql.shuffle.partitions": "8",
 }
+# A smaller lake may follow a larger one.
+_OPTIONS = ("--json", "--target", "spark", "--accept-shrink", f"bench.{TABLE}")
 _STORED = """
     select rule_key, count(*) from DQ_HISTORY.failing_rows
     where attempt_id = (select max(attempt_id) from DQ_HISTORY.attempts where step = 'scan')
@@ -91,7 +93,7 @@ def scan_with_dq(folder: Path, server: SparkServer) -> Scanned:
         redirect_stdout(io.StringIO()) as out,
         redirect_stderr(io.StringIO()) as err,
     ):
-        code = main(["run", *SCAN_ONLY, "--json", "--target", "spark", "--project-dir", str(folder)])
+        code = main(["run", *SCAN_ONLY, *_OPTIONS, "--project-dir", str(folder)])
     all_seconds = time.perf_counter() - started
     if code:
         raise BenchmarkError(err.getvalue())
