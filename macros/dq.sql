@@ -5,8 +5,20 @@
     {{ dq_core.test_absent_from(model, column_name, to, field, within, from_condition, to_condition) }}
 {%- endtest %}
 
+{% test avoids_pattern(model, column_name, pattern) -%}
+    {{ dq_core.test_avoids_pattern(model, column_name, pattern) }}
+{%- endtest %}
+
 {% test exists_in(model, column_name, to, field=none, within=[], from_condition=none, to_condition=none) -%}
     {{ dq_core.test_exists_in(model, column_name, to, field, within, from_condition, to_condition) }}
+{%- endtest %}
+
+{% test has_no_misspellings(model, column_name, allowed=[]) -%}
+    {{ dq_core.test_has_no_misspellings(model, column_name, allowed) }}
+{%- endtest %}
+
+{% test has_no_placeholders(model, column_name, values=[]) -%}
+    {{ dq_core.test_has_no_placeholders(model, column_name, values) }}
 {%- endtest %}
 
 {% test has_readable_values(model, dates=[], numbers=[]) -%}
@@ -17,8 +29,16 @@
     {{ dq_core.test_has_recent_rows(model, column_name, days) }}
 {%- endtest %}
 
+{% test has_usual_magnitude(model, column_name, per, factor=5) -%}
+    {{ dq_core.test_has_usual_magnitude(model, column_name, per, factor) }}
+{%- endtest %}
+
 {% test is_country_code(model, column_name) -%}
     {{ dq_core.test_is_country_code(model, column_name) }}
+{%- endtest %}
+
+{% test is_determined_by(model, column_name, columns) -%}
+    {{ dq_core.test_is_determined_by(model, column_name, columns) }}
 {%- endtest %}
 
 {% test is_iban(model, column_name) -%}

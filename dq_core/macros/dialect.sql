@@ -180,3 +180,42 @@
 {% macro default__dq_type_local_time() -%}
     datetime
 {%- endmacro %}
+
+{# An array of the parts of a text that lie between its spaces. #}
+{% macro dq_words(text) %}
+    {{ return(adapter.dispatch('dq_words', 'dq_core')(text)) }}
+{% endmacro %}
+
+{% macro default__dq_words(text) -%}
+    split({{ text }}, ' ')
+{%- endmacro %}
+
+{# An array of the numbers from 1 to a positive number. #}
+{% macro dq_one_to(last) %}
+    {{ return(adapter.dispatch('dq_one_to', 'dq_core')(last)) }}
+{% endmacro %}
+
+{% macro default__dq_one_to(last) -%}
+    sequence(1, {{ last }})
+{%- endmacro %}
+
+{% macro duckdb__dq_one_to(last) -%}
+    generate_series(1, {{ last }})
+{%- endmacro %}
+
+{% macro bigquery__dq_one_to(last) -%}
+    generate_array(1, {{ last }})
+{%- endmacro %}
+
+{# A query for a table's rows, once for each item of an array, which is in a further column of that `name`. #}
+{% macro dq_unnested(table, array, name) %}
+    {{ return(adapter.dispatch('dq_unnested', 'dq_core')(table, array, name)) }}
+{% endmacro %}
+
+{% macro default__dq_unnested(table, array, name) -%}
+    select *, unnest({{ array }}) as {{ name }} from {{ table }}
+{%- endmacro %}
+
+{% macro bigquery__dq_unnested(table, array, name) -%}
+    select {{ table }}.*, {{ name }} from {{ table }} cross join unnest({{ array }}) as {{ name }}
+{%- endmacro %}

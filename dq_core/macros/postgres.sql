@@ -49,3 +49,11 @@
     {%- set day = "(cast(" ~ month ~ " || '-01' as date) + cast(substring(" ~ text ~ " from '-([0-9]{2})$') as int) - 1)" -%}
     case when to_char({{ day }}, 'YYYY-MM') = {{ month }} then {{ day }} end
 {%- endmacro %}
+
+{% macro postgres__dq_words(text) -%}
+    string_to_array({{ text }}, ' ')
+{%- endmacro %}
+
+{% macro postgres__dq_one_to(last) -%}
+    array(select generate_series(1, {{ last }}))
+{%- endmacro %}

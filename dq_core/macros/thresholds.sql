@@ -42,7 +42,7 @@
 {% endmacro %}
 
 {# A condition for the rows that a generic test judges, and does not skip for a NULL. It is empty for a test whose rows
-   only dq can count. Python renders this macro too, to tell which rules those are, so of dbt's it uses only `modules.re`. #}
+   only dq can count. Python renders this macro too, to tell which rules those are. #}
 {% macro dq_judged_rows(kind, arguments) %}
     {% set name = kind.removeprefix('dq_core.').removeprefix('dbt.').removeprefix('dbt_expectations.expect_column_') %}
     {% set column = arguments.get('column_name') %}
@@ -58,6 +58,7 @@
         true
     {% elif name in (
         'unique', 'accepted_values', 'relationships', 'matches_pattern', 'is_iban', 'is_country_code',
+        'avoids_pattern', 'has_no_misspellings', 'has_no_placeholders',
         'dbt_utils.not_empty_string', 'values_to_not_be_in_set', 'value_lengths_to_equal',
     ) or name.startswith(('values_to_match_', 'values_to_not_match_')) %}
         ({{ column }}) is not null

@@ -54,8 +54,8 @@ def _group(*functions: Callable[..., None]) -> typer.Typer:
     return group
 
 
-app.add_typer(_group(setting_up.demo, setting_up.init, setting_up.add, setting_up.packs))
-app.add_typer(_group(setting_up.deps, setting_up.schema))
+app.add_typer(_group(setting_up.demo, setting_up.init, setting_up.add, setting_up.suggest))
+app.add_typer(_group(setting_up.packs, setting_up.deps, setting_up.schema))
 app.add_typer(_group(running.run, running.status, running.forget, running.doctor))
 app.add_typer(_group(checking.check, checking.coverage, checking.disclosures, checking.backtest))
 app.add_typer(_group(inspecting.query, inspecting.trace, inspecting.match))

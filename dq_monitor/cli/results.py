@@ -13,11 +13,13 @@ from dq_monitor.reporting import figures
 
 if TYPE_CHECKING:
     from dq_monitor.authoring.add.command import AddResult
+    from dq_monitor.authoring.add.new_table import NewRule
     from dq_monitor.authoring.add.packs import Pack
     from dq_monitor.authoring.check.checked_rule import CheckedRule
     from dq_monitor.authoring.check.command import CheckReport
     from dq_monitor.authoring.check.explain import Explanation
     from dq_monitor.authoring.coverage import CoverageReport
+    from dq_monitor.authoring.suggest import SuggestResult
     from dq_monitor.cleaning.trace import Trace
     from dq_monitor.history.run_state import RunState, StepState
     from dq_monitor.pipeline.report import RunReport
@@ -253,9 +255,7 @@ def print_added(added: AddResult) -> None:
             print(f"It is standardized into {models}.")
         if findings := table.findings():
             print_table([["About", "Found", "Evidence"], *findings], text_columns=3)
-        if table.rules:
-            rows = [[rule.definition["name"], rule.evidence] for rule in table.rules]
-            print_table([["Suggested rule", "Evidence"], *rows], text_columns=2)
+        _print_rules(table.rules)
         for reason, names in table.left_out.items():
             print(f"Left out {', '.join(names)}, since {reason}.")
         for notice in profile.options.notices:
@@ -268,6 +268,30 @@ def print_added(added: AddResult) -> None:
     if added.ignored:
         note(f"Not looked at: {listed(added.ignored)}.")
     note(*added.refusals)
+
+
+def print_suggested(suggested: SuggestResult) -> None:
+    from dq_monitor.authoring.discovery.existing import NEEDS_PACKAGE
+
+    for one in suggested.tables:
+        rows = plural(one.rows, "row")
+        seen = f"{one.sampled_rows:,} of its {rows}" if one.sampled_rows < one.rows else f"its {rows}"
+        print(f"{one.table.full_name}: {plural(len(one.rules), 'new rule')}, from {seen}.")
+        _print_rules(one.rules)
+        if one.lacking:
+            print(f"Left out {', '.join(one.lacking)}, since {NEEDS_PACKAGE}.")
+        if one.path:
+            print(f"Review them in {short(one.path)}, and see their failing rows with `dq check`.\n")
+    if suggested.with_packs:
+        note(f"Passed over, since a pack has given them their rules: {listed(suggested.with_packs)}.")
+    note(*suggested.refusals)
+
+
+def _print_rules(rules: list[NewRule]) -> None:
+    rows = [[rule.definition["name"], rule.evidence, f"{rule.failing or 0:,}"] for rule in rules]
+    width = 2 if any(rule.failing is None for rule in rules) else 3
+    table = [row[:width] for row in [["Suggested rule", "Evidence", "Failing rows"], *rows]]
+    print_table(table if rules else [], text_columns=2)
 
 
 def print_packs(packs: Iterable[Pack]) -> None:

@@ -13,6 +13,7 @@ from dq_monitor.integrations.drive.folder import DriveFolder, upload_dir
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.publishing import write_pages
 from dq_monitor.pipeline.retention import delete_old_files
+from dq_monitor.reporting.corrections import Corrections
 from dq_monitor.reporting.csv_files import export_csv_files
 from dq_monitor.reporting.destination import CSV, WORK_LIST, Destination, LocalFolder
 from dq_monitor.warehouse import together
@@ -89,7 +90,10 @@ def _fill(
     )
     # A rerun that ends in an error takes no rows away.
     results |= {key: stored for key, stored in standing.items() if key in results and stored.run_date == day}
-    paths = export_csv_files(context.dm, day, results, place)
+    corrections = Corrections(
+        context.dm, day, results, {context.rule_key(t): t for t in context.project.tests}
+    )
+    paths = export_csv_files(context.dm, day, results, corrections, place)
     urls = {key: place.urls[path] for key, path in paths.items() if path in place.urls}
     list_urls = {key: export.work_list_url for (_, key), export in exports.items()}
     current, failures = set(paths.values()), []
@@ -102,7 +106,7 @@ def _fill(
         links = local if isinstance(place, LocalFolder) else urls
         lists = contents.plan_work_lists(context.project, context.definitions, results, standing, links, day)
         try:
-            workbook.export_work_lists(context.dm, lists, place)
+            workbook.export_work_lists(context.dm, lists, corrections, place)
         except RunError as error:
             failures.append(f"The work lists were not written: {error}")
         list_urls = {key: place.urls.get(one.path) for one in lists for key in one.sheet_of}

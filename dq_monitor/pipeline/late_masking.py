@@ -195,7 +195,8 @@ class _LateMasking:
         table, dialect = self._table_of(self._rules[key]), self._context.warehouse.dialect
         if table and self._rules[key].test_kind in (LOADED_WHOLE, READABLE) and "raw_text" in stored:
             return protected_rejects(table, self._context.project, stored, dialect)
-        return Evidence(reasons).protected(stored, dialect)
+        column = self._rules[key].column_name or ""
+        return Evidence(reasons, tested=(column, *words_in(column, dialect))).protected(stored, dialect)
 
     def _table_of(self, rule: RuleDefinition) -> Table | None:
         if rule.table_id:

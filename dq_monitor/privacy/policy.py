@@ -24,6 +24,8 @@ from dq_monitor.project.personal_data import TYPICAL, UNMISTAKABLE, is_about_peo
 from dq_monitor.warehouse import Dialect, QueryError, Sql
 
 MASK = "***"
+# The column in which a failing row has the right value of the tested one.
+SUGGESTION = "dq_suggestion"
 WITHHELD = "Its text is withheld, since it may quote a sensitive value."
 
 
@@ -105,6 +107,7 @@ class Evidence:
         return Shown.MASKED if why else Shown.CLEAR, why
 
     def hides(self, *columns: str) -> bool:
+        columns += self.tested if SUGGESTION in columns else ()
         return any(why_sensitive(self.sensitivity, column) for column in columns)
 
     @property

@@ -64,6 +64,8 @@ class Parsed:
     name: str = ""
     unit_test_count: int = 0
     default_selector: str | None = None
+    # How the project calls each generic test and each macro of dq's, by its short name.
+    macro_names: dict[str, str] = field(default_factory=dict)
     selections: dict[str, set[str]] = field(default_factory=dict)
     sources: dict[str, ColumnSources] = field(default_factory=dict)
     compiled: dict[str, Compiled] = field(default_factory=dict)

@@ -33,6 +33,7 @@ from dq_monitor.project.nodes import NEEDS_CONNECTION, Compiled, LogLine, Table,
 from dq_monitor.project.packages import LISTED_AT
 from dq_monitor.project.project import options_of
 from dq_monitor.project.settings import SETTINGS_FILE
+from dq_monitor.project.template import CORE
 from dq_monitor.warehouse import Target
 
 _ROOT_FILES = (
@@ -112,6 +113,7 @@ class Dbt:
         parsed = Parsed(nodes.tables, nodes.tests, nodes.warnings, self._inputs())
         parsed.has_start_hooks = any(map(_is_start_hook, self._manifest.nodes.values()))
         parsed.name = self._config.project_name
+        parsed.macro_names = _macro_names(self._manifest, parsed.name)
         parsed.unit_test_count = len(self._manifest.unit_tests)
         parsed.default_selector = self._config.get_default_selector_name()
         parsed.is_stable = not has_settings_of_the_moment(self._manifest, self._macros, parsed.inputs)
@@ -298,6 +300,17 @@ class _NoConnection:
 def _cause(message: str | None) -> str:
     """Returns dbt's message on one line, without the excerpt of SQL that the engine adds."""
     return " ".join(_EXCERPT.split(message or "")[0].split())
+
+
+def _macro_names(manifest: Any, root: str) -> dict[str, str]:
+    """Of two with one name, the project's own counts."""
+    prefixes = {"dbt_expectations": "dbt_expectations.", CORE: f"{CORE}.", root: ""}
+    return {
+        macro.name.removeprefix("test_"): prefix + macro.name.removeprefix("test_")
+        for package, prefix in prefixes.items()
+        for macro in manifest.macros.values()
+        if macro.package_name == package and macro.name.startswith(("test_", "dq_sap_", "dq_column"))
+    }
 
 
 def _is_start_hook(node: Any) -> bool:

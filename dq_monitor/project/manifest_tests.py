@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from jinja2 import Template
 from more_itertools import map_reduce
 
+from dq_monitor.common.core_macros import core_macros
 from dq_monitor.common.errors import ConfigError, listed, suggest
 from dq_monitor.project import dbt_internals
 from dq_monitor.project import node_settings as settings
@@ -20,7 +20,7 @@ from dq_monitor.project.declarations import Meta
 from dq_monitor.project.macros import Macros, code_of
 from dq_monitor.project.node_settings import TABLE_CALL, table_named, unquoted
 from dq_monitor.project.nodes import DataTest, Table, Tolerance
-from dq_monitor.project.template import CORE, CORE_DIR
+from dq_monitor.project.template import CORE
 
 _TEST_SETTINGS = ("where", "severity", "warn_if", "error_if", "limit", "fail_calc", "meta", "tags", "enabled")
 _ONLY_A_TABLE = re.compile(rf"\s*(\{{\{{)?\s*{TABLE_CALL.pattern}\s*(\}}\}})?\s*")
@@ -151,7 +151,7 @@ class TestReader:
         if declared.get("threshold") is None or not self.macros.applies_thresholds(test.package_name):
             return None
         with suppress(TypeError):  # An argument may have the wrong shape.
-            if _threshold_macros().dq_judged_rows(kind, test.test_metadata.kwargs).strip():
+            if core_macros("thresholds.sql").dq_judged_rows(kind, test.test_metadata.kwargs).strip():
                 return float(declared["threshold"])
         return None
 
@@ -177,12 +177,6 @@ class TestReader:
         if not domain and settings.group_of(test):
             domain = settings.default_domain(test, self.config.project_name)
         return meta.refined_by(owner=owner, domain=domain)
-
-
-@cache
-def _threshold_macros() -> Any:
-    text = (CORE_DIR / "macros/thresholds.sql").read_text("utf-8")
-    return Template(text, extensions=["jinja2.ext.do"]).make_module({"modules": {"re": re}})
 
 
 def _names_of(node: Any) -> set[tuple[str | None, ...]]:

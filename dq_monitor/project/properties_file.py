@@ -64,7 +64,7 @@ def add_tests(project_dir: Path, table: Table, tests: list[dict[str, Any]]) -> P
     declared = project_dir / table.file
     path, section = declared.with_suffix(".yml"), f"{table.kind}s"
     listed = dump_yaml(tests)
-    if declared.suffix in (".yml", ".yaml") and declared.is_file():
+    if _is_yaml(declared):
         path, text = declared, _inserted(declared.read_bytes().decode(), table, listed)
     elif declared.is_file() and not path.exists():
         text = f"{section}:\n  - name: {table.name}\n    data_tests:\n{textwrap.indent(listed, ' ' * 6)}"
@@ -80,13 +80,29 @@ def add_tests(project_dir: Path, table: Table, tests: list[dict[str, Any]]) -> P
     return path
 
 
+def written_tests(project_dir: Path, table: Table) -> list[tuple[str, str | None, dict[str, Any]]]:
+    """Returns each test in the table's entry, disabled or not: its kind, its column, and its other keys."""
+    path, tests = project_dir / table.file, []
+    entry = _entry(path.read_bytes().decode(), table) if _is_yaml(path) else None
+    declared = yaml.SafeLoader("").construct_document(entry) if entry else {}
+    for holder in [declared | {"name": None}, *(declared.get("columns") or [])]:
+        for test in holder.get("data_tests") or holder.get("tests") or []:
+            written = {test: {}} if isinstance(test, str) else test
+            kind, keys = (
+                (written["test_name"], written) if "test_name" in written else next(iter(written.items()))
+            )
+            keys = (keys or {}) | ((keys or {}).get("arguments") or {})
+            tests.append((kind, keys.get("column_name") or holder["name"], keys))
+    return tests
+
+
+def _is_yaml(path: Path) -> bool:
+    return path.suffix in (".yml", ".yaml") and path.is_file()
+
+
 def _inserted(text: str, table: Table, listed: str) -> str | None:
     """Returns the text with the tests, or None if the table's entry cannot take further lines."""
-    root = yaml.compose(text, yaml.SafeLoader)
-    if table.kind == "source":
-        entry = _named(_named(root, "sources", table.full_name.partition(".")[0]), "tables", table.name)
-    else:
-        entry = _named(root, f"{table.kind}s", table.name)
+    entry = _entry(text, table)
     if not entry or entry.flow_style:
         return None
     keys = {key.value: (key, value) for key, value in entry.value}
@@ -111,6 +127,13 @@ def _inserted(text: str, table: Table, listed: str) -> str | None:
         yaml.compose(edited := "\n".join(lines), yaml.SafeLoader)
         return edited
     return None
+
+
+def _entry(text: str, table: Table) -> Any:
+    root = yaml.compose(text, yaml.SafeLoader)
+    if table.kind == "source":
+        return _named(_named(root, "sources", table.full_name.partition(".")[0]), "tables", table.name)
+    return _named(root, f"{table.kind}s", table.name)
 
 
 def _named(parent: Any, key: str, name: str) -> Any:

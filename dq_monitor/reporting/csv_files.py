@@ -1,7 +1,6 @@
 """Writes a CSV file for each rule with failing rows."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from dq_monitor.history import DataModel, StoredResult
 from dq_monitor.history.records import Result
+from dq_monitor.reporting.corrections import Corrections
 from dq_monitor.reporting.destination import CSV, Destination, distinct_paths
 from dq_monitor.reporting.reader import read_failing_rows, read_rules_with_row_history
 from dq_monitor.reporting.rows import ListedRow
@@ -21,7 +21,11 @@ _FORMULA = re.compile(r"(?![-+]?[0-9]+([.,][0-9]+)*([eE][-+]?[0-9]+)?\Z)(\s*[-+=
 
 
 def export_csv_files(
-    dm: DataModel, day: date, results: Mapping[str, StoredResult], destination: Destination
+    dm: DataModel,
+    day: date,
+    results: Mapping[str, StoredResult],
+    corrections: Corrections,
+    destination: Destination,
 ) -> dict[str, Path]:
     """Puts each rule's failing rows at <domain>/<table>/<rule>.csv. Returns those paths by rule key."""
     # Passing rules take part, so that a file's name does not depend on which others fail.
@@ -33,15 +37,17 @@ def export_csv_files(
         followed = read_rules_with_row_history(dm, day, failing)
         all_rows = read_failing_rows(dm, day, failing, with_row_history=bool(followed))
         files = (
-            (paths[key], partial(_write, results[key].result, rows, with_life=key in followed))
+            (paths[key], partial(_write, results[key].result, rows, corrections, with_life=key in followed))
             for key, rows in groupby(all_rows, attrgetter("rule_key"))
         )
         destination.put_all(files, len(failing))
     return {stored.rule.rule_key: paths[stored.rule.rule_key] for stored in failing}
 
 
-def _write(result: Result, rows: Iterable[ListedRow], path: Path, *, with_life: bool) -> None:
-    columns = json.loads(result.row_columns or "[]")
+def _write(
+    result: Result, rows: Iterable[ListedRow], corrections: Corrections, path: Path, *, with_life: bool
+) -> None:
+    columns = corrections.columns(result.rule_key)
     # A row whose key is masked can be named only by its id.
     wanted = {"row_id": result.has_hashed_key, "waiver_reason": result.rows_waived, "life": with_life}
     extras = [name for name, is_wanted in wanted.items() if is_wanted]
@@ -50,7 +56,7 @@ def _write(result: Result, rows: Iterable[ListedRow], path: Path, *, with_life: 
         writer = csv.writer(file)
         writer.writerow(map(escape_formula, [*columns, *(f"dq_{name}" for name in extras)]))
         for row in rows:
-            values = json.loads(row.row_values)
+            values = corrections.values(row)
             cells = [values[column] for column in columns] + [getattr(row, name) for name in extras]
             writer.writerow(map(escape_formula, cells))
 

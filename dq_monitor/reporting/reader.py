@@ -69,11 +69,29 @@ def read_failing_rows(
     dm: DataModel, day: date, results: Sequence[StoredResult], *, with_row_history: bool
 ) -> Iterator[ListedRow]:
     """Streams all failing rows of some results of the date, rule by rule."""
-    dialect = dm.warehouse.dialect
-    scans = {one.rule.rule_key: dialect.sql("attempt_id = $id", id=one.attempt_id) for one in results}
-    parts = {"day": day, "is_wanted": of_rules(scans, dialect), "with_row_history": with_row_history}
+    parts = {"day": day, "is_wanted": _is_of(dm, results), "with_row_history": with_row_history}
     rows = dm.warehouse.stream_sorted(_sql(dm, "failing_rows", parts), keys=3)
     return (ListedRow(key, row_id, values, *rest) for key, values, row_id, *rest in rows)
+
+
+def read_failing_values(
+    dm: DataModel, day: date, columns: Sequence[tuple[StoredResult, str]], most: int
+) -> Iterator[Row]:
+    """Returns the rule's key with each of the commonest values that some results have in a column."""
+    dialect = dm.warehouse.dialect
+    branches = (
+        f"when {dialect.literal(one.rule.rule_key)} then {dialect.json_member('row_values', name)}"
+        for one, name in columns
+    )
+    value, is_wanted = Sql(f"case rule_key {' '.join(branches)} end"), _is_of(dm, [one for one, _ in columns])
+    return _run(dm, "failing_values", day=day, value=value, is_wanted=is_wanted, most=most)
+
+
+def _is_of(dm: DataModel, results: Sequence[StoredResult]) -> Sql:
+    dialect = dm.warehouse.dialect
+    return of_rules(
+        {one.rule.rule_key: dialect.sql("attempt_id = $id", id=one.attempt_id) for one in results}, dialect
+    )
 
 
 def read_ranked_rows(

@@ -24,11 +24,14 @@
         {% set is_list = names is defined and names is sequence and names is not string and names is not mapping %}
         {% set fits = is_list and names | select('string') | select | list == names | list %}
         {{ return(none if fits and (names or name not in ('per', 'columns')) else 'a list of columns, as in [a, b]') }}
+    {% elif name in ('allowed', 'values') %}
+        {% set is_list = value is sequence and value is not string and value is not mapping %}
+        {{ return(none if is_list and value | select('string') | list == value | list else "a list of texts in quotes, as in ['a', 'b']") }}
     {% elif name in ('to', 'source_table') %}
         {{ return(none if is_text or (value is mapping and value.is_cte is defined) else "a table, as in ref('orders')") }}
     {% elif name == 'days' %}
         {{ return(none if (is_number and value is integer) or is_text else 'a whole number') }}
-    {% elif name == 'tolerance' %}
+    {% elif name in ('tolerance', 'factor') %}
         {{ return(none if is_number or is_text else 'a number') }}
     {% elif name == 'pattern' %}
         {{ return(none if is_number or is_text else 'a pattern in quotes') }}

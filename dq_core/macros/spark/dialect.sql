@@ -90,3 +90,7 @@
     {{ column.sql }} as {{ dq_core.dq_column(column.name) }}{{ ',' if not loop.last }}
     {%- endfor -%}
 {%- endmacro %}
+
+{% macro spark__dq_unnested(table, array, name) -%}
+    select *, explode({{ array }}) as {{ name }} from {{ table }}
+{%- endmacro %}

@@ -12,7 +12,6 @@ from dq_monitor.authoring.add.names import SUGGESTIONS, has_word, plain_name
 from dq_monitor.authoring.add.packs import Pack, with_systems
 from dq_monitor.authoring.add.profile import Column, Profile, Scratch, is_nearly
 from dq_monitor.authoring.add.read_options import detect_options
-from dq_monitor.authoring.add.rules import MIN_ROWS
 from dq_monitor.authoring.add.totals import drop_total_row
 from dq_monitor.common.errors import RunError, plural
 from dq_monitor.ingest import casts
@@ -20,6 +19,8 @@ from dq_monitor.ingest.raw_table import distinct_names
 from dq_monitor.project import personal_data
 from dq_monitor.warehouse import is_number
 
+# Fewer rows than these show nothing.
+MIN_ROWS = 10
 _MAX_KEY_CANDIDATES = 8
 
 

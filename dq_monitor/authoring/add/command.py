@@ -8,14 +8,15 @@ from typing import Any
 from dq_monitor.authoring.add.analysis import analyze, read_files
 from dq_monitor.authoring.add.declaration import write_files
 from dq_monitor.authoring.add.linking import Linker
-from dq_monitor.authoring.add.names import VOCABULARY, plain_name
+from dq_monitor.authoring.add.names import VOCABULARY, column_sql, plain_name
 from dq_monitor.authoring.add.new_table import NewRule, NewTable
 from dq_monitor.authoring.add.packs import Pack, read_packs
 from dq_monitor.authoring.add.parents import find_references, sample_files
 from dq_monitor.authoring.add.profile import Profile, Scratch, open_scratch
 from dq_monitor.authoring.add.recognition import recognise
-from dq_monitor.authoring.add.rules import suggest_rules
 from dq_monitor.authoring.add.warehouse_table import profile_table, relation_named
+from dq_monitor.authoring.discovery.existing import NEEDS_PACKAGE, as_called
+from dq_monitor.authoring.discovery.rules import suggest_rules
 from dq_monitor.common.errors import ConfigError, DqError, listed
 from dq_monitor.common.progress import track
 from dq_monitor.ingest.raw_table import distinct_names
@@ -89,11 +90,16 @@ def add_tables(project: Project, request: AddRequest) -> AddResult:
             if table.pack:
                 linker.fit_rules(table)
             else:
-                table.rules = suggest_rules(table.profile, table.identifier, references)
+                names = {column.cell: column_sql(column.alias) for column in table.named_columns}
+                rules = suggest_rules(table.profile, references, is_loaded=not table.relation)
+                table.rules, lacking = as_called(
+                    project, (rule.on(table.identifier, names) for rule in rules)
+                )
+                table.left_out |= {NEEDS_PACKAGE: lacking} if lacking else {}
     for table in result.tables:
         write_files(table, request.owner, project.target.database)
-    for earlier, rules in linker.rules_for_earlier_tables():
-        _extend(project, earlier, rules, result)
+    for earlier, gained in linker.rules_for_earlier_tables():
+        _extend(project, earlier, gained, result)
     return result
 
 
@@ -205,13 +211,10 @@ def _new_table(
 
 
 def _extend(project: Project, table: Table, rules: list[NewRule], result: AddResult) -> None:
-    """Adds rules to an earlier table's YAML. They stand under the table, and name their column."""
-    tests, names = [], [rule.definition["name"] for rule in rules]
-    for column, test, definition, _ in rules:
-        arguments = ({"column_name": column} if column else {}) | definition["arguments"]
-        tests.append({test: definition | {"arguments": arguments}})
+    """Adds rules to an earlier table's YAML."""
+    names = [rule.definition["name"] for rule in rules]
     try:
-        add_tests(project.folder, table, tests)
+        add_tests(project.folder, table, [rule.under_table() for rule in rules])
         result.gained[table.name] = names
     except ConfigError as error:
         result.refusals.append(f"Left out {listed(names)}: {error}")

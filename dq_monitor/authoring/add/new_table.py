@@ -21,6 +21,16 @@ class NewRule(NamedTuple):
     test: str
     definition: dict[str, Any]
     evidence: str
+    # How many of the rows that were looked at would fail. A pack's rule is not tried.
+    failing: int | None = None
+
+    def under_table(self) -> dict[str, Any]:
+        """Returns its YAML for a table's own list of tests, where it names its column."""
+        arguments = ({"column_name": self.column} if self.column else {}) | self.definition.get(
+            "arguments", {}
+        )
+        labels = {key: self.definition[key] for key in ("name", "description") if key in self.definition}
+        return {self.test: labels | {"arguments": None} | self.definition | {"arguments": arguments}}
 
 
 @dataclass

@@ -5,10 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from dq_monitor.authoring.add.names import column_sql, plain_name
 from dq_monitor.authoring.add.new_table import NewTable
 from dq_monitor.authoring.add.packs import CLIENT, Pack
 from dq_monitor.authoring.add.profile import Column, Profile, Scratch, is_nearly
 from dq_monitor.authoring.add.read_options import ReadOptions
+from dq_monitor.authoring.discovery.sample import SuggestedRule
 from dq_monitor.common.errors import RunError
 from dq_monitor.ingest.source_files import DATE_IN_PATH, find_files
 from dq_monitor.project import Extract, Project
@@ -36,12 +38,14 @@ class ParentKey(NamedTuple):
         return padded if self.width else value
 
 
-class Reference(NamedTuple):
-    """A key that has `known` of a column's `filled` values."""
-
-    parent: ParentKey
-    known: int
-    filled: int
+def reference(column: Column, table: str, to: str, field: str, known: int, filled: int) -> SuggestedRule:
+    """Returns the rule for a column of whose `filled` values a table's key has those that are `known`."""
+    description, evidence = (
+        f"Every {column.name} is in {table}.",
+        f"{known:,} of {filled:,} values are in {table}",
+    )
+    claim, arguments = f"is_in_{plain_name(table, 'table')}", {"to": to, "field": field}
+    return SuggestedRule(column, "relationships", claim, description, evidence, filled - known, arguments)
 
 
 def sample_files(project: Project, declared: str) -> list[Path]:
@@ -53,7 +57,7 @@ def sample_files(project: Project, declared: str) -> list[Path]:
 
 def find_references(
     project: Project, scratch: Scratch, packs: Mapping[str, Pack], tables: list[NewTable]
-) -> dict[Column, Reference]:
+) -> dict[Column, SuggestedRule]:
     """Returns the likeliest key for each column that has one. One join holds all columns against all keys."""
     parents, duckdb = list(_parent_keys(project, scratch, packs, tables)), scratch.duckdb
     texts = (c for table in tables if not table.pack for c in table.profile.columns if c.alias and not c.kind)
@@ -72,15 +76,16 @@ def find_references(
         duckdb.execute(f"insert into child_values {rows}")
     overlaps = duckdb.rows(f"{_OVERLAPS} order by 1, 2")
     filled = {child: count for child, parent, count in overlaps if parent is None}
-    found: dict[Column, tuple[tuple[bool, int], Reference]] = {}
+    found: dict[Column, tuple[tuple[bool, int], SuggestedRule]] = {}
     for child, number, known in overlaps:
         if number in candidates[column := children[child]]:
             parent = parents[number]
-            is_named = _is_named_after(column.name, parent.table, parent.column.name)
+            is_named = is_named_after(column.name, parent.table, parent.column.name)
             fits = is_nearly(known, filled[child]) or (is_named and known * 2 > filled[child])
             if fits and (column not in found or (is_named, known) > found[column][0]):
-                found[column] = (is_named, known), Reference(parent, known, filled[child])
-    return {column: reference for column, (_, reference) in found.items()}
+                key = f"ref('{parent.view}')", column_sql(parent.column.alias)
+                found[column] = (is_named, known), reference(column, parent.table, *key, known, filled[child])
+    return {column: rule for column, (_, rule) in found.items()}
 
 
 def _candidate_keys(column: Column, parents: list[ParentKey]) -> set[int]:
@@ -99,12 +104,12 @@ def _candidate_keys(column: Column, parents: list[ParentKey]) -> set[int]:
         # Of two tables with the same key, the smaller one refers to the larger.
         if is_key and column.profile.rows >= key.profile.rows:
             return False
-        return is_distinctive or _is_named_after(column.name, parent.table, key.name)
+        return is_distinctive or is_named_after(column.name, parent.table, key.name)
 
     return {number for number, parent in enumerate(parents) if may_refer(parent)}
 
 
-def _is_named_after(column: str, table: str, key: str) -> bool:
+def is_named_after(column: str, table: str, key: str) -> bool:
     """Tells whether a column's name points to a table's key, as `vendor_id` does to the id of vendors."""
     column, key, entity = letters_of(column), letters_of(key), letters_of(table).removesuffix("s")
     if key in ("id", "key", "no", "nr", "number", "code"):
@@ -132,7 +137,7 @@ def _parent_keys(
                 view.meta.row_key
             ):
                 if name not in source.column_types and any(
-                    _is_named_after(n, source.name, name) for n in names
+                    is_named_after(n, source.name, name) for n in names
                 ):
                     with suppress(RunError):
                         options = ReadOptions(extract.model_dump(exclude_unset=True))

@@ -31,3 +31,31 @@ deleted:
   operation_flag: [d]
   is_deleted: ["true", t, "1", x]
   odq_changemode: [d]
+
+# A word of the name of a column that may identify its row, beside the table's key.
+identifier_name: '(?!(un|pre)?paid|(in)?valid)[a-z]*(id|number|nummer)|key|no|nr|code'
+
+# What people type into a field that they must fill. A load empties only the placeholders of vocabulary.yml.
+fillers: [unknown, unbekannt, missing, tbd, tba, todo, dummy, xxx, xxxx, "??", "???", "*", "***", "..."]
+
+# Signs that a text was damaged. Each needs so many different `forms` in a column, since eBay and 2x4 are right.
+damage:
+  letter in the wrong encoding: {pattern: "[ÂÃ][\u00a1-\u00bf\u0153\u0178\u2013\u201e]|â€|\ufffd", forms: 1}
+  space at either end: {pattern: "^ | $", forms: 1}
+  small letter among capitals:
+    {pattern: "[A-Z]{2}[a-rt-z]([^a-z]|$)|(^|[^A-Za-z])[a-z][A-Z]|[A-Z][abd-z][A-Z]{2}", forms: 5}
+  letter among digits: {pattern: "[0-9][a-wyz][0-9]", forms: 5}
+  stray letter at the end: {pattern: " [b-z]$", forms: 5}
+
+# Tests that say the same about a column, by their names without a package. `dq suggest` adds no second one.
+alike_tests:
+  not_null: [expect_column_values_to_not_be_null]
+  unique: [expect_column_values_to_be_unique]
+  accepted_values: [expect_column_values_to_be_in_set, expect_column_distinct_values_to_be_in_set, is_country_code]
+  relationships: [exists_in, relationships_where]
+  matches_pattern: [matches_pattern_in, expect_column_values_to_match_regex, expect_column_values_to_match_regex_list]
+  range: [accepted_range, expect_column_values_to_be_between]
+  meets_condition: [expression_is_true]
+  expect_compound_columns_to_be_unique: [unique_combination_of_columns]
+# Two conditions are alike if they have the same words, apart from these.
+words_of_conditions: [is, not, "null", or, and, between, abs, extract, year, from, dq_sap_number]

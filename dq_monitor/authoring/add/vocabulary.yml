@@ -18,7 +18,7 @@ name_hints:
 
   # It looks like a number or a key, and is neither.
   code: >
-    zip post_?code postal(_code)? plz pstlz [a-z]*phone tel telefon telf[0-9x] fax mobile iban bic bankn
+    zip(code)? post_?code postal(_code)? plz pstlz [a-z]*phone tel telefon telf[0-9x] fax mobile iban bic bankn
     bankl blz ean[0-9]* gtin vat_(id|no|number) tax_(id|no|number|code) stceg stcd[0-9] house ssn version ip
     (country|currency|region|status)_code
 

@@ -190,6 +190,34 @@ def add(
     raise Exit(0 if not added.refusals else 1 if added.tables else 2)
 
 
+def suggest(
+    options: ProjectOptions,
+    tables: Annotated[
+        list[str],
+        Argument(
+            metavar="TABLE", help="A model, a seed, a source table, or a selector of dbt's. Can be repeated."
+        ),
+    ],
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the rules, and write nothing.")] = False,
+) -> None:
+    """Find rules for tables that the project has already.
+
+    Learns from each table's rows, and adds the rules that it lacks to its YAML, for you to review. To turn
+    one down for good, give it `enabled: false`. It only reads the warehouse.
+
+    \b
+    Examples:
+      dq suggest orders customers
+      dq suggest path:models/marts --dry-run
+    """
+    from dq_monitor.authoring.suggest import suggest_for_tables
+
+    project = options.project(on_any_adapter=True)
+    found = Progress()("suggest", lambda: suggest_for_tables(project, tables, writes=not dry_run))
+    results.print_suggested(found)
+    raise Exit(1 if found.refusals else 0)
+
+
 def packs(
     options: ProjectOptions,
     name: Annotated[

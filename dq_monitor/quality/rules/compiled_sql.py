@@ -18,7 +18,7 @@ from sqlglot.optimizer.qualify import qualify
 
 from dq_monitor.common.errors import RunError
 from dq_monitor.quality.rules.rule_table import ColumnsOf, RuleTable, tokens_in
-from dq_monitor.quality.rules.shapes import RowCondition
+from dq_monitor.quality.rules.shapes import Lookup, RowCondition
 from dq_monitor.warehouse import Dialect, Relation
 
 # With one of these, a row's verdict would depend on more than the row and the tables.
@@ -31,6 +31,12 @@ _TESTED = "dq_tested"
 EPHEMERAL = "ephemeral"
 _UNIT_OF_TIME = re.compile(r"(?i)[-\d\s]*(year|quarter|month|week|day|hour|minute|second)s?")
 _FILTERED = re.compile(r"(?is)\(\s*select\s+\*\s+from\s+(.+?)\s+where\s(.*)\)[\w\s]*")
+
+# dbt puts an ephemeral model's CTE before it.
+_BY_LOOKUP = re.compile(
+    r"(?s)\s*(?P<ctes>with\s.*?)?select dq_tested\.\*, (?P<suggestion>.*?) as dq_suggestion\n"
+    r".*? as dq_tested\nleft join \((?P<query>.*)\) as dq_lookup\non (?P<same_keys>.*?)\nwhere (?P<fails>.*)"
+)
 
 
 class _Declined(Exception):
@@ -63,6 +69,14 @@ def _table_named(sql: str, dialect: Dialect) -> exp.Table | None:
         if isinstance(table, exp.Table) and isinstance(table.this, exp.Identifier) and not has_more:
             return table
     return None
+
+
+def extract_lookup(sql: str) -> Lookup | None:
+    """Returns the parts of a test that the macro dq_rows_by_lookup has written."""
+    if not (found := _BY_LOOKUP.fullmatch(sql)):
+        return None
+    query = f"{found['ctes']}select * from ({found['query']}) as dq_own" if found["ctes"] else found["query"]
+    return Lookup(found["fails"].strip(), query, found["same_keys"], found["suggestion"])
 
 
 def may_have_condition(sql: str, tested: RuleTable) -> bool:

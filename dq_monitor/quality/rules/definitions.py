@@ -16,14 +16,15 @@ _DIMENSION_WORDS = [
     ("timeliness", "recen|fresh"),
     ("accuracy", "unique_value_count"),
     ("uniqueness", "unique"),
-    ("completeness", "not_null|not_be_null|not_empty|at_least_one"),
+    ("completeness", "not_null|not_be_null|not_empty|at_least_one|placeholders"),
     (
         "consistency",
-        "relationships|other_table|pair|exists_in|absent_from|overlap|sums_to|equality|equal_rowcount",
+        "relationships|other_table|pair|exists_in|absent_from|overlap|sums_to|equality|equal_rowcount"
+        "|determined",
     ),
     ("completeness", "row_count"),
     ("validity", "lengths|column_count"),
-    ("accuracy", "between|accepted_range"),
+    ("accuracy", "between|accepted_range|misspellings|magnitude"),
 ]
 _STAGE_BY_LAYER = {"bronze": "ingestion", "gold": "distribution"}
 

@@ -128,4 +128,6 @@ def _tested_expressions(shape: shapes.Shape) -> tuple[str, ...]:
             return keys
         case RowCondition(sql) | ForeignKey(sql) | Aggregate(measure=sql) | Freshness(sql):
             return (sql,)
+        case shapes.Lookup():
+            return shape.fails, shape.same_keys
     return ()

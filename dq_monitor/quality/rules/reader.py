@@ -20,6 +20,7 @@ from dq_monitor.quality.rules import shapes
 from dq_monitor.quality.rules.compiled_sql import (
     EPHEMERAL,
     extract_condition,
+    extract_lookup,
     may_have_condition,
     relation_of,
     split_filter,
@@ -176,6 +177,11 @@ class _Reader:
             model = self._arguments(test)["model"].strip()
             source, condition = split_filter(model, self._dialect)
             in_dbts_form = sql.replace(model, f"(select * from {source} where {condition}) dbt_subquery")
+        if test.column and (lookup := extract_lookup(sql)):
+            suggestion = self._dialect.as_scalar(
+                lookup.suggestion, table.guess_type(table.column(test.column))
+            )
+            return replace(lookup, suggestion=suggestion), table.filter
         return self._condition(test, in_dbts_form, table) or Assertion(sql), table.filter
 
     def _condition(self, test: DataTest, sql: str, table: RuleTable) -> RowCondition | None:

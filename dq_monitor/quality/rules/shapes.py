@@ -15,6 +15,7 @@ from dq_monitor.warehouse import Relation, Sql
 NO_ROWS = "select 1 as line limit 0"
 # The column in which each row has the value of an Aggregate's window function.
 WINDOWED = "dq_windowed"
+LOOKED_UP = "dq_lookup_"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,20 @@ class ForeignKey:
     value: str
     # A query for the parent's keys, as the column dq_key.
     parent_keys: str
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A row condition that also reads a query's row for the same keys, as the macro dq_rows_by_lookup has it.
+
+    The names of the query's columns start with LOOKED_UP.
+    """
+
+    fails: str
+    query: str
+    same_keys: str
+    # A failing row's right value, or NULL if the evidence does not give it.
+    suggestion: str
 
 
 @dataclass(frozen=True)
@@ -148,7 +163,7 @@ class Broken:
     is_for_dbt: bool = False
 
 
-RowShape = RowCondition | Uniqueness | ForeignKey
+RowShape = RowCondition | Uniqueness | ForeignKey | Lookup
 Shape = RowShape | Aggregate | Freshness | SchemaCheck | Assertion | Series | Broken
 
 

@@ -11,7 +11,7 @@ from more_itertools import constrained_batches, map_reduce
 from dq_monitor.history.records import Result
 from dq_monitor.privacy.policy import Shown
 from dq_monitor.quality.rules.rule_table import words_in
-from dq_monitor.quality.rules.shapes import Broken, RowCondition, RowShape, Rule, Scope
+from dq_monitor.quality.rules.shapes import Broken, Lookup, RowCondition, RowShape, Rule, Scope
 from dq_monitor.quality.scan.context import Scan, subquery
 from dq_monitor.quality.scan.outcomes import CleanRows, Outcome
 from dq_monitor.quality.scan.row_pass import PassResult, RowPass, TooManySegments
@@ -171,9 +171,12 @@ class _TableScan:
 
 
 def _rows_read(rule: Rule) -> object:
-    """Returns the key of the rule's pass. A window function must see only the rows of its own filter."""
+    """Returns the key of the rule's pass. A window function must see only the rows of its own filter.
+
+    A lookup's join would keep the other rules from their prefilter.
+    """
     compares_rows = isinstance(rule.shape, RowCondition) and rule.shape.compares_rows
-    is_apart = (
+    is_apart = isinstance(rule.shape, Lookup) or (
         rule.table and rule.table.dialect.judges_keys_apart and not isinstance(rule.shape, RowCondition)
     )
     return rule.scope, compares_rows, compares_rows and rule.filter, bool(is_apart)

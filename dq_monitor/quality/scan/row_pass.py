@@ -15,6 +15,7 @@ from typing import NamedTuple
 from more_itertools import chunked, map_reduce
 
 from dq_monitor.history.records import Result, SegmentResult
+from dq_monitor.privacy.policy import SUGGESTION
 from dq_monitor.project import Tolerance
 from dq_monitor.quality.rules.shapes import RowCondition, Rule, Uniqueness
 from dq_monitor.quality.scan.context import Scan, aliased, subquery
@@ -56,10 +57,11 @@ class RowPass:
         # The values that are read from every row, and what the scratch table keeps of them for a failing row.
         read, kept = self._read, self._kept = numbered_aliases("dq_value"), numbered_aliases("dq_kept")
         self._failing = []
-        for rule in rules:
-            columns = {
-                name: read[self._group.table.scalar(name)] for name in rule.evidence.columns if scan.store
-            }
+        for position, rule in enumerate(rules):
+            values = {name: self._group.table.scalar(name) for name in rule.evidence.columns}
+            if lookup := self._group.lookups.get(position):
+                values[SUGGESTION] = Sql(lookup.suggestion)
+            columns = {name: read[sql] for name, sql in values.items() if scan.store}
             self._failing.append(FailingRows.planned(scan, rule, columns, kept))
         self._identity = {
             f"dq_identity_{number}": kept[scan.hashed_id([read[sql]]) if is_hashed else read[sql]]

@@ -1,10 +1,19 @@
 """The row rules that share one pass, with SQL for the rows that they read and for what fails each rule."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple
 from datetime import timedelta
 
 from dq_monitor.quality.rules.rule_table import RuleTable
-from dq_monitor.quality.rules.shapes import ForeignKey, RowCondition, Rule, Scope, Uniqueness
+from dq_monitor.quality.rules.shapes import (
+    LOOKED_UP,
+    ForeignKey,
+    Lookup,
+    RowCondition,
+    Rule,
+    Scope,
+    Uniqueness,
+)
 from dq_monitor.quality.scan.context import Scan, aliased, subquery
 from dq_monitor.warehouse import Relation, Sql
 
@@ -28,6 +37,8 @@ class RuleGroup:
         shapes = enumerate(rule.shape for rule in rules)
         self.ctes = {f"dq_parent_{n}": one.parent_keys for n, one in shapes if isinstance(one, ForeignKey)}
         self._joined: list[int] = []
+        self.lookups = {n: _numbered(r.shape, n) for n, r in enumerate(rules) if isinstance(r.shape, Lookup)}
+        self._join(f"({one.query}) as dq_lookup_{n} on {one.same_keys}" for n, one in self.lookups.items())
         if not scan.dialect.joins_subqueries_anywhere:
             self._join_failing_keys([n for n, rule in enumerate(rules) if _has_joinable_key(rule)], subquery)
 
@@ -56,10 +67,13 @@ class RuleGroup:
             gathered = subquery(self.scan.dialect.gathered_by(named, rows))
             found = self.scan.select([*named, f"1 as dq_listed_{n}"], gathered, group_by=named) + having
             same = " and ".join(f"{name} {equals} ({key})" for name, key in named.items())
-            joins.append(f"left join {self.scan.dialect.table(keep(found))} as dq_keys_{n} on {same}")
-        if joins:
-            joined = "\n".join([self.scan.select(["*"], self.relation), *joins])
-            self.relation, self._joined = subquery(joined, self.relation.name), positions
+            joins.append(f"{self.scan.dialect.table(keep(found))} as dq_keys_{n} on {same}")
+        self._join(joins)
+        self._joined = positions
+
+    def _join(self, joins: Iterable[str]) -> None:
+        if clauses := "".join(f"\nleft join {join}" for join in joins):
+            self.relation = subquery(self.scan.select(["*"], self.relation) + clauses, self.relation.name)
 
     def select(self, outputs: Iterable[str], where: str | None = None, group_by: Iterable[str] = ()) -> Sql:
         """Builds a query over the rows that the group reads."""
@@ -67,8 +81,8 @@ class RuleGroup:
 
     def fails(self, position: int) -> Sql:
         """Returns SQL that is true for a failing row, false for a passing one and null for a skipped one."""
-        shape, condition = self.rules[position].shape, self.filters[position]
-        if isinstance(shape, RowCondition):
+        shape, condition = self.lookups.get(position, self.rules[position].shape), self.filters[position]
+        if isinstance(shape, RowCondition | Lookup):
             return self.scan.dialect.sql("cast(($fails) as boolean)", fails=Sql(shape.fails))
         is_listed = f"dq_listed_{position} is not null" if position in self._joined else None
         if isinstance(shape, ForeignKey):
@@ -79,6 +93,11 @@ class RuleGroup:
         keys = ", ".join(only_if(condition, key) for key in self.table.partition_keys(shape.keys))
         copies = f"count({only_if(condition, '1')}) over (partition by {keys})"
         return only_if(f"not ({shape.skips})", f"{copies} > 1")
+
+
+def _numbered(lookup: Lookup, position: int) -> Lookup:
+    """Gives a lookup's columns names that no other rule of the pass has."""
+    return Lookup(*(sql.replace(LOOKED_UP, f"{LOOKED_UP}{position}_") for sql in astuple(lookup)))
 
 
 def _has_joinable_key(rule: Rule) -> bool:

@@ -12,9 +12,10 @@ from more_itertools import map_reduce
 
 from dq_monitor.history import StoredResult
 from dq_monitor.history.records import RuleDefinition, key_columns
+from dq_monitor.privacy.policy import SUGGESTION
 from dq_monitor.project import DataTest, Project
 from dq_monitor.reporting.destination import WORK_LIST, distinct_paths
-from dq_monitor.stewardship.work_lists.wording import WORDING, what_is_wrong, why_unlisted
+from dq_monitor.stewardship.work_lists.wording import WORDING, what_is_wrong, why_suggested, why_unlisted
 
 MAX_ROWS = 10_000
 FIRST_SHEET = "Start here"
@@ -27,7 +28,7 @@ class ListedRule:
 
     def __init__(self, stored: StoredResult, test: DataTest | None, csv_link: str | None) -> None:
         self.stored, self.rule, self.result, self.csv_link = stored, stored.rule, stored.result, csv_link
-        self.wrong = what_is_wrong(self.rule, test)
+        self.wrong, self.why_suggested = what_is_wrong(self.rule, test), why_suggested(self.rule)
         self.rows_open = (self.result.rows_failed or 0) - (self.result.rows_waived or 0)
         self.urgency = 3 if self.rule.is_blocking else 2 if self.rule.severity == "error" else 1
         columns: list[str] = json.loads(self.result.row_columns or "[]")
@@ -38,7 +39,7 @@ class ListedRule:
 
         self.key, own = among(key_columns(self.result.row_key)), among([self.rule.column_name or ""])
         self.shown = among(test.meta.show) if test and self.key else []
-        others = [name for name in columns if name not in {*self.key, *self.shown, *own}]
+        others = [name for name in columns if name not in {*self.key, *self.shown, *own, SUGGESTION}]
         # The titles of a monitor's figures, if its failing rows are periods or totals and not records.
         self.figures = WORDING["monitors"][test.monitor.kind]["figures"] if test and test.monitor else {}
         if self.figures:

@@ -43,6 +43,8 @@ table_sheet:
     What is wrong: [50, ""]
     Field: [10, ""]
     Value: [10, text bold]
+    Suggested value: [18, text bold]
+    Why that value: [34, ""]
     How to fix it: [36, ""]
     Since: [13, date]
     Status: [11, ""]

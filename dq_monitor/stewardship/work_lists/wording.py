@@ -47,6 +47,10 @@ def _allowed_values(test: DataTest) -> str:
     return "" if len(listed) > _MAX_ALLOWED_CHARACTERS or "{{" in listed else f" ({listed})"
 
 
+def why_suggested(rule: RuleDefinition) -> str:
+    return str(WORDING["suggestions"].get(rule.test_kind, "The rule works it out."))
+
+
 def why_unlisted(stored: StoredResult | None, standing: StoredResult | None) -> str:
     """Explains why a rule that did not pass has no rows in the list, from its result of the day, if any."""
     if stored and stored.result.status == "no_data":

@@ -3,7 +3,6 @@
 The same failing rows give the same bytes. Text is never taken for a number, a link or a formula.
 """
 
-import json
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +19,9 @@ from xlsxwriter.exceptions import FileCreateError
 from dq_monitor.common.errors import plural
 from dq_monitor.common.files import scratch_folder, temp_path_of
 from dq_monitor.history import DataModel
+from dq_monitor.privacy.policy import MASK, SUGGESTION
 from dq_monitor.project.settings import parse_yaml
+from dq_monitor.reporting.corrections import Corrections
 from dq_monitor.reporting.destination import WORK_LIST_AUTHOR, Destination
 from dq_monitor.reporting.reader import read_ranked_rows
 from dq_monitor.reporting.rows import ListedRow
@@ -36,21 +37,28 @@ _CSV_COLUMN = list(_FIRST_COLUMNS).index("All its rows")
 _A4, _TALLEST_ROW = 9, 409
 _COLUMNS: dict[str, tuple[int, str]] = _LAYOUT["table_sheet"]["columns"]
 _PRIORITY, _RECORD, _WRONG, _FIX = "Priority", "Record", "What is wrong", "How to fix it"
+_SUGGESTED, _WHY = "Suggested value", "Why that value"
 _HEADING_ROW = 3
 _MAX_FITTED_WIDTH, _MAX_FROZEN_WIDTH, _MAX_LINES = 28, 60, 6
 _HOW_TO_ACCEPT = "To accept one instead, fill in its three yellow cells, and leave the grey one."
 
 
-def export_work_lists(dm: DataModel, lists: Sequence[WorkList], destination: Destination) -> None:
+def export_work_lists(
+    dm: DataModel, lists: Sequence[WorkList], corrections: Corrections, destination: Destination
+) -> None:
     """Puts the lists of one date. One query ranks the rows of them all."""
     sheets = [[listed.stored for listed in sheet.rules] for one in lists for sheet in one.sheets]
     list_of = {key: one for one in lists for key in one.sheet_of}
     all_rows = read_ranked_rows(dm, lists[0].day, sheets, MAX_ROWS) if lists else ()
     by_list = groupby(all_rows, lambda row: list_of[row.rule_key])
-    destination.put_all(((one.path, partial(_write, one, rows)) for one, rows in by_list), len(lists))
+    destination.put_all(
+        ((one.path, partial(_write, one, rows, corrections)) for one, rows in by_list), len(lists)
+    )
 
 
-def _write(work_list: WorkList, failing_rows: Iterable[ListedRow], path: Path) -> None:
+def _write(
+    work_list: WorkList, failing_rows: Iterable[ListedRow], corrections: Corrections, path: Path
+) -> None:
     # Rows wait in temporary files, which must not outlast an error.
     with scratch_folder(temp_path_of(path)) as scratch:
         book = Workbook(path, {"constant_memory": True, "tmpdir": str(scratch)})
@@ -58,7 +66,8 @@ def _write(work_list: WorkList, failing_rows: Iterable[ListedRow], path: Path) -
         book.set_properties({"title": work_list.path.stem, "author": WORK_LIST_AUTHOR, "created": created})
         first, rows_listed = _SheetWriter(book, FIRST_SHEET), Counter[str]()
         for sheet, rows in groupby(failing_rows, lambda row: work_list.sheet_of[row.rule_key]):
-            rows_listed += _TableSheet(_SheetWriter(book, sheet.name), sheet, work_list.day).write(rows)
+            writer = _SheetWriter(book, sheet.name)
+            rows_listed += _TableSheet(writer, sheet, work_list.day, corrections).write(rows)
         _write_first_sheet(first, work_list, rows_listed)
         try:
             book.close()
@@ -154,8 +163,8 @@ def _add_fitted_row(writer: _SheetWriter, values: Sequence[_Cell]) -> None:
 class _TableSheet:
     """The sheet of one table, with a line for each failing row."""
 
-    def __init__(self, writer: _SheetWriter, sheet: Sheet, day: date) -> None:
-        self._writer, self._sheet, self._day = writer, sheet, day
+    def __init__(self, writer: _SheetWriter, sheet: Sheet, day: date, corrections: Corrections) -> None:
+        self._writer, self._sheet, self._day, self._corrections = writer, sheet, day, corrections
         self._rules = {listed.rule.rule_key: listed for listed in sheet.rules}
         # The heading of each of the table's columns. One that is named like ours would mislead `dq waive`.
         ours = {heading.casefold() for heading in _COLUMNS}
@@ -166,6 +175,8 @@ class _TableSheet:
         self._columns = {_PRIORITY: _COLUMNS[_PRIORITY]} | own | _COLUMNS
         if not any(listed.rest for listed in sheet.rules):
             del self._columns[_RECORD]
+        if not any(SUGGESTION in corrections.columns(key) for key in self._rules):
+            del self._columns[_SUGGESTED], self._columns[_WHY]
 
     def write(self, failing_rows: Iterable[ListedRow]) -> Counter[str]:
         """Writes the sheet, and returns how many rows it lists of each rule."""
@@ -209,12 +220,13 @@ class _TableSheet:
         writer.add_row(headings, height=22)
 
     def _cells(self, row: ListedRow, priority: int) -> dict[str, _Cell]:
-        listed, values = self._rules[row.rule_key], json.loads(row.row_values)
+        listed, values = self._rules[row.rule_key], self._corrections.values(row)
         status = "New" if row.life == "new" else "Open"
         if row.waiver_reason:
             status = f"Accepted until {row.waiver_expiry}: {readable(row.waiver_reason, MAX_VALUE)}"
-        if listed.figures and values.get("period"):
-            values["period"] = period_text(values["period"], listed.rule.monitor_grain)
+        if listed.figures and (period := values.get("period")):
+            values["period"] = period_text(period, listed.rule.monitor_grain)
+        suggested = "" if values.get(SUGGESTION) in (None, MASK) else value_text(values[SUGGESTION])
         return {
             _PRIORITY: priority,
             **{h: readable(values.get(name) or "", MAX_VALUE) for name, h in self._headings.items()},
@@ -222,6 +234,8 @@ class _TableSheet:
             _WRONG: readable(listed.wrong),
             "Field": readable("\n".join(listed.figures.get(name, name) for name in listed.tested)),
             "Value": "\n".join(value_text(values[name]) for name in listed.tested),
+            _SUGGESTED: suggested,
+            _WHY: suggested and readable(listed.why_suggested),
             _FIX: readable((listed.rule.how_to_fix or "").strip()),
             "Since": date.fromisoformat(str(row.since_date_key)) if row.since_date_key else "",
             "Status": status,

@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime
-from functools import cache, cached_property, lru_cache
-from typing import Any, NoReturn
+from functools import cached_property, lru_cache
 
 from more_itertools import chunked, partition
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from dq_monitor.common.errors import RunError
-from dq_monitor.common.shipped_files import TEMPLATE_DIR
+from dq_monitor.common.core_macros import core_macros
 from dq_monitor.warehouse.dialect import Dialect, Relation, Sql
 from dq_monitor.warehouse.spark.grammar import OpenSpark
 
@@ -23,23 +21,9 @@ _NEEDS_QUOTES = r"""(?is)^(?:null|\s.*|.*\s|.*[\[\]{}(),:='"\\].*)?\z"""
 _VALUE = "dq_the_value"
 
 
-@cache
-def _macros() -> Any:
-    """Returns dq_core's macros for patterns and for values as text, so that dbt and dq cannot disagree."""
-    from jinja2 import Template
-
-    def refuse(message: str) -> NoReturn:
-        raise RunError(message)
-
-    folder = TEMPLATE_DIR / "dq_core/macros/spark"
-    text = "".join((folder / name).read_text("utf-8") for name in ("dialect.sql", "patterns.sql"))
-    context = {"modules": {"re": re}, "execute": True, "exceptions": {"raise_compiler_error": refuse}}
-    return Template(text.replace("dq_core.", "")).make_module(context)
-
-
 @lru_cache(maxsize=1024)
 def _rendered(macro: str, *arguments: str) -> str:
-    return str(getattr(_macros(), f"spark__{macro}")(*arguments))
+    return str(getattr(core_macros("spark/dialect.sql", "spark/patterns.sql"), f"spark__{macro}")(*arguments))
 
 
 def _with_patterns(macro: str, sql: str, *patterns: str) -> Sql:

@@ -6,13 +6,13 @@ from datetime import date
 
 import pytest
 import yaml
+from dq_monitor.authoring.add.rules import suggest_rules
 from support.sandbox import Sandbox, counts, dq, workbook
 from support.scorecards import first_screen, shown_rules
 
 from dq_monitor.authoring.add.analysis import analyze as analyze_profile
 from dq_monitor.authoring.add.analysis import read_files
 from dq_monitor.authoring.add.profile import open_scratch
-from dq_monitor.authoring.add.rules import suggest_rules
 from dq_monitor.common.errors import RunError
 from dq_monitor.project.personal_data import is_about_people
 

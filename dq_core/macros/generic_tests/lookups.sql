@@ -1,0 +1,15 @@
+{# The rows that fail when they are held against a summary of their table, each with its correction in `dq_suggestion`.
+   `lookup` is a query with one row for each value of `keys`, in dq_lookup_key_0 and so on. `fails` and `suggestion` may
+   read its other columns, whose names also start with dq_lookup_. dq finds these parts by the words around them. #}
+{% macro dq_rows_by_lookup(model, keys, lookup, fails, suggestion) -%}
+select dq_tested.*, {{ suggestion }} as dq_suggestion
+from (select * from {{ model }}) as dq_tested
+left join ({{ lookup }}) as dq_lookup
+on {% for key in keys %}{{ ' and ' if not loop.first }}dq_lookup_key_{{ loop.index0 }} = ({{ key }}){% endfor %}
+where {{ fails }}
+{%- endmacro %}
+
+{# The names of a lookup's keys. With `select`, each follows its SQL. #}
+{% macro dq_lookup_keys(keys, select=false) -%}
+    {% for key in keys %}{{ ', ' if not loop.first }}{{ key ~ ' as ' if select }}dq_lookup_key_{{ loop.index0 }}{% endfor %}
+{%- endmacro %}
