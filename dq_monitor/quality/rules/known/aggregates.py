@@ -12,7 +12,6 @@ from dq_monitor.quality.rules.shapes import WINDOWED, Aggregate, Freshness, RowC
 
 @expectation("expect_column_min_to_be_between", "minimum", "min({})")
 @expectation("expect_column_max_to_be_between", "maximum", "max({})")
-@expectation("expect_column_mean_to_be_between", "mean", "avg({})")
 @expectation("expect_column_sum_to_be_between", "total", "sum({})")
 @expectation("expect_column_stdev_to_be_between", "standard_deviation", "stddev({})")
 @expectation("expect_column_unique_value_count_to_be_between", "distinct_count", "count(distinct {})")
@@ -20,6 +19,16 @@ def between(
     name: str, aggregate: str, table: RuleTable, column_name: str, bounds: Bounds, group_by: Columns = None
 ) -> Shape:
     return _between(name, aggregate.format(table.column(column_name)), bounds, table.groups(group_by))
+
+
+@expectation("expect_column_mean_to_be_between")
+def mean_between(table: RuleTable, column_name: str, bounds: Bounds, group_by: Columns = None) -> Shape:
+    """Each engine gives the mean of exact numbers another precision, so the one that is shown is a float."""
+    column = table.column(column_name)
+    shape = _between("mean", f"avg({column})", bounds, table.groups(group_by))
+    if not table.guess_type(column).lower().startswith(("decimal", "numeric", "bignumeric")):
+        return shape
+    return replace(shape, measure=f"{table.dialect.as_float(f'sum({column})')} / nullif(count({column}), 0)")
 
 
 @expectation("expect_column_quantile_values_to_be_between")
