@@ -67,6 +67,7 @@ bench: install-dev $(EMULATOR)
 	$(BIN)/python benchmarks/scorecard.py
 	$(BIN)/python benchmarks/series.py
 	$(BIN)/python benchmarks/countries.py
+	$(BIN)/python benchmarks/discovery.py
 
 install: $(UV)
 	$(SYNC) --no-dev

@@ -34,6 +34,7 @@ nav:
   - Recipes:
       - add-tables.md
       - add-a-rule.md
+      - discovery.md
       - add-a-kpi.md
       - pull-requests.md
       - existing-project.md

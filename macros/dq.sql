@@ -33,6 +33,10 @@
     {{ dq_core.test_has_usual_magnitude(model, column_name, per, factor) }}
 {%- endtest %}
 
+{% test has_usual_shape(model, column_name, share=0.04) -%}
+    {{ dq_core.test_has_usual_shape(model, column_name, share) }}
+{%- endtest %}
+
 {% test is_country_code(model, column_name) -%}
     {{ dq_core.test_is_country_code(model, column_name) }}
 {%- endtest %}

@@ -57,7 +57,7 @@ def slips_between(value: str, right: str) -> int | None:
 def _repairs(value: str, must_match: bool) -> Iterator[str]:
     """Yields the value in capitals, without one character, and with two swapped. No digit is guessed at."""
     if must_match and len(value) <= _LONGEST_REPAIRED:
-        yield from [value.upper()] if value.islower() and len(re.findall("[a-z]", value)) > 1 else []
+        yield from [_tidied(value).upper()] if value.islower() and len(re.findall("[a-z]", value)) > 1 else []
         for n, character in enumerate(value):
             without, swapped = value[:n] + value[n + 1 :], value[:n] + value[n + 1 : n + 2] + character
             yield from (one for one in (without, swapped + value[n + 2 :]) if _digits(one) == _digits(value))

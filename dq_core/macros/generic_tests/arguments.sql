@@ -31,7 +31,7 @@
         {{ return(none if is_text or (value is mapping and value.is_cte is defined) else "a table, as in ref('orders')") }}
     {% elif name == 'days' %}
         {{ return(none if (is_number and value is integer) or is_text else 'a whole number') }}
-    {% elif name in ('tolerance', 'factor') %}
+    {% elif name in ('tolerance', 'factor', 'share') %}
         {{ return(none if is_number or is_text else 'a number') }}
     {% elif name == 'pattern' %}
         {{ return(none if is_number or is_text else 'a pattern in quotes') }}

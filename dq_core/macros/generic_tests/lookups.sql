@@ -1,8 +1,8 @@
 {# The rows that fail when they are held against a summary of their table, each with its correction in `dq_suggestion`.
    `lookup` is a query with one row for each value of `keys`, in dq_lookup_key_0 and so on. `fails` and `suggestion` may
    read its other columns, whose names also start with dq_lookup_. dq finds these parts by the words around them. #}
-{% macro dq_rows_by_lookup(model, keys, lookup, fails, suggestion) -%}
-select dq_tested.*, {{ suggestion }} as dq_suggestion
+{% macro dq_rows_by_lookup(model, keys, lookup, fails, suggestion=none) -%}
+select dq_tested.*{{ ', ' ~ suggestion ~ ' as dq_suggestion' if suggestion }}
 from (select * from {{ model }}) as dq_tested
 left join ({{ lookup }}) as dq_lookup
 on {% for key in keys %}{{ ' and ' if not loop.first }}dq_lookup_key_{{ loop.index0 }} = ({{ key }}){% endfor %}

@@ -86,7 +86,9 @@ class NewTable:
     def findings(self) -> list[list[str]]:
         """Returns the rows to print: what each is about, what was found, and the evidence."""
         profile, options = self.profile, self.profile.options
-        settings = [(key, value) for key, value in options.settings.items() if key != "path"]
+        settings = [
+            (key, value) for key, value in options.settings.items() if key != "path" and not self.relation
+        ]
         rows = [
             ["file", f"{key}: {value!r}", options.evidence.get(key, "as you stated")]
             for key, value in settings

@@ -53,7 +53,8 @@ alike_tests:
   unique: [expect_column_values_to_be_unique]
   accepted_values: [expect_column_values_to_be_in_set, expect_column_distinct_values_to_be_in_set, is_country_code]
   relationships: [exists_in, relationships_where]
-  matches_pattern: [matches_pattern_in, expect_column_values_to_match_regex, expect_column_values_to_match_regex_list]
+  matches_pattern:
+    [matches_pattern_in, has_usual_shape, expect_column_values_to_match_regex, expect_column_values_to_match_regex_list]
   range: [accepted_range, expect_column_values_to_be_between]
   meets_condition: [expression_is_true]
   expect_compound_columns_to_be_unique: [unique_combination_of_columns]

@@ -35,9 +35,10 @@ def profile_table(project: Project, scratch: Scratch, relation: Relation) -> Pro
                 "Correct --table, or choose another --target."
             )
         types = warehouse.columns(relation)
-        profile = _profile(scratch, types, warehouse.first_rows(relation, _most_rows(types)), is_trimmed=True)
-    if profile.rows == _most_rows(types):
-        profile.options.notices.append(f"It is judged by its first {profile.rows:,} rows.")
+        rows = list(warehouse.first_rows(relation, _most_rows(types)))
+    profile = _profile(scratch, types, rows, is_trimmed=True)
+    if len(rows) == _most_rows(types):
+        profile.options.notices.append(f"It is judged by its first {len(rows):,} rows.")
     return profile
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from string import ascii_lowercase, ascii_uppercase, digits
 
 from rapidfuzz.distance import OSA
 
@@ -15,8 +14,6 @@ from dq_monitor.project.personal_data import EMAIL, IBAN
 from dq_monitor.warehouse import DUCKDB
 
 _MIN_FOR_PATTERN, _MIN_FOR_SLIPS, _MOST_SHAPES = 5, 50, 3
-# SQL for a value's shape, in which Ab-12 is Aa-99.
-_SHAPE = f"translate({{}}, '{ascii_uppercase}{ascii_lowercase}{digits}', '{'A' * 26}{'a' * 26}{'9' * 10}')"
 _CLASSES = {"A": "[A-Z]", "a": "[a-z]", "9": "[0-9]"} | {sign: f"[{sign}]" for sign in ".+*()$|"}
 # A shape with a digit, and with no character that a pattern would have to escape.
 _OF_A_CODE = re.compile(r"(?=.*9)[-Aa9_/.,:+*()$|%# ]+")
@@ -34,6 +31,8 @@ def pattern(sample: Sample, column: Column) -> SuggestedRule | None:
     is_email = column.matches(EMAIL) * 4 >= column.filled * 3
     if not (found := ("an email address", EMAIL) if is_email else _usual_shapes(sample, column)):
         return None
+    if column.sensitivity and not is_email:
+        return _usual_shape(sample, column, found[1])
     words, arguments = found[0], {"pattern": found[1]}
     failing = sample.count_failing("matches_pattern", column, **arguments)
     filled = sample.count(f"{column.cell} is not null")
@@ -46,12 +45,21 @@ def pattern(sample: Sample, column: Column) -> SuggestedRule | None:
     )
 
 
+def _usual_shape(sample: Sample, column: Column, found: str) -> SuggestedRule | None:
+    """A pattern would tell of sensitive values. This test names none, and must find about the same rows."""
+    failing = sample.count_failing("has_usual_shape", column)
+    if not 0 < failing <= 1.1 * sample.count_failing("matches_pattern", column, pattern=found):
+        return None
+    description, evidence = f"{column.name} has the form that it has in other rows.", "a few have a rare form"
+    return SuggestedRule(column, "has_usual_shape", "is_well_formed", description, evidence, failing)
+
+
 def _usual_shapes(sample: Sample, column: Column) -> tuple[str, str] | None:
     """Returns them in words and as a pattern. If lengths vary, a shape is only the order of its classes."""
-    # One value shows no shape. Among few, a shape would tell too much about a sensitive one.
-    if len(column.common) < (30 if column.sensitivity else 2):
+    # One value shows no shape.
+    if len(column.common) < 2:
         return None
-    shapes = sample.counts(_SHAPE.format(column.cell), 2000)
+    shapes = sample.counts(sample.macros.dq_shape(column.cell), 2000)
     filled, (commonest, fitting) = sample.count(f"{column.cell} is not null"), next(iter(shapes.items()))
     exact = _majority(shapes, filled, str)
     if len(exact) < 2 and is_nearly(fitting, filled) and _is_fixed(commonest, column):

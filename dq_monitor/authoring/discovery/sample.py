@@ -63,6 +63,7 @@ class Sample:
         self.numbers = [column for column in columns if is_number(type_of(column))]
         self.dates = [column for column in columns if type_of(column).startswith(("date", "timestamp"))]
         self._duckdb = profile.duckdb
+        self.macros = core_macros("dialect.sql", "generic_tests/*.sql", engine="duckdb")
 
         def typed(column: Column) -> str:
             if column.kind:
@@ -98,8 +99,7 @@ class Sample:
 
     def failing_rows(self, test: str, column: Column, **arguments: object) -> str:
         """Returns the query of one of dq's generic tests, in brackets."""
-        macros = core_macros("dialect.sql", "generic_tests/*.sql", engine="duckdb")
-        return f"({getattr(macros, f'test_{test}')(self.table, column.cell, **arguments)})"
+        return f"({getattr(self.macros, f'test_{test}')(self.table, column.cell, **arguments)})"
 
     def count_failing(self, test: str, column: Column, **arguments: object) -> int:
         return int(self.rows(f"select count(*) from {self.failing_rows(test, column, **arguments)}")[0][0])

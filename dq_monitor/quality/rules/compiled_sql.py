@@ -34,7 +34,7 @@ _FILTERED = re.compile(r"(?is)\(\s*select\s+\*\s+from\s+(.+?)\s+where\s(.*)\)[\w
 
 # dbt puts an ephemeral model's CTE before it.
 _BY_LOOKUP = re.compile(
-    r"(?s)\s*(?P<ctes>with\s.*?)?select dq_tested\.\*, (?P<suggestion>.*?) as dq_suggestion\n"
+    r"(?s)\s*(?P<ctes>with\s.*?)?select dq_tested\.\*(, (?P<suggestion>.*?) as dq_suggestion)?\n"
     r".*? as dq_tested\nleft join \((?P<query>.*)\) as dq_lookup\non (?P<same_keys>.*?)\nwhere (?P<fails>.*)"
 )
 
@@ -76,7 +76,7 @@ def extract_lookup(sql: str) -> Lookup | None:
     if not (found := _BY_LOOKUP.fullmatch(sql)):
         return None
     query = f"{found['ctes']}select * from ({found['query']}) as dq_own" if found["ctes"] else found["query"]
-    return Lookup(found["fails"].strip(), query, found["same_keys"], found["suggestion"])
+    return Lookup(found["fails"].strip(), query, found["same_keys"], found["suggestion"] or "")
 
 
 def may_have_condition(sql: str, tested: RuleTable) -> bool:

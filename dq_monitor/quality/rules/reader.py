@@ -178,9 +178,8 @@ class _Reader:
             source, condition = split_filter(model, self._dialect)
             in_dbts_form = sql.replace(model, f"(select * from {source} where {condition}) dbt_subquery")
         if test.column and (lookup := extract_lookup(sql)):
-            suggestion = self._dialect.as_scalar(
-                lookup.suggestion, table.guess_type(table.column(test.column))
-            )
+            kind = table.guess_type(table.column(test.column))
+            suggestion = lookup.suggestion and self._dialect.as_scalar(lookup.suggestion, kind)
             return replace(lookup, suggestion=suggestion), table.filter
         return self._condition(test, in_dbts_form, table) or Assertion(sql), table.filter
 

@@ -56,7 +56,7 @@ class Lookup:
     fails: str
     query: str
     same_keys: str
-    # A failing row's right value, or NULL if the evidence does not give it.
+    # A failing row's right value, or NULL if the evidence does not give it. A test may have none.
     suggestion: str
 
 

@@ -59,7 +59,7 @@ class RowPass:
         self._failing = []
         for position, rule in enumerate(rules):
             values = {name: self._group.table.scalar(name) for name in rule.evidence.columns}
-            if lookup := self._group.lookups.get(position):
+            if (lookup := self._group.lookups.get(position)) and lookup.suggestion:
                 values[SUGGESTION] = Sql(lookup.suggestion)
             columns = {name: read[sql] for name, sql in values.items() if scan.store}
             self._failing.append(FailingRows.planned(scan, rule, columns, kept))

@@ -48,7 +48,9 @@ def _allowed_values(test: DataTest) -> str:
 
 
 def why_suggested(rule: RuleDefinition) -> str:
-    return str(WORDING["suggestions"].get(rule.test_kind, "The rule works it out."))
+    return str(WORDING["suggestions"].get(rule.test_kind, "The rule works it out.")).format(
+        column=rule.column_name
+    )
 
 
 def why_unlisted(stored: StoredResult | None, standing: StoredResult | None) -> str:

@@ -21,6 +21,7 @@ tests:
   has_no_misspellings: looks misspelt
   has_no_placeholders: holds a placeholder instead of a value
   has_usual_magnitude: is far larger or smaller than in similar rows
+  has_usual_shape: has a format that few other rows have
   is_determined_by: differs from that of rows which should have the same
 
 # Why a value is suggested in its place, by the test's kind.
@@ -29,8 +30,8 @@ suggestions:
   matches_pattern: No other small change gives the right format.
   avoids_pattern: It is the same without the surplus spaces.
   has_no_misspellings: Far more rows spell it so.
-  has_usual_magnitude: Similar rows have it, and only the decimal point differs.
-  is_determined_by: Most of the rows that should agree have it.
+  has_usual_magnitude: Similar rows have this {column}, and only the decimal point differs.
+  is_determined_by: Most of the rows that should agree have this {column}.
 
 # By a monitor's kind: what is wrong, with its settings in braces. If its failing rows are periods or totals and not
 # records, `figures` has a title for each stored column that is shown.

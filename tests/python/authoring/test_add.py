@@ -6,13 +6,13 @@ from datetime import date
 
 import pytest
 import yaml
-from dq_monitor.authoring.add.rules import suggest_rules
 from support.sandbox import Sandbox, counts, dq, workbook
 from support.scorecards import first_screen, shown_rules
 
 from dq_monitor.authoring.add.analysis import analyze as analyze_profile
 from dq_monitor.authoring.add.analysis import read_files
 from dq_monitor.authoring.add.profile import open_scratch
+from dq_monitor.authoring.discovery.rules import suggest_rules
 from dq_monitor.common.errors import RunError
 from dq_monitor.project.personal_data import is_about_people
 
@@ -413,7 +413,7 @@ def test_suggestions_survive_next_week(empty):
 
 def test_a_handful_of_rows_shows_no_key_and_nothing_that_is_always_filled(analyze):
     found = analyze(lines("client_id,order_no,city", [f"10{n},{n},Ulm" for n in range(6)]))
-    tests = {rule.test for rule in suggest_rules(found, "table", [])}
+    tests = {rule.test for rule in suggest_rules(found, {}, is_loaded=True)}
     assert (
         found.key == [] and tests.isdisjoint({"unique", "not_null"}) and "too few" in found.options.notices[0]
     )

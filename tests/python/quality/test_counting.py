@@ -1,6 +1,7 @@
 """Counts are of rows, NULL is never passed, and the stored rows are the failing ones."""
 
 import pytest
+from support import discovered_cases
 from support.cases import Case, project_of
 from support.sandbox import counts
 
@@ -191,6 +192,7 @@ CASES = {
         )
         for number, name in enumerate(["Company Code", "/BIC/ZFIELD", "_BIC_ZFIELD", "user", "order"])
     },
+    **discovered_cases.CASES,
 }
 MACROS = """
 {% test sums_up(model, column_name) %}
@@ -218,6 +220,12 @@ def test_case(project, name):
         assert rule["score"] == pytest.approx(1 - failed / evaluated if evaluated else int(not failed))
     if failed:
         assert len(project.exported(name)) == failed
+
+
+@pytest.mark.parametrize("name", discovered_cases.CORRECTIONS)
+def test_a_correction_is_given_where_the_other_rows_tell_it(project, name):
+    found = {(row["x"], row["dq_suggestion"]) for row in project.exported(name)}
+    assert found == discovered_cases.CORRECTIONS[name]
 
 
 def test_a_row_without_a_key_is_exported_whole_under_its_own_names(project):

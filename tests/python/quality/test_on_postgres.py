@@ -1,7 +1,7 @@
 """The known tests, and our own generic tests and macros, mean on PostgreSQL what they do on DuckDB."""
 
 import pytest
-from support import package_cases
+from support import discovered_cases, package_cases
 from support.cases import Case, project_of
 from support.package_cases import checked
 from support.sandbox import counts
@@ -70,6 +70,7 @@ CASES = {
     ),
     "integers": reads("dq_try_integer('x')", {"007": 7, "-1": -1, "a": "null", "9" * 19: "null"}),
     "keys": reads("dq_sap_alpha('x', 4)", {" 12": "'0012'", "A1": "'A1'", "12345": "'12345'"}),
+    **discovered_cases.CASES,
 }
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 import test_against_oracle as oracle
+from support.discovered_cases import CASES
 from support.on_spark import checked, copy_tables, differences
 from support.sandbox import Sandbox, counts
 
@@ -35,6 +36,8 @@ TABLES = {
             if(range = 5, 1e9, range % 40)::double as amount
         from range(200) union all by name select 'A' as system""",
 }
+DISCOVERED = {name: case for name, case in CASES.items() if case.expected[0] == "fail"}
+TABLES |= {name: f"from (values {case.rows}) as t({case.columns})" for name, case in DISCOVERED.items()}
 THINGS, PATTERNS = "source('main', 'things')", "source('main', 'patterns')"
 CODE, BY_COUNTRY = {"column_name": "code"}, {"to": PATTERNS, "key": "country", "by": "country"}
 # By table and name: a test and its arguments. Each fails.
@@ -58,12 +61,16 @@ RULES = {
         "sequence": (U + "sequential_values", {"column_name": "nullif(last_day, first_day)", "datepart": "day"}),
         "row_count": (U + "equal_rowcount", {"compare_model": PATTERNS}),
     },
+    "magnitude": {"exact_mean": (E + "column_mean_to_be_between", {"column_name": "x", "max_value": 1})},
     "typed": {
         "any_type": ("meets_condition", {"condition": "number = 0"}),
         "nested_key": (U + "unique_combination_of_columns", {"combination_of_columns": ["list", "nested"]}),
         "mean": (E + "column_mean_to_be_between", {"column_name": "number", "max_value": 1, "group_by": ["instant"]}),
     },
 }  # fmt: skip
+RULES |= {
+    name: RULES.get(name, {}) | {name: (case.test, case.arguments)} for name, case in DISCOVERED.items()
+}
 REFUSED = {
     "lookaround": ("matches_pattern", CODE | {"pattern": "(?=1).*"}),
     "known_lookaround": (E + "column_values_to_match_regex", CODE | {"regex": "(?=1)"}),

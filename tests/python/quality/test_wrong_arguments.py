@@ -9,7 +9,13 @@ LOOKUP = {"column_name": "a", **TO, "within": ["b"], "from_condition": "true", "
 # Arguments that fit a table with the texts a and b, the number n and the date day.
 RIGHT = {
     "absent_from": LOOKUP,
+    "avoids_pattern": {"column_name": "a", "pattern": "y"},
     "exists_in": LOOKUP,
+    "has_no_misspellings": {"column_name": "a", "allowed": ["y"]},
+    "has_no_placeholders": {"column_name": "a", "values": ["y"]},
+    "has_usual_magnitude": {"column_name": "n", "per": ["a"], "factor": 2.5},
+    "has_usual_shape": {"column_name": "a", "share": 0.1},
+    "is_determined_by": {"column_name": "a", "columns": ["b"]},
     "has_readable_values": {"dates": ["a"], "numbers": ["b"]},
     "has_recent_rows": {"column_name": "day", "days": 1},
     "is_iban": {"column_name": "a"},

@@ -7,7 +7,9 @@ from decimal import Decimal
 from graphlib import TopologicalSorter
 
 import pytest
+from support import discovered_cases
 from support.bigquery_analyzer import AnalyzingWarehouse, keep_offline
+from support.cases import project_of
 from support.package_cases import CASES, build_project
 from support.qlik_script import read_loads
 from support.sandbox import REPOSITORY, Sandbox, dq
@@ -208,7 +210,14 @@ def test_every_known_test_passes(tmp_path):
         for order in (ranked, ranked[::-1])
         for pair in {case.test: (name, case) for name, case in order}.values()
     )
-    sandbox = build_project(tmp_path / "project", chosen)
+    assert errors_on_bigquery(build_project(tmp_path / "project", chosen)) == {}
+
+
+def test_the_tests_that_discovery_suggests_pass(tmp_path):
+    assert errors_on_bigquery(project_of(tmp_path / "project", discovered_cases.CASES)) == {}
+
+
+def errors_on_bigquery(sandbox):
     keep_offline(sandbox)
     project = Project(sandbox.folder, target="dev")
     warehouse = AnalyzingWarehouse(project.target.database)
@@ -217,14 +226,13 @@ def test_every_known_test_passes(tmp_path):
     for table in project.tables.values():
         if table.kind == "source":
             described = sandbox.sql(f"describe raw.{table.name}")
-            warehouse.create(table.relation, {name: kinds[kind] for name, kind, *_ in described})
+            warehouse.create(table.relation, {name: kinds.get(kind, Decimal) for name, kind, *_ in described})
     rules, outcomes = scan_with_analyzer(project, warehouse, project.tests)
-    errors = {
+    return {
         rule.definition.rule_name: o.result.message
         for rule, o in zip(rules, outcomes, strict=True)
         if o.result.status == "error"
     }
-    assert errors == {}
 
 
 @pytest.mark.parametrize(

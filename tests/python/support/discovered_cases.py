@@ -1,0 +1,47 @@
+"""The generic tests that discovery suggests, on rows with known verdicts and corrections."""
+
+from support.cases import Case
+
+X = {"column_name": "x"}
+
+
+def texts(*groups):
+    """Each group is a text and how often it occurs."""
+    return ", ".join(f"('{text}')" for text, times in groups for _ in range(times)) + ", (null)"
+
+
+TOWNS = texts(
+    ("München", 6), ("Münhcen", 1), ("Münchn", 2), ("Bad Homburg", 3), ("BadHomburg", 1), ("Ulm", 1)
+)
+STREETS = texts(*((f"{n} Station Road", 1) for n in range(20)), ("5 Staton Road", 1), ("6 Stetion Raod", 1))
+LOOK_ALIKES = texts(
+    ("John", 20), ("Joan", 1), ("Holding", 9), ("Holdings", 1), ("Route 101", 9), ("Route 110", 1), ("Route 10", 1)
+)  # fmt: skip
+CITIES = (
+    "('a', 1), ('a', 1), ('b', 1), (null, 1), ('c', 2), ('d', 2), ('e', 3), (null, 3), (null, 4), ('f', null)"
+)
+PRICES = "(2.5, 1), (2.5, 1), (2.6, 1), (250, 1), (0.2, 1), (0, 1), (12.5, 1), (1, 2), (900, 2), (null, 1)"
+CASES = {
+    "misspelt_values": Case(TOWNS, "has_no_misspellings", X, ("fail", 14, 4, 1)),
+    "misspelt_words": Case(STREETS, "has_no_misspellings", X, ("fail", 22, 2, 1)),
+    "look_alikes": Case(LOOK_ALIKES, "has_no_misspellings", X, ("pass", 42, 0, 1)),
+    "allowed_spellings": Case(TOWNS, "has_no_misspellings", X | {"allowed": ["Münchn", "it's"]}, ("fail", 14, 2, 1)),
+    "determined": Case(CITIES, "is_determined_by", X | {"columns": ["y"]}, ("fail", 8, 5, 2), columns="x, y"),
+    "determined_where": Case(
+        CITIES, "is_determined_by", X | {"columns": ["y"]}, ("pass", 3, 0, 0), {"where": "x in ('a', 'c')"}, "x, y"
+    ),
+    "magnitude": Case(PRICES, "has_usual_magnitude", X | {"per": ["y"]}, ("fail", 6, 2, 4), columns="x, y"),
+    "placeholders": Case(
+        texts((" n/a", 1), (" ", 1), ("NA", 1)), "has_no_placeholders", X | {"values": ["N/A"]}, ("fail", 3, 2, 1)
+    ),
+    "shapes": Case(texts(("Ab-12", 2), ("Cd-34", 1), ("cd-34", 1)), "has_usual_shape", X | {"share": 0.3}, ("fail", 4, 1, 1)),
+    "damage": Case(texts(("a ", 1), ("a b", 1)), "avoids_pattern", X | {"pattern": "^ | $"}, ("fail", 2, 1, 1)),
+}  # fmt: skip
+# By case, each failing value with its correction.
+CORRECTIONS = {
+    "misspelt_values": {("Münhcen", "München"), ("Münchn", "München"), ("BadHomburg", "Bad Homburg")},
+    "misspelt_words": {("5 Staton Road", "5 Station Road"), ("6 Stetion Raod", "")},
+    "determined": {("b", "a"), ("", "a"), ("c", ""), ("d", ""), ("", "")},
+    "magnitude": {("250.0", "2.5"), ("0.2", "")},
+    "damage": {("a ", "a")},
+}
