@@ -62,7 +62,7 @@ def timed(rows: int) -> str:
     costs = {name: measure([BIN / "dq", *words], folder)[0] for name, words in commands.items()}
     return markdown_table(
         [f"{rows:,} rows", "Wall s", "CPU s"],
-        ([n, f"{c.wall:.1f}", f"{c.cpu:.1f}"] for n, c in costs.items()),
+        ([n, f"{c.wall_seconds:.1f}", f"{c.cpu_seconds:.1f}"] for n, c in costs.items()),
     )
 
 

@@ -133,7 +133,11 @@ class DbtVerdicts:
         """Returns the outcomes with dbt's verdicts in place of ours, where it has one that differs."""
         judged = list(zip(tests, rules, outcomes, strict=True))
         # dbt also gets the tests whose query the engine refused, since it words their SQL differently.
-        refused = [test.id for test, _, outcome in judged if outcome.has_query_error and test.is_known_to_dbt]
+        refused = [
+            test.id
+            for test, _, outcome in judged
+            if outcome.has_query_error and test.is_known_to_dbt and not _would_be_hidden(scan, outcome)
+        ]
         if untried := [test_id for test_id in refused if test_id not in self.runs and self.takes_refused]:
             scan.warehouse.close()
             self.runs |= self.project.run_tests(untried)
@@ -159,9 +163,14 @@ def as_under_dbt_test(
         yield DbtVerdicts(project, runs, [error_text(error, is_sensitive=is_sensitive) for error in errors])
 
 
+def _would_be_hidden(scan: Scan, ours: Outcome) -> bool:
+    """Tells whether a value has caused our error, and dbt would skip its row without a word."""
+    return scan.warehouse.target.dbt_hides_errors and ours.has_query_error and ours.may_quote_data
+
+
 def _with_verdict(scan: Scan, rule: Rule, ours: Outcome, run: TestRun) -> Outcome:
     # The rule's table is missing or out of date, which dbt does not know.
-    if isinstance(rule.shape, Broken) and rule.shape.cause:
+    if (isinstance(rule.shape, Broken) and rule.shape.cause) or _would_be_hidden(scan, ours):
         return ours
     if run.status not in ("pass", "warn", "fail"):
         error = QueryError(f"`dbt test` gives no verdict: {run.message or run.status}", may_quote_data=True)

@@ -76,6 +76,8 @@ class Target:
     changes_rows_in_place: ClassVar[bool] = True
     # Whether a scratch table can outlast its run: by time travel, or after a kill.
     keeps_dropped_tables: ClassVar[bool] = False
+    # Whether a cast or a division that fails gives NULL under dbt, whose test would then pass the row.
+    dbt_hides_errors: ClassVar[bool] = False
     # The list price of reading data, and the least that one query is billed for.
     dollars_per_tib: ClassVar[float] = 0
     least_billed_bytes: ClassVar[int] = 0

@@ -38,7 +38,8 @@ class SparkDialect(Dialect):
     has_raw_strings = True
     nulls_last = " nulls last"
     row_number = "row_number() over (order by null)"
-    escaped_letters = "\\'\"nrtu"
+    # Spark has more, but in a list of values C:\temp is meant to hold no tab.
+    escaped_letters = "\\'\""
 
     @cached_property
     def types(self) -> Mapping[type, str]:

@@ -26,6 +26,7 @@ class SparkTarget(Target):
     changes_rows_in_place = False
     scratch_schema = "DQ_SCRATCH"
     keeps_dropped_tables = True
+    dbt_hides_errors = True
 
     @property
     def settings(self) -> Mapping[str, str]:

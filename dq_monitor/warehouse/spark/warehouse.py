@@ -83,7 +83,9 @@ class SparkWarehouse(Warehouse):
             self.execute(f"describe query {sql}")
         except QueryError as error:
             if "PARSE_SYNTAX_ERROR" in str(error):
-                raise ConfigError(f"{error} Only a query can be run here, and nothing that writes.") from None
+                raise ConfigError(
+                    f"{error} Only a query can be run here, and nothing that writes, nor `show`."
+                ) from None
             raise
 
     def rows(self, sql: str) -> list[Row]:

@@ -18,7 +18,7 @@ from dq_monitor.quality.rules.reader import read_rules
 E, U = "dbt_expectations.expect_", "dbt_utils."
 TABLES = {
     "things": r"""
-        select range as id, range % 2 = 0 as flag, range // 2 as pair, ['DE', 'XX', null][1 + range % 3] as country,
+        select range as id, range % 2 = 0 as flag, range // 2 as pair, 'C:\temp' as path, ['DE', 'XX', null][1 + range % 3] as country,
             ['12345', '12345' || chr(10), 'İ ${env:HOME}', 'it''s \d', null, 'DE89 3704 0044 0532 0130 00'][1 + range % 6] as code,
             ['20260228', '2026', '20260230', chr(160), null][1 + range % 5] as sap_day,
             [' 12.50- ', '-1', '1e3', chr(160) || '7'][1 + range % 4] as sap_number,
@@ -47,6 +47,7 @@ RULES = {
         "pattern_in": ("matches_pattern_in", CODE | BY_COUNTRY | {"field": "form"}),
         "regex": (E + "column_values_to_match_regex", CODE | {"regex": r"^\x49|5$", "flags": "i"}),
         "values": ("accepted_values", CODE | {"values": ["İ ${env:HOME}", r"it's \d", "12345"]}),
+        "backslash": (U + "not_accepted_values", {"column_name": "path", "values": [r"C:\temp"]}),
         "iban": ("is_iban", CODE),
         "country": ("is_country_code", {"column_name": "country"}),
         "readable": ("has_readable_values", {"dates": ["sap_day"], "numbers": ["sap_number"]}),
@@ -76,6 +77,7 @@ REFUSED = {
     "known_lookaround": (E + "column_values_to_match_regex", CODE | {"regex": "(?=1)"}),
     "lookaround_in": ("matches_pattern_in", CODE | BY_COUNTRY | {"field": "odd"}),
 }
+UNREADABLE = {"bad_cast": ("meets_condition", {"condition": "cast(sap_day || 'x' as integer) > 0"})}
 SERIES = [
     {"kind": "volume", "grain": "hour", "segment_by": "system"},
     {"kind": "volume", "grain": "week", "time_column": "day", "where": "system = 'A'"},
@@ -104,7 +106,7 @@ def project(spark, tmp_path_factory):
     series = [one | {"name": f"series_{n}"} for n, one in enumerate(SERIES)]
     monitors = {"time_column": "instant", "monitors": series + COMPARING}
     tables = [{"name": "patterns"}, {"name": "events", "config": {"meta": {"dq": monitors}}}]
-    for table, rules in (RULES | {"things": RULES["things"] | REFUSED}).items():
+    for table, rules in (RULES | {"things": RULES["things"] | REFUSED | UNREADABLE}).items():
         tests = [{kind: {"name": name, "arguments": given}} for name, (kind, given) in rules.items()]
         tables.append({"name": table, "data_tests": tests})
     project.write("models/rules.yml", {"sources": [{"name": "main", "schema": "lake", "tables": tables}]})
@@ -113,7 +115,7 @@ def project(spark, tmp_path_factory):
 
 
 def test_rules_find_the_same_rows(project):
-    options = [word for name in ("series_*", *REFUSED) for word in ("--exclude", name)]
+    options = [word for name in ("series_*", *REFUSED, *UNREADABLE) for word in ("--exclude", name)]
     on_duckdb, on_spark = checked(project, *options), checked(project, *options, "--target", "spark")
     assert [name for name, rule in on_duckdb.items() if not rule["row_digests"]] == []
     assert differences(on_spark, on_duckdb) == {}
@@ -125,6 +127,11 @@ def test_a_pattern_that_is_refused_is_an_error_that_names_the_construct(project)
         assert rules[name]["status"] == "error" and "the lookaround (?=" in rules[name]["message"], rules[
             name
         ]
+
+
+def test_a_cast_that_fails_is_an_error_although_dbt_would_pass_it(project):
+    rule = checked(project, "--target", "spark", "--select", "bad_cast")["bad_cast"]
+    assert rule["status"] == "error" and "CAST_INVALID_INPUT" in rule["message"]
 
 
 def test_monitors_measure_the_same(project):

@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -99,7 +100,19 @@ def running_server(folder, settings=_SETTINGS, master="local[2]"):
     settings = {**settings, "spark.connect.grpc.binding.port": port}
     options = [word for name, value in settings.items() for word in ("--conf", f"{name}={value}")]
     with spark_program(folder, port, "spark-submit", "--master", master, *options, *_CONNECT) as process:
-        yield SparkServer(f"sc://127.0.0.1:{port}", process.pid)
+        try:
+            yield SparkServer(f"sc://127.0.0.1:{port}", process.pid)
+        finally:
+            _end_session()
+
+
+def _end_session():
+    """At exit, its client would try for minutes to reach the stopped server."""
+    if module := sys.modules.get("dq_monitor.warehouse.spark.session"):
+        module.forget_settings()
+        session = getattr(sys.modules.get("pyspark.sql.connect.session"), "SparkSession", None)
+        if session and session._default_session:
+            session._default_session.stop()
 
 
 @contextmanager
