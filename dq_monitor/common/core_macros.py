@@ -34,6 +34,7 @@ def core_macros(*patterns: str, engine: str = "") -> Any:
     found = vars(macros := SimpleNamespace())
     context = {"dq_core": macros, "return": end, "execute": True, "modules": {"re": re}}
     context |= {"adapter": {"dispatch": dispatch}, "exceptions": {"raise_compiler_error": refuse}}
+    context["dbt"] = {"type_string": lambda: "string"}
     module = Template(text, extensions=["jinja2.ext.do"]).make_module(context)
     found |= {name: _returning(macro) for name, macro in vars(module).items() if callable(macro)}
     return macros

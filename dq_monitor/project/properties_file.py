@@ -73,7 +73,7 @@ def add_tests(project_dir: Path, table: Table, tests: list[dict[str, Any]]) -> P
     if not text:
         raise ConfigError(
             f"dq cannot add tests to {table.name} in {path}. Declare the table in a YAML file of this "
-            "project, with one key on each line, and try again."
+            "project, with one key on each line and no alias for its tests, and try again."
         )
     with atomic_open(path) as file:
         file.write(text)

@@ -78,4 +78,5 @@ def _tidied(value: str) -> str:
 
 
 def _digits(value: str) -> str:
-    return re.sub(r"\D", "", value)
+    """A minus before them counts too."""
+    return re.sub(r"(?!^-\d)\D", "", value)

@@ -4,23 +4,31 @@
     {% if not dq_core.dq_arguments_fit(column_name=column_name, columns=columns) %}
         {{ return('') }}
     {% endif %}
-    {% set keys = dq_core.dq_lookup_keys(columns) %}
-    {% set majorities %}
-        select {{ keys }}, max(case when 2 * votes > voters then choice end) as dq_lookup_usual, max(votes) as dq_lookup_votes
+    {# Unlike the value itself, it can be joined on where it is NULL. #}
+    {% set spelling = "coalesce('=' || cast(" ~ column_name ~ ' as ' ~ dbt.type_string() ~ "), '')" %}
+    {% set group, keys = dq_core.dq_lookup_keys(columns), dq_core.dq_lookup_keys(columns | list + [spelling]) %}
+    {% set verdicts %}
+        select
+            {{ keys }},
+            case when voters > 0 then 2 * votes <= voters end as dq_lookup_fails,
+            {#- If the value is right for another group, the wrong one may as well be in the `columns`. #}
+            case when count(sure_choice) over (partition by dq_lookup_key_{{ columns | length }}) = 0
+                then max(sure_choice) over (partition by {{ group }})
+            end as dq_lookup_usual
         from (
-            select *, sum(votes) over (partition by {{ keys }}) as voters
+            select *, case when 2 * votes > voters and votes > 1 then choice end as sure_choice
             from (
-                select {{ keys }}, choice, count(*) as votes
-                from (select {{ dq_core.dq_lookup_keys(columns, select=true) }}, {{ column_name }} as choice from {{ model }}) as pairs
-                where choice is not null
-                group by {{ keys }}, choice
-            ) as counted
-        ) as totalled
-        group by {{ keys }}
+                select *, sum(votes) over (partition by {{ group }}) as voters
+                from (
+                    select {{ keys }}, max(choice) as choice, count(choice) as votes
+                    from (
+                        select {{ dq_core.dq_lookup_keys(columns | list + [spelling], select=true) }}, {{ column_name }} as choice
+                        from {{ model }}
+                    ) as pairs
+                    group by {{ keys }}
+                ) as counted
+            ) as totalled
+        ) as chosen
     {% endset %}
-    {{ dq_core.dq_rows_by_lookup(
-        model, columns, majorities,
-        fails='case when dq_lookup_votes is not null then coalesce((' ~ column_name ~ ') != dq_lookup_usual, true) end',
-        suggestion='case when dq_lookup_votes > 1 then dq_lookup_usual end'
-    ) }}
+    {{ dq_core.dq_rows_by_lookup(model, columns | list + [spelling], verdicts, 'dq_lookup_fails', 'dq_lookup_usual') }}
 {% endtest %}

@@ -35,6 +35,12 @@ deleted:
 # A word of the name of a column that may identify its row, beside the table's key.
 identifier_name: '(?!(un|pre)?paid|(in)?valid)[a-z]*(id|number|nummer)|key|no|nr|code'
 
+# Numbers that may be negative, even if this week's are not.
+signed_name: 'lat(itude)?|lon(gitude)?|lng|temp(erature)?|balance|saldo|delta|diff(erence)?|change|delay|profit|margin'
+
+# The seeds of a new project, which list no things that a table could refer to.
+own_seeds: [country_patterns, domains, dimensions]
+
 # What people type into a field that they must fill. A load empties only the placeholders of vocabulary.yml.
 fillers: [unknown, unbekannt, missing, tbd, tba, todo, dummy, xxx, xxxx, "??", "???", "*", "***", "..."]
 
@@ -59,4 +65,4 @@ alike_tests:
   meets_condition: [expression_is_true]
   expect_compound_columns_to_be_unique: [unique_combination_of_columns]
 # Two conditions are alike if they have the same words, apart from these.
-words_of_conditions: [is, not, "null", or, and, between, abs, extract, year, from, dq_sap_number]
+words_of_conditions: [is, not, "null", or, and, between, abs, extract, year, from, date, dq_sap_number]

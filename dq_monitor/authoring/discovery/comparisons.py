@@ -32,7 +32,7 @@ def not_before(sample: Sample, end: Column) -> SuggestedRule | None:
             f"median(epoch({b}) - epoch({a}))",
         )
         # A birth long before any hiring says nothing, and nor does a copy of a date.
-        is_evident = both >= _MIN_ROWS and ordered >= 0.97 * both and overlap and later >= 0.1 * both
+        is_evident = both >= _MIN_ROWS and ordered >= 0.95 * both and overlap and later >= 0.1 * both
         if is_evident or (start is named and is_nearly(ordered, both)):
             found.append((gap, start, ordered, both))
     if not found:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from dq_monitor.authoring.add.names import SUGGESTIONS, has_word
 from dq_monitor.authoring.add.profile import Column
 from dq_monitor.authoring.discovery.sample import Sample, SuggestedRule, type_of
 
@@ -35,7 +36,12 @@ _AGREEMENT = """
     having count(*) >= {min_groups} and sum(judged) >= 0.3 * {size}
         and sum(agreeing) / sum(judged) >= 0.75 + 0.25 * chance
     order by effect, sum(agreeing) desc, cause"""
-_LOOKS_WRONG = "{0} is null or damerau_levenshtein({0}, {1}) <= length({1}) / 3"
+# Other digits, as in a second postcode of a town, look right.
+_LOOKS_WRONG = r"""
+    {0} is null or (
+        damerau_levenshtein({0}, {1}) <= length({1}) / 3
+        and regexp_replace({0}, '\d', '9', 'g') != regexp_replace({1}, '\d', '9', 'g')
+    )"""
 # The values are logarithms. Within a group they must spread far less than in the whole column.
 _SPREAD = """
     groups as (
@@ -96,12 +102,8 @@ def _screen(
     sample: Sample, query: str, effects: Sequence[Column], value: str
 ) -> Iterator[tuple[Column, Column]]:
     """Yields the likely pairs of an effect and its cause, the likeliest cause first."""
-    # An amount or a date names no thing.
-    causes = [column for column in sample.columns if column in sample.texts or "int" in type_of(column)]
-    causes, effects = (
-        [one for one in causes if len(one.common) >= _MIN_GROUPS][:_MOST_COLUMNS],
-        effects[:_MOST_COLUMNS],
-    )
+    causes = [column for column in sample.columns if _names_things(sample, column)][:_MOST_COLUMNS]
+    effects = effects[:_MOST_COLUMNS]
     if sample.size < _MIN_ROWS or not (causes and effects):
         return
     size = min(sample.size, _MOST_PAIRS // (len(causes) * len(effects)))
@@ -117,3 +119,14 @@ def _screen(
     sql = (_PAIRS + query).format(**parts, rows=f"{sample.table} where position <= {size}", size=size)
     by_cell = {column.cell: column for column in sample.columns}
     yield from ((by_cell[effect], by_cell[cause]) for effect, cause in sample.rows(sql))
+
+
+def _names_things(sample: Sample, column: Column) -> bool:
+    """An amount, a date or a count names no thing. Digits do if they are called an id, or have one length."""
+    if not (column in sample.texts or "int" in type_of(column)) or len(column.common) < _MIN_GROUPS:
+        return False
+    is_named = column.hints & {"key", "key_part", "code"} or has_word(
+        column.name, SUGGESTIONS["identifier_name"]
+    )
+    is_a_count = all(map(str.isdigit, column.common)) and len(set(map(len, column.common))) > 1
+    return bool(is_named) or not (is_a_count or column.hints & {"money", "quantity"})

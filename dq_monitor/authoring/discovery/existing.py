@@ -10,8 +10,10 @@ from dq_monitor.project import Project, Table
 from dq_monitor.project.lineage import letters_of
 from dq_monitor.project.properties_file import written_tests
 
-NEEDS_PACKAGE = "the project lacks the dbt package with their tests"
+NEEDS_PACKAGE = "the project lacks their tests, which are in dq_core or dbt_expectations"
 _OF_DBT = ("not_null", "unique", "accepted_values", "relationships")
+_FILTERS = ("where", "row_condition", "from_condition")
+_BOUNDS = {"min_value": r"(?<!<)>|\bbetween\b", "max_value": r"<(?!>)|\bbetween\b"}
 
 
 def as_called(project: Project, rules: Iterable[NewRule]) -> tuple[list[NewRule], list[str]]:
@@ -29,32 +31,34 @@ def as_called(project: Project, rules: Iterable[NewRule]) -> tuple[list[NewRule]
 
 
 def without_existing(project: Project, table: Table, rules: Iterable[NewRule]) -> list[NewRule]:
-    """A disabled rule counts too, since that is how someone has turned it down."""
+    """A disabled rule counts too, as that is how someone turns it down. One with a filter does not."""
     written = written_tests(project.folder, table)
-    names = {test.name for test in project.parsed.tests} | {str(one.get("name")) for *_, one in written}
-    claims = {_claim(*one) for one in written}
-    claims |= {
-        _claim(test.kind or "", test.column, test.arguments)
-        for test in project.parsed.tests
-        if test.table is table
-    }
+    names = {test.name for test in project.parsed.tests} | {str(keys.get("name")) for *_, keys in written}
+    whole = [
+        one
+        for one in written
+        if not any((one[2] | (one[2].get("config") or {})).get(key) for key in _FILTERS)
+    ]
+    claims = {claim for one in whole for claim in _claims(*one)}
     return [
         rule
         for rule in rules
         if rule.definition["name"] not in names
-        and _claim(rule.test, rule.column, rule.definition.get("arguments", {})) not in claims
+        and not _claims(rule.test, rule.column, rule.definition.get("arguments", {})) <= claims
     ]
 
 
-def _claim(test: str, column: str | None, arguments: Mapping[str, Any]) -> tuple[str, str]:
-    """Returns what two rules share if one makes the other needless, whatever their values or bounds."""
-    name = test.rpartition(".")[2]
+def _claims(test: str, column: str | None, arguments: Mapping[str, Any]) -> set[tuple[str, str]]:
+    """Returns what a rule says of which columns, whatever its values or bounds."""
+    name, subject = test.rpartition(".")[2], letters_of(str(column or ""))
     kind = next((kind for kind, alike in SUGGESTIONS["alike_tests"].items() if name in alike), name)
+    if kind == "range":
+        return {(bound, subject) for bound in _BOUNDS if arguments.get(bound) is not None}
     if kind != "meets_condition":
-        return kind, letters_of(str(column or ""))
+        return {(kind, subject)}
     # Under a column, expression_is_true has only what follows the column's name.
-    condition = (
-        f"{arguments.get('condition')}" if name == kind else f"{column or ''} {arguments.get('expression')}"
-    )
-    words = set(re.findall(r"[^\W\d]\w*", condition.lower())) - set(SUGGESTIONS["words_of_conditions"])
-    return "range" if len(words) == 1 else kind, letters_of("".join(sorted(words)))
+    condition = str(arguments.get("condition") or f"{column or ''} {arguments.get('expression')}").lower()
+    words = set(re.findall(r"[^\W\d]\w*", condition)) - set(SUGGESTIONS["words_of_conditions"])
+    subject = letters_of("".join(sorted(words)))
+    bounds = {(bound, subject) for bound, signs in _BOUNDS.items() if re.search(signs, condition)}
+    return bounds if bounds and len(words) == 1 else {(kind, subject)}

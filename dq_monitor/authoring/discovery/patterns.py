@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from more_itertools import map_reduce
 from rapidfuzz.distance import OSA
 
 from dq_monitor.authoring.add.names import SUGGESTIONS
@@ -61,6 +62,8 @@ def _usual_shapes(sample: Sample, column: Column) -> tuple[str, str] | None:
         return None
     shapes = sample.counts(sample.macros.dq_shape(column.cell), 2000)
     filled, (commonest, fitting) = sample.count(f"{column.cell} is not null"), next(iter(shapes.items()))
+    if filled >= _MIN_FOR_SLIPS and (mixed := _of_mixed_code(shapes, filled)):
+        return mixed
     exact = _majority(shapes, filled, str)
     if len(exact) < 2 and is_nearly(fitting, filled) and _is_fixed(commonest, column):
         exact = [commonest]
@@ -76,6 +79,18 @@ def _usual_shapes(sample: Sample, column: Column) -> tuple[str, str] | None:
         examples = (next(shape for shape in shapes if _loose(shape) == one) for one in loose)
         return f"like {' or '.join(examples)}", "|".join(_as_pattern(one, is_exact=False) for one in loose)
     return None
+
+
+def _of_mixed_code(shapes: dict[str, int], filled: int) -> tuple[str, str] | None:
+    """Where letters and digits take each other's places, as in B6 and UA, only a code's length is fixed."""
+    plain = {shape: n for shape, n in shapes.items() if re.fullmatch("[A9]{1,12}", shape)}
+    common = [len(shape) for shape, n in plain.items() if n >= 0.05 * filled]
+    if len(set(common)) == len(common) or sum(plain.values()) < 0.85 * filled:
+        return None
+    by_length = map_reduce(plain, len, lambda shape: plain[shape])
+    lengths = [length for length, counts in by_length.items() if sum(counts) >= 0.005 * filled]
+    bounds = list(dict.fromkeys(map(str, (min(lengths), max(lengths)))))
+    return f"{' to '.join(bounds)} capitals or digits", f"[A-Z0-9]{{{','.join(bounds)}}}"
 
 
 def _majority(shapes: dict[str, int], filled: int, simplified: Callable[[str], str]) -> list[str]:

@@ -3,9 +3,9 @@
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from math import floor, log10
 
-from dq_monitor.authoring.add.names import needs_quotes
+from dq_monitor.authoring.add.names import SUGGESTIONS, has_word, needs_quotes
 from dq_monitor.authoring.add.profile import Column
-from dq_monitor.authoring.discovery.sample import Sample, SuggestedRule
+from dq_monitor.authoring.discovery.sample import Sample, SuggestedRule, type_of
 
 _MIN_FOR_SIGN, _MIN_FOR_RANGE = 20, 50
 # The bulk lies between these quantiles, which leaves room for much dirt at either end.
@@ -17,7 +17,8 @@ _REAL_YEARS = 1902, 2098
 
 def not_negative(sample: Sample, column: Column) -> SuggestedRule | None:
     filled, negative = sample.measure(f"count({column.cell})", f"count(*) filter ({column.cell} < 0)")
-    if "key" in column.hints or filled < _MIN_FOR_SIGN or negative > 0.05 * filled:
+    may_be_negative = "key" in column.hints or has_word(column.name, SUGGESTIONS["signed_name"])
+    if may_be_negative or filled < _MIN_FOR_SIGN or negative > 0.05 * filled:
         return None
     description, evidence = (
         f"{column.name} is not negative.",
@@ -30,54 +31,59 @@ def not_negative(sample: Sample, column: Column) -> SuggestedRule | None:
 
 
 def no_outliers(sample: Sample, column: Column) -> SuggestedRule | None:
-    """Fences the bulk in, if that leaves out values which are no mere tail. Digits in a text count too."""
+    """Fences the bulk in, on each side where some values are far from it. Digits in a text count too."""
     number = written = column.cell
     if column in sample.texts:
-        if column.matches(r"[1-9]\d{0,14}|0") < 0.95 * column.filled or needs_quotes(column.name):
+        if column.matches(r"-?[1-9]\d{0,14}|0") < 0.9 * column.filled or needs_quotes(column.name):
             return None
-        number, written = f"try_cast({number} as double)", f'{{{{ dq_sap_number("{number}") }}}}'
+        number = f"try_cast(regexp_extract({number}, '^-?[0-9.]+$') as double)"
+        written = f'{{{{ dq_sap_number("{written}") }}}}'
     # The fences would tell of sensitive values.
     if column.sensitivity or column.hints & {"key", "code"} or column.filled < _MIN_FOR_RANGE:
         return None
-    if not (fences := _fences(sample, number)):
+    match _fences(sample, number):
+        case None, None:
+            return None
+        case None, high:
+            condition, words = f"<= {high:f}", f"at most {high:f}"
+        case low, None:
+            condition, words = f">= {low:f}", f"at least {low:f}"
+        case low, high:
+            condition = words = f"between {low:f} and {high:f}"
+    if not (failing := sample.count(f"not {number} {condition}")):
         return None
-    low, high = fences
-    condition = f"<= {high:f}" if low is None else f"between {low:f} and {high:f}"
-    failing = sample.count(f"not {number} {condition}")
-    if not 0 < failing <= 0.15 * column.filled:
-        return None
-    words = f"at most {high:f}" if low is None else condition
     description, evidence = f"{column.name} is {words}.", f"all but a few far values are {words}"
     arguments = {"condition": f"{written} {condition}"}
     return SuggestedRule(column, "meets_condition", "is_in_range", description, evidence, failing, arguments)
 
 
-def _fences(sample: Sample, number: str) -> tuple[Decimal | None, Decimal] | None:
-    """Sizes such as amounts spread by factors, and get only an upper fence."""
+def _fences(sample: Sample, number: str) -> tuple[Decimal | None, Decimal | None]:
     is_finite = f"isfinite({number})"
     bulk, least = sample.measure(
         f"quantile_disc({number}, {_BULK}) filter ({number} != 0 and {is_finite})",
         f"quantile_disc({number}, 0.02) filter ({is_finite})",
     )
-    if not bulk:
-        return None
-    start, end = bulk
-    fences: tuple[Decimal | None, Decimal]
+    start, end = bulk or (0, 0)
+    # Years are often all the same, and go on rising.
+    width = max(end - start, 3 if _REAL_YEARS[0] < start < _REAL_YEARS[1] else 0)
+    if not (reach := _WIDTHS * width * (2 if start < 0 < end else 1)):
+        return None, None
+    high, halfway, scale = end + reach, end + reach / 2, reach
+    # Sizes such as amounts spread by factors.
     if start > 0 and (end > 2 * start or least == 0):
         spread = max(end / start, 3)
-        high = end * spread**1.5
-        is_far, is_halfway = f"{number} > {high}", f"{number} > {end * spread**0.75}"
-        fences = None, _rounded(high, high, ROUND_CEILING)
-    else:
-        # Years are often all the same, and go on rising.
-        width = max(end - start, 3 if _REAL_YEARS[0] < start < _REAL_YEARS[1] else 0)
-        if not width or start <= 0 <= end:
-            return None
-        distance, reach = f"greatest({start} - {number}, {number} - {end})", _WIDTHS * width
-        is_far, is_halfway = f"{distance} > {reach}", f"{distance} > {reach / 2}"
-        fences = _rounded(start - reach, reach, ROUND_FLOOR), _rounded(end + reach, reach, ROUND_CEILING)
-    # A long tail thins out, so that most of what lies beyond halfway would not be far.
-    return fences if 2 * sample.count(is_far) > sample.count(is_halfway) else None
+        high, halfway = end * spread**1.5, end * spread**0.75
+        scale = high
+
+    def has_outliers(is_far: str, is_halfway: str) -> bool:
+        """A long tail thins out, so that most of what lies beyond halfway would not be far."""
+        return 2 * sample.count(f"{number} {is_far}") > sample.count(f"{number} {is_halfway}")
+
+    has_low = has_outliers(f"< {start - reach}", f"< {start - reach / 2}")
+    return (
+        _rounded(start - reach, reach, ROUND_FLOOR) if has_low else None,
+        _rounded(high, scale, ROUND_CEILING) if has_outliers(f"> {high}", f"> {halfway}") else None,
+    )
 
 
 def _rounded(fence: float, scale: float, direction: str) -> Decimal:
@@ -90,7 +96,11 @@ def real_dates(sample: Sample, column: Column) -> SuggestedRule | None:
     first, last = _REAL_YEARS
     years = f">= {first}" if "end" in column.hints else f"between {first} and {last}"
     condition = f"extract(year from {column.cell}) {years}"
-    if not 0 < (failing := sample.count(f"not {condition}")) <= 0.1 * column.filled:
+    # Infinity has no year. An instant cannot be compared with a date on every engine.
+    if type_of(column) == "date":
+        condition = f"{column.cell} >= date '{first}-01-01'"
+        condition += "" if "end" in column.hints else f" and {column.cell} <= date '{last}-12-31'"
+    if not 0 < (failing := sample.count(f"not ({condition})")) <= 0.1 * column.filled:
         return None
     description, evidence = f"{column.name} is no placeholder.", f"all but a few years are {years}"
     arguments = {"condition": condition}

@@ -10,7 +10,7 @@ from dq_monitor.authoring.add.profile import Column, Profile, is_nearly
 from dq_monitor.authoring.discovery import comparisons, dependencies, patterns, ranges, texts
 from dq_monitor.authoring.discovery.sample import Sample, SuggestedRule
 
-_MIN_FOR_IDENTIFIER = 50
+_MIN_FOR_IDENTIFIER, _MIN_FOR_DESIGN = 50, 3
 
 
 def suggest_rules(
@@ -54,9 +54,7 @@ def _of_values(
     if reference:
         return [reference]
     if column in sample.numbers:
-        in_range = ranges.no_outliers(sample, column)
-        has_floor = in_range and "between" in in_range.arguments["condition"]
-        return [None if has_floor else ranges.not_negative(sample, column), in_range]
+        return [ranges.not_negative(sample, column), ranges.no_outliers(sample, column)]
     if column in sample.dates:
         return [ranges.real_dates(sample, column), comparisons.not_before(sample, column)]
     if column not in sample.texts:
@@ -79,11 +77,24 @@ def _not_null(sample: Sample, column: Column) -> SuggestedRule | None:
     is_key = column in column.profile.key and filled * 2 > rows
     if rows < MIN_ROWS or not (is_key or is_nearly(filled + max(unreadable, 0), rows)):
         return None
+    if not is_key and _is_empty_by_design(sample, column, rows - filled):
+        return None
     description, evidence = (
         f"Every row has a value in {column.name}.",
         f"{filled:,} of {rows:,} rows have a value",
     )
     return SuggestedRule(column, "not_null", "is_filled", description, evidence, rows - filled)
+
+
+def _is_empty_by_design(sample: Sample, column: Column, empty: int) -> bool:
+    """Slips fall anywhere. A cancelled flight has no departure and no arrival, in the very same rows."""
+    others = [one.cell for one in sample.columns if one is not column and one.filled >= 0.7 * sample.size]
+    if empty < _MIN_FOR_DESIGN or not others:
+        return False
+    counts = ", ".join(f"count({cell})" for cell in others)
+    return bool(
+        min(sample.rows(f"select {counts} from {sample.table} where {column.cell} is null")[0]) <= empty / 5
+    )
 
 
 def _identifier(columns: list[Column]) -> Column | None:

@@ -16,6 +16,7 @@ from dq_monitor.warehouse import Row, is_number
 BLANK = "\u2800"
 # The arguments that name columns.
 _WITH_COLUMNS = ("condition", "columns", "per", "column_list")
+_CELL = re.compile(r"\bv\d+\b")
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,18 @@ class SuggestedRule:
     failing: int
     arguments: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def cells(self) -> set[str]:
+        """The columns that its arguments name."""
+        return set(_CELL.findall(str([self.arguments.get(key) for key in _WITH_COLUMNS])))
+
     def on(self, table: str, sql_of: Mapping[str, str]) -> NewRule:
         """`sql_of` has the SQL of each column, by its cell."""
 
         def spelt(sql: Any) -> Any:
             if isinstance(sql, list):
                 return list(map(spelt, sql))
-            return re.sub(r"\bv\d+\b", lambda cell: sql_of[cell[0]], sql)
+            return _CELL.sub(lambda cell: sql_of[cell[0]], sql)
 
         alias = self.column.alias if self.column else None
         arguments = {key: spelt(one) if key in _WITH_COLUMNS else one for key, one in self.arguments.items()}

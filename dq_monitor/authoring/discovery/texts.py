@@ -1,6 +1,7 @@
 """Suggests rules on a column's values: a list of the allowed ones, no misspellings and no placeholders."""
 
 import re
+from collections.abc import Mapping
 
 from rapidfuzz.distance import Hamming
 
@@ -25,15 +26,15 @@ def accepted_values(sample: Sample, column: Column) -> SuggestedRule | None:
         return None
     usual, strays = dict[str, int](), [0]
     for value, n in counts.items():
-        is_misspelt = any(_is_misspelling(value, one, m / n) for one, m in usual.items())
+        is_misspelt = any(_is_misspelling(value, one, counts) for one in usual)
         if is_misspelt or (_is_filler(value) and n < filled / 5):
             continue
-        if n >= max(3, filled / 100):
+        if n >= max(3, filled / 200):
             usual[value] = n
         else:
             strays.append(n)
     values, covered = sorted(usual), sum(usual.values())
-    has_long_tail = sum(strays) > 0.05 * filled or max(strays) * 4 > min(usual.values(), default=0)
+    has_long_tail = sum(strays) > max(0.02 * filled, 3) or max(strays) * 4 > min(usual.values(), default=0)
     # One value alone is a rule only if it gets misspelt. Otherwise next week may bring a second.
     is_chance = len(values) == 1 and filled - covered - sum(strays) < 3
     if (
@@ -54,11 +55,18 @@ def accepted_values(sample: Sample, column: Column) -> SuggestedRule | None:
     )
 
 
-def _is_misspelling(value: str, right: str, times_rarer: float) -> bool:
+def _is_misspelling(value: str, right: str, counts: Mapping[str, int]) -> bool:
     """A slip seldom replaces the same letter in the same way, so such a value must be far rarer."""
+    times_rarer = counts[right] / counts[value]
     if len(value) == len(right) and sorted(value.lower()) != sorted(right.lower()):
-        return times_rarer >= 50 and Hamming.distance(value, right) <= max(1, len(right) // 4)
-    return times_rarer >= 5 and slips_between(value, right) is not None
+        is_near = Hamming.distance(value, right) <= max(1, len(right) // 4)
+        return times_rarer >= 50 and is_near and not value.isdigit()
+    if times_rarer < 5 or (slips := slips_between(value, right)) is None:
+        return False
+    # Slips take many forms. A short code that outnumbers all others, as I1 beside SI1, is a code of its own.
+    rare = (one for one, n in counts.items() if one != value and 5 * n <= counts[right])
+    others = (counts[one] for one in rare if slips_between(one, right) is not None)
+    return not slips or len(right) > 4 or counts[value] < max(3, sum(others))
 
 
 def _are_periods(column: Column, values: list[str]) -> bool:
@@ -71,7 +79,9 @@ def no_misspellings(sample: Sample, column: Column) -> SuggestedRule | None:
     if column.matches(r".*\pL{4}.*") * 2 < column.filled:
         return None
     found = sample.failing_rows("has_no_misspellings", column)
-    example = f"min({column.cell} || ' for ' || dq_suggestion) filter (length({column.cell}) < 20)"
+    example = (
+        f"min(format('“{{}}” for “{{}}”', {column.cell}, dq_suggestion)) filter (length({column.cell}) < 20)"
+    )
     [(failing, different, pair)] = sample.rows(
         f"select count(*), count(distinct {column.cell}), {example} from {found}"
     )

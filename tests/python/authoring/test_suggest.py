@@ -74,6 +74,46 @@ def test_it_adds_what_is_missing_once(empty, wide_terminal):
     assert "0 new rules" in project.dq("suggest", "orders").out and path.read_text() == written
 
 
+def test_only_a_rule_that_says_as_much_stands_in_for_one(empty):
+    empty.sql("""
+        create schema raw;
+        create table raw.customers as select range as customer_id from range(50);
+        create table raw.sales as select range as id, range % 51 as customer_id, nullif(range % 40, 7) as gaps,
+            case when range < 3 then 9000000 when range < 20 then -999 else 100 + range % 50 end as amount,
+            1 + range % 30 as weight
+        from range(400)""")
+    tests = [
+        {"meets_condition": {"arguments": {"column_name": "amount", "condition": "amount <> 13"}}},
+        {"meets_condition": {"arguments": {"column_name": "weight", "condition": "weight > 0"}}},
+        {"not_null": {"arguments": {"column_name": "gaps"}, "config": {"where": "id > 390"}}},
+    ]
+    tables = [{"name": "customers"}, {"name": "sales", "data_tests": tests}]
+    empty.write("models/raw.yml", {"sources": [{"name": "raw", "tables": tables}]})
+    empty.dq("suggest", "sales", "customers")
+    failing = {name: rule["rows_failed"] for name, rule in empty.dq("check", "--json").rules.items()}
+    assert (failing["raw_sales_amount_is_in_range"], failing["raw_sales_gaps_is_filled"]) == (20, 10)
+    assert failing["raw_sales_customer_id_is_in_customers"] == 7
+    assert "raw_sales_weight_is_not_negative" not in failing
+
+
+def test_a_column_that_only_looks_personal_is_neither_named_nor_exported(empty):
+    empty.sql("""
+        create schema raw;
+        create table raw.people as select range as id, ['SECRETa', 'SECRETb'][1 + range % 2] as religion,
+            if(range = 5, -61234, 54000 + range) as salary from range(200)""")
+    empty.write("models/raw.yml", {"sources": [{"name": "raw", "tables": [{"name": "people"}]}]})
+    empty.write(
+        "models/staging/a/renamed.sql",
+        "select id, religion as grp, salary as amt from {{ source('raw', 'people') }}",
+    )
+    assert empty.dbt("run", "--select", "renamed").returncode == 0
+    printed = empty.dq("suggest", "renamed")
+    told = printed.out + (empty.folder / "models/staging/a/renamed.yml").read_text()
+    assert "SECRET" not in told and "54" not in told
+    [row] = empty.dq("check", "--json").rules["renamed_amt_is_not_negative"]["failing_rows"]
+    assert row["amt"] == "***" and "61234" not in str(row)
+
+
 def test_a_key_that_only_a_sample_shows_is_not_suggested(empty):
     empty.sql(
         "create schema raw; create table raw.orders as select (range // 2)::text as order_id, range from range(900000)"

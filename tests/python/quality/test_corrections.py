@@ -27,6 +27,7 @@ CODES = {"values": ["DE", "EUR", "V1", "V2", "Industrial", "Nord", "Nort"]}
             {" ab-123": "AB-123", "AB1-23": "AB-123", "AB-12x3": "AB-123"},
             ["AB-1234", "ABC-123", "AB-12"],
         ),
+        ("matches_pattern", {"pattern": "[0-9]+"}, {"9-9": "99"}, ["-999"]),
         ("matches_pattern", {"pattern": "(?=a)a"}, {}, ["ab"]),
         ("matches_pattern", {"pattern": "(a+)+b"}, {}, ["a" * 70]),
         ("avoids_pattern", {"pattern": "^ |  |x"}, {" a  b": "a b"}, ["axb"]),

@@ -19,6 +19,7 @@ LOOK_ALIKES = texts(
 )  # fmt: skip
 CITIES = (
     "('a', 1), ('a', 1), ('b', 1), (null, 1), ('c', 2), ('d', 2), ('e', 3), (null, 3), (null, 4), ('f', null)"
+    ", ('g', 5), ('g', 5), ('a', 5)"
 )
 PRICES = "(2.5, 1), (2.5, 1), (2.6, 1), (250, 1), (0.2, 1), (0, 1), (12.5, 1), (1, 2), (900, 2), (null, 1)"
 CASES = {
@@ -26,9 +27,9 @@ CASES = {
     "misspelt_words": Case(STREETS, "has_no_misspellings", X, ("fail", 22, 2, 1)),
     "look_alikes": Case(LOOK_ALIKES, "has_no_misspellings", X, ("pass", 42, 0, 1)),
     "allowed_spellings": Case(TOWNS, "has_no_misspellings", X | {"allowed": ["Münchn", "it's"]}, ("fail", 14, 2, 1)),
-    "determined": Case(CITIES, "is_determined_by", X | {"columns": ["y"]}, ("fail", 8, 5, 2), columns="x, y"),
+    "determined": Case(CITIES, "is_determined_by", X | {"columns": ["y"]}, ("fail", 11, 6, 2), columns="x, y"),
     "determined_where": Case(
-        CITIES, "is_determined_by", X | {"columns": ["y"]}, ("pass", 3, 0, 0), {"where": "x in ('a', 'c')"}, "x, y"
+        CITIES, "is_determined_by", X | {"columns": ["y"]}, ("pass", 4, 0, 0), {"where": "x in ('a', 'c')"}, "x, y"
     ),
     "magnitude": Case(PRICES, "has_usual_magnitude", X | {"per": ["y"]}, ("fail", 6, 2, 4), columns="x, y"),
     "placeholders": Case(
@@ -41,7 +42,7 @@ CASES = {
 CORRECTIONS = {
     "misspelt_values": {("Münhcen", "München"), ("Münchn", "München"), ("BadHomburg", "Bad Homburg")},
     "misspelt_words": {("5 Staton Road", "5 Station Road"), ("6 Stetion Raod", "")},
-    "determined": {("b", "a"), ("", "a"), ("c", ""), ("d", ""), ("", "")},
+    "determined": {("b", "a"), ("", "a"), ("c", ""), ("d", ""), ("", ""), ("a", "")},
     "magnitude": {("250.0", "2.5"), ("0.2", "")},
     "damage": {("a ", "a")},
 }
