@@ -107,6 +107,7 @@ def weekly(
                 as_task("dataplex", run.scan_on_dataplex, "Runs the Dataplex scans.")()
             step("scan", "Scores the rules and the monitors, and stores the failing rows.")
             step("release", "dbt builds the gold tables that no blocking rule holds back.")
+            step("profile", "Profiles the columns, and finds where failures gather.")
             step("model", "dbt builds the dimensions and facts, which are then tested.")
             step("export", "Writes the failing rows and the work lists, to Drive if it is set up.")
             step("publish", "Sends the alerts, writes the scorecards, and reloads Qlik.")

@@ -9,13 +9,19 @@ from dq_monitor.authoring.sample import SAMPLE_DIR, sample_tables
 from dq_monitor.authoring.sample.generator import write_week
 from dq_monitor.authoring.sample.tables import STORY_WEEKS
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.history import History
+from dq_monitor.history import DataModel, History
 from dq_monitor.history.records import Alert, RuleDefinition
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.runner import Call, run_project
 from dq_monitor.project import Project
 from dq_monitor.quality.forecast.calendars import is_workday
+
+_CAUSES = """
+    select rule_name, cause_description
+    from $dm_FACT_failure_cause as causes inner join $dm_DIM_quality_rule as rules using (quality_rule_key)
+    where cause_rank = 1 and layer = 'staging' and date_key = (select max(date_key) from $dm_FACT_health)
+    order by rows_failed desc, rule_name limit 3"""
 
 
 def run_demo(project: Project, weeks: int, call: Call) -> Iterator[RunReport]:
@@ -58,6 +64,13 @@ def monitor_story(project: Project) -> list[str]:
     if holidays := [day for day in weekdays if not is_workday(day, project.settings.country)]:
         lines.append(f"No alert for {max(holidays):%a %Y-%m-%d}, a public holiday with no deliveries.")
     return lines
+
+
+def cause_story(project: Project) -> list[str]:
+    """Returns a line for each of the last week's three largest causes."""
+    with closing(project.open_warehouse(read_only=True)) as warehouse:
+        dm = DataModel(warehouse, project.settings.dm_schema)
+        return [f"{name}: {cause}" for name, cause in warehouse.rows(dm.sql(_CAUSES))]
 
 
 def write_current_sample(project: Project) -> None:

@@ -232,6 +232,7 @@ def _alert_json(entry: LoggedAlert) -> dict[str, object]:
     return {name: getattr(entry.alert, name) for name in (*_SUBJECT, *_DETAILS)} | {
         "quality_rule_key": entry.alert.rule_key,
         "latest_message": entry.latest,
+        "failure_cause": entry.failure_cause,
         "last_file_url": entry.last_file_url,
         "escalated_on": entry.escalations[-1].found_on if entry.escalations else None,
         "escalation": entry.escalations[-1].escalation if entry.escalations else None,

@@ -31,7 +31,7 @@ def as_format_2(kind: type, relations: Mapping[type, Relation], warehouse: Wareh
     elif kind is TableSize and warehouse.ownership([relations[Load]]):
         template, table = "select $outputs from $table as stored where load_kind = 'full'", relations[Load]
         stored, filled = {"attempt_id", "run_date", "table_id"}, {"row_count": "rows_loaded"}
-    elif kind is records.Finding:
+    elif kind in (records.Finding, records.FailureCause):
         template, table = "select $outputs from $table as stored where false", relations[Attempt]
         stored, filled = set(), {}
     else:

@@ -287,6 +287,57 @@ class SegmentResult(_Record, table="segment_results"):
     rows_skipped: int
 
 
+class ColumnProfile(_Record, table="column_profiles"):
+    """What a column holds. DM's FACT_column_profile describes the fields. Some tables have only the types."""
+
+    table_id: str
+    table_name: str
+    column_position: int
+    column_name: str
+    data_type: str
+    rows_profiled: int | None = None
+    sample_percent: float | None = None
+    rows_filled: int | None = None
+    distinct_count: int | None = None
+    gross_change: str | None = None
+    # The fields from here on are the PROFILE_VALUES.
+    min_value: str | None = None
+    lower_quartile: str | None = None
+    median: str | None = None
+    upper_quartile: str | None = None
+    max_value: str | None = None
+    common_values: str | None = None
+    common_shapes: str | None = None
+    lost_value: str | None = None
+    # How many numbers are not 0, and the mean and deviation of the logarithms of their sizes.
+    rows_sized: int | None = None
+    log_mean: float | None = None
+    log_deviation: float | None = None
+
+
+# What a profile tells of a column's values. It has none of these without `common_values`.
+PROFILE_VALUES = (
+    *("min_value", "lower_quartile", "median", "upper_quartile", "max_value", "common_values"),
+    *("common_shapes", "lost_value", "rows_sized", "log_mean", "log_deviation"),
+)
+
+
+class FailureCause(_Record, table="failure_causes"):
+    """Where the failures that a scan found gather. DM's FACT_failure_cause describes the fields."""
+
+    scan_attempt_id: str
+    rule_key: str
+    table_id: str
+    cause_rank: int
+    column_name: str
+    value: str | None
+    is_since: bool
+    rows_failed: int
+    rows_evaluated: int
+    is_estimate: bool
+    description: str
+
+
 class Metric(_Record, table="metrics"):
     """One period of a monitor. It is stored again when late rows or feedback change it."""
 

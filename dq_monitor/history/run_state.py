@@ -17,7 +17,7 @@ from dq_monitor.history.records import Attempt, FailingRow, Run, Waiver, columns
 from dq_monitor.history.tables import History
 from dq_monitor.warehouse import Sql, side_by_side
 
-STEP_NAMES = ("ingest", "stage", "scan", "release", "model", "export", "publish")
+STEP_NAMES = ("ingest", "stage", "scan", "release", "profile", "model", "export", "publish")
 ENDED, UNSUCCESSFUL = ("done", "partial"), ("failed", "interrupted", "partial")
 _INTERRUPTED = "The process was killed, or lost the warehouse, before the step could end."
 
@@ -147,6 +147,9 @@ def _state(run: Run, attempts: list[Attempt]) -> RunState:
     # Resuming may have gone back before the run's own first step.
     for name in steps_between(next(name for name in STEP_NAMES if name in (run.first_step, *latest)), None):
         one = latest.get(name)
+        # A run plans all of its steps, so this one is from a release that did not have that step.
+        if name == "profile" and not one and name != run.first_step:
+            continue
         if one and one.status in (*ENDED, "failed"):
             seconds = round((one.ended_at - one.started_at).total_seconds(), 3)
             failures = tuple((one.message or "").splitlines())

@@ -18,11 +18,14 @@ from dq_monitor.common.errors import ConfigError
 from dq_monitor.history.migration import as_format_2
 from dq_monitor.history.records import (
     FORMAT_VERSION,
+    PROFILE_VALUES,
     TABLE_NAMES,
     Attempt,
+    ColumnProfile,
     Departure,
     Export,
     FailingRow,
+    FailureCause,
     Load,
     Metric,
     Result,
@@ -38,14 +41,15 @@ _Record = TypeVar("_Record")
 
 _BATCH_ROWS = 20_000
 _BEHIND_LIVES = (Result, FailingRow, Departure)
-# The release step's own scan is an attempt of this name.
-GOLD_SCAN = "scan_gold"
+# The release and profile steps store their own results in attempts of these names.
+GOLD_SCAN, PROFILE_SCAN = "scan_gold", "scan_profile"
+_IS_SCAN = f"step in ('scan', '{GOLD_SCAN}', '{PROFILE_SCAN}')"
 # The dq_complete_attempts and dq_complete_scans macros say the same for the DM models.
 _COMPLETE = "status in ('done', 'partial')"
 
 _SUBQUERIES = {
     "complete_attempts": f"(select * from $attempts where {_COMPLETE})",
-    "complete_scans": f"(select * from $attempts where step in ('scan', '{GOLD_SCAN}') and {_COMPLETE})",
+    "complete_scans": f"(select * from $attempts where {_IS_SCAN} and {_COMPLETE})",
 }
 
 
@@ -174,6 +178,12 @@ class History:
         rows = Sql(f"{self.table(kind)} as stored {joined}")
         self._replace(kind, self.sql("select $outputs from $rows", outputs=outputs.values(), rows=rows))
 
+    def blank_profiles(self, condition: str) -> None:
+        """Takes the values out of the profiles that meet the condition. Their counts stay."""
+        met = Sql(f"({condition}) and common_values is not null")
+        if self.query("select 1 from $column_profiles as stored where ($met) limit 1", met=met):
+            self.update(ColumnProfile, dict.fromkeys(PROFILE_VALUES, "null"), met)
+
     def _replace(self, kind: type, select: str, *, keeps_lives: bool = False) -> None:
         """Writes the table anew. That is the only way a stored row changes, so a kill leaves it as it was."""
         outdates_lives = kind in _BEHIND_LIVES and not keeps_lives
@@ -221,6 +231,30 @@ class History:
         wanted = self.sql("rule_key = $key and period_start >= $since", key=rule_key, since=since)
         stored, period = self.completed(Metric), "declaration, segment, period_start"
         return self.read(Metric, rows=self.newest(stored, "attempt_number", per=period, where=wanted))
+
+    def profiles_before(self, day: date, dates: int) -> dict[tuple[str, str], list[ColumnProfile]]:
+        """Returns each table's profiles of its last few dates, by its id and column, the oldest first."""
+        is_earlier = self.sql("run_date < $day and rows_profiled > 0", day=day)
+        stored = self.completed(ColumnProfile)
+        daily = self.newest(stored, "attempt_number", per="table_id, run_date", where=is_earlier)
+        recent = self.newest(daily, "run_date", per="table_id", count=dates)
+        columns = [Sql(field.name) for field in fields(ColumnProfile)]
+        rows = self.query(
+            "select $columns from $rows as records order by run_date", columns=columns, rows=recent
+        )
+        return map_reduce((ColumnProfile(*row) for row in rows), lambda one: (one.table_id, one.column_name))
+
+    def first_causes(self, since: date) -> dict[str, str]:
+        """Returns the strongest cause of each rule's last score since that date, by the rule's key."""
+        is_scored = self.sql("run_date >= $day and score is not null", day=since)
+        last = self.newest(
+            self.completed(Result), "run_date", "attempt_number", per="rule_key", where=is_scored
+        )
+        template = """
+            select causes.rule_key, causes.description from $causes as causes inner join $last as scored
+                on causes.scan_attempt_id = scored.attempt_id and causes.rule_key = scored.rule_key
+            where causes.cause_rank = 1 order by causes.attempt_number"""
+        return dict(self.query(template, causes=self.completed(FailureCause), last=last))
 
     def masked_columns(self) -> list[tuple[str, str]]:
         """Returns the table and name of each column that standardization made sensitive in its last build."""

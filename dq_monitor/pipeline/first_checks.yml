@@ -7,6 +7,7 @@ ingest: >-
 stage: the model's SQL against its source's columns. `dbt run --select MODEL` gives the whole error.
 scan: the rules that were not scored, and their tables. `dq check --select RULE` tries one.
 release: the gold model's SQL. `dq trace TABLE` shows the rules that it applies.
+profile: that dq may read all columns of the table that is named. `profile` in its `meta.dq` turns this off.
 model: that dq may write to the dataset that the message names. `dq doctor` tries each domain's.
 export: >-
   that the output folder has room and can be written, and that no file in it is open.

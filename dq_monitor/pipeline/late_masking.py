@@ -11,6 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from graphlib import CycleError
 
+from more_itertools import map_reduce
+
 from dq_monitor.cleaning.trace import mask_helper_tables
 from dq_monitor.common.errors import listed
 from dq_monitor.common.files import remove
@@ -19,6 +21,7 @@ from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.dbt_log import remove_log
 from dq_monitor.privacy.history_masking import HistoryMasker
 from dq_monitor.privacy.policy import Evidence, is_sensitive_itself, protected_rejects, revealing_parts
+from dq_monitor.privacy.profiles import has_secret_name, hidden_columns
 from dq_monitor.project import DataTest, Table
 from dq_monitor.project.builtin_tests import LOADED_WHOLE, READABLE
 from dq_monitor.project.declarations import Meta
@@ -116,6 +119,7 @@ class _LateMasking:
         unrelated = context.project.tables.keys() - self._related
         masking.remove_unfinished_scans()
         self._drop_former_helper_tables()
+        self._mask_profiles(masking)
         if keys or self._failed - unrelated:
             masking.withhold_errors(keys, unrelated, context.started_at)
         if not keys:
@@ -133,6 +137,24 @@ class _LateMasking:
             monitors = listed(sorted({self._rules[key].rule_name for key, _ in series}))
             deleted = f" The stored periods of {monitors} are deleted." if monitors else ""
             context.notes.append(f"Now masked in the history: {columns}, and what was made of that.{deleted}")
+
+    def _mask_profiles(self, masking: HistoryMasker) -> None:
+        hidden, unnamed = set(), set()
+        declared = {(one.subject_id, one.column_name) for one in self._new}
+        tests = map_reduce(self._tests.values(), lambda test: test.table and test.table.id)
+        for table_id, names in masking.profiled_columns().items():
+            table, own = self._tables.get(table_id), tests.get(table_id, [])
+            if not table:
+                # It has left the project without a lineage, so it may be any table under its former name.
+                hidden |= {(table_id, name) for name in names}
+            elif table_id in self._related or any(test.id in self._subject_ids for test in own):
+                # Its values may have been shown only for a `sensitive: false`.
+                lifted = {name for name in names if (table_id, letters_of(name)) in declared}
+                # A column that is new today is no misspelling.
+                known = {*names, *table.columns}
+                hidden |= {(table_id, name) for name in hidden_columns(table, own, known) | lifted}
+                unnamed |= {(table_id, name) for name in names if has_secret_name(table, name)}
+        masking.mask_profiles(hidden, unnamed)
 
     def _as_written(self, declared: DeclaredSensitivity) -> str:
         """Returns the column's name in the YAML, since a table's declarations keep only its letters."""
@@ -217,11 +239,13 @@ class _LateMasking:
                     warehouse.drop(table.matches)
 
 
-def record_lineage(context: RunContext, rules: Sequence[tuple[DataTest, Rule]]) -> None:
-    """Stores the lineage of the rules and of all tables that they read. Each version is stored once."""
+def record_lineage(
+    context: RunContext, rules: Sequence[tuple[DataTest, Rule]], table_ids: Sequence[str] = ()
+) -> None:
+    """Stores the lineage of the rules and tables, and of all that they read. Each version is stored once."""
     project, records = context.project, set()
     # The helper tables of silver and gold hold values whether or not a rule fails.
-    read = [table.id for table in project.tables.values() if table.standardizes]
+    read = [*table_ids, *(table.id for table in project.tables.values() if table.standardizes)]
     for test, rule in rules:
         read += test.parents
         for key, sources in _sources_of(test, rule, context.warehouse.dialect).items():

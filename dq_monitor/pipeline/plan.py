@@ -42,7 +42,7 @@ def plan_run(project: Project, warehouse: Warehouse, request: Request) -> RunCon
         return None
     context = RunContext(project, warehouse, history, replace(run, target=target), request, steps)
     # These are read now, so that a mistake in the project or an option stops the run before it writes.
-    if "release" in steps_between(steps[0], None) or context.is_narrowed:
+    if "profile" in steps_between(steps[0], None) or context.is_narrowed:
         _ = context.definitions, context.tests, context.waivers
     if run.grain and not context.tests:
         return None

@@ -41,7 +41,7 @@ def finishing_command(
         return run_command("resume", grain=run.grain, **project.options)
     # --resume would take a later run.
     scope = {"select": run.selection, "grain": run.grain, **project.options}
-    reads_tables = step in steps_between(None, "release")
+    reads_tables = step in steps_between(None, "profile")
     if reads_tables and not is_latest_date:
         can_reload = project.ingested_tables and all(map(has_only_daily_paths, project.ingested_tables))
         return run_command("backfill", date=run.run_date, **scope) if can_reload else None

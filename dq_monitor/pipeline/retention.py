@@ -23,13 +23,16 @@ _NOT_FORGOTTEN = (records.Salt, Expiry, records.Alert, Closure, Delivery, record
 
 
 def delete_old_rows(context: RunContext) -> None:
-    """Deletes the failing rows that are older than dq.yml allows, even those of scans that never ended."""
+    """Deletes the rows and values that are older than dq.yml allows, even those of scans that never ended."""
     if first_kept := _first_kept_day(context):
         history, due = context.history, context.history.unexpired_scans("rows", first_kept)
         # DM must learn of it first, or it would take the next date's rows for new ones.
         history.add([Expiry(scan, "rows", datetime.now(UTC)) for scans in due.values() for scan in scans])
         for kind, column in _ROW_TABLES.items():
             history.remove(kind, history.sql(f"{column} < $day", day=first_kept), has_expired=True)
+        is_old = history.sql("run_date < $day", day=first_kept)
+        history.remove(records.FailureCause, is_old)
+        history.blank_profiles(is_old)
         context.notes += [f"The failing rows of the dates before {first_kept} are deleted."] if due else []
 
 

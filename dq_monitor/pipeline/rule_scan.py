@@ -69,7 +69,7 @@ class RuleScan:
         record_lineage(context, [(one.test, one.rule) for one in scored if one.has_stored_values])
         by_test, is_whole = dict(zip((t.id for t in tests), read, strict=True)), not context.is_narrowed
         attempt.add(
-            *_result_records(context, attempt, dates, [*results, *self._checks.results]),
+            *result_records(context, attempt, dates, [*results, *self._checks.results]),
             count_clean_rows(context, attempt, dates, scored),
             [segment for one in scored for segment in one.outcome.segments],
             self._checks.accepted_sizes,
@@ -137,7 +137,7 @@ def _count_gone_rows(
     return record_departures(scan, attempt, followed, {t.id: t.rejects for t in tables if t.rejects})
 
 
-def _result_records(
+def result_records(
     context: RunContext, attempt: OpenAttempt, dates: DataDates, results: list[tuple[DataTest, Result]]
 ) -> tuple[list[RuleDefinition], list[Label], list[Result]]:
     """Returns the definitions and labels of all rules, and the results with the version of their data."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from dq_monitor.history import OpenAttempt
 from dq_monitor.history.tables import GOLD_SCAN
-from dq_monitor.pipeline import exporting, publishing
+from dq_monitor.pipeline import exporting, profiling, publishing
 from dq_monitor.pipeline.context import RunContext
 from dq_monitor.pipeline.dataplex_step import Delegation, collect_external_results, delegate
 from dq_monitor.pipeline.domain_views import write_domain_views
@@ -72,6 +72,10 @@ class Steps:
             ]
             attempt.end("done")
         return failures
+
+    def profile(self) -> list[str]:
+        """Profiles the scanned tables, checks their columns for gross changes, and finds failures' causes."""
+        return profiling.profile(self.context, self.attempt)
 
     def model(self) -> list[str]:
         """Rebuilds and tests DM, once retention and late masking have been applied to the history."""

@@ -10,7 +10,7 @@ from dq_monitor.history.table_sizes import SizeHistory, Sizes
 from dq_monitor.pipeline.context import RunContext, parents_of
 from dq_monitor.pipeline.dates import DataDates
 from dq_monitor.project import DataTest, Table
-from dq_monitor.project.builtin_tests import IS_RECENT, READABLE
+from dq_monitor.project.builtin_tests import IS_RECENT, KEEPS_ITS_PROFILE, READABLE
 from dq_monitor.quality.rules.shapes import RowShape, Rule
 from dq_monitor.quality.scan.outcomes import CleanRows, Outcome
 from dq_monitor.warehouse import Sql, side_by_side
@@ -42,6 +42,7 @@ class DefaultChecks:
             (check, check.table)
             for check in project.default_checks
             if check.table and check.table.id in read and project.reads_gold(check) == is_gold
+            if check.kind != KEEPS_ITS_PROFILE
         ]
         counted = [table for check, table in checks if check.kind != IS_RECENT and not table.meta.ingest]
         counts = dict(

@@ -7,7 +7,10 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import date, datetime
+from operator import itemgetter
 from typing import Any, NamedTuple
+
+from more_itertools import map_reduce
 
 from dq_monitor.history import records
 from dq_monitor.history.records import (
@@ -104,6 +107,24 @@ class HistoryMasker:
             digest = self._dialect.digest([self._history.salt(), "segment"])
             name = self._sql("$mask || substr($digest, 1, 8)", mask=MASK, digest=digest)
             self._update(SegmentResult, {"segment": name}, is_named)
+
+    def profiled_columns(self) -> dict[str, list[str]]:
+        """Returns every column that has a stored profile or cause, by its table's id."""
+        template = """
+            select table_id, column_name from $column_profiles union distinct
+            select table_id, column_name from $failure_causes"""
+        return map_reduce(self._history.query(template), itemgetter(0), itemgetter(1))
+
+    def mask_profiles(
+        self, hidden: Collection[tuple[str, str]], unnamed: Collection[tuple[str, str]]
+    ) -> None:
+        """Takes out all that tells of some columns' values, and all of those whose names may be values."""
+        is_hidden, is_unnamed = (
+            self._among("table_id || '/' || column_name", map("/".join, some)) for some in (hidden, unnamed)
+        )
+        self._history.remove(records.FailureCause, f"{is_hidden} or {is_unnamed}")
+        self._history.remove(records.ColumnProfile, is_unnamed)
+        self._history.blank_profiles(is_hidden)
 
     def series(self, rule_keys: Collection[str]) -> list[tuple[str, str]]:
         """Returns the rule key and declaration of each series that these monitors have stored."""

@@ -18,6 +18,7 @@ from dq_monitor.project.settings import parse_yaml
 
 LOADED_WHOLE, READABLE = "dq.is_loaded_whole", "dq.is_readable"
 IS_RECENT, KEEPS_ITS_ROWS = "dq.is_recent", "dq.keeps_its_rows"
+KEEPS_ITS_PROFILE = "dq.keeps_its_profile"
 
 _WORDING = parse_yaml(Path(__file__).with_suffix(".yml").read_bytes())
 _INHERITED_KEYS = {"domain", "owner", "weight", "scored", "blocking"}
@@ -37,12 +38,15 @@ def _builtin(kind: str, table: Table, inherited: Meta, name: str = "", **own: ob
     return DataTest(test_id, table.fqn[0], table.file, name, description, kind, table, (table.id,), meta)
 
 
-def default_checks(table: Table, domain: str, owner: str | None) -> Iterator[DataTest]:
+def default_checks(table: Table, domain: str, owner: str | None, *, has_profile: bool) -> Iterator[DataTest]:
     """Yields the checks that a run makes on a table as a whole, whatever rules the project declares."""
     meta = Meta(domain=domain, owner=owner)
     # A standardized table has exactly its input's rows.
     if not table.standardizes:
         yield replace(_builtin(KEEPS_ITS_ROWS, table, meta), is_default_check=True)
+    # A change in a standardized table has failed its input's check already.
+    if has_profile and not table.standardizes:
+        yield replace(_builtin(KEEPS_ITS_PROFILE, table, meta), is_default_check=True)
     if table.meta.ingest and table.meta.max_age_days != STATIC:
         yield replace(_builtin(IS_RECENT, table, meta), is_default_check=True)
 

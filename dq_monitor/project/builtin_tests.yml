@@ -19,6 +19,12 @@ dq.keeps_its_rows:
   dimension: completeness
   description: The table has not lost many rows since it was last counted.
   how_to_fix: Send the whole table again. If the rows were removed on purpose, tell the data quality team.
+dq.keeps_its_profile:
+  dimension: consistency
+  description: No column has gone empty, changed its unit or lost a common value.
+  how_to_fix: >-
+    Ask whoever delivers the table what has changed. If the change is right, do nothing: after four runs it counts as
+    normal.
 
 # The `freshness` of a dbt source.
 dq.is_fresh:

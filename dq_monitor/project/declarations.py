@@ -291,6 +291,11 @@ class Meta(RuleSettings):
     window: Window | None = Field(
         default=None, description="Judge only the rows of the last few days. Default: all rows."
     )
+    profile: bool = Field(
+        default=True,
+        description="On a table: set it to `false` to have no profile of it, no check for gross changes, and "
+        "no causes for its rules.",
+    )
     scored: bool = Field(
         default=True,
         description="Set it to `false` for a test of the project's own code. Only dbt then runs that test.",

@@ -209,7 +209,25 @@ class Project(DbtProject):
         # An ephemeral model cannot be counted, so what it reads stands in for it.
         named |= {parent for table in read if not table.relation for parent in table.parents}
         checked = (one for one in read if one.relation and (one.kind == "source" or one.id in named))
-        return [check for table in checked for check in default_checks(table, *self.responsible_for(table))]
+        return [
+            check
+            for table in checked
+            for check in default_checks(
+                table, *self.responsible_for(table), has_profile=self.has_profile(table)
+            )
+        ]
+
+    def has_profile(self, table: Table) -> bool:
+        """Returns whether its values are profiled. A source with only load rules leaves that to a view."""
+        has_view = any(view.relation for view in self._views_by_origin.get(table.id, []))
+        kinds = self._is_about_a_load_by_table.get(table.id, [])
+        return table.meta.profile and bool(kinds) and not (has_view and all(kinds))
+
+    @cached_property
+    def _is_about_a_load_by_table(self) -> dict[str | None, list[bool]]:
+        return map_reduce(
+            self.tests, lambda test: test.table.id if test.table else None, lambda test: test.is_about_a_load
+        )
 
     def responsible_for(self, table: Table) -> tuple[str, str | None]:
         """Returns a table's domain and owner. A source that names neither has those of its views."""

@@ -174,6 +174,40 @@ class SegmentScore:
 
 
 @dataclass
+class RuleCause:
+    description: str
+
+
+@dataclass
+class ProfiledColumn:
+    date_key: int
+    column_name: str
+    data_type: str
+    rows_profiled: int | None
+    sample_percent: float | None
+    empty_share: float | None
+    distinct_count: int | None
+    min_value: str | None
+    lower_quartile: str | None
+    median: str | None
+    upper_quartile: str | None
+    max_value: str | None
+    common_values: str | None
+    common_shapes: str | None
+    gross_change: str | None
+    lost_value: str | None
+
+
+@dataclass
+class SchemaChange:
+    date_key: int
+    column_name: str
+    schema_change: str
+    previous_data_type: str | None
+    data_type: str | None
+
+
+@dataclass
 class ExampleRow:
     row_columns: str | None
     row_values: str

@@ -16,9 +16,9 @@
     where step in ('{{ steps | join("', '") }}') and status in ('done', 'partial')
 {%- endmacro %}
 
-{# The release step scans the gold tables. #}
+{# The release step scans the gold tables, and the profile step has a check of its own. #}
 {% macro dq_complete_scans() -%}
-    {{ dq_core.dq_complete_attempts(['scan', 'scan_gold']) }}
+    {{ dq_core.dq_complete_attempts(['scan', 'scan_gold', 'scan_profile']) }}
 {%- endmacro %}
 
 {# 2026-03-01 as 20260301. #}

@@ -48,6 +48,12 @@
             rows_skipped:int score:float sample_percent:float message',
         'exports': 'scan_attempt_id rule_key file_url work_list_url',
         'segment_results': 'rule_key segment_by segment rows_evaluated:int rows_failed:int rows_skipped:int',
+        'column_profiles': 'table_id table_name column_position:int column_name data_type rows_profiled:int
+            sample_percent:float rows_filled:int distinct_count:int gross_change min_value lower_quartile median
+            upper_quartile max_value common_values common_shapes lost_value rows_sized:int log_mean:float
+            log_deviation:float',
+        'failure_causes': 'scan_attempt_id rule_key table_id cause_rank:int column_name value is_since:bool
+            rows_failed:int rows_evaluated:int is_estimate:bool description',
         'failing_rows': 'rule_key row_id row_values waiver_reason waiver_expiry:date',
         'expiries': 'scan_attempt_id part deleted_at:datetime',
         'metrics': 'rule_key declaration segment period_start row_count:int value:float buckets verdict

@@ -100,7 +100,7 @@ models:
       - name: source_names
         description: The source tables that the tested table is built on, joined by commas.
       - name: is_default_check
-        description: &is_default_check Whether dq added the rule by itself, to check for late data or lost rows.
+        description: &is_default_check Whether dq added the rule by itself, to check for late data, lost rows or a gross change in a column.
       - name: is_retired
         description: Whether the rule has been removed from the project.
 
@@ -360,6 +360,95 @@ models:
       - name: score
         description: The share of the segment's evaluated rows that passed. NULL if there were none.
       - {name: sample_percent, description: *sample_percent}
+
+  - name: FACT_failure_cause
+    description: >-
+      Up to three rows per date and failing rule, each with a place where its failures gather. A rule whose failures
+      fall at random has none. Two causes may be about the same rows.
+    columns:
+      - {name: date_key, description: *date_key}
+      - {name: quality_rule_key, description: *quality_rule_key}
+      - name: cause_rank
+        description: 1 for the cause that chance explains least.
+      - name: column_name
+        description: A column of the rule's table that the rule does not test.
+      - name: value
+        description: Its value as text, or a day for a date or a time. NULL stands for the rows in which it is empty.
+      - name: is_since
+        description: Whether the cause is all days from `value` on.
+      - name: rows_failed
+        description: How many of the rule's failing rows have the value.
+      - name: rows_evaluated
+        description: How many of the rows that passed or failed have it.
+      - name: share_of_failures
+        description: Its share of the rule's failing rows, from 0 to 1.
+      - name: share_of_rows
+        description: Its share of the rows that passed or failed, from 0 to 1.
+      - name: is_estimate
+        description: Whether the counts are scaled up from a sample.
+      - name: cause_description
+        description: The cause as a sentence.
+
+  - name: FACT_column_profile
+    description: >-
+      One row per date, profiled table and column. The columns from `min_value` to `common_shapes` are NULL for a column
+      that is sensitive or looks personal, and after the retention has ended.
+    columns:
+      - {name: date_key, description: *date_key}
+      - {name: table_id, description: *table_id}
+      - {name: table_name, description: *table_name}
+      - name: column_position
+        description: The column's place in its table, from 1.
+      - name: column_name
+        description: &profiled_column The column's name, as its table spells it.
+      - name: data_type
+        description: Its type, as the engine names it.
+      - name: rows_profiled
+        description: >-
+          How many rows the figures rest on. It is NULL, as all figures are, for a loaded table whose rules are on a view
+          of it.
+      - name: sample_percent
+        description: The percentage of the rows that was drawn. NULL if all were read.
+      - name: empty_share
+        description: The share of the rows in which it is NULL or blank, from 0 to 1.
+      - name: distinct_count
+        description: How many different values it has. From a sample, this is an estimate for the whole table.
+      - name: min_value
+        description: >-
+          The least value among those rows, as text. NULL unless there are five values or more, of which nine in ten are
+          numbers or dates. NULL in a table about people too.
+      - name: lower_quartile
+        description: The value that a quarter of the values reach up to.
+      - name: median
+        description: The middle value, or the lower of the two in the middle.
+      - name: upper_quartile
+        description: The value that three quarters of the values reach up to.
+      - name: max_value
+        description: The greatest value among those rows.
+      - name: common_values
+        description: >-
+          Up to 25 of the commonest values that five rows or more have, with their counts, as JSON:
+          `[["DE", 120], ["FR", 31]]`.
+      - name: common_shapes
+        description: The same for the shapes of texts of up to 24 characters. The shape of `Ab-12` is `Aa-99`.
+      - name: gross_change
+        description: How the column differs from its earlier profiles, if that fails the table's check.
+      - name: lost_value
+        description: The value that has vanished, if that is the change.
+
+  - name: FACT_schema_change
+    description: One row per date and column that has come, gone or changed its type since its table's profile before.
+    columns:
+      - {name: date_key, description: *date_key}
+      - {name: table_id, description: *table_id}
+      - {name: table_name, description: *table_name}
+      - {name: column_name, description: *profiled_column}
+      - name: schema_change
+        description: "`added`, `removed` or `retyped`. A renamed column is one that is removed and one that is added."
+      - name: previous_data_type
+        description: The type that it had. NULL if it was added.
+      - name: data_type
+        description: The type that it has. NULL if it was removed.
 
   - name: FACT_health
     description: >-

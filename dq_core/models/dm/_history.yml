@@ -29,6 +29,10 @@ sources:
         description: One row per export attempt and file.
       - name: segment_results
         description: One row per scan attempt, rule and segment.
+      - name: column_profiles
+        description: One row per profile attempt, table and column.
+      - name: failure_causes
+        description: One row per profile attempt, failing rule and place where its failures gather.
       - name: failing_rows
         description: One row per scan attempt, rule and failing row.
       - name: expiries

@@ -1,5 +1,6 @@
 """Holds a file's values as text in a scratch DuckDB, and counts on them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from dq_monitor.ingest import casts
 from dq_monitor.ingest.readers.formats import read_file
 from dq_monitor.ingest.staged_table import FILES_PER_QUERY
 from dq_monitor.project.ingest_declarations import TEXT, ColumnType
+from dq_monitor.quality.profiles.counts import shape_of, value_counts
+from dq_monitor.quality.scan.context import subquery
 from dq_monitor.warehouse import DUCKDB, Warehouse, open_local_duckdb
 
 # Keys and references are judged on all rows, and the rest on a sample of no more than these.
@@ -88,6 +91,14 @@ class Column:
     def common(self) -> dict[str, int]:
         """The most frequent values, with their counts."""
         return dict(self.measure("max_by((value, n), (n, value), 30)") or [])
+
+    @property
+    def shapes(self) -> Counter[str]:
+        """How many of its values have each shape, such as AA-99."""
+        shapes: Counter[str] = Counter()
+        for shape, times in self.measure("list((parsed, n))", shape_of("value", DUCKDB)) or []:
+            shapes[shape] += times
+        return shapes
 
     def measure(self, aggregate: str, parsed: str = "value") -> Any:
         """Aggregates its distinct values, each a row of `value`, its count `n` and `parsed`."""
@@ -179,10 +190,10 @@ class Profile:
     def take_sample(self) -> None:
         """Counts the distinct values in a sample of the rows. Call it once, before a column is measured."""
         sample = f"{self.table}_sample"
-        cells = f"unpivot (select * exclude (file, line) from {sample}) on * into name cell value value"
+        counts = value_counts(DUCKDB, subquery(f"from {sample}"), (column.cell for column in self.columns))
         self.duckdb.execute(
             f"create table {sample} as from {self.table} order by hash(file, line) limit {self.sampled_rows};"
-            f"create table {self.table}_values as select *, count(*) as n from ({cells}) group by all"
+            f"create table {self.table}_values as {counts}"
         )
         loosely, exactly = (VOCABULARY["placeholders"][case] for case in ("in_any_case", "as_spelt"))
         self.move_to_placeholders(f"{is_among('lower(value)', loosely)} or {is_among('value', exactly)}")

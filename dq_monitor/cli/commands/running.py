@@ -103,8 +103,9 @@ def run(
     """Load the data, score the rules and publish the results.
 
     The steps are `ingest` (load the extracts), `stage` (build the views), `scan` (evaluate the rules),
-    `release` (build the gold tables), `model` (build the `DM` tables), `export` (write the failing rows to
-    files) and `publish` (write the scorecard and send alerts).
+    `release` (build the gold tables), `profile` (profile the columns and find causes), `model` (build the
+    `DM` tables), `export` (write the failing rows to files) and
+    `publish` (write the scorecard and send alerts).
 
     If you select rules, the run loads and builds only what they read. Bad data is a result, so it does not
     make the run fail.

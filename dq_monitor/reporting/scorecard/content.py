@@ -60,6 +60,7 @@ class ShownRule(rows.ScoredRule):
     title: str
     table_title: str
     first_series: Mapping[str, object] | None
+    causes: list[str]
     # What only the rule's own view shows. That is most of a page, so it is unpacked only when it is opened.
     details: str
 
@@ -91,6 +92,8 @@ class Content:
     rules: Sequence[ShownRule] = ()
     alerts: Sequence[ShownAlert] = ()
     cleaned_tables: Sequence[ShownTable] = ()
+    # By table id. Like a rule's details, each is unpacked only when it is opened.
+    profiles: Mapping[str, str] = field(default_factory=dict)
 
 
 def read_content(dm: DataModel, context: PageContext) -> Content:
@@ -98,16 +101,19 @@ def read_content(dm: DataModel, context: PageContext) -> Content:
     if not (days := read_scored_dates(dm)):
         return Content()
     day = days[-1]
-    labels, rules, alerts, (failed_steps, unfinished_day), groups, coverage, trends, tables = together(
-        dm.warehouse,
-        lambda: read(dm, Label, day=day),
-        lambda: _read_rules(dm, days),
-        lambda: read(dm, rows.RuleAlert),
-        lambda: review_runs(History(dm.warehouse), day),
-        lambda: read(dm, rows.Health),
-        lambda: read(dm, rows.DomainCoverage, day=day),
-        lambda: read(dm, rows.TrendPoint, day=day),
-        lambda: read(dm, rows.TableHealth, day=day),
+    labels, rules, alerts, (failed_steps, unfinished_day), groups, coverage, trends, tables, profiles = (
+        together(
+            dm.warehouse,
+            lambda: read(dm, Label, day=day),
+            lambda: _read_rules(dm, days),
+            lambda: read(dm, rows.RuleAlert),
+            lambda: review_runs(History(dm.warehouse), day),
+            lambda: read(dm, rows.Health),
+            lambda: read(dm, rows.DomainCoverage, day=day),
+            lambda: read(dm, rows.TrendPoint, day=day),
+            lambda: read(dm, rows.TableHealth, day=day),
+            lambda: _read_profiles(dm, day),
+        )
     )
     return Content(
         day=day,
@@ -123,7 +129,17 @@ def read_content(dm: DataModel, context: PageContext) -> Content:
         rules=rules,
         alerts=list(map(_shown_alert, alerts)),
         cleaned_tables=_read_cleaned_tables(dm, day, rules, context.model_domains),
+        profiles={rule.table_id: profiles[rule.table_id] for rule in rules if rule.table_id in profiles},
     )
+
+
+def _read_profiles(dm: DataModel, day: date) -> dict[str, str]:
+    columns, changes = together(
+        dm.warehouse,
+        lambda: read_by_key(dm, rows.ProfiledColumn, day=day),
+        lambda: read_by_key(dm, rows.SchemaChange, day=day),
+    )
+    return {key: packed_json({"columns": columns[key], "changes": changes[key]}) for key in columns}
 
 
 def review_runs(history: History, day: date) -> tuple[list[FailedStep], date | None]:
@@ -147,12 +163,13 @@ def _read_rules(dm: DataModel, days: Sequence[date]) -> list[ShownRule]:
     day, date_keys = days[-1], [date_key(one) for one in days[-_DATES:]]
     rules = read(dm, rows.ScoredRule, day=day, date_keys=date_keys)
     oldest = min((rule.carried_from or day for rule in rules if rule.rows_stored), default=day)
-    histories, examples, segments, metrics = together(
+    histories, examples, segments, metrics, causes = together(
         dm.warehouse,
         lambda: read_columns(dm, rows.ScoreHistory, 1, date_keys=date_keys),
         lambda: read_by_key(dm, rows.ExampleRow, day=day, oldest=oldest),
         lambda: read_by_key(dm, rows.SegmentScore, day=day),
         lambda: read_columns(dm, rows.MetricSeries, 3),
+        lambda: read_by_key(dm, rows.RuleCause, day=day),
     )
     series = defaultdict(list)
     for (key, segment, count), periods in metrics.items():
@@ -170,6 +187,7 @@ def _read_rules(dm: DataModel, days: Sequence[date]) -> list[ShownRule]:
             title=rule_title(rule.name, rule.test_kind, rule.table_name, rule.column_name),
             table_title=table_title(rule.table_name),
             first_series=series[rule.key][0] | {"periods": None} if series[rule.key] else None,
+            causes=[cause.description for cause in causes[rule.key]],
             details=packed_json(details),
         )
 

@@ -35,6 +35,7 @@ def domain_content(content: Content, domain: str, source_domains: Mapping[str, s
         rules=[_rule(rule, own_names) for rule in rules],
         alerts=[_alert(alert, own_names) for alert in content.alerts if alert.domain == domain],
         cleaned_tables=[_table(table, own_names, table.name in judged_by_others) for table in cleaned],
+        profiles={key: profile for key, profile in content.profiles.items() if key in table_ids},
     )
 
 

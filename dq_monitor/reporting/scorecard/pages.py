@@ -89,7 +89,8 @@ def render(content: Content, context: PageContext, page: Path) -> Iterator[str]:
         overviews=overviews if content.domain else [Overview(content, None), *overviews],
         domain_titles={domain.name: domain.title for domain in content.domains},
         packed_data=packed_json(
-            vars(replace(content, failed_steps=[], groups=[], coverage=[])) | {"rules": rules}
+            vars(replace(content, failed_steps=[], groups=[], coverage=[]))
+            | {"rules": rules, "profiles": list(content.profiles)}
         ),
         stale_after_days=_STALE_AFTER_DAYS,
         is_stale=content.day and (datetime.now(UTC).date() - content.day).days > _STALE_AFTER_DAYS,

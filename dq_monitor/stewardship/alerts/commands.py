@@ -24,7 +24,7 @@ _LONG_OUTAGE = 3
 def list_alerts(project: Project, *, with_closed: bool) -> list[LoggedAlert]:
     with reading(project) as warehouse:
         history = History(warehouse)
-        entries = AlertLog(history, project.url_of).entries.values() if history.last_run() else []
+        entries = AlertLog(history, project.url_of).with_causes() if history.last_run() else []
     return [entry for entry in entries if with_closed or not entry.closure]
 
 

@@ -11,7 +11,7 @@ from dq_monitor.common.errors import plural
 from dq_monitor.history import History, StoredResult, results_on
 from dq_monitor.history.records import Alert, Closure, Finding
 from dq_monitor.project import DataTest, Project
-from dq_monitor.project.builtin_tests import KEEPS_ITS_ROWS
+from dq_monitor.project.builtin_tests import KEEPS_ITS_PROFILE, KEEPS_ITS_ROWS
 from dq_monitor.stewardship.alerts.findings import (
     SERIES_KINDS,
     compare,
@@ -124,6 +124,8 @@ def _caveat(stored: StoredResult) -> str | None:
         return f"It no longer fails, but {gone} left the table or became unreadable, which is no fix."
     if stored.rule.test_kind == KEEPS_ITS_ROWS:
         return "Its rows are back, or their loss was accepted."
+    if stored.rule.test_kind == KEEPS_ITS_PROFILE:
+        return "Its columns are as they were, or their change has lasted four runs and now counts as normal."
     if result.rows_evaluated and result.rows_gone is None:
         checked = plural(result.rows_evaluated, "row")
         return f"It no longer fails, on {checked}. Whether those that did are fixed or gone is unknown."

@@ -26,7 +26,7 @@ def deliver(history: History, project: Project) -> list[str]:
     """Tells each route what it has not heard yet. Returns a message for each that could not be reached."""
     if not (routes := project.settings.alerts):
         return []
-    entries, tries, failures = AlertLog(history, project.url_of).entries.values(), history.read(Delivery), []
+    entries, tries, failures = AlertLog(history, project.url_of).with_causes(), history.read(Delivery), []
     for variable in dict.fromkeys(route.url_env for route in routes):
         routed = [e for e in entries if any(r.url_env == variable and _takes(r, e.alert) for r in routes)]
         last_cause = None

@@ -24,6 +24,8 @@ class LoggedAlert:
     escalations: list[Finding]
     # The whole URL of the newest finding's rows, for as long as the file is kept.
     last_file_url: str | None
+    # Where an open alert's failures gather. It quotes a value, so it is looked up and not stored with it.
+    failure_cause: str | None = None
 
     @property
     def latest(self) -> str | None:
@@ -41,6 +43,7 @@ class LoggedAlert:
         lines = [
             f"Alert {alert.alert_number}: {alert.rule_name}{table}, since {alert.opened_on}",
             *([description, self.latest, began] if self.latest else [alert.message]),
+            self.failure_cause,
             *(
                 f"Escalated on {one.found_on}. {one.escalation}"
                 for one in self.escalations[-_ESCALATIONS_SHOWN:]
@@ -58,6 +61,7 @@ class AlertLog:
     """All alerts, by number. `url_of` turns a stored file's path into a whole URL, for people to follow."""
 
     def __init__(self, history: History, url_of: Callable[[str], str] = str) -> None:
+        self._history = history
         closures = {closure.alert_number: closure for closure in history.read(Closure)}
         verdicts = sorted(history.read(Feedback), key=attrgetter("given_at"))
         feedback = {one.alert_number: one for one in verdicts if not one.period_start}
@@ -82,6 +86,14 @@ class AlertLog:
             )
         self.latest_by_rule = {entry.alert.rule_key: entry for entry in self.entries.values()}
         self.open = [entry.alert for entry in self.entries.values() if not entry.closure]
+
+    def with_causes(self) -> list[LoggedAlert]:
+        """Returns all entries as people are to read them."""
+        causes = self._history.first_causes(min(one.opened_on for one in self.open)) if self.open else {}
+        return [
+            entry if entry.closure else replace(entry, failure_cause=causes.get(entry.alert.rule_key))
+            for entry in self.entries.values()
+        ]
 
 
 def by_cause(entries: Iterable[LoggedAlert]) -> dict[str, list[LoggedAlert]]:

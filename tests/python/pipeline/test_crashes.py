@@ -19,6 +19,7 @@ MIDWAY = {
     "stage": IN_DBT,
     "scan": "dq_monitor.history:OpenAttempt.add_failing_rows",
     "release": IN_DBT,
+    "profile": "dq_monitor.history:OpenAttempt.add",
     "model": "dbt.adapters.duckdb.impl:DuckDBAdapter.cache_added",
     "export": "pathlib:Path.replace",
     "publish": "pathlib:Path.open",

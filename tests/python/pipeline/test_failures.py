@@ -79,7 +79,7 @@ def test_a_view_that_does_not_build_leaves_its_old_self_unscored(shop):
 def test_a_file_that_cannot_be_written_costs_only_itself(shop):
     (shop.folder / "output/exports/2026-03-01/buying/vendors/has_country.csv").mkdir(parents=True)
     assert shop.run("--date", "2026-03-01", code=1).json["steps"] == {
-        **dict.fromkeys(["ingest", "stage", "scan", "release", "model", "publish"], "done"),
+        **dict.fromkeys(["ingest", "stage", "scan", "release", "profile", "model", "publish"], "done"),
         "export": "partial",
     }
     assert shop.sql("select count(*), count(file_url) from DM.FACT_failed_records") == [(2, 1)]

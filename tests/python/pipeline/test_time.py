@@ -60,6 +60,7 @@ def test_resuming_keeps_the_date_and_the_instant(shop):
     assert [step for step, status in stopped["steps"].items() if status == "stale"] == [
         "scan",
         "release",
+        "profile",
         "model",
         "export",
         "publish",
@@ -67,7 +68,7 @@ def test_resuming_keeps_the_date_and_the_instant(shop):
     resumed = shop.run("--resume")
     assert (resumed.json["date"], list(resumed.json["steps"])) == (
         "2026-03-04",
-        ["scan", "release", "model", "export", "publish"],
+        ["scan", "release", "profile", "model", "export", "publish"],
     )
     assert resumed.rules["orders_arrive"]["status"] == "pass"
     again = shop.dq("run", "--resume")

@@ -19,6 +19,8 @@ FACTS = {
     "FACT_metric": "quality_rule_key, segment, period_start, round(value, 3), verdict",
     "FACT_standardization": "table_name, column_name, standardization_rule, cells_changed",
     "FACT_segment_quality": "quality_rule_key, segment, rows_evaluated, rows_failed",
+    "FACT_column_profile": "table_id, column_name, rows_profiled, round(empty_share, 9), distinct_count, common_shapes",
+    "FACT_failure_cause": "quality_rule_key, cause_rank, cause_description, rows_failed, rows_evaluated",
     "FACT_row_turnover": "*",
     "FACT_trend": "trend_grain, period_start, domain_key, kpi_dimension_key, round(health, 9)",
     "DIM_quality_rule": "*",
@@ -104,6 +106,7 @@ def test_jobs_are_labelled_and_capped(on_emulator, emulator):
         "ingest",
         "scan",
         "release",
+        "profile",
         "export",
         "publish",
     }

@@ -97,10 +97,10 @@ MARA:
     LVORM: ""
   defects:
     in_use:
-      # Clean-up: purchasing classifies its materials for a spend analysis.
+      # Clean-up: purchasing classifies its materials for a spend analysis. Only trading goods lack a group.
       - rules: material_has_material_group
         rows: {0: 310, 2: 264, 3: 181, 4: 97, 5: 30, 9: 34}
-        set: {MATKL: ""}
+        set: {MATKL: "", MTART: HAWA}
       - rules: material_base_unit_is_approved
         rows: {0: 12, 5: 4, 7: 0}
         set: {MEINS: PCS}

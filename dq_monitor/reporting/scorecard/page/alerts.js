@@ -34,8 +34,10 @@ function alertFinding(alert) {
   // A message starts with the rule's description.
   const first = message.startsWith(description) ? message.slice(description.length).trim() : message;
   const hasChanged = last && !message.endsWith(last);
+  const cause = isOpen(alert) && rulesByKey.get(alert.rule_key)?.causes[0];
   return [
     el("p", hasChanged ? `On ${dateOf(alert.last_found_on)}: ${last}` : first),
+    cause && el("p", cause),
     hasChanged && quiet(`At first: ${first}`),
     alert.escalation && el("p.worse", `Escalated on ${dateOf(alert.escalated_on)}. ${alert.escalation}`),
     alert.cause_title && quiet(`The trouble may start at ${alert.cause_title}.`),

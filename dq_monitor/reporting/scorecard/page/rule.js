@@ -24,6 +24,8 @@ async function ruleView({ key }) {
     notice.some(Boolean) && el("p.notice", joined(notice, " ")),
     isScored(rule) && ruleFigures(rule),
     rule.series.length > 0 && seriesSection(rule),
+    rule.causes.length > 0 && section("Where the failures gather", rule.causes.map((cause) => el("p.wraps", cause))),
+    rule.test_kind === "dq.keeps_its_profile" && el("p.more", "The profile of each column is on the page of ", tableLink(rule)),
     rule.rows_failed > 0 && fixing(rule),
     rule.segments.length > 0 && segmentSection(rule),
     results.length > 0 && el("div.pair", scoreHistory(rule, results), hasTurnover && turnoverHistory(results)),

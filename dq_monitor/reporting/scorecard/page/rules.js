@@ -62,7 +62,7 @@ function rulesView() {
   return [heading("Rules", "What is checked, with the most urgent first."), form, el("section", count, results)];
 }
 
-function tableView({ domain, name = null }) {
+async function tableView({ domain, name = null }) {
   const rules = data.rules.filter((rule) => rule.domain === domain && rule.table_name === name);
   if (!rules.length) return notFound("table");
   const count = (fits) => number(rules.filter(fits).length);
@@ -84,6 +84,7 @@ function tableView({ domain, name = null }) {
     ]),
     section("Its rules", filtered([], (_, update) => paged(rules, RULES_AT_ONCE, update, list))),
     cleaned?.columns.length > 0 && section("What cleaning changed", changedColumns(cleaned)),
+    await profileSections(rules[0].table_id),
   ];
 }
 
