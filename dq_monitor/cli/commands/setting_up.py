@@ -25,7 +25,7 @@ def demo(
     Generates weeks of sample extracts, and runs each week under the date of its Sunday. It needs no
     credentials. Outside a project, it first creates one in `./dq-demo`.
     """
-    from dq_monitor.authoring.demo import monitor_story, run_demo, write_current_sample
+    from dq_monitor.authoring.demo import cause_story, monitor_story, run_demo, write_current_sample
     from dq_monitor.authoring.new_project import create_project
     from dq_monitor.project.location import PROJECT_FILE, find_project_dir
 
@@ -43,6 +43,8 @@ def demo(
     results.print_run(report, as_json=False)
     if report.status == "done" and (story := monitor_story(project)):
         print("\nThe monitors, over those weeks:", *story, sep="\n- ")
+    if report.status == "done" and (causes := cause_story(project)):
+        print("\nWhere failures gather:", *causes, sep="\n- ")
     raise Exit(report.status != "done")
 
 
