@@ -18,10 +18,13 @@ from dq_monitor.project import Project
 from dq_monitor.quality.forecast.calendars import is_workday
 
 _CAUSES = """
-    select rule_name, cause_description
-    from $dm_FACT_failure_cause as causes inner join $dm_DIM_quality_rule as rules using (quality_rule_key)
-    where cause_rank = 1 and layer = 'staging' and date_key = (select max(date_key) from $dm_FACT_health)
-    order by rows_failed desc, rule_name limit 3"""
+    select rule_name, calendar_date, cause_description
+    from $dm_FACT_failure_cause as causes
+    inner join $dm_DIM_quality_rule as rules using (quality_rule_key)
+    inner join $dm_DIM_DATE as dates using (date_key)
+    where cause_rank = 1 and layer = 'staging'
+    qualify row_number() over (partition by rule_name order by rows_failed desc, date_key) = 1
+    order by rows_failed desc, rule_name limit 4"""
 
 
 def run_demo(project: Project, weeks: int, call: Call) -> Iterator[RunReport]:
@@ -67,10 +70,10 @@ def monitor_story(project: Project) -> list[str]:
 
 
 def cause_story(project: Project) -> list[str]:
-    """Returns a line for each of the last week's three largest causes."""
+    """Returns a line for each of the rules whose causes had the most failing rows."""
     with closing(project.open_warehouse(read_only=True)) as warehouse:
         dm = DataModel(warehouse, project.settings.dm_schema)
-        return [f"{name}: {cause}" for name, cause in warehouse.rows(dm.sql(_CAUSES))]
+        return [f"{name}, on {day}: {cause}" for name, day, cause in warehouse.rows(dm.sql(_CAUSES))]
 
 
 def write_current_sample(project: Project) -> None:

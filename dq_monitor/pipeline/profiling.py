@@ -36,6 +36,7 @@ from dq_monitor.warehouse import AccessError, QueryError, side_by_side, together
 
 _Found = TypeVar("_Found")
 _CHANGES_NAMED = 5
+_CHANGED = "Tables that may have changed since their scan were not profiled. `--from scan` does both."
 _ADVICE = "Select all of its columns with `dq query` to see why, or give it `profile: false`."
 
 
@@ -86,7 +87,12 @@ class _Profiling:
         if stored.scanned_at >= self._context.started_at:
             return True
         version, result = dates.version_of(test.parents), stored.result
-        return (version.changed_on, version.fingerprint) == (result.changed_on, result.fingerprint)
+        is_same = (version.changed_on, version.fingerprint) == (result.changed_on, result.fingerprint)
+        if is_same and (version.fingerprint or not self._context.is_backfill):
+            return True
+        if "scan" not in self._context.steps and _CHANGED not in self._context.notes:
+            self._context.notes.append(_CHANGED)
+        return False
 
     def run(self, attempt: OpenAttempt) -> list[str]:
         context, project = self._context, self._project

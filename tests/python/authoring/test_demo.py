@@ -147,8 +147,8 @@ def test_monitors_catch_the_half_load_the_pounds_and_the_late_feed_and_let_holid
     assert "came 4 h 40 min late" in demo.printed.out and "a public holiday" in demo.printed.out
 
 
-def test_it_names_the_planted_cause_and_no_column_changes_grossly(demo):
-    assert "material_has_material_group: All failing rows have mtart HAWA" in demo.printed.out
+def test_it_names_the_planted_cause_and_no_column_changes_grossly(demo, dates):
+    assert f"material_has_material_group, on {dates[0]}: All failing rows have mtart HAWA" in demo.printed.out
     assert (
         demo.sql(
             "select table_name, column_name, gross_change from DM.FACT_column_profile where gross_change > ''"
