@@ -98,7 +98,8 @@ def _lost_code(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> tuple[str,
     today = dict(json.loads(now.common_values))
     # The most rows that a value can have without being listed.
     unlisted = min(today.values()) if len(today) == MOST_LISTED else LEAST_ROWS - 1
-    unlisted = min(unlisted, now.rows_filled - sum(today.values()))
+    if not now.sample_percent:
+        unlisted = min(unlisted, now.rows_filled - sum(today.values()))
     # Where values come and go, as a batch's number does, the loss of one is no news.
     first, last = listed[0][0], listed[-1][0]
     if sum(count for value, count in last.items() if value not in first) > 0.25 * sum(last.values()):

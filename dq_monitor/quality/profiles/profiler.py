@@ -32,7 +32,9 @@ _PROFILE = """
     sized as (select *, ln(nullif(abs(number), 0)) as size from shown),
     ordered as (
         select cell, value, n, sum(n) over (partition by cell) as total,
-            sum(n) over (partition by cell order by number, value rows unbounded preceding) as reached
+            sum(n) over (
+                partition by cell order by number nulls first, value nulls first rows unbounded preceding
+            ) as reached
         from shown where number is not null or $is_day
     ),
     listed as (
@@ -56,7 +58,8 @@ _PROFILE = """
     union all
     select cell, fact, value, n, 0, 0
     from (
-        select *, row_number() over (partition by cell, fact order by n desc, value) as place from listed
+        select *, row_number() over (partition by cell, fact order by n desc, value nulls first) as place
+        from listed
     ) as placed
     where place <= $most"""
 
