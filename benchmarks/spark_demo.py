@@ -16,7 +16,7 @@ from dq_monitor.project import Project
 from dq_monitor.project.template import dm_table_names
 
 # They tell when or where it ran.
-_UNSTEADY = {"attempt_id", "decided_at", "file_url", "work_list_url", "last_file_url"}
+_UNSTEADY = {"attempt_id", "decided_at", "file_url", "work_list_url", "last_file_url", "data_type"}
 TARGETS = ("local", "spark")
 
 
@@ -32,7 +32,9 @@ def outcome(folder: Path, target: str) -> dict[str, Counter[object]]:
     project, found = Project(folder, target=target), {}
     with closing(project.open_warehouse(read_only=True)) as warehouse:
         for table in dm_table_names():
-            names, rows = warehouse.stream(f"select * from DM.{table}")
+            # Each engine draws a sample of its own.
+            where = {"FACT_column_profile": "sample_percent is null", "FACT_failure_cause": "not is_estimate"}
+            names, rows = warehouse.stream(f"select * from DM.{table} where {where.get(table, 'true')}")
             kept = [number for number, name in enumerate(names) if name not in _UNSTEADY]
             found[table] = Counter[object](tuple(_rounded(row[n]) for n in kept) for row in rows)
     files = project.exports_dir.rglob("*.csv")

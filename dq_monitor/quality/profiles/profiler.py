@@ -40,7 +40,7 @@ _PROFILE = """
     listed as (
         select cell, 'value' as fact, value, n from shown where n >= $least
         union all
-        select cell, 'shape' as fact, shape as value, sum(n) as n
+        select cell, 'shape', shape, sum(n)
         from (select cell, $shape as shape, n from shown where cell in ($texts)) as shaped
         where shape != '' group by cell, shape having sum(n) >= $least
     )

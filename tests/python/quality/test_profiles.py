@@ -158,6 +158,22 @@ def test_failures_that_fall_at_random_have_no_cause(warehouse, rows):
         assert causes_of(warehouse, query, [f"luck between {low} and {high}" for low, high in spans]) == []
 
 
+def test_googles_analyzer_takes_the_statements_for_a_big_table(warehouse):
+    from support.bigquery_analyzer import AnalyzingWarehouse
+
+    class WithManyRows(AnalyzingWarehouse):
+        def rows(self, sql):
+            width = len(self.stream(sql)[0])
+            return [] if "UNPIVOT" in sql else [(10**6, 500)[:width]]
+
+    analyzer, profiles = WithManyRows("project"), profiles_of(warehouse, ORDERS.format(rows=100))
+    keyless = "select '1200' as plant, date '2026-03-01' as created, 1.5 as luck"
+    profiles_of(analyzer, keyless)
+    for query in (keyless, f"{keyless}, 1 as id"):
+        causes_of(analyzer, query, ["luck < 2", "luck > 9"], profiles=profiles)
+    assert sum("UNPIVOT" in sql for sql in analyzer.statements) == 3
+
+
 def test_spark_finds_what_duckdb_does(warehouse, spark, tmp_path):
     with closing(spark.target(tmp_path).open(ZoneInfo("UTC"))) as on_spark:
         query = ORDERS.format(rows=2000)

@@ -95,7 +95,7 @@ def judged_runs(warehouse, queries):
         yield {name: one for name, one in earlier[-1].items() if usual[name]}
 
 
-def causes_of(warehouse, query, conditions, where=None):
+def causes_of(warehouse, query, conditions, where=None, profiles=None):
     """Each condition is a rule's. If the table has an `id`, its failing rows are stored as a scan's are."""
     scan, table, history, failing = Scan(warehouse, NOW), _table(warehouse, query), History(warehouse), []
     key, stored = "id" if "id" in table.types else None, []
@@ -117,7 +117,7 @@ def causes_of(warehouse, query, conditions, where=None):
         stored.append(scan.select(outputs, table.relation, where, fails))
     if key:
         history.relations[FailingRow] = subquery(" union all ".join(stored))
-    return find_causes(scan, history, failing, list(profiles_of(warehouse, query).values()))
+    return find_causes(scan, history, failing, list((profiles or profiles_of(warehouse, query)).values()))
 
 
 def random_failures(rows, seed, columns=40):

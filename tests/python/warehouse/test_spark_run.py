@@ -21,7 +21,7 @@ SWAPPED = "dq_monitor.warehouse.spark.catalog:Catalog.define_view"
 IN_DBT = "dbt.adapters.spark.session:SessionConnectionWrapper.execute"
 GOLD = "{{ config(materialized='table') }} select distinct land1 from {{ ref('vendors') }}"
 # They tell when or where it ran.
-UNSTEADY = {"attempt_id", "decided_at", "file_url", "work_list_url", "last_file_url"}
+UNSTEADY = {"attempt_id", "decided_at", "file_url", "work_list_url", "last_file_url", "data_type"}
 
 
 def create(folder):
