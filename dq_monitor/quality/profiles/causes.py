@@ -141,7 +141,8 @@ def find_causes(
     )
     # Each value of each column is one more chance of a coincidence.
     tries = sum((one.distinct_count or 0) + 1 for one in columns)
-    return [cause for number, some in found.items() for cause in _causes(*failing[number], some, tries)]
+    explained = ((*failing[int(number)], some) for number, some in found.items())
+    return [cause for rule, stored, some in explained for cause in _causes(rule, stored, some, tries)]
 
 
 def _with_ctes(group: RuleGroup, query: str) -> str:
@@ -176,8 +177,8 @@ def _drawn_rows(
         ids = history.sql(
             "select row_id from $failing_rows where $wanted", wanted=of_rules(is_wanted, dialect)
         )
-        shares = map_reduce(zip(group.filters, passing, strict=True), itemgetter(0), itemgetter(1), max)
-        drawn = (only_if(condition, _within(bucket, share)) for condition, share in shares.items())
+        shares = map_reduce(zip(group.filters, passing, strict=True), itemgetter(0), itemgetter(1))
+        drawn = (only_if(condition, _within(bucket, max(some))) for condition, some in shares.items())
         is_read = f"({' or '.join(drawn)} or ({row_id}) in ({ids}))"
     elif (share := min(passing) * _MOST_ROWS / _PASSING_ROWS) < 1:
         is_read = dialect.sql("random() < $share", share=share)

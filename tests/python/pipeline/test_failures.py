@@ -89,7 +89,7 @@ def test_a_fault_in_a_whole_step_stops_the_run(shop):
     obstacle = shop.write("models/dm/broken.sql", "select nothing")
     failed = shop.run("--date", "2026-03-01", code=1).json
     assert failed["status"] == "failed"
-    assert list(failed["steps"].values()) == ["done", "done", "done", "done", "failed", "stale", "stale"]
+    assert list(failed["steps"].values()) == [*["done"] * 5, "failed", "stale", "stale"]
     assert not (shop.folder / "output/exports").exists()
     obstacle.unlink()
     assert list(shop.run("--resume").json["steps"]) == ["model", "export", "publish"]

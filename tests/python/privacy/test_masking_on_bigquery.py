@@ -37,5 +37,6 @@ def test_every_statement_that_masks_the_history_passes():
     masker.mask_rows(layouts, lambda _, stored: evidence.protected(stored, warehouse.dialect))
     masker.mask_segments(["rule"], lambda _, names: evidence.hides(*names))
     masker.remove_series(masker.series(["rule"]))
+    masker.mask_profiles([("table", "iban")], masker.profiled_columns().get("none", []))
     assert masker.has_changed
     assert any("dq_id" in sql for sql in warehouse.statements)

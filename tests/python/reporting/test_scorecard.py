@@ -303,7 +303,8 @@ def test_drilling_down_from_a_domain_to_a_rules_rows_and_back(page, output):
     expect(page.locator("h2")).to_have_text(BUYING)
     section(page, "Tables").get_by_role("link", name="Vendors").click()
     expect(page.locator("h2")).to_have_text("Vendors")
-    assert [row[:3] for row in cells(page)] == [
+    assert cells(section(page, "Its columns"))[0][:3] == ["lifnr VARCHAR", "0.0%", "4,999"]
+    assert [row[:3] for row in cells(section(page, "Its rules"))] == [
         ["✕ Fails", "Vendor has country Completeness", "99.8%"],
         # 2 of 5,000 would round to 100.0%.
         ["✕ Fails", "Vendor is unique Uniqueness", "99.9%"],
