@@ -9,13 +9,22 @@ from dq_monitor.authoring.sample import SAMPLE_DIR, sample_tables
 from dq_monitor.authoring.sample.generator import write_week
 from dq_monitor.authoring.sample.tables import STORY_WEEKS
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.history import History
+from dq_monitor.history import DataModel, History
 from dq_monitor.history.records import Alert, RuleDefinition
 from dq_monitor.pipeline.report import RunReport
 from dq_monitor.pipeline.request import Request
 from dq_monitor.pipeline.runner import Call, run_project
 from dq_monitor.project import Project
 from dq_monitor.quality.forecast.calendars import is_workday
+
+_CAUSES = """
+    select rule_name, calendar_date, cause_description
+    from $dm_FACT_failure_cause as causes
+    inner join $dm_DIM_quality_rule as rules using (quality_rule_key)
+    inner join $dm_DIM_DATE as dates using (date_key)
+    where cause_rank = 1 and layer = 'staging'
+    qualify row_number() over (partition by rule_name order by rows_failed desc, date_key) = 1
+    order by rows_failed desc, rule_name limit 4"""
 
 
 def run_demo(project: Project, weeks: int, call: Call) -> Iterator[RunReport]:
@@ -58,6 +67,13 @@ def monitor_story(project: Project) -> list[str]:
     if holidays := [day for day in weekdays if not is_workday(day, project.settings.country)]:
         lines.append(f"No alert for {max(holidays):%a %Y-%m-%d}, a public holiday with no deliveries.")
     return lines
+
+
+def cause_story(project: Project) -> list[str]:
+    """Returns a line for each of the rules whose causes had the most failing rows."""
+    with closing(project.open_warehouse(read_only=True)) as warehouse:
+        dm = DataModel(warehouse, project.settings.dm_schema)
+        return [f"{name}, on {day}: {cause}" for name, day, cause in warehouse.rows(dm.sql(_CAUSES))]
 
 
 def write_current_sample(project: Project) -> None:
