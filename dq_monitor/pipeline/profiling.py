@@ -30,7 +30,7 @@ from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.rule_table import RuleTable
 from dq_monitor.quality.rules.shapes import RowShape, Rule, Scope
 from dq_monitor.quality.scan.context import Scan
-from dq_monitor.quality.scan.evaluation import _rows_read
+from dq_monitor.quality.scan.evaluation import rows_read
 from dq_monitor.quality.scan.rule_group import scope_condition
 from dq_monitor.warehouse import AccessError, QueryError, side_by_side, together
 
@@ -183,7 +183,7 @@ class _Profiling:
         for rule in read_rules(self._project, context.warehouse, tests, context.definitions) if tests else []:
             if isinstance(rule.shape, RowShape):
                 stored = self._results[rule.key]
-                passes[rule.relation, _rows_read(rule), stored.result.row_key].append((rule, stored))
+                passes[rule.relation, rows_read(rule), stored.result.row_key].append((rule, stored))
 
         def of_pass(failing: list[tuple[Rule, StoredResult]]) -> list[FailureCause]:
             table = self._project.tables[failing[0][0].definition.table_id or ""]

@@ -1,6 +1,5 @@
 """Holds a file's values as text in a scratch DuckDB, and counts on them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -23,7 +22,7 @@ from dq_monitor.ingest import casts
 from dq_monitor.ingest.readers.formats import read_file
 from dq_monitor.ingest.staged_table import FILES_PER_QUERY
 from dq_monitor.project.ingest_declarations import TEXT, ColumnType
-from dq_monitor.quality.profiles.counts import shape_of, value_counts
+from dq_monitor.quality.profiles.counts import value_counts
 from dq_monitor.quality.scan.context import subquery
 from dq_monitor.warehouse import DUCKDB, Warehouse, open_local_duckdb
 
@@ -91,14 +90,6 @@ class Column:
     def common(self) -> dict[str, int]:
         """The most frequent values, with their counts."""
         return dict(self.measure("max_by((value, n), (n, value), 30)") or [])
-
-    @property
-    def shapes(self) -> Counter[str]:
-        """How many of its values have each shape, such as AA-99."""
-        shapes: Counter[str] = Counter()
-        for shape, times in self.measure("list((parsed, n))", shape_of("value", DUCKDB)) or []:
-            shapes[shape] += times
-        return shapes
 
     def measure(self, aggregate: str, parsed: str = "value") -> Any:
         """Aggregates its distinct values, each a row of `value`, its count `n` and `parsed`."""

@@ -82,7 +82,7 @@ class _TableScan:
         self._table = rules[0].table
         self._scan, self._rules, self._relation = scan, rules, rules[0].relation
         self._counts_clean_rows = bool(scan.store and scan.store.is_for_history)
-        groups = map_reduce(rules, _rows_read).values()
+        groups = map_reduce(rules, rows_read).values()
         self.groups = [some for group in groups for some in _with_few_patterns(group, scan.dialect)]
         # The condition of each sample or window, and last an empty one if some rules read all rows.
         extents = sorted(dict.fromkeys(map(_extent, rules)), key=lambda extent: extent == Scope())
@@ -170,7 +170,7 @@ class _TableScan:
         return self._scan.count(self._relation, self._extents[extent])
 
 
-def _rows_read(rule: Rule) -> object:
+def rows_read(rule: Rule) -> object:
     """Returns the key of the rule's pass. A window function must see only the rows of its own filter.
 
     A lookup's join would keep the other rules from their prefilter.

@@ -147,6 +147,12 @@ def test_monitors_catch_the_half_load_the_pounds_and_the_late_feed_and_let_holid
     assert "came 4 h 40 min late" in demo.printed.out and "a public holiday" in demo.printed.out
 
 
+def test_it_corrects_a_unit_and_a_code(demo):
+    units, codes = map(demo.exported, ("material_base_unit_is_approved", "state_code_is_two_capitals"))
+    assert {(row["meins"], row["dq_suggestion"]) for row in units} == {("PCS", "PC")}
+    assert codes and all(row["dq_suggestion"] == row["state_code"].strip().upper() for row in codes)
+
+
 def test_it_names_the_planted_cause_and_no_column_changes_grossly(demo, dates):
     assert f"material_has_material_group, on {dates[0]}: All failing rows have mtart HAWA" in demo.printed.out
     assert (
