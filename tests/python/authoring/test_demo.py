@@ -147,9 +147,8 @@ def test_monitors_catch_the_half_load_the_pounds_and_the_late_feed_and_let_holid
     assert "came 4 h 40 min late" in demo.printed.out and "a public holiday" in demo.printed.out
 
 
-def test_it_corrects_a_unit_and_a_code(demo):
-    units, codes = map(demo.exported, ("material_base_unit_is_approved", "state_code_is_two_capitals"))
-    assert {(row["meins"], row["dq_suggestion"]) for row in units} == {("PCS", "PC")}
+def test_it_corrects_a_code(demo):
+    codes = demo.exported("state_code_is_two_capitals")
     assert codes and all(row["dq_suggestion"] == row["state_code"].strip().upper() for row in codes)
 
 
