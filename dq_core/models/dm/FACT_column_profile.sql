@@ -26,4 +26,5 @@ select
     profiles.lost_value
 from {{ dq_core.dq_history('column_profiles') }} as profiles
 inner join attempts on profiles.attempt_id = attempts.attempt_id
-qualify rank() over (partition by attempts.date_key, profiles.table_id order by attempts.attempt_number desc) = 1
+qualify
+    rank() over (partition by attempts.date_key, profiles.table_id order by attempts.attempt_number desc) = 1

@@ -25,4 +25,7 @@ select
 from {{ dq_core.dq_history('failure_causes') }} as causes
 inner join attempts on causes.attempt_id = attempts.attempt_id
 inner join facts on causes.scan_attempt_id = facts.attempt_id and causes.rule_key = facts.quality_rule_key
-qualify rank() over (partition by facts.date_key, facts.quality_rule_key order by attempts.attempt_number desc) = 1
+qualify
+    rank() over (
+        partition by facts.date_key, facts.quality_rule_key order by attempts.attempt_number desc
+    ) = 1

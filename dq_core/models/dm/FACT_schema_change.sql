@@ -14,6 +14,12 @@ dates as (
     group by date_key, table_id
 ),
 
+sides as (
+    select true as is_previous
+    union all
+    select false as is_previous
+),
+
 -- A table's first profile has nothing to differ from.
 compared as (
     select
@@ -24,11 +30,12 @@ compared as (
         max(case when profiles.date_key < dates.date_key then profiles.data_type end) as previous_data_type,
         max(case when profiles.date_key = dates.date_key then profiles.data_type end) as data_type
     from dates
-    cross join (select true as is_previous union all select false) as sides
+    cross join sides
     inner join profiles
         on
             dates.table_id = profiles.table_id
-            and profiles.date_key = case when sides.is_previous then dates.previous_date_key else dates.date_key end
+            and profiles.date_key
+            = case when sides.is_previous then dates.previous_date_key else dates.date_key end
     where dates.previous_date_key is not null
     group by dates.date_key, dates.table_id, dates.table_name, profiles.column_name
 )
