@@ -19,7 +19,7 @@ FACTS = {
     "FACT_metric": "quality_rule_key, segment, period_start, round(value, 3), verdict",
     "FACT_standardization": "table_name, column_name, standardization_rule, cells_changed",
     "FACT_segment_quality": "quality_rule_key, segment, rows_evaluated, rows_failed",
-    "FACT_column_profile": "table_id, column_name, case when sample_percent is null then "
+    "FACT_column_profile": "table_id, column_name, case when sample_percent is null and rows_profiled > 0 then "
     "concat(rows_profiled, '/', distinct_count, '/', coalesce(common_shapes, '')) end",
     "FACT_failure_cause": "quality_rule_key, cause_rank, cause_description, rows_failed, rows_evaluated",
     "FACT_row_turnover": "*",
