@@ -68,6 +68,7 @@ bench: install-dev $(EMULATOR)
 	$(BIN)/python benchmarks/series.py
 	$(BIN)/python benchmarks/countries.py
 	$(BIN)/python benchmarks/discovery.py
+	$(BIN)/python benchmarks/profiles.py
 
 install: $(UV)
 	$(SYNC) --no-dev

@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from more_itertools import map_reduce
+
 from dq_monitor.authoring.check.explain import open_rules
 from dq_monitor.common.errors import RunError
 from dq_monitor.privacy.policy import Evidence, Shown, readable_rejects, sensitivity_for
+from dq_monitor.privacy.profiles import hidden_columns
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.lineage import letters_of
 from dq_monitor.quality.rules.evidence import with_returned_columns
@@ -49,10 +52,34 @@ def list_disclosures(project: Project) -> tuple[list[Disclosure], list[str]]:
                 disclosure = Disclosure(table or "", column, shown, domain, owner or "", why)
                 roles[disclosure].add(role)
                 names[disclosure].add(test.name)
-    return sorted(
-        one._replace(kept_as="; ".join(sorted(roles[one])), rules="; ".join(sorted(names[one])))
-        for one in roles
-    ), left_out
+        listed = [
+            one._replace(kept_as="; ".join(sorted(roles[one])), rules="; ".join(sorted(names[one])))
+            for one in roles
+        ]
+        listed += _profiled(project, tests, rules) if not project.target.is_only_read else []
+    return sorted(listed), left_out
+
+
+def _profiled(project: Project, tests: list[DataTest], rules: list[Rule]) -> Iterator[Disclosure]:
+    """Yields each column whose common values and range a profile shows. Every domain reads those."""
+    tests_on = map_reduce(tests, lambda test: test.table and test.table.id)
+    pairs = zip(tests, rules, strict=True)
+    for table_id, read in {
+        test.table.id: rule.table for test, rule in pairs if test.table and rule.table
+    }.items():
+        table = project.tables[table_id]
+        if project.has_profile(table):
+            hidden = hidden_columns(table, tests_on[table_id], read.types, read.fields)
+            for name in read.types.keys() - hidden:
+                yield Disclosure(
+                    table.name,
+                    name,
+                    Shown.CLEAR,
+                    "(all)",
+                    "",
+                    "",
+                    "a profile, unless its values look personal",
+                )
 
 
 def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) -> Iterator[_Kept]:

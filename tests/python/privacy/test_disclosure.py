@@ -306,6 +306,13 @@ def test_the_list_of_disclosures_has_each_column_that_the_files_then_have(empty)
 
     empty.run()
     listed = list(csv.DictReader(empty.dq("disclosures").out.splitlines()))
+    profiled = {(row["table"], row["column"]) for row in listed if row["domain"] == "(all)"}
+    assert profiled == set(
+        empty.sql(
+            "select table_name, column_name from DM.FACT_column_profile where common_values is not null"
+        )
+    )
+    listed = [row for row in listed if row["domain"] != "(all)"]
     of_view = {row["column"]: row for row in listed if row["table"] == "staff"}
     in_files = empty.exported("not_null_staff_city")[0] | empty.exported("own")[0]
     assert {name: row["shown"] for name, row in of_view.items()} == {
