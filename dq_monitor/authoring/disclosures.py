@@ -69,7 +69,7 @@ def _profiled(project: Project, tests: list[DataTest], rules: list[Rule]) -> Ite
     }.items():
         table = project.tables[table_id]
         if project.has_profile(table):
-            hidden = hidden_columns(table, tests_on[table_id], read.types, read.fields)
+            hidden = hidden_columns(project, table, tests_on[table_id], read.types, read.fields)
             for name in read.types.keys() - hidden:
                 yield Disclosure(
                     table.name,

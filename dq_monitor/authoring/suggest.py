@@ -20,10 +20,10 @@ from dq_monitor.common.progress import track
 from dq_monitor.history import History
 from dq_monitor.history.lock import reading
 from dq_monitor.privacy.policy import error_text, reads_sensitive
+from dq_monitor.privacy.profiles import why_private_upstream
 from dq_monitor.project import Project, Table
 from dq_monitor.project.advice import how_to_build, require_database
-from dq_monitor.project.lineage import ANY, letters_of
-from dq_monitor.project.personal_data import is_about_people, why_name_is_personal
+from dq_monitor.project.lineage import letters_of
 from dq_monitor.project.properties_file import add_tests
 from dq_monitor.quality.rules.reader import with_masked_columns
 from dq_monitor.warehouse import QueryError, Sql, Warehouse
@@ -118,7 +118,7 @@ class _Suggester:
         self._profile, self._rows = profile, _ = profile_sample(warehouse, scratch, relation)
         analyze(profile, table.name, is_loaded=False)
         for column in profile.columns:
-            guess = column.sensitivity or _why_personal(project, table, column.name)
+            guess = column.sensitivity or why_private_upstream(project, table, column.name)
             is_harmless = letters_of(column.name) in table.harmless_columns
             column.sensitivity = table.why_sensitive(column.name) or (None if is_harmless else guess)
         known_key = [name.lower() for name in table.meta.row_key or table.primary_key]
@@ -182,20 +182,6 @@ class _Suggester:
                     found += [((known, parent.kind == self.table.kind), rule)] if known > 0.8 * filled else []
             if found:
                 yield column, max(found, key=lambda one: one[0])[1]
-
-
-def _why_personal(project: Project, table: Table, column: str) -> str | None:
-    """Follows a column back through the models, since it may have lost a telling name on its way."""
-    sources = project.column_sources([table.id]).get(table.id)
-    for table_id, name in sorted(sources.of(column) if sources else ()):
-        parent = project.tables.get(table_id)
-        if parent and parent.id != table.id and name != ANY and name not in parent.harmless_columns:
-            among_people = is_about_people(parent.name, parent.columns)
-            if why := why_name_is_personal(name, among_people=among_people) or _why_personal(
-                project, parent, name
-            ):
-                return why
-    return None
 
 
 def _call_of(table: Table) -> str:

@@ -147,12 +147,17 @@ class _LateMasking:
             if not table:
                 # It has left the project without a lineage, so it may be any table under its former name.
                 hidden |= {(table_id, name) for name in names}
-            elif table_id in self._related or any(test.id in self._subject_ids for test in own):
+            elif table_id in self._related or any(
+                test.id in self._subject_ids for test in self._tests.values()
+            ):
                 # Its values may have been shown only for a `sensitive: false`.
                 lifted = {name for name in names if (table_id, letters_of(name)) in declared}
                 # A column that is new today is no misspelling.
                 known = {*names, *table.columns}
-                hidden |= {(table_id, name) for name in hidden_columns(table, own, known) | lifted}
+                hidden |= {
+                    (table_id, name)
+                    for name in hidden_columns(self._context.project, table, own, known) | lifted
+                }
                 unnamed |= {(table_id, name) for name in names if has_secret_name(table, name)}
         masking.mask_profiles(hidden, unnamed)
 

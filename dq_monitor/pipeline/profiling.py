@@ -98,6 +98,8 @@ class _Profiling:
         context, project = self._context, self._project
         scanned = {test.table.id: project.tables[test.table.id] for test in self._scanned if test.table}
         tables = [table for table in scanned.values() if table.relation and table.meta.profile]
+        # dbt may have to trace them, which it cannot do in several threads.
+        project.column_sources(one.id for one in project.lineage(table.id for table in tables))
         found = side_by_side(context.warehouse, lambda t: self._tried(t, self._profile), tables, "Profiling")
         profiles = {table.id: columns for table, columns in zip(tables, found, strict=True) if columns}
         if profiles:
@@ -134,7 +136,9 @@ class _Profiling:
         rows = self._sizes.up_to(self._context.day, table.id).last
         if (window := table.meta.window) and read.find(window.column):
             read, rows = read.where(scope_condition(scan, Scope(window=window), read)), 0
-        hidden = hidden_columns(table, self._tests_on.get(table.id, []), read.types, read.fields)
+        hidden = hidden_columns(
+            self._project, table, self._tests_on.get(table.id, []), read.types, read.fields
+        )
         columns = profile_columns(scan, read, rows or scan.count(relation, read.filter), columns, hidden)
         if is_about_people(table.name, read.types):
             # The least and the greatest value are each one person's.

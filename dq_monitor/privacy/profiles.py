@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from dq_monitor.privacy.policy import Evidence, Shown, is_sensitive_itself, sensitivity_for
-from dq_monitor.project import DataTest, Table
+from dq_monitor.project import DataTest, Project, Table
 from dq_monitor.project.lineage import ANY, letters_of, spellings_of, with_its_struct
+from dq_monitor.project.personal_data import is_about_people, why_name_is_personal
 
 
 def has_secret_name(table: Table, column: str) -> bool:
@@ -13,7 +14,11 @@ def has_secret_name(table: Table, column: str) -> bool:
 
 
 def hidden_columns(
-    table: Table, tests: Iterable[DataTest], names: Collection[str], fields: Collection[str] = ()
+    project: Project,
+    table: Table,
+    tests: Iterable[DataTest],
+    names: Collection[str],
+    fields: Collection[str] = (),
 ) -> set[str]:
     """Returns the columns that are only counted: the sensitive ones, and those with a personal name."""
     reasons, present = dict(table.sensitivity), set(map(letters_of, names))
@@ -25,4 +30,21 @@ def hidden_columns(
         own = [test.column] if test.column and letters_of(test.column) in present else names
         reasons |= {name: why for name, why in sensitivity_for(test, own).items() if why}
     evidence = Evidence(reasons, harmless=table.harmless_columns).among(names, table.name, fields=fields)
-    return {name for name in names if evidence.of(name)[0] != Shown.CLEAR}
+    inherited = (name for name in names if why_private_upstream(project, table, name))
+    return {name for name in names if evidence.of(name)[0] != Shown.CLEAR}.union(inherited)
+
+
+def why_private_upstream(project: Project, table: Table, column: str) -> str | None:
+    """Follows a column back through the models, to one with a personal name or with a `sensitive` test."""
+    if table.id not in project.tables or letters_of(column) in table.harmless_columns:
+        return None
+    sources = project.column_sources([table.id]).get(table.id)
+    for table_id, name in sorted(sources.of(column) if sources else ()):
+        parent = project.tables.get(table_id)
+        if parent and parent.id != table.id and name != ANY and name not in parent.harmless_columns:
+            if (parent.id, name) in project.columns_of_sensitive_tests:
+                return f"a test on {parent.name} is marked"
+            why = why_name_is_personal(name, among_people=is_about_people(parent.name, parent.columns))
+            if why := why or why_private_upstream(project, parent, name):
+                return why
+    return None

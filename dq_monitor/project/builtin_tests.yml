@@ -21,7 +21,7 @@ dq.keeps_its_rows:
   how_to_fix: Send the whole table again. If the rows were removed on purpose, tell the data quality team.
 dq.keeps_its_profile:
   dimension: consistency
-  description: No column has gone empty, changed its unit or lost a common value.
+  description: No column should go empty, change its unit or lose a common value.
   how_to_fix: >-
     Ask whoever delivers the table what has changed. If the change is right, do nothing: after four runs it counts as
     normal.

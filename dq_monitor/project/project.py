@@ -15,6 +15,7 @@ from dq_monitor.common.errors import ConfigError, UsageError
 from dq_monitor.common.files import atomic_open
 from dq_monitor.project.builtin_tests import default_checks
 from dq_monitor.project.dbt_project import DbtProject
+from dq_monitor.project.lineage import letters_of
 from dq_monitor.project.location import (
     first_dataplex_target,
     list_targets,
@@ -216,6 +217,12 @@ class Project(DbtProject):
                 table, *self.responsible_for(table), has_profile=self.has_profile(table)
             )
         ]
+
+    @cached_property
+    def columns_of_sensitive_tests(self) -> set[tuple[str, str]]:
+        """Each as its table's id and its letters_of."""
+        marked = (test for test in self.parsed.tests if test.meta.sensitive)
+        return {(test.table.id, letters_of(test.column)) for test in marked if test.table and test.column}
 
     def has_profile(self, table: Table) -> bool:
         """Returns whether its values are profiled. A source with only load rules leaves that to a view."""

@@ -4,7 +4,7 @@ A test that needs the table's other rows for that returns the correction itself,
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from more_itertools import map_reduce
@@ -36,11 +36,18 @@ def correct(test: DataTest, values: Collection[str]) -> dict[str, str]:
     return {value: found[0] for value, found in repairs.items() if not found[1:] and found[0]}
 
 
-def nearest(value: str, allowed: Iterable[str]) -> str | None:
+def nearest(value: str, allowed: Collection[str]) -> str | None:
     """Returns the one allowed value of which this is a misspelling."""
     slips = {one: count for one in allowed if (count := slips_between(value, one)) is not None}
     best = [one for one, count in slips.items() if count == min(slips.values())]
-    return best[0] if len(best) == 1 else None
+    return best[0] if len(best) == 1 and not (len(allowed) > 1 and _may_be_real(value, best[0])) else None
+
+
+def _may_be_real(value: str, near: str) -> bool:
+    """A list may lack a rare value that is right: XXL beside XL, or Ireland beside Iceland."""
+    if sorted(_tidied(value).lower()) == sorted(near.lower()):
+        return False
+    return bool(re.fullmatch("[A-Z0-9]{1,5}", value)) or len(value) == len(near) < 9
 
 
 def slips_between(value: str, right: str) -> int | None:

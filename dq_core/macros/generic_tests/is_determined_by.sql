@@ -11,8 +11,9 @@
         select
             {{ keys }},
             case when voters > 0 then 2 * votes <= voters end as dq_lookup_fails,
-            {#- If the value is right for another group, the wrong one may as well be in the `columns`. #}
-            case when count(sure_choice) over (partition by dq_lookup_key_{{ columns | length }}) = 0
+            {#- A value that several rows agree on may be right too. If it is right for another group, the wrong one may
+                as well be in the `columns`. #}
+            case when votes < 3 and count(sure_choice) over (partition by dq_lookup_key_{{ columns | length }}) = 0
                 then max(sure_choice) over (partition by {{ group }})
             end as dq_lookup_usual
         from (

@@ -17,10 +17,12 @@ from dq_monitor.quality.profiles.profiler import MOST_LISTED
 DATES_REMEMBERED = 10
 # So many dates make a habit: they are needed to judge by, and a change that lasts so long is the new normal.
 _HABIT = 4
+_LEAST_USUAL = _HABIT - 1
 _SURE, _STANDARD_ERRORS = log(1e5), 6
 _USUAL_SHARE, _LEAST_CODE_SHARE = 0.1, 0.02
 # Pounds for kilograms are a factor of 2.2. With fewer values, a column holds codes or months.
 _LEAST_FACTOR, _LEAST_AMOUNTS = 2, 8
+_LEAST_SIZED = 30
 _PERIOD = re.compile(r"(19|20)\d\d(\D.*|\d{2,4})")
 
 
@@ -34,19 +36,27 @@ def usual_profiles(earlier: Sequence[ColumnProfile]) -> list[ColumnProfile]:
             usual = changed[-_HABIT:]
         elif not changed:
             usual = [*usual, one]
-    return usual if len(usual) >= _HABIT else []
+    if len(usual) < _HABIT:
+        return []
+    # Nothing has judged the first dates. One of them that is far off would make any change look like a swing.
+    odd = [one for one in usual if _in_amounts(one, [other for other in usual if other is not one])]
+    return [one for one in usual if one not in odd] if len(odd) == 1 else usual
 
 
 def with_change(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> ColumnProfile:
     """Notes in a profile how it differs grossly from the usual ones, if it does."""
     if not (usual and now.rows_profiled):
         return now
-    if change := _gone_empty(now, usual) or _new_unit(now, usual):
+    if change := _in_amounts(now, usual) or _one_value(now, usual) or _other_numbers(now, usual):
         return replace(now, gross_change=change)
     if lost := _lost_code(now, usual):
         change = f"has lost a value that {lost[1]:.0%} of its filled rows had"
         return replace(now, gross_change=change, lost_value=lost[0])
     return now
+
+
+def _in_amounts(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> str | None:
+    return _gone_empty(now, usual) or _new_unit(now, usual)
 
 
 def _has_fallen(part: int, whole: int, usual: Sequence[tuple[int, int]], factor: float) -> bool:
@@ -70,7 +80,7 @@ def _gone_empty(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> str | Non
 def _new_unit(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> str | None:
     """Compares geometric means, which neither zeros, signs nor a few huge amounts move."""
     sized = [one for one in usual if one.log_mean is not None]
-    if now.log_mean is None or len(sized) < _HABIT or (sized[-1].distinct_count or 0) < _LEAST_AMOUNTS:
+    if now.log_mean is None or len(sized) < _LEAST_USUAL or (sized[-1].distinct_count or 0) < _LEAST_AMOUNTS:
         return None
     means = [one.log_mean or 0 for one in sized]
     shift, deviation = now.log_mean - fmean(means), max(one.log_deviation or 0 for one in (now, *sized))
@@ -84,6 +94,35 @@ def _new_unit(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> str | None:
     return f"has values about {factor:,.10g} times {'larger' if shift > 0 else 'smaller'} than usual"
 
 
+def _one_value(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> str | None:
+    """A system without NULL empties a column by a zero, by N/A or by 1900-01-01."""
+
+    def varied(one: ColumnProfile) -> tuple[int, int]:
+        commonest = max((count for _, count in json.loads(one.common_values or "[]")), default=1)
+        return (one.rows_filled or 1) - commonest, one.rows_filled or 1
+
+    counts = [varied(one) for one in usual if one.common_values]
+    (others, filled), was_varied = varied(now), all(2 * part > whole for part, whole in counts)
+    if now.common_values and counts and was_varied and _has_fallen(others, filled, counts, 0.2):
+        return f"has one and the same value in {1 - others / filled:.0%} of its filled rows"
+    return None
+
+
+def _other_numbers(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> str | None:
+    """Finds numbers that have changed their sign, or are now written so that they are none."""
+    if not now.common_values or any(
+        min(one.rows_sized or 0, now.rows_filled or 0) < _LEAST_SIZED for one in usual
+    ):
+        return None
+    # A column that is only just numbers may dip below that by chance.
+    if now.median is None and all((one.rows_sized or 0) >= 0.98 * (one.rows_filled or 0) for one in usual):
+        return "no longer holds only numbers"
+    signs = {(one.lower_quartile or "").startswith("-") for one in usual}
+    signs |= {(one.upper_quartile or "").startswith("-") for one in usual}
+    today = {(quartile or "").startswith("-") for quartile in (now.lower_quartile, now.upper_quartile)}
+    return "has changed its sign" if now.rows_sized and signs.isdisjoint(today) else None
+
+
 def _filled_rows(column: ColumnProfile) -> float:
     return (column.rows_filled or 1) * 100 / (column.sample_percent or 100)
 
@@ -93,7 +132,7 @@ def _lost_code(now: ColumnProfile, usual: Sequence[ColumnProfile]) -> tuple[str,
     listed = [
         (dict(json.loads(one.common_values)), one.rows_filled or 1) for one in usual if one.common_values
     ]
-    if not (now.common_values and now.rows_filled) or len(listed) < _HABIT:
+    if not (now.common_values and now.rows_filled) or len(listed) < _LEAST_USUAL:
         return None
     today = dict(json.loads(now.common_values))
     # The most rows that a value can have without being listed.

@@ -125,7 +125,7 @@ def _caveat(stored: StoredResult) -> str | None:
     if stored.rule.test_kind == KEEPS_ITS_ROWS:
         return "Its rows are back, or their loss was accepted."
     if stored.rule.test_kind == KEEPS_ITS_PROFILE:
-        return "Its columns are as they were, or their change has lasted four runs and now counts as normal."
+        return "Its columns are as they were, or their change has lasted four runs, or they are now masked."
     if result.rows_evaluated and result.rows_gone is None:
         checked = plural(result.rows_evaluated, "row")
         return f"It no longer fails, on {checked}. Whether those that did are fixed or gone is unknown."

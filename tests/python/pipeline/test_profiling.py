@@ -62,6 +62,20 @@ def project(five_weeks, tmp_path):
     return five_weeks.copy_to(tmp_path / "project")
 
 
+def test_a_private_column_stays_hidden_under_another_name(project):
+    renamed = "select id, last_name as label, site as place, unit from {{ ref('items') }}"
+    project.write("models/staging/stock/renamed.sql", renamed)
+    tests = [{"name": "id", "data_tests": ["not_null"]}]
+    project.write("models/staging/stock/renamed.yml", {"models": [{"name": "renamed", "columns": tests}]})
+    shown = "select distinct column_name from DM.FACT_column_profile where table_name = 'renamed' and common_values > ''"
+    project.run("--date", "2026-04-05", "--to", "model")
+    assert set(project.sql(shown)) == {("id",), ("place",), ("unit",)}
+    marked = "not_null: {name: has_unit, config: {meta: {dq: {sensitive: true}}}}"
+    project.edit("models/staging/stock/stock.yml", "not_null: {name: has_unit}", marked)
+    project.run("--date", "2026-04-12", "--to", "model")
+    assert set(project.sql(shown)) == {("id",), ("place",)}
+
+
 def test_dm_has_profiles_schema_changes_and_causes(five_weeks):
     """Its last_name makes it a table about people, which has no greatest value."""
     assert five_weeks.sql(

@@ -7,7 +7,7 @@ import pytest
 from dq_monitor.quality.corrections import correct
 
 pytestmark = pytest.mark.quick
-CODES = {"values": ["DE", "EUR", "V1", "V2", "Industrial", "Nord", "Nort"]}
+CODES = {"values": ["DE", "EUR", "V1", "V2", "Industrial", "Nord", "Nort", "XL", "Iceland"]}
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ CODES = {"values": ["DE", "EUR", "V1", "V2", "Industrial", "Nord", "Nort"]}
             "accepted_values",
             CODES,
             {"de ": "DE", "ERU": "EUR", "Indsutrail": "Industrial"},
-            ["DK", "V3", "V12", "Norx", "Municipal", " "],
+            ["DK", "V3", "V12", "Norx", "Municipal", " ", "XXL", "Ireland"],
         ),
         ("accepted_values", {"values": ["it''s"]}, {}, ["it's"]),
         ("accepted_values", {"values": [1, 2], "quote": False}, {}, ["11"]),

@@ -98,6 +98,24 @@ def test_steady_data_raises_under_one_alarm_in_a_thousand(warehouse):
     assert len(judged) == 10 * 5 * len(STEADY)
 
 
+def test_a_column_that_loses_its_meaning_fails_although_an_early_date_was_odd(warehouse):
+    amount = STEADY["amount"]
+    usual = dict.fromkeys(("zeroed", "flipped", "twice", "twice_empty"), amount) | {
+        "comma": f"({amount})::text"
+    }
+    odd = usual | {"twice": f"100 * {amount}", "twice_empty": "null::double"}
+    changed = odd | {
+        "zeroed": "0",
+        "flipped": f"-({amount})",
+        "comma": f"replace({usual['comma']}, '.', ',')",
+    }
+    weeks = [usual, odd, usual, usual, usual, changed]
+    *_, fine, last = judged_runs(
+        warehouse, (steady_table("renewed", 400, run, 1, one) for run, one in enumerate(weeks))
+    )
+    assert [name for name in usual if fine[name].gross_change or not last[name].gross_change] == []
+
+
 def test_gross_changes_are_found_in_the_fifth_run_and_are_normal_after_four(warehouse):
     usual = {name: STEADY[name] for name in ("amount", "inflating", "signed", "plant", "half_empty", "id")}
     changed = usual | {
