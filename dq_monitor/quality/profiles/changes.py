@@ -31,6 +31,8 @@ def usual_profiles(earlier: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     usual: list[ColumnProfile] = []
     changed: list[ColumnProfile] = []
     for one in (one for one in earlier if one.rows_profiled):
+        # A further change must last as long by itself.
+        changed = [] if changed and _in_amounts(one, changed) else changed
         changed = [*changed, one] if one.gross_change else []
         if len(changed) >= _HABIT:
             usual = changed[-_HABIT:]

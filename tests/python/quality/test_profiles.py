@@ -116,6 +116,15 @@ def test_a_column_that_loses_its_meaning_fails_although_an_early_date_was_odd(wa
     assert [name for name in usual if fine[name].gross_change or not last[name].gross_change] == []
 
 
+def test_a_second_change_gets_four_runs_of_its_own(warehouse):
+    plant = STEADY["plant"]
+    weeks = [plant] * 4 + [f"replace({plant}, '1200', '1100')"] * 3 + ["null::text"] * 5
+    runs = judged_runs(
+        warehouse, (steady_table("renewed", 400, run, 1, {"x": x}) for run, x in enumerate(weeks))
+    )
+    assert [bool(run["x"].gross_change) for run in runs if run] == [True] * 7 + [False]
+
+
 def test_gross_changes_are_found_in_the_fifth_run_and_are_normal_after_four(warehouse):
     usual = {name: STEADY[name] for name in ("amount", "inflating", "signed", "plant", "half_empty", "id")}
     changed = usual | {
