@@ -9,6 +9,10 @@
     {{ dq_core.test_avoids_pattern(model, column_name, pattern) }}
 {%- endtest %}
 
+{% test equals_total_of(model, column_name, to, join_on, amount, tolerance=0, to_condition=none) -%}
+    {{ dq_core.test_equals_total_of(model, column_name, to, join_on, amount, tolerance, to_condition) }}
+{%- endtest %}
+
 {% test exists_in(model, column_name, to, field=none, within=[], from_condition=none, to_condition=none) -%}
     {{ dq_core.test_exists_in(model, column_name, to, field, within, from_condition, to_condition) }}
 {%- endtest %}
@@ -59,6 +63,10 @@
 
 {% test meets_condition(model, condition, column_name=none) -%}
     {{ dq_core.test_meets_condition(model, condition, column_name) }}
+{%- endtest %}
+
+{% test meets_condition_with(model, to, join_on, condition, column_name=none) -%}
+    {{ dq_core.test_meets_condition_with(model, to, join_on, condition, column_name) }}
 {%- endtest %}
 
 {% test mirrors_source(model, source_table, columns, source_condition=none) -%}

@@ -58,7 +58,7 @@
         true
     {% elif name in (
         'unique', 'accepted_values', 'relationships', 'matches_pattern', 'is_iban', 'is_country_code',
-        'avoids_pattern', 'has_no_misspellings', 'has_no_placeholders', 'has_usual_shape',
+        'avoids_pattern', 'has_no_misspellings', 'has_no_placeholders', 'has_usual_shape', 'equals_total_of',
         'dbt_utils.not_empty_string', 'values_to_not_be_in_set', 'value_lengths_to_equal',
     ) or name.startswith(('values_to_match_', 'values_to_not_match_')) %}
         ({{ column }}) is not null

@@ -18,12 +18,12 @@
 {% macro dq_shape_wanted(name, value) %}
     {% set is_text = value is string and value | trim %}
     {% set is_number = value is number and value is not boolean %}
-    {% if name in ('within', 'per', 'dates', 'numbers', 'columns') %}
-        {% set is_renaming = name == 'columns' and value is mapping and value.is_cte is undefined %}
+    {% if name in ('within', 'per', 'dates', 'numbers', 'columns', 'join_on') %}
+        {% set is_renaming = name in ('columns', 'join_on') and value is mapping and value.is_cte is undefined %}
         {% set names = (value | list + value.values() | list) if is_renaming else value %}
         {% set is_list = names is defined and names is sequence and names is not string and names is not mapping %}
         {% set fits = is_list and names | select('string') | select | list == names | list %}
-        {{ return(none if fits and (names or name not in ('per', 'columns')) else 'a list of columns, as in [a, b]') }}
+        {{ return(none if fits and (names or name not in ('per', 'columns', 'join_on')) else 'a list of columns, as in [a, b]') }}
     {% elif name in ('allowed', 'values') %}
         {% set is_list = value is sequence and value is not string and value is not mapping %}
         {{ return(none if is_list and value | select('string') | list == value | list else "a list of texts in quotes, as in ['a', 'b']") }}

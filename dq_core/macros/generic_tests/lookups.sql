@@ -1,4 +1,4 @@
-{# The rows that fail when they are held against a summary of their table, each with its correction in `dq_suggestion`.
+{# The rows that fail when they are held against a summary of a table, each with its correction in `dq_suggestion`.
    `lookup` is a query with one row for each value of `keys`, in dq_lookup_key_0 and so on. `fails` and `suggestion` may
    read its other columns, whose names also start with dq_lookup_. dq finds these parts by the words around them. #}
 {% macro dq_rows_by_lookup(model, keys, lookup, fails, suggestion=none) -%}
@@ -13,3 +13,8 @@ where {{ fails }}
 {% macro dq_lookup_keys(keys, select=false) -%}
     {% for key in keys %}{{ ', ' if not loop.first }}{{ key ~ ' as ' if select }}dq_lookup_key_{{ loop.index0 }}{% endfor %}
 {%- endmacro %}
+
+{# The other table's columns in a `join_on`, which is a list, or maps the tested table's names to the other's. #}
+{% macro dq_other_keys(join_on) %}
+    {{ return(join_on.values() | list if join_on is mapping else join_on) }}
+{% endmacro %}

@@ -20,7 +20,7 @@ _DIMENSION_WORDS = [
     (
         "consistency",
         "relationships|other_table|pair|exists_in|absent_from|overlap|sums_to|equality|equal_rowcount"
-        "|determined",
+        "|determined|condition_with|total_of",
     ),
     ("completeness", "row_count"),
     ("validity", "lengths|column_count"),

@@ -177,9 +177,9 @@ class _Reader:
             model = self._arguments(test)["model"].strip()
             source, condition = split_filter(model, self._dialect)
             in_dbts_form = sql.replace(model, f"(select * from {source} where {condition}) dbt_subquery")
-        if test.column and (lookup := extract_lookup(sql)):
-            kind = table.guess_type(table.column(test.column))
-            suggestion = lookup.suggestion and self._dialect.as_scalar(lookup.suggestion, kind)
+        if test.kind and (lookup := extract_lookup(sql)):
+            if suggestion := lookup.suggestion:
+                suggestion = self._dialect.as_scalar(suggestion, table.guess_type(table.column(test.column)))
             return replace(lookup, suggestion=suggestion), table.filter
         return self._condition(test, in_dbts_form, table) or Assertion(sql), table.filter
 

@@ -18,6 +18,7 @@ tests:
   is_iban: is not a valid IBAN
   is_country_code: is not the code of a country
   avoids_pattern: has characters that it should not have
+  equals_total_of: is not the total of its items
   has_no_misspellings: looks misspelt
   has_no_placeholders: holds a placeholder instead of a value
   has_usual_magnitude: is far larger or smaller than in similar rows

@@ -70,7 +70,14 @@ RULES = {
     },
 }  # fmt: skip
 RULES |= {
-    name: RULES.get(name, {}) | {name: (case.test, case.arguments)} for name, case in DISCOVERED.items()
+    name: RULES.get(name, {})
+    | {
+        name: (
+            case.test,
+            case.arguments | ({"to": f"source('main', '{name}')"} if "to" in case.arguments else {}),
+        )
+    }
+    for name, case in DISCOVERED.items()
 }
 REFUSED = {
     "lookaround": ("matches_pattern", CODE | {"pattern": "(?=1).*"}),

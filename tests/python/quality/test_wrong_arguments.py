@@ -10,6 +10,14 @@ LOOKUP = {"column_name": "a", **TO, "within": ["b"], "from_condition": "true", "
 RIGHT = {
     "absent_from": LOOKUP,
     "avoids_pattern": {"column_name": "a", "pattern": "y"},
+    "equals_total_of": {
+        "column_name": "n",
+        "to": TO["to"],
+        "join_on": ["a"],
+        "amount": "n",
+        "tolerance": 0.5,
+    },
+    "meets_condition_with": {"to": TO["to"], "join_on": {"a": "b"}, "condition": "other.n = n"},
     "exists_in": LOOKUP,
     "has_no_misspellings": {"column_name": "a", "allowed": ["y"]},
     "has_no_placeholders": {"column_name": "a", "values": ["y"]},

@@ -1,4 +1,4 @@
-"""The generic tests that discovery suggests, on rows with known verdicts and corrections."""
+"""The generic tests that discovery suggests or that look rows up, on rows with known verdicts and corrections."""
 
 from support.cases import Case
 
@@ -22,7 +22,21 @@ CITIES = (
     ", ('g', 5), ('g', 5), ('a', 5)"
 )
 PRICES = "(2.5, 1), (2.5, 1), (2.6, 1), (250, 1), (0.2, 1), (0, 1), (12.5, 1), (1, 2), (900, 2), (null, 1)"
+# Each is a header x with the number y, and an item of the header z.
+ORDERS = (
+    "(7, 1, null), (3, 2, 1), (4, 3, 1), (0, 4, 2), (5, 5, 9), (null, 6, 3), (1, 7, 8), (1, 8, 8), (2, 8, 8)"
+)
 CASES = {
+    "totals": Case(
+        ORDERS, "equals_total_of",
+        X | {"to": "source('raw', 'totals')", "join_on": {"y": "z"}, "amount": "x", "to_condition": "(y != 9)", "tolerance": 1},
+        ("fail", 8, 5, 1), columns="x, y, z",
+    ),
+    "partners": Case(
+        ORDERS, "meets_condition_with",
+        {"to": "source('raw', 'partners')", "join_on": {"z": "y"}, "condition": "x < OTHER.x - 3 and 'other.y' like '%.y' -- No end"},
+        ("fail", 6, 5, 3), columns="x, y, z",
+    ),
     "misspelt_values": Case(TOWNS, "has_no_misspellings", X, ("fail", 14, 4, 1)),
     "misspelt_words": Case(STREETS, "has_no_misspellings", X, ("fail", 22, 2, 1)),
     "look_alikes": Case(LOOK_ALIKES, "has_no_misspellings", X, ("pass", 42, 0, 1)),
