@@ -40,10 +40,8 @@ class ParentKey(NamedTuple):
 
 def reference(column: Column, table: str, to: str, field: str, known: int, filled: int) -> SuggestedRule:
     """Returns the rule for a column of whose `filled` values a table's key has those that are `known`."""
-    description, evidence = (
-        f"Every {column.name} is in {table}.",
-        f"{known:,} of {filled:,} values are in {table}",
-    )
+    description = f"Every {column.name} is in {table}."
+    evidence = f"{known:,} of {filled:,} values are in {table}"
     claim, arguments = f"is_in_{plain_name(table, 'table')}", {"to": to, "field": field}
     return SuggestedRule(column, "relationships", claim, description, evidence, filled - known, arguments)
 

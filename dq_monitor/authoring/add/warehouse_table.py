@@ -44,10 +44,8 @@ def profile_table(project: Project, scratch: Scratch, relation: Relation) -> Pro
 
 def profile_sample(warehouse: Warehouse, scratch: Scratch, relation: Relation) -> tuple[Profile, int]:
     """Profiles rows from all over a table, as they are. Also returns how many it has."""
-    table, scan = (
-        RuleTable(relation, warehouse.columns(relation), warehouse.dialect),
-        Scan(warehouse, datetime.now(UTC)),
-    )
+    table = RuleTable(relation, warehouse.columns(relation), warehouse.dialect)
+    scan = Scan(warehouse, datetime.now(UTC))
     count, most = scan.count(relation), _most_rows(table.types)
     sql = scan.select(["*"], relation)
     # Where bytes are billed, picking rows would cost the whole table.

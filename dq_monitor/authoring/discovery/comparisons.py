@@ -1,8 +1,11 @@
 """Finds how the columns of one row relate: dates that come in order, and amounts that add up."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 from math import prod
+from typing import NamedTuple
+
+from more_itertools import take
 
 from dq_monitor.authoring.add.profile import Column, is_nearly
 from dq_monitor.authoring.discovery.sample import Sample, SuggestedRule, type_of
@@ -10,11 +13,16 @@ from dq_monitor.authoring.discovery.sample import Sample, SuggestedRule, type_of
 _MIN_ROWS, _MOST_COLUMNS, _SCREENED_ROWS = 20, 15, 60
 # A cent, which rounding may lose.
 _TOLERANCE = 0.011
-_FORMULAS: list[tuple[str, str, Callable[[Iterable[float]], float], int]] = [
-    ("+", "sum", sum, 2),
-    ("*", "product", prod, 2),
-    ("+", "sum", sum, 3),
-]
+
+
+class _Formula(NamedTuple):
+    name: str
+    sign: str
+    apply: Callable[[Iterable[float]], float]
+    parts: int
+
+
+_FORMULAS = [_Formula("sum", "+", sum, 2), _Formula("product", "*", prod, 2), _Formula("sum", "+", sum, 3)]
 
 
 def not_before(sample: Sample, end: Column) -> SuggestedRule | None:
@@ -38,10 +46,8 @@ def not_before(sample: Sample, end: Column) -> SuggestedRule | None:
     if not found:
         return None
     _, start, ordered, both = min(found, key=lambda one: one[0])
-    description, evidence = (
-        f"{end.name} is not before {start.name}.",
-        f"it holds in {ordered:,} of {both:,} rows",
-    )
+    description = f"{end.name} is not before {start.name}."
+    evidence = f"it holds in {ordered:,} of {both:,} rows"
     claim = f"is_not_before_{'start' if start is named else start.alias}"
     arguments = {"condition": f"{start.cell} <= {end.cell}"}
     return SuggestedRule(end, "meets_condition", claim, description, evidence, both - ordered, arguments)
@@ -49,46 +55,38 @@ def not_before(sample: Sample, end: Column) -> SuggestedRule | None:
 
 def totals(sample: Sample) -> dict[Column, SuggestedRule]:
     """Finds each amount that is the sum or the product of others."""
+    rules: dict[Column, SuggestedRule] = {}
+    for total, formula, parts in _likely_totals(sample):
+        sign = f" {formula.sign} "
+        condition = f"abs({total.cell} - ({sign.join(one.cell for one in parts)})) < {_TOLERANCE}"
+        holding, judged = sample.measure(f"count(*) filter ({condition})", f"count({condition})")
+        if total not in rules and judged >= _MIN_ROWS and holding >= 0.85 * judged:
+            description = f"{total.name} is {sign.join(one.name for one in parts)}."
+            evidence, failing = f"it holds in {holding:,} of {judged:,} rows", judged - holding
+            claim, arguments = f"is_the_{formula.name}", {"condition": condition}
+            rules[total] = SuggestedRule(
+                total, "meets_condition", claim, description, evidence, failing, arguments
+            )
+    return rules
+
+
+def _likely_totals(sample: Sample) -> Iterator[tuple[Column, _Formula, tuple[Column, ...]]]:
+    """Tries every formula on a few rows."""
     columns = [one for one in sample.numbers if "key" not in one.hints][:_MOST_COLUMNS]
     if len(columns) < 3:
-        return {}
-    rows = sample.rows(
-        f"select {', '.join(c.cell for c in columns)} from {sample.table} limit {10 * _SCREENED_ROWS}"
-    )
-    values = dict(zip(columns, zip(*rows, strict=True), strict=False))
-    rules: dict[Column, SuggestedRule] = {}
-    for sign, word, formula, count in _FORMULAS:
-        for parts in combinations(values, count):
+        return
+    query = f"select {', '.join(one.cell for one in columns)} from {sample.table} limit {10 * _SCREENED_ROWS}"
+    rows = [dict(zip(columns, row, strict=True)) for row in sample.rows(query)]
+    for formula in _FORMULAS:
+        for parts in combinations(columns, formula.parts):
             # With a zero or a one, any two equal columns would do.
-            telling = (
-                n for n in range(len(rows)) if all(values[one][n] not in (None, 0, 1) for one in parts)
+            telling = take(
+                _SCREENED_ROWS, (r for r in rows if all(r[one] not in (None, 0, 1) for one in parts))
             )
-            results = {
-                n: formula(values[one][n] for one in parts)
-                for n, _ in zip(telling, range(_SCREENED_ROWS), strict=False)
-            }
-            for total in values.keys() - {*parts, *rules} if len(set(results.values())) >= 10 else ():
-                if sum(
-                    abs((values[total][n] or 0) - one) < _TOLERANCE for n, one in results.items()
-                ) < 0.7 * len(results):
-                    continue
-                condition = (
-                    f"abs({total.cell} - ({f' {sign} '.join(one.cell for one in parts)})) < {_TOLERANCE}"
-                )
-                holding, judged = sample.measure(f"count(*) filter ({condition})", f"count({condition})")
-                if judged >= _MIN_ROWS and holding >= 0.85 * judged:
-                    description = f"{total.name} is {f' {sign} '.join(one.name for one in parts)}."
-                    evidence, arguments = (
-                        f"it holds in {holding:,} of {judged:,} rows",
-                        {"condition": condition},
-                    )
-                    rules[total] = SuggestedRule(
-                        total,
-                        "meets_condition",
-                        f"is_the_{word}",
-                        description,
-                        evidence,
-                        judged - holding,
-                        arguments,
-                    )
-    return rules
+            results = [formula.apply(row[one] for one in parts) for row in telling]
+            if len(set(results)) < 10:
+                continue
+            for total in (one for one in columns if one not in parts):
+                errors = (abs((row[total] or 0) - one) for row, one in zip(telling, results, strict=True))
+                if sum(error < _TOLERANCE for error in errors) >= 0.7 * len(results):
+                    yield total, formula, parts

@@ -37,10 +37,8 @@ def pattern(sample: Sample, column: Column) -> SuggestedRule | None:
     words, arguments = found[0], {"pattern": found[1]}
     failing = sample.count_failing("matches_pattern", column, **arguments)
     filled = sample.count(f"{column.cell} is not null")
-    description, evidence = (
-        f"{column.name} is {words}.",
-        f"{filled - failing:,} of {filled:,} values are {words}",
-    )
+    description = f"{column.name} is {words}."
+    evidence = f"{filled - failing:,} of {filled:,} values are {words}"
     return SuggestedRule(
         column, "matches_pattern", "is_well_formed", description, evidence, failing, arguments
     )

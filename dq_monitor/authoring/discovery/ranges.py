@@ -20,10 +20,8 @@ def not_negative(sample: Sample, column: Column) -> SuggestedRule | None:
     may_be_negative = "key" in column.hints or has_word(column.name, SUGGESTIONS["signed_name"])
     if may_be_negative or filled < _MIN_FOR_SIGN or negative > 0.05 * filled:
         return None
-    description, evidence = (
-        f"{column.name} is not negative.",
-        f"{negative:,} of {filled:,} values are negative",
-    )
+    description = f"{column.name} is not negative."
+    evidence = f"{negative:,} of {filled:,} values are negative"
     arguments = {"condition": f"{column.cell} >= 0"}
     return SuggestedRule(
         column, "meets_condition", "is_not_negative", description, evidence, negative, arguments

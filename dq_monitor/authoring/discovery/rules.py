@@ -10,7 +10,7 @@ from dq_monitor.authoring.add.profile import Column, Profile, is_nearly
 from dq_monitor.authoring.discovery import comparisons, dependencies, patterns, ranges, texts
 from dq_monitor.authoring.discovery.sample import Sample, SuggestedRule
 
-_MIN_FOR_IDENTIFIER, _MIN_FOR_DESIGN = 50, 3
+_MIN_FOR_IDENTIFIER, _MIN_FOR_DESIGN, _NEIGHBOURS = 50, 3, 20
 
 
 def suggest_rules(
@@ -79,22 +79,22 @@ def _not_null(sample: Sample, column: Column) -> SuggestedRule | None:
         return None
     if not is_key and _is_empty_by_design(sample, column, rows - filled):
         return None
-    description, evidence = (
-        f"Every row has a value in {column.name}.",
-        f"{filled:,} of {rows:,} rows have a value",
-    )
+    description = f"Every row has a value in {column.name}."
+    evidence = f"{filled:,} of {rows:,} rows have a value"
     return SuggestedRule(column, "not_null", "is_filled", description, evidence, rows - filled)
 
 
 def _is_empty_by_design(sample: Sample, column: Column, empty: int) -> bool:
     """Slips fall anywhere. A cancelled flight has no departure and no arrival, in the very same rows."""
-    others = [one.cell for one in sample.columns if one is not column and one.filled >= 0.7 * sample.size]
-    if empty < _MIN_FOR_DESIGN or not others:
+    if empty < _MIN_FOR_DESIGN:
         return False
-    counts = ", ".join(f"count({cell})" for cell in others)
-    return bool(
-        min(sample.rows(f"select {counts} from {sample.table} where {column.cell} is null")[0]) <= empty / 5
+    place = sample.columns.index(column)
+    near = sample.columns[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]
+    counts = [f"count({one.cell})" for one in near if one is not column and one.filled >= 0.7 * sample.size]
+    [filled] = sample.rows(
+        f"select {', '.join(['count(*)', *counts])} from {sample.table} where {column.cell} is null"
     )
+    return bool(min(filled) <= empty / 5)
 
 
 def _identifier(columns: list[Column]) -> Column | None:
@@ -124,10 +124,8 @@ def _unique(profile: Profile, key: list[Column]) -> SuggestedRule:
     )
     if len(key) == 1:
         return SuggestedRule(key[0], "unique", "is_unique", description, evidence, repeating)
-    test, arguments = (
-        "dbt_expectations.expect_compound_columns_to_be_unique",
-        {"column_list": [c.cell for c in key]},
-    )
+    test = "dbt_expectations.expect_compound_columns_to_be_unique"
+    arguments = {"column_list": [c.cell for c in key]}
     return SuggestedRule(None, test, "key_is_unique", description, evidence, repeating, arguments)
 
 
