@@ -40,6 +40,9 @@ def test_every_query_passes_bigquerys_analyzer(empty, monkeypatch):
         rows.ExampleRow,
         rows.CleanedColumn,
         rows.ReleaseDecision,
+        rows.ProfiledColumn,
+        rows.SchemaChange,
+        rows.RuleCause,
     ):
         reader.read_by_key(dm, kind, **parts)
     reader.read_columns(dm, rows.ScoreHistory, 1, **parts)
@@ -52,6 +55,7 @@ def test_every_query_passes_bigquerys_analyzer(empty, monkeypatch):
         reader.read_failing_rows(dm, DAY, [stored], with_row_history=with_row_history)
     for schema in ("DM", "not_built"):
         reader.read_ranked_rows(DataModel(warehouse, schema), DAY, [[stored], [stored]], 10)
+    reader.read_failing_values(dm, DAY, [(stored, "a b")], 10)
     reader.read_differing_totals(history, stored, 3)
     reader.read_export_times(history, DAY)
     assert used == set(Path(reader.__file__).with_name("queries").glob("*.sql"))

@@ -87,7 +87,15 @@ def load(project, warehouse, name, last_load=None):
     table = Project(project.folder, target="dev").tables[f"source.dq_monitor.s.{name}"]
     spool, sizes = project.folder / "spool", SizeHistory(History(warehouse))
     return TableLoader(
-        table, warehouse, project.folder, spool, date(2026, 5, 1), UTC, sizes, False, last_load
+        table,
+        warehouse,
+        project.folder,
+        spool,
+        date(2026, 5, 1),
+        warehouse.time_zone,
+        sizes,
+        False,
+        last_load,
     ).run()[0]
 
 

@@ -10,10 +10,11 @@ import duckdb
 import pytest
 import sqlglot
 
+from dq_monitor.common.core_macros import core_macros
 from dq_monitor.common.errors import RunError
 from dq_monitor.project import personal_data
 from dq_monitor.warehouse import DUCKDB, QueryError, Relation
-from dq_monitor.warehouse.spark.dialect import SPARK, _macros
+from dq_monitor.warehouse.spark.dialect import SPARK
 
 pytestmark = pytest.mark.quick
 
@@ -117,7 +118,10 @@ def test_a_pattern_matches_and_replaces_the_same(warehouse, duck):
 
 
 def test_spark_rewrites_a_pattern_from_a_table_as_the_macro_rewrites_a_literal(warehouse):
-    patterns, macros = [pattern for pattern, _ in random_cases(50)[0]], _macros()
+    patterns, macros = (
+        [pattern for pattern, _ in random_cases(50)[0]],
+        core_macros("spark/dialect.sql", "spark/patterns.sql"),
+    )
     table = listed(SPARK, "pattern", [*patterns, *REFUSED])
     rewritten = warehouse.rows(
         f"select {macros.dq_java_pattern('pattern')} from {table} order by pattern_number"
@@ -238,7 +242,7 @@ def test_any_other_value_has_the_same_text_and_can_be_grouped(warehouse, duck):
 
 def test_any_text_is_a_literal_also_where_variables_are_replaced(warehouse):
     text = "".join(map(chr, range(128))) + r"\% \_ \u0041 \101 '' ${env:HOME} $${a} 😀"
-    literals = [SPARK.literal(text), _macros().spark__dq_string(text)]
+    literals = [SPARK.literal(text), core_macros("spark/dialect.sql").spark__dq_string(text)]
     assert not any("${" in literal for literal in literals)
     assert warehouse.rows(f"select {literals[0]} as a, {literals[1]} as b") == [(text, text)]
 
