@@ -58,7 +58,7 @@ app.add_typer(_group(setting_up.demo, setting_up.init, setting_up.add, setting_u
 app.add_typer(_group(setting_up.packs, setting_up.deps, setting_up.schema))
 app.add_typer(_group(running.run, running.status, running.forget, running.doctor))
 app.add_typer(_group(checking.check, checking.coverage, checking.disclosures, checking.backtest))
-app.add_typer(_group(inspecting.query, inspecting.trace, inspecting.match))
+app.add_typer(_group(inspecting.query, inspecting.trace, inspecting.match, inspecting.duplicates))
 app.add_typer(_group(responding.alerts, responding.feedback, responding.waive))
 app.add_typer(
     _group(dataplex.spec, dataplex.plan, dataplex.apply, dataplex.import_),

@@ -95,6 +95,8 @@ class ProjectOptions:
 def with_project_options(command: Callable[..., None]) -> Callable[..., None]:
     """Shows typer each field of a command's first parameter, its ProjectOptions, as an option of its own."""
     first, *own = signature(command).parameters.values()
+    if not issubclass(first.annotation if isinstance(first.annotation, type) else object, ProjectOptions):
+        return command
     shared = signature(first.annotation).parameters
 
     @wraps(command)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from dq_monitor.cli import results
 from dq_monitor.cli.options import ProjectOptions
-from dq_monitor.cli.terminal import print_csv
+from dq_monitor.cli.terminal import Progress, note, print_csv
 from dq_monitor.common.errors import ConfigError
 
 
@@ -82,3 +82,34 @@ def match(
 
     matches = match_file(file, LookupList(reference, find_project_dir(options.project_dir)))
     print_csv(["value", "match", "confidence"], matches)
+
+
+def duplicates(
+    file: Annotated[Path, Argument(metavar="FILE", help="A file with a record in each row.")],
+    key: Annotated[
+        list[str], Option(metavar="COLUMN", help="The column that names a record. Can be repeated.")
+    ],
+    compare: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="Compare only this column. `COLUMN=ROLE` also says what it holds, as in `F3=company`. Can "
+            "be repeated. Default: chosen by their names and values.",
+        ),
+    ] = None,
+) -> None:
+    """Find the records of a file that are entered twice.
+
+    Prints CSV with the key, group, confidence and reason of each record that has duplicates. It needs the
+    extra `duplicates`, and no project.
+
+    \b
+    Example:
+      dq duplicates LFA1.csv --key LIFNR
+    """
+    from dq_monitor.authoring.duplicates_preview import find_in_file
+
+    compared = {name: role or None for name, _, role in (one.partition("=") for one in compare or ())}
+    found = Progress()("duplicates", lambda: find_in_file(file, key, compared))
+    print_csv(found.columns, found.rows)
+    note(found.summary)

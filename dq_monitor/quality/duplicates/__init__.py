@@ -1,0 +1,1 @@
+"""Finds the records of a table that describe the same person or company. Splink scores the pairs."""

@@ -1,0 +1,78 @@
+-- DuckDB macros that bring values into a form in which they compare. knowledge.py fills in the lists of words.yml.
+
+create temp macro squeezed(t) as nullif(trim(regexp_replace(t, ' {2,}', ' ', 'g')), '');
+create temp macro joined(t) as replace(t, ' ', '');
+create temp macro digits(t) as regexp_replace(t, '\D+', '', 'g');
+create temp macro without(t, pattern) as squeezed(regexp_replace(t, pattern, ' ', 'g'));
+
+-- Müller, Mueller and MULLER become one.
+create temp macro unaccented(t) as regexp_replace(
+    translate(replace(replace(strip_accents(lower(t)), 'ß', 'ss'), 'æ', 'a'), 'øłđı''’`´', 'oldi'), '([aou])e', '\1', 'g'
+);
+create temp macro plain(t) as squeezed(regexp_replace(unaccented(t), '[^\pL\pN\pM]+', ' ', 'g'));
+create temp macro unless_placeholder(t) as nullif(regexp_replace(t, $placeholders, ''), '');
+create temp macro shortened(t) as list_transform(string_split(t, ' '), lambda w: coalesce($short_forms[w], w));
+
+-- A name may go on after its legal form, with a town or a branch.
+create temp macro name_proper(t) as coalesce(
+    without(regexp_replace(regexp_replace(t, '^' || $legal_forms || ' ', ''), ' ' || $legal_forms || '( .*)?$$', ''), $fillers), t
+);
+create temp macro name_words(t) as shortened(coalesce(without(without(t, '\b' || $legal_forms || '\b'), $fillers), t));
+
+create temp macro person_name(t) as unless_placeholder(without(plain(t), $titles));
+-- "Smith, John" becomes "John Smith".
+create temp macro first_name_first(t) as person_name(regexp_replace(t, '^([^,]+),(.+)', '\2 \1'));
+create temp macro nicknames(t) as $first_names[split_part(t, ' ', 1)];
+
+-- In an address on one line, the town follows the first comma that follows a word and a number.
+create temp macro address_parts(t) as regexp_extract(t, '^(.*?(?:\d.*?\pL{2}|\pL{2}.*?\d)[^,]*),(.*)$$', ['street', 'town']);
+create temp macro street_line(t) as unless_placeholder(squeezed(regexp_replace(
+    regexp_replace(array_to_string(shortened(plain(t)), ' '), '(\d) ?(st|nd|rd|th)\b', '\1', 'g'), '(\pL)(\d)', '\1 \2', 'g'
+)));
+create temp macro street_proper(t) as regexp_replace(t, '(\d.*?) ' || $street_ends || '( .*)?$$', '\1');
+create temp macro house_number(t) as nullif(coalesce(nullif(regexp_extract(t, '^\d+'), ''), regexp_extract(t, '\d+')), '');
+create temp macro street_name(t) as joined(without(
+    regexp_replace(regexp_replace(t, '\d+( ?[a-d]\b)?', ' '), '(strasse|str|straat)\b', ' ', 'g'), $street_kinds
+));
+
+create temp macro birth_date(t) as nullif(regexp_replace(
+    coalesce(
+        strftime(try_strptime(regexp_replace(t, '[ T]\d\d:.*', ''), [
+            '%d.%m.%y', '%d/%m/%y', '%m/%d/%y', '%Y-%m-%d', '%d.%m.%Y', '%d/%m/%Y', '%m/%d/%Y', '%Y/%m/%d', '%d-%m-%Y',
+            '%d %b %Y', '%d %B %Y', '%d-%b-%Y', '%b %d, %Y', '%B %d, %Y'
+        ]), '%Y%m%d'),
+        digits(t)
+    ),
+    '^(0+|9999.*|(0001|1800|1900)0101)$$', ''
+), '');
+
+-- A number that is short, or only zeros or nines, stands in for a missing one.
+create temp macro code(t) as case
+    when length(digits(t)) >= 5 and not regexp_full_match(digits(t), '0+|9+')
+        then ltrim(regexp_replace(upper(t), '[^A-Z0-9]+', '', 'g'), '0')
+end;
+create temp macro tax_code(t) as code(regexp_replace(t, '^\s*[A-Za-z]{2}', ''));
+-- The country's and the area's code are often left out.
+create temp macro phone_code(t) as code(right(digits(regexp_replace(t, '(?i)(x|ext)\.? ?\d+$$', '')), 10));
+create temp macro email_code(t) as case when t like '%_@_%' then joined(lower(t)) end;
+
+create temp macro within(a, b, slips) as
+    case when abs(length(a) - length(b)) <= slips and jaro_similarity(a, b) > 0.6 then damerau_levenshtein(a, b) <= slips else false end;
+-- Another digit makes another name.
+create temp macro misspelt(a, b, letters_per_slip) as case
+    when within(a, b, (greatest(length(a), length(b)) + 1) // letters_per_slip) then digits(a) = digits(b) else false
+end;
+create temp macro alike(a, b) as a = b or misspelt(a, b, 4);
+create temp macro begins(a, b) as starts_with(a, b) or starts_with(b, a);
+-- Whether each of the words is among the others: as it is, misspelt or shortened.
+create temp macro all_among(words, others) as list_bool_and(list_transform(words, lambda w: list_bool_or(list_transform(
+    others, lambda o: w = o or (w >= 'a' and (begins(w, o) or (length(w) > 4 and jaro_winkler_similarity(w, o) > 0.9)))
+))));
+create temp macro initials(words) as array_to_string(list_transform(words, lambda w: w[1]), '');
+create temp macro same_phone(a, b) as ends_with(a, b) or ends_with(b, a) or right(a, 8) = right(b, 8);
+create temp macro like_street(a, b) as case
+    when least(length(a), length(b)) > 3 and (contains(a, b) or contains(b, a)) then true
+    when jaro_winkler_similarity(a, b) > 0.9 then digits(a) = digits(b)
+    else false
+end;
+create temp macro like_town(a, b) as a = b or least(length(a), length(b)) > 3 and begins(a, b) or misspelt(a, b, 5);

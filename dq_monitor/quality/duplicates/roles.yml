@@ -1,0 +1,38 @@
+# What a column is to the search for duplicates. roles.py reads it.
+
+# A column has the first role whose pattern fits its whole name, in lower case and without separators or a last digit.
+names:
+  ignored: >-
+    .*(created|changed|modified|updated|entered)(by|on|at|date|user)?.*|ernam|aenam|uname|crusr|chusr|erdat|aedat|sortl|mcod
+    |busort|mc(name|city|street)|(user|file|host|bank|country|state|region|county|province|manager|owner|group|type)name
+    |.*(country|land|state|regio|region|province|county|fax|telfx|url|website|status|category|title|salutation|anred)(code)?
+    |.*(birthplace|placeofbirth|birthname|maidenname|middlename|namemiddle|geburtsort|geburtsname|gbort|midnm)|banka|bankl
+    |.*(comment|note|remark)s?
+  email: .*(email|mailaddr|smtpaddr|correo|courriel).*|mail|intad
+  iban: .*iban.*|bankn|bankaccount(number|no)?|accountiban|kontonummer
+  tax_number: >-
+    stceg|stcd|stenr|taxnum(xl)?|.*(vat|tax|ust|steuer)(id|idnr|no|nr|num|number|nummer|reg.*|code)|vat|tin|ein|uid|abn|nif|cif
+    |cnpj|cpf|gstin|siren|duns(number)?|ssn|soc(ial)?sec(urity)?(id|no|number)?|nationalid|perid|passport(no|number)?|bsn|nino
+  phone: .*(phone|telefon|telefoon|mobile|handy).*|tel|telf|tel(no|nr|num|number)|mobil|cell|mobnumber|telnrlong
+  birth_date: .*(birth|geburt|naissance|nacimiento|geboorte).*|dob|born|gbdat|gebdat|gebdatum
+  gender: gender|sex|gesch|geschlecht
+  first_name: .*(first|given|fore|christian)name|namefirst|namev|namef|fname|first|given|vorna(me)?|prenom|voornaam|nombre
+  last_name: .*(last|family|sur)name|namelast|namel|lname|last|nachn(ame)?|familienname|achternaam|apellidos?
+  house_number: (house|street|building)(no|nr|num|number)|hsnmr|hausn(r|ummer)|huisnummer
+  postcode: .*(zip|zipcode|postcode|postalcode|postleitzahl|plz)|pstlz|postal|codepostal|cp|cap
+  city: .*(city|town|suburb|locality)(name)?|ort|ort0|stadt|wohnort|ville|plaats|woonplaats|ciudad|localidad|municipality
+  street: .*(street|strasse|address|addr|adresse|anschrift)(name|line)?|stras|str|rue|straat|adres|calle|direccion|indirizzo
+  person: (full|person|contact|employee|patient|member|display)name|contact(person)?|person|employee|ename|ansprechpartner
+  company: >-
+    (company|business|firm|legal|trade|org|organi[sz]ation|vendor|supplier)(name)?|nameorg|namegrp|firma|firmenname|lieferant
+    |organizationbpname|raisonsociale|bedrijfsnaam|razonsocial|butxt
+  # People or companies: the values tell.
+  name: .*name|naam|nom|customer|client|kunde|account|partner|maktx|description|bezeichnung
+
+# Else it has the first role whose pattern fits most of its values, in lower case.
+values:
+  email: '[^@\s]+@[^@\s]+\.[^@\s]+'
+  iban: '[a-z]{2}\d\d( ?[a-z0-9]){11,30}'
+  tax_number: '(at|be|bg|che|cz|de|dk|el|es|fi|fr|gb|hu|ie|it|lu|nl|pl|pt|ro|se|si|sk)[ -]?[a-z]?\d[0-9a-z .-]{6,14}'
+  phone: '(\+\d|\(\d|0\d+[ /-])[\d ()/.-]{6,}|\d{3}[ ./-]+\d{3}[ .-]\d{4}'
+  street: '\d+\w?,? .*[a-z]{3}.*|.*(stra(ss|ß)e|str\.?|weg|platz|allee|gasse|ring|damm|straat|laan|plein|gatan|vej) ?\d+.{0,6}'
