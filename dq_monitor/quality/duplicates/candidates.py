@@ -10,10 +10,12 @@ from dq_monitor.quality.duplicates.knowledge import known
 _LARGEST_BLOCK = 200
 # The pairs that one key may add: so many for each record, and so many in any case.
 _PAIRS_PER_RECORD, _FREE_PAIRS = 1, 30_000
+# All keys together may add so many times that.
+_KEPT_BUDGETS = 6
 
 # A block is the records that share a key. The smallest come first, since a rare value tells most.
 _ALL_PAIRS = """
-    insert into candidates
+    insert into shared
     with blocks as materialized (
         select kind, key, count(*) as size from keyed group by all having size between 2 and {largest}
     ),
@@ -22,10 +24,18 @@ _ALL_PAIRS = """
         from blocks group by kind, size
     ),
     members as materialized (
-        select key, id from keyed
-        where key in (select key from blocks inner join sizes using (kind, size) where pairs <= {budget})
+        select key, id, size from keyed
+        inner join (select key, size from blocks inner join sizes using (kind, size) where pairs <= {budget})
+            using (key)
     )
-    select distinct l.id, r.id from members as l inner join members as r on l.key = r.key and l.id < r.id
+    select l.id, r.id, 1 / l.size from members as l inner join members as r on l.key = r.key and l.id < r.id
+"""
+# The pairs that share the most, and the smallest, blocks.
+_BEST_PAIRS = """
+    create temp table candidates as
+    select join_key_l, join_key_r from shared group by join_key_l, join_key_r
+    order by round(sum(weight), 4) desc, hash(join_key_l, join_key_r) limit {most};
+    drop table shared
 """
 # However many records share a telling value, each is compared with the next, which is the one most like it.
 _NEIGHBOURS = """
@@ -42,9 +52,11 @@ def find_candidates(duckdb: DuckDBPyConnection, records: int, others: Sequence[s
     """Fills the table `candidates` from the table `records`. A pair may be in it several times."""
     telling, weak = known("comparisons")["blocking"].values()
     values = {f"value_{number}": sql for number, sql in enumerate([*telling, *weak, *others])}
-    hashed = (f"case when ({sql}) != '' then hash({sql}) end as {name}" for name, sql in values.items())
+    hashed = (
+        f"case when ({sql}) != '' then hash(scope, {sql}) end as {name}" for name, sql in values.items()
+    )
     duckdb.execute(f"create temp table blocking as select id, {', '.join(hashed)} from records")
-    duckdb.execute("create temp table candidates (join_key_l integer, join_key_r integer)")
+    duckdb.execute("create temp table shared (join_key_l integer, join_key_r integer, weight float)")
     [counts] = duckdb.execute("select count(columns(* exclude (id))) from blocking").fetchall()
     filled = [name for name, count in zip(values, counts, strict=True) if count]
     strong = [name for name in filled if name in list(values)[: len(telling)]]
@@ -58,6 +70,7 @@ def find_candidates(duckdb: DuckDBPyConnection, records: int, others: Sequence[s
         )
         duckdb.execute(f"create or replace temp view keyed as {' union all '.join(selects)}")
         duckdb.execute(_ALL_PAIRS.format(largest=_LARGEST_BLOCK, budget=budget))
+    duckdb.execute(_BEST_PAIRS.format(most=_KEPT_BUDGETS * budget))
     for name in strong:
         duckdb.execute(_NEIGHBOURS.format(value=name, order=", ".join(filled)))
     duckdb.execute("insert into candidates select original, id from copies where id = first_copy")

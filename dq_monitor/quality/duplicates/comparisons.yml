@@ -11,7 +11,7 @@ comparisons:
     levels:
       - {name: same, when: iban_l = iban_r, m: 0.73, times: 1, says: same IBAN}
       - {name: same, when: "list_has_any(ibans_l, ibans_r)", m: 0.02, times: 1, says: same IBAN}
-      - {name: similar, when: "within(iban_l, iban_r, 1)", m: 0.05, u: 0.001, says: IBANs differ by one character}
+      - {name: similar, when: "near(iban_l, iban_r, 1)", m: 0.05, u: 0.001, says: IBANs differ by one character}
       - {name: different, m: 0.2, says: IBANs differ}
   tax_number:
     chance: 0.000001
@@ -20,7 +20,7 @@ comparisons:
     levels:
       - {name: same, when: tax_number_l = tax_number_r, m: 0.88, times: 1, says: same tax number}
       - {name: same, when: "list_has_any(tax_numbers_l, tax_numbers_r)", m: 0.02, times: 1, says: same tax number}
-      - {name: similar, when: "within(digits(tax_number_l), digits(tax_number_r), 1)", m: 0.07, u: 0.001, says: tax numbers differ by one digit}
+      - {name: similar, when: "near(digits(tax_number_l), digits(tax_number_r), 1)", m: 0.07, u: 0.001, says: tax numbers differ by one digit}
       - {name: different, m: 0.03, says: tax numbers differ}
   company:
     chance: 0.000003
@@ -99,7 +99,7 @@ comparisons:
         m: 0.02
         times: 1
         says: day and month of birth are swapped
-      - {name: similar, when: "within(birth_date_l, birth_date_r, 1)", m: 0.07, u: 0.0015, says: dates of birth differ by one digit}
+      - {name: similar, when: "near(birth_date_l, birth_date_r, 1)", m: 0.07, u: 0.0015, says: dates of birth differ by one digit}
       - name: near
         when: abs(try_cast(birth_date_l[:4] as int) - try_cast(birth_date_r[:4] as int)) <= 1
         m: 0.03
@@ -121,14 +121,14 @@ comparisons:
         m: 0.11
         times: 5
         says: email addresses differ by spelling
-      - {name: similar, when: "within(email_l, email_r, 2)", m: 0.02, u: 0.001, says: email addresses are alike}
+      - {name: similar, when: "near(email_l, email_r, 2)", m: 0.02, u: 0.001, says: email addresses are alike}
       - {name: different, m: 0.23, says: email addresses differ}
   phone:
     chance: 0.00001
     levels:
       - {name: same, when: phone_l = phone_r, m: 0.6, times: 1, says: same phone number}
       - {name: same, when: "same_phone(phone_l, phone_r) or list_has_any(phones_l, phones_r)", m: 0.12, times: 1, says: same phone number}
-      - {name: similar, when: "within(right(phone_l, 8), right(phone_r, 8), 1)", m: 0.06, u: 0.002, says: phone numbers differ by one digit}
+      - {name: similar, when: "near(right(phone_l, 8), right(phone_r, 8), 1)", m: 0.06, u: 0.002, says: phone numbers differ by one digit}
       - {name: different, m: 0.22, says: phone numbers differ}
   street:
     chance: 0.00002
@@ -163,7 +163,7 @@ comparisons:
         says: same town
       - {name: postcode, when: postcode_l = postcode_r, m: 0.03, times: 2, says: same postcode}
       - name: similar
-        when: like_town(city_l, city_r) and within(postcode_l, postcode_r, 1)
+        when: like_town(city_l, city_r) and near(postcode_l, postcode_r, 1)
         m: 0.04
         times: 3
         says: postcodes differ by one digit

@@ -56,11 +56,15 @@ create temp macro tax_code(t) as code(regexp_replace(t, '^\s*[A-Za-z]{2}', ''));
 create temp macro phone_code(t) as code(right(digits(regexp_replace(t, '(?i)(x|ext)\.? ?\d+$$', '')), 10));
 create temp macro email_code(t) as case when t like '%_@_%' then joined(lower(t)) end;
 
-create temp macro within(a, b, slips) as
-    case when abs(length(a) - length(b)) <= slips and jaro_similarity(a, b) > 0.6 then damerau_levenshtein(a, b) <= slips else false end;
+-- Counting the slips is slow, so the quicker measures come first.
+create temp macro near(a, b, slips) as case
+    when abs(length(a) - length(b)) > slips then false
+    when jaro_similarity(a, b) < 0.88 - slips / length(a) then false
+    else damerau_levenshtein(a, b) <= slips
+end;
 -- Another digit makes another name.
 create temp macro misspelt(a, b, letters_per_slip) as case
-    when within(a, b, (greatest(length(a), length(b)) + 1) // letters_per_slip) then digits(a) = digits(b) else false
+    when near(a, b, (greatest(length(a), length(b)) + 1) // letters_per_slip) then digits(a) = digits(b) else false
 end;
 create temp macro alike(a, b) as a = b or misspelt(a, b, 4);
 create temp macro begins(a, b) as starts_with(a, b) or starts_with(b, a);

@@ -14,6 +14,7 @@ with split as (
 select
     id,
     case when is_answered then id end as answered_id,
+    "within" as scope,
     company_text,
     coalesce(person_name(first_name), nullif(regexp_extract(person_text, '^(.*) ', 1), '')) as first_names,
     joined(coalesce(person_name(last_name), regexp_extract(person_text, '\S+$'))) as last_name,

@@ -8,7 +8,7 @@ from dq_monitor.quality.duplicates.knowledge import known, plain, words
 
 ROLES = (
     *("company", "person", "first_name", "last_name", "birth_date", "gender", "street", "house_number"),
-    *("postcode", "city", "email", "phone", "iban", "tax_number", "other"),
+    *("postcode", "city", "email", "phone", "iban", "tax_number", "other", "within"),
 )
 _OF_PEOPLE = {"first_name", "last_name", "person"}
 _IDENTIFYING = {*_OF_PEOPLE, "name", "company", "email", "phone", "iban", "tax_number"}

@@ -15,9 +15,10 @@ from dq_monitor.quality.duplicates.groups import Member, join_pairs
 from dq_monitor.quality.duplicates.knowledge import macros, sql_file
 from dq_monitor.quality.duplicates.roles import ROLES
 from dq_monitor.quality.duplicates.scoring import score_pairs
+from dq_monitor.warehouse import DUCKDB
 
 # A role's columns are joined into one text, except for these.
-_LISTS = ("email", "phone", "iban", "tax_number", "other")
+_LISTS = ("email", "phone", "iban", "tax_number", "other", "within")
 _FIRST_FILLED = ("birth_date", "gender", "postcode", "city", "person")
 _LONGEST_VALUE = 200
 _BATCH = 50_000
@@ -89,7 +90,7 @@ def _load(
         columns = [pa.array(column, pa.string()) for column in zip(*some, strict=True)]
         database.from_arrow(pa.table(columns, ["record_id", *cells])).insert_into("loaded")
     by_role = map_reduce(zip(roles.values(), cells, strict=True), lambda pair: pair[0], lambda pair: pair[1])
-    fields = ", ".join(f"{_field(role, by_role.get(role, []))} as {role}" for role in ROLES)
+    fields = ", ".join(f"{_field(role, by_role.get(role, []))} as {DUCKDB.quote(role)}" for role in ROLES)
     database.register("answered", pa.table({"record_id": pa.array(answered, pa.string())}))
     database.execute(_GIVEN.format(fields=fields, cells=", ".join(cells)))
 
