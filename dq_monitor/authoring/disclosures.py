@@ -14,7 +14,7 @@ from dq_monitor.project import DataTest, Project
 from dq_monitor.project.lineage import letters_of
 from dq_monitor.quality.rules.evidence import with_returned_columns
 from dq_monitor.quality.rules.rule_table import RuleTable
-from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule, Shape
+from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Lookup, Rule, Shape
 from dq_monitor.warehouse import Warehouse
 
 
@@ -104,6 +104,8 @@ def _kept(project: Project, warehouse: Warehouse, test: DataTest, rule: Rule) ->
         evidence = with_returned_columns(rule, warehouse).evidence
         for name in (*evidence.columns, *evidence.why_absent):
             yield name, _role(name, evidence, shape), *evidence.of(name)
+        for name in shape.added.keys() - evidence.columns if isinstance(shape, Lookup) else ():
+            yield name, "a result of a test's SQL", *evidence.of(name)
         yield from ((name, "a segment", Shown.CLEAR, "") for name in rule.scope.segment_by)
 
 

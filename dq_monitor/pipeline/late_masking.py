@@ -30,7 +30,7 @@ from dq_monitor.project.nodes import in_build_order, upstream_of, why_sensitive
 from dq_monitor.project.sensitivity import inherited_sensitivity, with_sensitivity
 from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.rule_table import words_in
-from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule
+from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Lookup, Rule
 from dq_monitor.warehouse import Dialect, Relation
 
 _Declarations = set[DeclaredSensitivity]
@@ -293,6 +293,8 @@ def _sources_of(test: DataTest, rule: Rule, dialect: Dialect) -> dict[str, Colum
             for name, sql in shape.outputs.items()
         ]
         return {rule.key: ColumnSources(tuple(outputs))}
+    if isinstance(shape, Lookup) and shape.added and table:
+        return {rule.key: shape.sources + ColumnSources(passed_on=frozenset([table.id]))}
     return {rule.key: shape.sources} if isinstance(shape, Assertion) and shape.sources else {}
 
 

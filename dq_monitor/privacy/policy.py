@@ -103,7 +103,8 @@ class Evidence:
         """Returns how a column is shown, and the reason unless it is clear."""
         if column in self.why_absent:
             return Shown.ABSENT, self.why_absent[column]
-        why = why_sensitive(self.sensitivity, column)
+        told = (column, *self.tested) if column == SUGGESTION else (column,)
+        why = next(filter(None, (why_sensitive(self.sensitivity, one) for one in told)), "")
         return Shown.MASKED if why else Shown.CLEAR, why
 
     def hides(self, *columns: str) -> bool:

@@ -76,6 +76,6 @@
     {{ dq_core.dq_rows_by_lookup(
         model, [column_name], misspelt,
         fails='case when (' ~ column_name ~ ') is not null then dq_lookup_key_0 is not null end',
-        suggestion='dq_lookup_usual'
+        added={'dq_suggestion': 'dq_lookup_usual'}
     ) }}
 {% endtest %}

@@ -23,6 +23,6 @@
     {{ dq_core.dq_rows_by_lookup(
         model, per, medians,
         fails='abs(' ~ digits ~ ') > ln(' ~ factor ~ ') / ln(10) + 1e-9',
-        suggestion='case when ' ~ ratio ~ ' > 0 and abs(' ~ digits ~ ' - round(' ~ digits ~ ')) < 1e-9 then dq_lookup_usual end'
+        added={'dq_suggestion': 'case when ' ~ ratio ~ ' > 0 and abs(' ~ digits ~ ' - round(' ~ digits ~ ')) < 1e-9 then dq_lookup_usual end'}
     ) }}
 {% endtest %}

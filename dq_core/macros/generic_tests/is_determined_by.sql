@@ -31,5 +31,7 @@
             ) as totalled
         ) as chosen
     {% endset %}
-    {{ dq_core.dq_rows_by_lookup(model, columns | list + [spelling], verdicts, 'dq_lookup_fails', 'dq_lookup_usual') }}
+    {{ dq_core.dq_rows_by_lookup(
+        model, columns | list + [spelling], verdicts, 'dq_lookup_fails', added={'dq_suggestion': 'dq_lookup_usual'}
+    ) }}
 {% endtest %}

@@ -34,7 +34,7 @@ _FILTERED = re.compile(r"(?is)\(\s*select\s+\*\s+from\s+(.+?)\s+where\s(.*)\)[\w
 
 # dbt puts an ephemeral model's CTE before it.
 _BY_LOOKUP = re.compile(
-    r"(?s)\s*(?P<ctes>with\s.*?)?select dq_tested\.\*(, (?P<suggestion>.*?) as dq_suggestion)?\n"
+    r"(?s)\s*(?P<ctes>with\s.*?)?select /\* dq_lookup \*/ (?P<outputs>.*?)\nfrom \(select \* from "
     r".*? as dq_tested\nleft join \((?P<query>.*)\) as dq_lookup\non (?P<same_keys>.*?)\nwhere (?P<fails>.*)"
 )
 
@@ -76,7 +76,9 @@ def extract_lookup(sql: str) -> Lookup | None:
     if not (found := _BY_LOOKUP.fullmatch(sql)):
         return None
     query = f"{found['ctes']}select * from ({found['query']}) as dq_own" if found["ctes"] else found["query"]
-    return Lookup(found["fails"].strip(), query, found["same_keys"], found["suggestion"] or "")
+    outputs = (output.rpartition("\nas ") for output in found["outputs"].split("\n, "))
+    added = {name: value for value, is_named, name in outputs if is_named}
+    return Lookup(found["fails"].strip(), query, found["same_keys"], added)
 
 
 def may_have_condition(sql: str, tested: RuleTable) -> bool:

@@ -14,7 +14,8 @@ from dq_monitor.privacy.policy import Evidence, evidence_for, revealing_parts, s
 from dq_monitor.project import DataTest, Project, personal_data
 from dq_monitor.project.cache import remembered
 from dq_monitor.project.lineage import ColumnSources, letters_of, trace_columns, with_its_struct
-from dq_monitor.project.sensitivity import sensitivity_of_results
+from dq_monitor.project.nodes import Sensitivity, why_sensitive
+from dq_monitor.project.sensitivity import inherited_sensitivity, sensitivity_of_results
 from dq_monitor.quality.rules import shapes
 from dq_monitor.quality.rules.rule_table import RuleTable, words_in
 from dq_monitor.quality.rules.shapes import Aggregate, ForeignKey, Freshness, RowCondition
@@ -58,18 +59,27 @@ class EvidenceReader:
                 read = table.columns_in(revealing_parts(sql, table.dialect) if name == shape.name else [sql])
                 of_totals |= {letters_of(name): of_rows.of(one)[1] for one in read if of_rows.hides(one)}
             return Evidence(of_totals, tested=tested, columns=tuple(shape.outputs))
+        if isinstance(shape, shapes.Lookup):
+            reasons |= self._sensitivity_of_added(test, shape, reasons)
         evidence = evidence_for(test, reasons, self._personal_key(test, table))
         evidence = replace(evidence, key=key, tested=tested, named=shown)
         if key and not evidence.personal_key:
             return replace(evidence, columns=tuple(dict.fromkeys((*key, *shown, *tested))))
         return evidence.among(table.types, test.table.name, fields=table.fields)
 
+    def _sensitivity_of_added(self, test: DataTest, lookup: shapes.Lookup, own: Sensitivity) -> Sensitivity:
+        """`own` is that of the tested table, whose star passes on none of the added columns."""
+        assert test.table
+        sources = replace(lookup.sources, passed_on=frozenset())
+        read = {one: self._project.tables[one].sensitivity for one in sources.table_ids}
+        found = inherited_sensitivity(test.name, sources, {**read, test.table.id: own})
+        return {letters_of(name): why_sensitive(found, name) for name in lookup.added}
+
     def of_query(
         self, test: DataTest, sql: str, table: RuleTable | None, parents: Mapping[str, RuleTable]
     ) -> tuple[ColumnSources, Evidence]:
         """Returns the lineage and evidence of a test that is a query, which may return any columns."""
-        known = self._project.parsed.traced_tests
-        table_ids, sources = remembered(known, test.id, sql, lambda: self._trace(test, sql))
+        table_ids, sources = self.lineage_of(test, sql)
         tables, reasons = {one: self._project.tables[one] for one in table_ids}, {}
         if test.meta.sensitive or any(one.has_sensitive_columns for one in tables.values()):
             columns = [name for parent in parents.values() for name in parent.types]
@@ -83,8 +93,11 @@ class EvidenceReader:
         evidence = evidence_for(test, reasons, self._personal_key(test, table))
         return sources, replace(evidence, named=named, among_people=of_people)
 
-    def _trace(self, test: DataTest, sql: str) -> tuple[list[str], ColumnSources]:
+    def lineage_of(self, test: DataTest, sql: str) -> tuple[list[str], ColumnSources]:
         """Returns the ids of the tables that a test's SQL may read, and its lineage."""
+        return remembered(self._project.parsed.traced_tests, test.id, sql, lambda: self._trace(test, sql))
+
+    def _trace(self, test: DataTest, sql: str) -> tuple[list[str], ColumnSources]:
         tables = {one: self._project.tables[one] for one in test.parents}
         # SQL may also name a table without ref().
         for word in words_in(sql, self._dialect):

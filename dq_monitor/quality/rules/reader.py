@@ -30,7 +30,7 @@ from dq_monitor.quality.rules.known import KNOWN_TESTS, NeedsDbt, known_shape
 from dq_monitor.quality.rules.load_rules import freshness_shape, rejects_shape
 from dq_monitor.quality.rules.monitors import MonitorReader
 from dq_monitor.quality.rules.rule_table import RuleTable, words_in
-from dq_monitor.quality.rules.shapes import Assertion, Broken, RowCondition, Rule, Scope, Shape
+from dq_monitor.quality.rules.shapes import Assertion, Broken, Lookup, RowCondition, Rule, Scope, Shape
 from dq_monitor.warehouse import QueryError, Relation, UnprovenError, Warehouse, side_by_side
 
 # dbt renders an argument like this before it calls the test.
@@ -178,10 +178,16 @@ class _Reader:
             source, condition = split_filter(model, self._dialect)
             in_dbts_form = sql.replace(model, f"(select * from {source} where {condition}) dbt_subquery")
         if test.kind and (lookup := extract_lookup(sql)):
-            if suggestion := lookup.suggestion:
-                suggestion = self._dialect.as_scalar(suggestion, table.guess_type(table.column(test.column)))
-            return replace(lookup, suggestion=suggestion), table.filter
+            return self._with_added_columns(test, sql, lookup) if lookup.added else lookup, table.filter
         return self._condition(test, in_dbts_form, table) or Assertion(sql), table.filter
+
+    def _with_added_columns(self, test: DataTest, sql: str, lookup: Lookup) -> Lookup:
+        """Gives those columns their lineage, and a form that can be stored whatever their types."""
+        returned, added = self._table_at(Relation("", "", "dq_test", sql)), {}
+        for written, value in lookup.added.items():
+            [name] = returned.require("The test", [written.strip('"`')])
+            added[name] = self._dialect.as_scalar(f"({value})", returned.type(name))
+        return replace(lookup, added=added, sources=self._evidence.lineage_of(test, sql)[1])
 
     def _condition(self, test: DataTest, sql: str, table: RuleTable) -> RowCondition | None:
         known, inputs = self._project.parsed.may_have_condition, (sql, table.relation, table.filter)

@@ -56,8 +56,10 @@ class Lookup:
     fails: str
     query: str
     same_keys: str
-    # A failing row's right value, or NULL if the evidence does not give it. A test may have none.
-    suggestion: str
+    # The SQL of further columns that are stored with each failing row, such as dq_suggestion, by name.
+    added: Mapping[str, str] = field(default_factory=dict)
+    # The lineage of those columns. One that it does not list holds nothing sensitive.
+    sources: ColumnSources = field(default_factory=ColumnSources)
 
 
 @dataclass(frozen=True)

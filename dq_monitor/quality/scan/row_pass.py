@@ -15,7 +15,6 @@ from typing import NamedTuple
 from more_itertools import chunked, map_reduce
 
 from dq_monitor.history.records import Result, SegmentResult
-from dq_monitor.privacy.policy import SUGGESTION
 from dq_monitor.project import Tolerance
 from dq_monitor.quality.rules.shapes import RowCondition, Rule, Uniqueness
 from dq_monitor.quality.scan.context import Scan, aliased, subquery
@@ -59,8 +58,8 @@ class RowPass:
         self._failing = []
         for position, rule in enumerate(rules):
             values = {name: self._group.table.scalar(name) for name in rule.evidence.columns}
-            if (lookup := self._group.lookups.get(position)) and lookup.suggestion:
-                values[SUGGESTION] = Sql(lookup.suggestion)
+            if lookup := self._group.lookups.get(position):
+                values |= {name: Sql(sql) for name, sql in lookup.added.items()}
             columns = {name: read[sql] for name, sql in values.items() if scan.store}
             self._failing.append(FailingRows.planned(scan, rule, columns, kept))
         self._identity = {

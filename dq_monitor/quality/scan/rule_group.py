@@ -1,7 +1,7 @@
 """The row rules that share one pass, with SQL for the rows that they read and for what fails each rule."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple
+from dataclasses import replace
 from datetime import timedelta
 
 from dq_monitor.quality.rules.rule_table import RuleTable
@@ -97,7 +97,14 @@ class RuleGroup:
 
 def _numbered(lookup: Lookup, position: int) -> Lookup:
     """Gives a lookup's columns names that no other rule of the pass has."""
-    return Lookup(*(sql.replace(LOOKED_UP, f"{LOOKED_UP}{position}_") for sql in astuple(lookup)))
+
+    def own(sql: str) -> str:
+        return sql.replace(LOOKED_UP, f"{LOOKED_UP}{position}_")
+
+    lookup = replace(
+        lookup, fails=own(lookup.fails), query=own(lookup.query), same_keys=own(lookup.same_keys)
+    )
+    return replace(lookup, added={name: own(sql) for name, sql in lookup.added.items()})
 
 
 def _has_joinable_key(rule: Rule) -> bool:
