@@ -5,6 +5,10 @@
     {{ dq_core.test_absent_from(model, column_name, to, field, within, from_condition, to_condition) }}
 {%- endtest %}
 
+{% test agrees_with(model, to, join_on, columns, tolerances={}, to_condition=none, column_name=none) -%}
+    {{ dq_core.test_agrees_with(model, to, join_on, columns, tolerances, to_condition, column_name) }}
+{%- endtest %}
+
 {% test avoids_pattern(model, column_name, pattern) -%}
     {{ dq_core.test_avoids_pattern(model, column_name, pattern) }}
 {%- endtest %}

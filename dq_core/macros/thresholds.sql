@@ -8,11 +8,13 @@
     {%- endif -%}
     {%- set row_condition = model.test_metadata.kwargs.get('row_condition') or 'true' -%}
     {%- set counts_values = model.test_metadata.name in ('unique', 'accepted_values') -%}
-    {%- set is_below = 'coalesce(1e0 * (judged - failed) / nullif(judged, 0) < ' ~ '%.15e' | format(declared.threshold) ~ ', false)' -%}
+    {%- set is_below = 'coalesce(1e0 * (judged + missing - failed) / nullif(judged + missing, 0) < ' ~ '%.15e' | format(declared.threshold) ~ ', false)' -%}
     {%- for cte in model.extra_ctes %}{{ 'with' if loop.first else ',' }} {{ cte.sql }}{% endfor %}
     select failed as failures, {{ is_below }} as should_warn, {{ is_below }} as should_error
     from (
-        select {{ 'coalesce(sum(n_records), 0)' if counts_values else 'count(*)' }} as failed
+        select {{ 'coalesce(sum(n_records), 0)' if counts_values else 'count(*)' }} as failed,
+            {#- These records are judged, but are no rows of the table. #}
+            {{ "count(case when dq_difference = 'missing here' then 1 end)" if model.test_metadata.name == 'agrees_with' else 0 }} as missing
         from (
             {{ sql }}
         ) as dq_test
@@ -54,7 +56,7 @@
         'pair_values_A_to_be_greater_than_B': [arguments.get('column_A'), arguments.get('column_B')],
         'pair_values_to_be_equal': [arguments.get('column_A'), arguments.get('column_B')],
     } if name in ('exists_in', 'absent_from', 'sums_to_zero', 'periods_do_not_overlap') or name.startswith('pair_') else {} %}
-    {% if name in ('not_null', 'values_to_not_be_null', 'values_to_be_null', 'values_to_be_in_set') %}
+    {% if name in ('not_null', 'agrees_with', 'values_to_not_be_null', 'values_to_be_null', 'values_to_be_in_set') %}
         true
     {% elif name in (
         'unique', 'accepted_values', 'relationships', 'matches_pattern', 'is_iban', 'is_country_code',

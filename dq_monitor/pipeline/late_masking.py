@@ -204,8 +204,14 @@ class _LateMasking:
         if test and is_sensitive_itself(test):
             if not test.column:
                 shown = (*test.row_key, *test.meta.show)
-                return {ANY: test.name} | {letters_of(name): table.why_sensitive(name) for name in shown}
+                inherited = self._inherited(key, sources, table, reasons)
+                return {ANY: test.name} | {letters_of(name): why_sensitive(inherited, name) for name in shown}
             reasons |= dict.fromkeys(with_its_struct(test.column), "its test is marked")
+        return self._inherited(key, sources, table, reasons)
+
+    def _inherited(
+        self, key: str, sources: ColumnSources | None, table: Table, reasons: Mapping[str, str]
+    ) -> Mapping[str, str]:
         if not sources:
             return reasons
         read = {one: self._tables[one].sensitivity for one in sources.table_ids & self._tables.keys()}

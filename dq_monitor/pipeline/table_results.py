@@ -156,7 +156,9 @@ def count_clean_rows(
             return None
         if load := readable.get(project.origin_of(table).id):
             rows = _with_rejects(context, table, rows, load, attempt.own(FailingRow), rules)
-        total, clean, is_sampled = (rows.total, rows.clean, rows.is_sampled) if rows else (None, None, False)
+        total, clean, is_sampled = (
+            (rows.records, rows.clean, rows.is_sampled) if rows else (None, None, False)
+        )
         data_date = dates.version_to_store([table.id]).data_date
         return TableResult(table.id, total, clean, is_sampled, data_date)
 
@@ -201,4 +203,4 @@ def _with_rejects(
         # The rules read a sample, a window, or a view with other rows than its source's.
         return min(rows, extract, key=lambda one: one.share) if is_source else rows
     unclean = rows.total - rows.clean + rejected - counted_twice
-    return CleanRows(total, min(max(total - unclean, 0), rows.clean, extract.clean))
+    return CleanRows(total, min(max(total - unclean, 0), rows.clean, extract.clean), missing=rows.missing)

@@ -165,7 +165,7 @@ def sensitivity_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str
 def evidence_for(test: DataTest, sensitivity: Sensitivity, by_values: Collection[str] = ()) -> Evidence:
     """Returns a test's evidence before `among`. `by_values` are key columns whose values look personal."""
     personal_key = {}
-    for name in () if test.meta.row_key else test.row_key:
+    for name in () if test.declares_row_key else test.row_key:
         if why := "its values look personal" if name in by_values else why_name_is_personal(name):
             personal_key[letters_of(name)] = why
     harmless = test.table.harmless_columns if test.table else frozenset()

@@ -288,8 +288,17 @@ class DataTest:
     @property
     def row_key(self) -> tuple[str, ...]:
         """The declared row key, or else the key that dbt knows, unless the failing rows lack just that."""
+        if self.kind == "agrees_with" and isinstance(join_on := self.arguments.get("join_on"), list | dict):
+            # A record that is missing here has no other key.
+            names = tuple(str(name).strip('"`') for name in join_on)
+            if {*map(str.lower, names)} != {*map(str.lower, self.meta.row_key)}:
+                return names
         known = self.table.primary_key if self.table and not self.is_about_a_load else ()
         return self.meta.row_key or (() if (self.kind, known) == ("not_null", (self.column,)) else known)
+
+    @property
+    def declares_row_key(self) -> bool:
+        return bool(self.meta.row_key) and self.row_key == self.meta.row_key
 
     @property
     def is_known_to_dbt(self) -> bool:

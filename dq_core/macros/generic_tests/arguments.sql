@@ -33,6 +33,13 @@
         {{ return(none if (is_number and value is integer) or is_text else 'a whole number') }}
     {% elif name in ('tolerance', 'factor', 'share') %}
         {{ return(none if is_number or is_text else 'a number') }}
+    {% elif name == 'tolerances' %}
+        {% set unfit = [] %}
+        {% for one in (value.values() if value is mapping else [none]) %}
+            {% set form = '[0-9]+([.][0-9]+)? ?%|[0-9]+ (second|minute|hour|day)s?' if one is string else '[0-9][0-9.e+-]*' %}
+            {% do unfit.append(one) if not (one is string or one is number) or not modules.re.fullmatch(form, one | string) %}
+        {% endfor %}
+        {{ return('a tolerance for each column, as in {a: 0.01, b: 1%, c: 5 minutes}' if unfit else none) }}
     {% elif name == 'pattern' %}
         {{ return(none if is_number or is_text else 'a pattern in quotes') }}
     {% elif name.endswith('_condition') %}

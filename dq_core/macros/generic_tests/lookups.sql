@@ -1,15 +1,16 @@
 {# The rows that fail when they are held against a summary of a table. `lookup` is a query with one row for each value
    of `keys`, in dq_lookup_key_0 and so on. `added` has the SQL of further columns of a failing row by their names, such
    as its correction in dq_suggestion. Both it and `fails` may read the lookup's other columns, whose names also start
-   with dq_lookup_. dq finds these parts by the words and line breaks around them. #}
-{% macro dq_rows_by_lookup(model, keys, lookup, fails, added={}) -%}
-select /* dq_lookup */ dq_tested.*
-{%- for name, sql in added.items() %}
-, {{ sql }}
+   with dq_lookup_. dq finds these parts by the words and line breaks around them.
+   With `is_full`, the lookup's rows that have no partner are judged too. `added` must then have the keys under their own
+   names, and a dq_difference that is 'missing here' for those rows. #}
+{% macro dq_rows_by_lookup(model, keys, lookup, fails, added={}, is_full=false) -%}
+select /* dq_lookup */ {{ 'dq_tested.*' if not is_full }}
+{%- for name, sql in added.items() %}{{ '\n, ' if not (is_full and loop.first) }}{{ sql }}
 as {{ name }}
 {%- endfor %}
 from (select * from {{ model }}) as dq_tested
-left join ({{ lookup }}) as dq_lookup
+{{ 'full' if is_full else 'left' }} join ({{ lookup }}) as dq_lookup
 on {% for key in keys %}{{ ' and ' if not loop.first }}dq_lookup_key_{{ loop.index0 }} = ({{ key }}){% endfor %}
 where {{ fails }}
 {%- endmacro %}

@@ -35,7 +35,8 @@ _FILTERED = re.compile(r"(?is)\(\s*select\s+\*\s+from\s+(.+?)\s+where\s(.*)\)[\w
 # dbt puts an ephemeral model's CTE before it.
 _BY_LOOKUP = re.compile(
     r"(?s)\s*(?P<ctes>with\s.*?)?select /\* dq_lookup \*/ (?P<outputs>.*?)\nfrom \(select \* from "
-    r".*? as dq_tested\nleft join \((?P<query>.*)\) as dq_lookup\non (?P<same_keys>.*?)\nwhere (?P<fails>.*)"
+    r".*? as dq_tested\n(?P<join>left|full) join \((?P<query>.*)\) as dq_lookup\n"
+    r"on (?P<same_keys>.*?)\nwhere (?P<fails>.*)"
 )
 
 
@@ -78,7 +79,7 @@ def extract_lookup(sql: str) -> Lookup | None:
     query = f"{found['ctes']}select * from ({found['query']}) as dq_own" if found["ctes"] else found["query"]
     outputs = (output.rpartition("\nas ") for output in found["outputs"].split("\n, "))
     added = {name: value for value, is_named, name in outputs if is_named}
-    return Lookup(found["fails"].strip(), query, found["same_keys"], added)
+    return Lookup(found["fails"].strip(), query, found["same_keys"], added, is_full=found["join"] == "full")
 
 
 def may_have_condition(sql: str, tested: RuleTable) -> bool:

@@ -20,7 +20,7 @@ _DIMENSION_WORDS = [
     (
         "consistency",
         "relationships|other_table|pair|exists_in|absent_from|overlap|sums_to|equality|equal_rowcount"
-        "|determined|condition_with|total_of",
+        "|determined|condition_with|total_of|agrees_with",
     ),
     ("completeness", "row_count"),
     ("validity", "lengths|column_count"),

@@ -39,7 +39,7 @@ class EvidenceReader:
         """Returns the evidence of a rule that judges its table's rows, totals or columns."""
         assert test.table
         # A test on a column that has gone is in error itself, and must not take the table's others with it.
-        has_key = test.meta.row_key or all(map(table.find, test.row_key))
+        has_key = test.declares_row_key or all(map(table.find, test.row_key))
         key = table.require("row_key", test.row_key if has_key else ())
         shown = table.require("show", test.meta.show)
         # A misspelt name would leave the real column in the clear.
@@ -63,6 +63,12 @@ class EvidenceReader:
             reasons |= self._sensitivity_of_added(test, shape, reasons)
         evidence = evidence_for(test, reasons, self._personal_key(test, table))
         evidence = replace(evidence, key=key, tested=tested, named=shown)
+        if key and isinstance(shape, shapes.Lookup) and shape.is_full:
+            # It adds the tested values itself, where they differ.
+            evidence = evidence.among(table.types, test.table.name, fields=table.fields)
+            return replace(
+                evidence, columns=tuple(dict.fromkeys((*key, *shown))), optional=frozenset(), why_absent={}
+            )
         if key and not evidence.personal_key:
             return replace(evidence, columns=tuple(dict.fromkeys((*key, *shown, *tested))))
         return evidence.among(table.types, test.table.name, fields=table.fields)
@@ -106,7 +112,7 @@ class EvidenceReader:
 
     def _personal_key(self, test: DataTest, table: RuleTable | None) -> list[str]:
         """Returns the columns whose values look personal, of a key that was taken over from dbt."""
-        if not (self._reads_values and table) or test.meta.row_key:
+        if not (self._reads_values and table) or test.declares_row_key:
             return []
         return [
             name

@@ -267,8 +267,9 @@ def _scope(test: DataTest, table: RuleTable, shape: Shape, evidence: Evidence) -
         raise RunError(
             "segment_by names a sensitive column, whose values it would show. Choose another column."
         )
-    # A row's duplicate or neighbour could be among the rows that a sample or window leaves out.
-    if isinstance(shape, shapes.Uniqueness) or (isinstance(shape, RowCondition) and shape.compares_rows):
+    # A row's duplicate, neighbour or partner could be among the rows that a sample or window leaves out.
+    compares_rows = isinstance(shape, RowCondition) and shape.compares_rows
+    if compares_rows or isinstance(shape, shapes.Uniqueness) or (isinstance(shape, Lookup) and shape.is_full):
         return Scope(segment_by)
     if window := test.meta.window:
         [column] = table.require("window", [window.column])

@@ -16,6 +16,8 @@ NO_ROWS = "select 1 as line limit 0"
 # The column in which each row has the value of an Aggregate's window function.
 WINDOWED = "dq_windowed"
 LOOKED_UP = "dq_lookup_"
+# The column in which a full lookup says how a record fails, and its value for one that the table lacks.
+DIFFERENCE, MISSING_HERE = "dq_difference", "missing here"
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Lookup:
     added: Mapping[str, str] = field(default_factory=dict)
     # The lineage of those columns. One that it does not list holds nothing sensitive.
     sources: ColumnSources = field(default_factory=ColumnSources)
+    # Whether the query's rows without a partner are judged too. `added` then has the keys and DIFFERENCE.
+    is_full: bool = False
 
 
 @dataclass(frozen=True)
@@ -202,6 +206,11 @@ class Rule:
     @property
     def key(self) -> str:
         return self.definition.rule_key
+
+    @property
+    def full_lookup(self) -> Lookup | None:
+        """Its shape, if it also judges records that its table lacks."""
+        return self.shape if isinstance(self.shape, Lookup) and self.shape.is_full else None
 
     def error_text(self, error: Exception) -> str:
         return error_text(error, is_sensitive=self.reads_sensitive_table)

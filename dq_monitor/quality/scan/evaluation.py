@@ -120,8 +120,10 @@ class _TableScan:
             if len({rule.filter for rule in rules}) == 1:
                 unsegmented = self._run([replace(rule, scope=_extent(rule)) for rule in rules], scratches)
                 return [
-                    PassResult([replace(o, result=o.result.with_note(str(reason))) for o in outcomes], rows)
-                    for outcomes, rows in unsegmented
+                    one._replace(
+                        outcomes=[replace(o, result=o.result.with_note(str(reason))) for o in one.outcomes]
+                    )
+                    for one in unsegmented
                 ]
         middle = len(rules) // 2
         return [*self._run(rules[:middle], scratches), *self._run(rules[middle:], scratches)]
@@ -136,7 +138,7 @@ class _TableScan:
         if len(self._extents) == 1 or not columns:
             # Rows that agree in all that the rules read get the same verdicts, even if their key repeats.
             filtered = {word.lower() for rule in self._rules for word in words_in(rule.filter or "", dialect)}
-            columns = [name for rule in self._rules for name in rule.evidence.columns]
+            columns = [name for r in self._rules for name in (*r.evidence.columns, *r.evidence.tested)]
             columns += [name for name in all_columns if name.lower() in filtered]
         identity = {
             self._table.scalar(name): any(self._may_not_keep(rule, name) for rule in self._rules)
@@ -160,11 +162,12 @@ class _TableScan:
             unclean = int(scan.rows(scan.select(["sum(most)"], subquery(most)))[0][0] or 0)
         elif queries:
             unclean = scan.count(queries[0])
-        return CleanRows(total, max(total - unclean, 0), is_sampled=bool(extent.sample))
+        missing = 0 if condition else sum(one.missing for one in passes)
+        return CleanRows(total, max(total - unclean, 0), bool(extent.sample), missing)
 
     def _rows_in(self, extent: Scope, outcomes: list[Outcome]) -> int:
         """Counts the rows of a sample, a window or the table, unless a rule without a filter has done so."""
-        unfiltered = {rule.key for rule in self._rules if _extent(rule) == extent and not rule.filter}
+        unfiltered = {r.key for r in self._rules if _extent(r) == extent and not (r.filter or r.full_lookup)}
         for result in (outcome.result for outcome in outcomes if outcome.result.rule_key in unfiltered):
             return (result.rows_evaluated or 0) + (result.rows_skipped or 0)
         return self._scan.count(self._relation, self._extents[extent])
@@ -173,8 +176,10 @@ class _TableScan:
 def rows_read(rule: Rule) -> object:
     """Returns the key of the rule's pass. A window function must see only the rows of its own filter.
 
-    A lookup's join would keep the other rules from their prefilter.
+    A lookup's join would keep the other rules from their prefilter, and a full one would add rows.
     """
+    if rule.full_lookup:
+        return rule.key
     compares_rows = isinstance(rule.shape, RowCondition) and rule.shape.compares_rows
     is_apart = isinstance(rule.shape, Lookup) or (
         rule.table and rule.table.dialect.judges_keys_apart and not isinstance(rule.shape, RowCondition)

@@ -23,10 +23,16 @@ class CleanRows:
     total: int
     clean: int
     is_sampled: bool = False
+    # The records that the table lacks, by a comparison with another. They are unclean, and not in `total`.
+    missing: int = 0
+
+    @property
+    def records(self) -> int:
+        return self.total + self.missing
 
     @property
     def share(self) -> float:
-        return self.clean / self.total if self.total else 1
+        return self.clean / self.records if self.records else 1
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from more_itertools import chunked, map_reduce
 
 from dq_monitor.history.records import Result, SegmentResult
 from dq_monitor.project import Tolerance
-from dq_monitor.quality.rules.shapes import RowCondition, Rule, Uniqueness
+from dq_monitor.quality.rules.shapes import DIFFERENCE, MISSING_HERE, RowCondition, Rule, Uniqueness
 from dq_monitor.quality.scan.context import Scan, aliased, subquery
 from dq_monitor.quality.scan.failing_rows import FailingRows, capped, numbered_aliases, store_rows
 from dq_monitor.quality.scan.outcomes import Outcome, dbt_verdict, scored, with_scope_noted, without_rows
@@ -46,6 +46,8 @@ class PassResult(NamedTuple):
     outcomes: list[Outcome]
     # A query for the identity of each row that fails a rule and is not waived, as dq_identity_0 and so on.
     unclean_rows: str | None = None
+    # The number of records that the table lacks, without the waived ones. They are not in that query.
+    missing: int = 0
 
 
 class RowPass:
@@ -55,6 +57,9 @@ class RowPass:
         self._scan, self._group, self._positions = scan, RuleGroup(scan, rules), range(len(rules))
         # The values that are read from every row, and what the scratch table keeps of them for a failing row.
         read, kept = self._read, self._kept = numbered_aliases("dq_value"), numbered_aliases("dq_kept")
+        # What rows are counted by, besides their verdicts.
+        full = self._group.full_lookup
+        self._labels = self._group.segments | ({DIFFERENCE: full.added[DIFFERENCE]} if full else {})
         self._failing = []
         for position, rule in enumerate(rules):
             values = {name: self._group.table.scalar(name) for name in rule.evidence.columns}
@@ -89,7 +94,7 @@ class RowPass:
         terms = [self._verdict_bits(n, prefilter.blanks[n] if prefilter else None) for n in self._positions]
         sums = map(dialect.long_sum, chunked(terms, _RULES_PER_NUMBER))
         numbers = {f"dq_verdicts_{index}": sql for index, sql in enumerate(sums)}
-        outputs = aliased(numbers | group.segments | {alias: sql for sql, alias in self._read.items()})
+        outputs = aliased(numbers | self._labels | {alias: sql for sql, alias in self._read.items()})
         judged = group.select(outputs, prefilter.is_suspect if prefilter else None)
         ctes = {**(prefilter or group).ctes, "dq_judged": dialect.evaluated_once(judged)}
 
@@ -100,12 +105,12 @@ class RowPass:
         fails_any = " or ".join(dialect.sql(_HAS_A_FAILURE, number=Sql(name)) for name in numbers)
         grouped: str = dialect.sql(
             _GROUPED,
-            names=[Sql(name) for name in (*numbers, *group.segments, *kept)],
-            kept=map(Sql, [*numbers, *group.segments, *aliased(kept)]),
+            names=[Sql(name) for name in (*numbers, *self._labels, *kept)],
+            kept=map(Sql, [*numbers, *self._labels, *aliased(kept)]),
             flagged=Sql(dialect.evaluated_once(f"select *, {fails_any} as dq_fails from dq_judged")),
         )
         if kept and self._scan.warehouse.target.is_only_read:
-            grouped = capped(self._scan, grouped, list(numbers), list(group.segments), list(kept))
+            grouped = capped(self._scan, grouped, list(numbers), list(self._labels), list(kept))
         return "with " + ",\n".join(f"{name} as (\n{sql}\n)" for name, sql in ctes.items()) + f"\n{grouped}"
 
     def _verdict_bits(self, position: int, blank: str | None) -> str:
@@ -137,8 +142,19 @@ class RowPass:
         for position, rows in enumerate(store_rows(scan.local, failing, scratch)):
             result = rows.noted_in(with_scope_noted(outcomes[position].result, rows.rule.scope), store)
             outcomes[position] = replace(outcomes[position], result=result)
-        unclean = scan.select(aliased(self._identity) or ["1"], scratch, " or ".join(is_unclean))
-        return PassResult(outcomes, unclean if is_unclean else None)
+        where, missing = " or ".join(is_unclean), 0
+        if self._group.full_lookup and failing[0].count:
+            outcomes = [replace(outcomes[0], result=outcomes[0].result.with_note(self._differences(scratch)))]
+            if where:
+                missing = scan.local.count(scratch, where, f"{DIFFERENCE} = '{MISSING_HERE}'")
+                where += f" and {DIFFERENCE} != '{MISSING_HERE}'"
+        unclean = scan.select(aliased(self._identity) or ["1"], scratch, where)
+        return PassResult(outcomes, unclean if where else None, missing)
+
+    def _differences(self, scratch: Relation) -> str:
+        local, is_failing = self._scan.local, f"{DIFFERENCE} is not null"
+        counts = local.rows(local.select([DIFFERENCE, "sum(dq_rows)"], scratch, is_failing, group_by=["1"]))
+        return ", ".join(f"{int(count):,} {kind}" for kind, count in sorted(counts)) + "."
 
     def _counts(self, scratch: Relation, prefilter: Prefilter | None) -> dict[str | None, list[list[int]]]:
         """Counts the selected, skipped and failed rows, by segment and then by rule."""

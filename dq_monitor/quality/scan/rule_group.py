@@ -31,14 +31,21 @@ class RuleGroup:
         is_shared = len({rule.filter for rule in rules}) == 1
         self.filters = [None if is_shared else rule.filter for rule in rules]
         self._where = [scope_condition(scan, self.scope, self.table), rules[0].filter if is_shared else None]
-        texts = (scan.dialect.as_text(self.table.scalar(name)) for name in self.scope.segment_by)
-        self.segments = {f"dq_segment_{number}": sql for number, sql in enumerate(texts)}
         # A parent table's keys are read in a CTE, where a missing column cannot bind to the child.
         shapes = enumerate(rule.shape for rule in rules)
         self.ctes = {f"dq_parent_{n}": one.parent_keys for n, one in shapes if isinstance(one, ForeignKey)}
         self._joined: list[int] = []
         self.lookups = {n: _numbered(r.shape, n) for n, r in enumerate(rules) if isinstance(r.shape, Lookup)}
-        self._join(f"({one.query}) as dq_lookup_{n} on {one.same_keys}" for n, one in self.lookups.items())
+        # Such a rule has a group of its own, since its join adds rows.
+        self.full_lookup = self.lookups[0] if rules[0].full_lookup else None
+        if self.full_lookup:
+            # Afterwards, the filter would also drop the records that are missing here.
+            self.relation, self._where = subquery(self.select(["*"]), self.relation.name), []
+        joins = (f"({one.query}) as dq_lookup_{n} on {one.same_keys}" for n, one in self.lookups.items())
+        self._join(joins, "full" if self.full_lookup else "left")
+        added = self.full_lookup.added if self.full_lookup else {}
+        texts = (scan.dialect.as_text(added.get(n) or self.table.scalar(n)) for n in self.scope.segment_by)
+        self.segments = {f"dq_segment_{number}": sql for number, sql in enumerate(texts)}
         if not scan.dialect.joins_subqueries_anywhere:
             self._join_failing_keys([n for n, rule in enumerate(rules) if _has_joinable_key(rule)], subquery)
 
@@ -71,8 +78,8 @@ class RuleGroup:
         self._join(joins)
         self._joined = positions
 
-    def _join(self, joins: Iterable[str]) -> None:
-        if clauses := "".join(f"\nleft join {join}" for join in joins):
+    def _join(self, joins: Iterable[str], kind: str = "left") -> None:
+        if clauses := "".join(f"\n{kind} join {join}" for join in joins):
             self.relation = subquery(self.scan.select(["*"], self.relation) + clauses, self.relation.name)
 
     def select(self, outputs: Iterable[str], where: str | None = None, group_by: Iterable[str] = ()) -> Sql:

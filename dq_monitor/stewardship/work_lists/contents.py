@@ -14,6 +14,7 @@ from dq_monitor.history import StoredResult
 from dq_monitor.history.records import RuleDefinition, key_columns
 from dq_monitor.privacy.policy import SUGGESTION
 from dq_monitor.project import DataTest, Project
+from dq_monitor.quality.rules.shapes import DIFFERENCE
 from dq_monitor.reporting.destination import WORK_LIST, distinct_paths
 from dq_monitor.stewardship.work_lists.wording import WORDING, what_is_wrong, why_suggested, why_unlisted
 
@@ -42,13 +43,27 @@ class ListedRule:
         others = [name for name in columns if name not in {*self.key, *self.shown, *own, SUGGESTION}]
         # The titles of a monitor's figures, if its failing rows are periods or totals and not records.
         self.figures = WORDING["monitors"][test.monitor.kind]["figures"] if test and test.monitor else {}
-        if self.figures:
+        if DIFFERENCE in columns:
+            self.rest, self.tested = [], []
+        elif self.figures:
             self.rest, self.tested = among(["period", "segment"]), among(self.figures)
         elif not self.key and (own or len(others) > _MAX_TESTED):
             # Without a key, a row's other columns tell which record it is.
             self.rest, self.tested = others, own
         else:
             self.rest, self.tested = [], [*own, *others][:_MAX_TESTED]
+
+    def told(self, values: Mapping[str, str | None]) -> tuple[str, list[tuple[str, str | None]]]:
+        """Returns what is wrong with one row, and the title and value of each field that shows it."""
+        if DIFFERENCE not in values:
+            return self.wrong, [(self.figures.get(name, name), values[name]) for name in self.tested]
+        wrong = WORDING["differences"].get(values[DIFFERENCE])
+        # Unlike dq_columns, which may be masked, this always tells which of the columns differ.
+        names = [name.removeprefix("dq_here_") for name in values if name.startswith("dq_here_")]
+        pairs = [{f"{n} ({side})": values[f"dq_{side}_{n}"] for side in ("here", "there")} for n in names]
+        fields = [one for pair in pairs if set(pair.values()) != {None} for one in pair.items()]
+        is_missing = wrong and values[DIFFERENCE] != "different"
+        return f"{wrong or ''} {self.wrong}".strip(), [] if is_missing else fields
 
 
 class Sheet:

@@ -25,6 +25,13 @@ tests:
   has_usual_shape: has a format that few other rows have
   is_determined_by: differs from that of rows which should have the same
 
+# What is wrong with a record that agrees_with reports, by its dq_difference.
+differences:
+  missing here: The other system has this record, and this one does not.
+  missing there: The other system does not have this record.
+  repeated there: The other system has this record more than once.
+  different: The other system has different values for this record.
+
 # Why a value is suggested in its place, by the test's kind.
 suggestions:
   accepted_values: It is the only allowed value that is this close.

@@ -180,12 +180,12 @@ class _TableSheet:
 
     def write(self, failing_rows: Iterable[ListedRow]) -> Counter[str]:
         """Writes the sheet, and returns how many rows it lists of each rule."""
-        self._write_top()
         lines = [
             (row, position > 0, self._cells(row, priority))
             for priority, (_, record) in enumerate(groupby(failing_rows, attrgetter("row_id")), start=1)
             for position, row in enumerate(record)
         ]
+        self._write_top(max((str(cells["Field"]).count("\n") + 1 for *_, cells in lines), default=1))
         texts = {h: [cells[h] for *_, cells in lines if h in cells] for h in self._columns}
         twins = {heading: _twins(texts[heading]) for heading in self._naming(self._sheet.key)}
         keyed_styles = {heading: styles for heading, (_, styles) in self._columns.items()}
@@ -200,10 +200,12 @@ class _TableSheet:
         self._finish([_fitted_width(least, texts[h]) for h, (least, _) in self._columns.items()])
         return Counter(row.rule_key for row, *_ in lines)
 
-    def _write_top(self) -> None:
+    def _write_top(self, fields: int) -> None:
         writer, sheet = self._writer, self._sheet
         # All rows get one height, since sorting moves cells and leaves heights behind.
-        writer.sheet.set_default_row(_height_of(min(max(map(_lines_needed, sheet.rules)), _MAX_LINES)))
+        writer.sheet.set_default_row(
+            _height_of(min(max(fields, *map(_lines_needed, sheet.rules)), _MAX_LINES))
+        )
         writer.add_line(sheet.name, "title")
         failed = sum(listed.result.rows_failed or 0 for listed in sheet.rules)
         waived = sum(listed.result.rows_waived or 0 for listed in sheet.rules)
@@ -227,13 +229,14 @@ class _TableSheet:
         if listed.figures and (period := values.get("period")):
             values["period"] = period_text(period, listed.rule.monitor_grain)
         suggested = "" if values.get(SUGGESTION) in (None, MASK) else value_text(values[SUGGESTION])
+        wrong, fields = listed.told(values)
         return {
             _PRIORITY: priority,
             **{h: readable(values.get(name) or "", MAX_VALUE) for name, h in self._headings.items()},
             _RECORD: readable(", ".join(f"{n}: {values[n]}" for n in listed.rest if values[n]), MAX_VALUE),
-            _WRONG: readable(listed.wrong),
-            "Field": readable("\n".join(listed.figures.get(name, name) for name in listed.tested)),
-            "Value": "\n".join(value_text(values[name]) for name in listed.tested),
+            _WRONG: readable(wrong),
+            "Field": readable("\n".join(title for title, _ in fields)),
+            "Value": "\n".join(value_text(value) for _, value in fields),
             _SUGGESTED: suggested,
             _WHY: suggested and readable(listed.why_suggested),
             _FIX: readable((listed.rule.how_to_fix or "").strip()),

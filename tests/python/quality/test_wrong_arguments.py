@@ -9,6 +9,7 @@ LOOKUP = {"column_name": "a", **TO, "within": ["b"], "from_condition": "true", "
 # Arguments that fit a table with the texts a and b, the number n and the date day.
 RIGHT = {
     "absent_from": LOOKUP,
+    "agrees_with": {"to": TO["to"], "join_on": ["a"], "columns": {"n": "n + 1"}, "tolerances": {"n": "1%"}},
     "avoids_pattern": {"column_name": "a", "pattern": "y"},
     "equals_total_of": {
         "column_name": "n",

@@ -26,7 +26,26 @@ PRICES = "(2.5, 1), (2.5, 1), (2.6, 1), (250, 1), (0.2, 1), (0, 1), (12.5, 1), (
 ORDERS = (
     "(7, 1, null), (3, 2, 1), (4, 3, 1), (0, 4, 2), (5, 5, 9), (null, 6, 3), (1, 7, 8), (1, 8, 8), (2, 8, 8)"
 )
+# Each has a record of this side (k, x, t) and one of the other (j, y, u), where j is not 0.
+SIDES = ", ".join(
+    f"({k}, {x}, timestamp '2026-01-01 10:00:00', {j}, {y}, timestamp '2026-01-01 10:0{minute}:00')"
+    for k, x, j, y, minute in [
+        (1, 99, 1, 100, 5), (2, 98, 2, 100, 0), (3, "null", 3, "null", 0), (4, "null", 4, 1, 0), (5, 1, 5, 1, 6),
+        (6, 1, 6, 1, 0), (7, 1, 6, 1, 0), ("null", 1, "null", 1, 0), (8, 1, 9, 1, 0), (10, 1, 9, 1, 0), (11, 1, 0, 1, 0),
+    ]
+)  # fmt: skip
+BY_KEY = {"join_on": {"k": "j"}, "to_condition": "(j is null or j != 0) -- No end"}
 CASES = {
+    "sides": Case(
+        SIDES, "agrees_with",
+        BY_KEY | {"to": "source('raw', 'sides')", "columns": {"x": "y", "t": "u"}, "tolerances": {"x": "1%", "t": "5 minutes"}},
+        ("fail", 13, 11, 0), columns="k, x, t, j, y, u", meta={"row_key": ["k"]},
+        message="3 different, 2 missing here, 5 missing there, 1 repeated there.",
+    ),
+    "some_sides": Case(
+        SIDES, "agrees_with", BY_KEY | {"to": "source('raw', 'some_sides')", "columns": {"x": "y"}, "tolerances": {"x": 1}},
+        ("fail", 8, 7, 0), {"where": "k < 3"}, "k, x, t, j, y, u", message="1 different, 6 missing here.",
+    ),
     "totals": Case(
         ORDERS, "equals_total_of",
         X | {"to": "source('raw', 'totals')", "join_on": {"y": "z"}, "amount": "x", "to_condition": "(y != 9)", "tolerance": 1},
