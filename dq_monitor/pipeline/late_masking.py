@@ -30,7 +30,7 @@ from dq_monitor.project.nodes import in_build_order, upstream_of, why_sensitive
 from dq_monitor.project.sensitivity import inherited_sensitivity, with_sensitivity
 from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.rule_table import words_in
-from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Rule
+from dq_monitor.quality.rules.shapes import Aggregate, Assertion, Broken, Freshness, Lookup, Rule
 from dq_monitor.warehouse import Dialect, Relation
 
 _Declarations = set[DeclaredSensitivity]
@@ -204,8 +204,14 @@ class _LateMasking:
         if test and is_sensitive_itself(test):
             if not test.column:
                 shown = (*test.row_key, *test.meta.show)
-                return {ANY: test.name} | {letters_of(name): table.why_sensitive(name) for name in shown}
+                inherited = self._inherited(key, sources, table, reasons)
+                return {ANY: test.name} | {letters_of(name): why_sensitive(inherited, name) for name in shown}
             reasons |= dict.fromkeys(with_its_struct(test.column), "its test is marked")
+        return self._inherited(key, sources, table, reasons)
+
+    def _inherited(
+        self, key: str, sources: ColumnSources | None, table: Table, reasons: Mapping[str, str]
+    ) -> Mapping[str, str]:
         if not sources:
             return reasons
         read = {one: self._tables[one].sensitivity for one in sources.table_ids & self._tables.keys()}
@@ -293,6 +299,8 @@ def _sources_of(test: DataTest, rule: Rule, dialect: Dialect) -> dict[str, Colum
             for name, sql in shape.outputs.items()
         ]
         return {rule.key: ColumnSources(tuple(outputs))}
+    if isinstance(shape, Lookup) and shape.added and table:
+        return {rule.key: shape.sources + ColumnSources(passed_on=frozenset([table.id]))}
     return {rule.key: shape.sources} if isinstance(shape, Assertion) and shape.sources else {}
 
 

@@ -103,7 +103,8 @@ class Evidence:
         """Returns how a column is shown, and the reason unless it is clear."""
         if column in self.why_absent:
             return Shown.ABSENT, self.why_absent[column]
-        why = why_sensitive(self.sensitivity, column)
+        told = (column, *self.tested) if column == SUGGESTION else (column,)
+        why = next(filter(None, (why_sensitive(self.sensitivity, one) for one in told)), "")
         return Shown.MASKED if why else Shown.CLEAR, why
 
     def hides(self, *columns: str) -> bool:
@@ -164,7 +165,7 @@ def sensitivity_for(test: DataTest, own_columns: Iterable[str]) -> dict[str, str
 def evidence_for(test: DataTest, sensitivity: Sensitivity, by_values: Collection[str] = ()) -> Evidence:
     """Returns a test's evidence before `among`. `by_values` are key columns whose values look personal."""
     personal_key = {}
-    for name in () if test.meta.row_key else test.row_key:
+    for name in () if test.declares_row_key else test.row_key:
         if why := "its values look personal" if name in by_values else why_name_is_personal(name):
             personal_key[letters_of(name)] = why
     harmless = test.table.harmless_columns if test.table else frozenset()
