@@ -21,6 +21,10 @@
     {{ dq_core.test_exists_in(model, column_name, to, field, within, from_condition, to_condition) }}
 {%- endtest %}
 
+{% test has_no_duplicates(model, columns, within=[], column_name=none) -%}
+    {{ dq_core.test_has_no_duplicates(model, columns, within, column_name) }}
+{%- endtest %}
+
 {% test has_no_misspellings(model, column_name, allowed=[]) -%}
     {{ dq_core.test_has_no_misspellings(model, column_name, allowed) }}
 {%- endtest %}

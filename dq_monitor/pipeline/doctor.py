@@ -25,6 +25,7 @@ from dq_monitor.project.template import CORE
 from dq_monitor.quality.rules.definitions import define_rules, idle_guards
 from dq_monitor.stewardship.alerts.delivery import open_route
 from dq_monitor.stewardship.alerts.run_alerts import NO_ROUTE
+from dq_monitor.stewardship.waivers.not_duplicates import read_not_duplicates
 from dq_monitor.stewardship.waivers.seed import read_waivers
 from dq_monitor.warehouse import Warehouse
 
@@ -76,6 +77,7 @@ def _findings(check: _Check, project: Project) -> Iterator[Finding]:
 def _check_project(project: Project) -> Iterator[Finding]:
     rules = define_rules(project)
     read_waivers(project, rules, project.today)
+    read_not_duplicates(project)
     warnings = [
         *project.warnings,
         *idle_guards(project),

@@ -4,7 +4,7 @@ A rule whose data is missing is not scored. A test that dq cannot judge gets the
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -14,13 +14,15 @@ from dq_monitor.history.records import FailingRow, Load, Metric, Result, RuleDef
 from dq_monitor.privacy.policy import error_text, reads_sensitive
 from dq_monitor.project import DataTest, Project, Tolerance
 from dq_monitor.project.nodes import TestRun
+from dq_monitor.quality.duplicates.in_table import searched
 from dq_monitor.quality.monitors.runner import MonitorRunner
 from dq_monitor.quality.rules.definitions import is_about_freshness
 from dq_monitor.quality.rules.reader import read_rules
-from dq_monitor.quality.rules.shapes import Broken, Rule, Series
+from dq_monitor.quality.rules.shapes import Broken, Duplicates, Rule, Series
 from dq_monitor.quality.scan.context import Scan, pin_clock
 from dq_monitor.quality.scan.evaluation import evaluate_all
 from dq_monitor.quality.scan.outcomes import Outcome
+from dq_monitor.stewardship.waivers.not_duplicates import read_not_duplicates
 from dq_monitor.warehouse import QueryError, Warehouse
 
 IN_DOUBT, HELD_BACK = "is held in doubt", "is held back"
@@ -62,7 +64,9 @@ def evaluate(
 ) -> list[Outcome]:
     """Returns the outcome of each rule or monitor, in their order. Without an attempt, nothing is stored."""
     series = [rule for rule in rules if isinstance(rule.shape, Series)]
-    outcomes = evaluate_all(scan, [rule for rule in rules if not isinstance(rule.shape, Series)])
+    with ExitStack() as groups:
+        scanned = (rule for rule in rules if not isinstance(rule.shape, Series))
+        outcomes = evaluate_all(scan, [_ready_to_scan(scan, rule, project, groups) for rule in scanned])
     metrics: list[Metric] = []
     failing: list[FailingRow] = []
     attempt_id = attempt.id if attempt else None
@@ -82,6 +86,13 @@ def evaluate(
                 metrics, failing = [], []
     by_key = {outcome.result.rule_key: outcome for outcome in outcomes}
     return [by_key[rule.key] for rule in rules]
+
+
+def _ready_to_scan(scan: Scan, rule: Rule, project: Project, groups: ExitStack) -> Rule:
+    if not isinstance(rule.shape, Duplicates):
+        return rule
+    different = read_not_duplicates(project)[project.tables[rule.definition.table_id or ""].full_name]
+    return searched(scan, rule, different, groups)
 
 
 @dataclass(frozen=True)
@@ -171,6 +182,9 @@ def _would_be_hidden(scan: Scan, ours: Outcome) -> bool:
 def _with_verdict(scan: Scan, rule: Rule, ours: Outcome, run: TestRun) -> Outcome:
     # The rule's table is missing or out of date, which dbt does not know.
     if (isinstance(rule.shape, Broken) and rule.shape.cause) or _would_be_hidden(scan, ours):
+        return ours
+    # dbt finds only exact copies.
+    if isinstance(rule.shape, Duplicates):
         return ours
     if run.status not in ("pass", "warn", "fail"):
         error = QueryError(f"`dbt test` gives no verdict: {run.message or run.status}", may_quote_data=True)

@@ -19,6 +19,7 @@ from dq_monitor.project.packages import edits_kept_aside
 from dq_monitor.project.project import claim_top_folder
 from dq_monitor.project.template import dm_table_names
 from dq_monitor.quality.rules.definitions import idle_guards
+from dq_monitor.stewardship.waivers.not_duplicates import read_not_duplicates
 from dq_monitor.warehouse import Warehouse
 
 _NO_ROUTES = "dq.yml has no route under `alerts`, so nobody will be told when a rule or a run fails."
@@ -43,7 +44,7 @@ def plan_run(project: Project, warehouse: Warehouse, request: Request) -> RunCon
     context = RunContext(project, warehouse, history, replace(run, target=target), request, steps)
     # These are read now, so that a mistake in the project or an option stops the run before it writes.
     if "profile" in steps_between(steps[0], None) or context.is_narrowed:
-        _ = context.definitions, context.tests, context.waivers
+        _ = context.definitions, context.tests, context.waivers, read_not_duplicates(context.project)
     if run.grain and not context.tests:
         return None
     _ = context.origins_that_may_shrink, context.overridden_tables

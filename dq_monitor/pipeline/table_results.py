@@ -11,7 +11,7 @@ from dq_monitor.pipeline.context import RunContext, parents_of
 from dq_monitor.pipeline.dates import DataDates
 from dq_monitor.project import DataTest, Table
 from dq_monitor.project.builtin_tests import IS_RECENT, KEEPS_ITS_PROFILE, READABLE
-from dq_monitor.quality.rules.shapes import RowShape, Rule
+from dq_monitor.quality.rules.shapes import Duplicates, RowShape, Rule
 from dq_monitor.quality.scan.outcomes import CleanRows, Outcome
 from dq_monitor.warehouse import Sql, side_by_side
 
@@ -145,7 +145,7 @@ def count_clean_rows(
     row_rules: dict[str, list[Scored]] = defaultdict(list)
     for test in project.tests:
         if test.table and (one := by_test.get(test.id)):
-            row_rules[test.table.id] += [one] if isinstance(one.rule.shape, RowShape) else []
+            row_rules[test.table.id] += [one] if isinstance(one.rule.shape, RowShape | Duplicates) else []
         elif test.table and _may_judge_rows(test, dates.standing.get(context.rule_key(test))):
             incomplete.add(test.table.id)
 

@@ -1,11 +1,13 @@
 """The seeds that dq reads itself, such as domains, dimensions and waivers."""
 
 import csv
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dq_monitor.common.errors import ConfigError
+from dq_monitor.common.files import atomic_open
 from dq_monitor.project.settings import SETTINGS_FILE
 from dq_monitor.project.template import TEMPLATE_DIR
 
@@ -38,3 +40,19 @@ def read_rows(path: Path, shown: str, required: Sequence[str] = ()) -> dict[int,
     if line := next((line for line, row in rows.items() if None in row), None):
         raise ConfigError(f"{shown}, row {line}, has too many cells. Put a text with commas in quotes.")
     return rows
+
+
+def append_to_seed(
+    project_dir: Path, name: str, columns: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    """Appends rows in the seed's own layout, so that a diff shows them and nothing else."""
+    path = project_dir / "seeds" / f"{name}.csv"
+    old = path.read_bytes().decode() if path.exists() else ",".join(columns)
+    header = [
+        name.strip().lower() for name in next(csv.reader(io.StringIO(old.removeprefix("\ufeff"), newline="")))
+    ]
+    line_end = "\r\n" if "\r\n" in old else "\n"
+    with atomic_open(path) as file:
+        file.write(old if old.endswith(("\n", "\r")) else old + line_end)
+        writer = csv.DictWriter(file, header, extrasaction="ignore", lineterminator=line_end)
+        writer.writerows(dict(zip(columns, row, strict=True)) for row in rows)

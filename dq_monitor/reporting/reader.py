@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from dq_monitor.history import DataModel, History, StoredResult
 from dq_monitor.history.data_model import load_query
 from dq_monitor.history.tables import of_rules
+from dq_monitor.quality.rules.shapes import GROUP
 from dq_monitor.reporting.rows import FailingCheck, Health, ListedRow
 from dq_monitor.warehouse import Row, Sql
 
@@ -103,6 +104,15 @@ def read_ranked_rows(
     sheet = Sql(f"case {' '.join(f'when {one} then {number}' for number, one in enumerate(is_among))} end")
     with_row_history = any(dm.warehouse.ownership([dm.relation("FACT_row_life")]).values())
     parts = {"day": day, "sheet": sheet, "rows_per_sheet": limit, "with_row_history": with_row_history}
+    parts["record"] = Sql("row_id")
+    if grouped := [
+        s.rule.rule_key for one in sheets for s in one if f'"{GROUP}"' in (s.result.row_columns or "")
+    ]:
+        template, group = (
+            "case when rule_key in ($keys) then $group else row_id end",
+            dm.warehouse.dialect.json_member("row_values", GROUP),
+        )
+        parts["record"] = dm.warehouse.dialect.sql(template, keys=grouped, group=group)
     return (ListedRow(*row[2:]) for row in dm.warehouse.stream_sorted(_sql(dm, "ranked_rows", parts), keys=2))
 
 

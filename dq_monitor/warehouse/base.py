@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TextIO
 from zoneinfo import ZoneInfo
 
 import sqlglot
+from more_itertools import chunked
 from sqlglot.errors import SqlglotError
 
 from dq_monitor.common.csv_text import write_csv
@@ -23,6 +24,8 @@ Records = Sequence[Mapping[str, object]]
 OWNERSHIP_LABEL = {"managed_by": "dq-monitor"}
 # On an engine without labels, a table's comment ends in these words instead.
 OWNERSHIP_COMMENT = "Managed by dq-monitor"
+# BigQuery takes a megabyte of SQL.
+MAX_ROWS_IN_SQL = 4_000
 
 
 class QueryError(RunError):
@@ -123,6 +126,34 @@ class Warehouse(ABC):
     @abstractmethod
     def scratch(self, sql: str) -> AbstractContextManager[Relation]:
         """Keeps a query's result in the warehouse while the block runs."""
+
+    @contextmanager
+    def scratch_of(self, name: str, columns: Sequence[str], rows: Records) -> Iterator[Relation]:
+        """Keeps rows of texts while the block runs. Without the right to write, they stand in the SQL."""
+        if self._read_only or self.target.is_only_read:
+            yield Relation("", "", name, self._values(columns, rows))
+            return
+        # After a kill, the next run replaces the table of this name.
+        relation = self.target.own_relation(self.target.scratch_schema, name)
+        self.rewrite(relation, dict.fromkeys(columns, str), rows)
+        try:
+            yield relation
+        finally:
+            self.drop(relation)
+
+    def _values(self, columns: Sequence[str], rows: Records) -> str:
+        if len(rows) > MAX_ROWS_IN_SQL:
+            raise RunError(
+                f"It fails on {len(rows):,} rows. Without writing, dq can count only {MAX_ROWS_IN_SQL:,}."
+            )
+        cells = {
+            f"cell_{n}_{name}": row[name]
+            for n, row in enumerate(rows or [dict.fromkeys(columns, "")])
+            for name in columns
+        }
+        values = ", ".join(f"(${', $'.join(row)})" for row in chunked(cells, len(columns)))
+        listed = f"select * from (values {values}) as listed ({', '.join(columns)}) where {bool(rows)}"
+        return self.dialect.sql(listed, **cells)
 
     def fetched(self, scratch: Relation) -> AbstractContextManager[Relation]:
         """Makes a scratch table of texts and integers readable in `local` while the block runs."""

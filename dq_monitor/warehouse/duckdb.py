@@ -226,6 +226,14 @@ class DuckDbWarehouse(Warehouse, StagingArea):
         finally:
             self.drop(relation)
 
+    @contextmanager
+    def scratch_of(self, name: str, columns: Sequence[str], rows: Records) -> Iterator[Relation]:
+        with self.scratch(
+            f"select {', '.join(f'null::varchar as {one}' for one in columns)} limit 0"
+        ) as table:
+            self.append(table, rows)
+            yield table
+
     def columns(self, relation: Relation) -> dict[str, str]:
         return {row[0]: row[1] for row in self.rows(f"describe select * from {_table(relation)}")}
 

@@ -1,7 +1,7 @@
 """Reads other tables, or queries, in place of those that the SQL names. Nothing in the warehouse changes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, cast
@@ -67,6 +67,9 @@ class _Substituting:
         return next(
             (new for old, new in self._substitutes.items() if old.folded() == relation.folded()), relation
         )
+
+    def stream(self, sql: str) -> tuple[list[str], Iterator[Row]]:
+        return self._warehouse.stream(self._sql(sql))
 
     def rows(self, sql: str) -> list[Row]:
         return self._warehouse.rows(self._sql(sql))

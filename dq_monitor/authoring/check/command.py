@@ -28,6 +28,7 @@ from dq_monitor.quality.rules.definitions import define_rules
 from dq_monitor.quality.rules.reader import with_masked_columns
 from dq_monitor.quality.scan.context import Scan, Store
 from dq_monitor.quality.scan.outcomes import Outcome
+from dq_monitor.stewardship.waivers.not_duplicates import read_not_duplicates
 from dq_monitor.stewardship.waivers.seed import read_waivers
 from dq_monitor.warehouse import AccessError, Warehouse
 from dq_monitor.warehouse.substitution import with_substitutes
@@ -75,6 +76,7 @@ def check_project(project: Project, request: CheckRequest) -> CheckReport:
     tests = _select(project, request, definitions, before)
     # Waivers change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
+    read_not_duplicates(project)
     with reading(project) as warehouse:
         require_database(project, warehouse)
         last, notes = _last_loads(project, warehouse)

@@ -16,6 +16,7 @@ from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
 from dq_monitor.quality.rules.shapes import Broken, Rule, Series
 from dq_monitor.quality.scan.context import Scan, Store
 from dq_monitor.quality.scan.evaluation import PlannedPass, explain
+from dq_monitor.stewardship.waivers.not_duplicates import read_not_duplicates
 from dq_monitor.stewardship.waivers.seed import read_waivers
 from dq_monitor.warehouse import QueryError
 
@@ -65,6 +66,7 @@ def open_rules(
     definitions, tests = define_rules(project), project.select_tests(select)
     # Waivers change no count, but a mistake in them would stop the next run.
     read_waivers(project, definitions, now.date())
+    read_not_duplicates(project)
     with reading(project) as warehouse:
         require_database(project, warehouse)
         tests = with_masked_columns(project, History(warehouse), tests)

@@ -68,7 +68,8 @@ def waive(
 ) -> None:
     """Record the failing rows that owners have accepted.
 
-    Reads them from the owners' work lists, and adds them to `seeds/waivers.csv`.
+    Reads them from the owners' work lists, and adds them to `seeds/waivers.csv`. Records that are
+    marked as no duplicates go to `seeds/not_duplicates.csv`.
     """
     from dq_monitor.stewardship.waivers.waive import waive as add_waivers
 

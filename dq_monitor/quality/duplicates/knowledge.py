@@ -50,6 +50,5 @@ def macros() -> str:
         "short_forms": {plain(long): short for long, short in known("words")["short_forms"].items()},
     }
     parts = {name: f"(map {dict(entries)!r})" for name, entries in maps.items()}
-    return Template(sql_file("macros")).substitute(
-        {n: DUCKDB.literal(p) for n, p in patterns.items()} | parts
-    )
+    parts |= {name: DUCKDB.literal(pattern) for name, pattern in patterns.items()}
+    return Template(sql_file("macros")).substitute(parts)

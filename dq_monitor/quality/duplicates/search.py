@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from more_itertools import chunked, map_reduce
@@ -22,7 +23,11 @@ _LISTS = ("email", "phone", "iban", "tax_number", "other", "within")
 _FIRST_FILLED = ("birth_date", "gender", "postcode", "city", "person")
 _LONGEST_VALUE = 200
 _BATCH = 50_000
-_SETTINGS = {"memory_limit": "2GiB", "autoinstall_known_extensions": False, "preserve_insertion_order": False}
+_SETTINGS: dict[str, Any] = {
+    "memory_limit": "2GiB",
+    "autoinstall_known_extensions": False,
+    "preserve_insertion_order": False,
+}
 _GIVEN = """
     create temp table given as
     select

@@ -15,7 +15,7 @@ from dq_monitor.quality.rules.terms import terms_of
 _DIMENSION_WORDS = [
     ("timeliness", "recen|fresh"),
     ("accuracy", "unique_value_count"),
-    ("uniqueness", "unique"),
+    ("uniqueness", "unique|no_duplicates"),
     ("completeness", "not_null|not_be_null|not_empty|at_least_one|placeholders"),
     (
         "consistency",

@@ -48,7 +48,7 @@ class EvidenceReader:
             table.require("sensitive", [one for one in sensitive if present.isdisjoint(with_its_struct(one))])
         if isinstance(shape, shapes.SchemaCheck):
             return Evidence(columns=("finding",))
-        tested = tuple(table.columns_in(_tested_expressions(shape)))
+        tested = tuple(table.columns_in(_tested_expressions(shape, table)))
         reasons = sensitivity_for(
             test, table.columns_in([table.column(test.column)]) if test.column else tested
         )
@@ -61,6 +61,8 @@ class EvidenceReader:
             return Evidence(of_totals, tested=tested, columns=tuple(shape.outputs))
         if isinstance(shape, shapes.Lookup):
             reasons |= self._sensitivity_of_added(test, shape, reasons)
+        elif isinstance(shape, shapes.Duplicates):
+            reasons |= dict.fromkeys(map(letters_of, (shapes.GROUP, shapes.CONFIDENCE, shapes.REASON)), "")
         evidence = evidence_for(test, reasons, self._personal_key(test, table))
         evidence = replace(evidence, key=key, tested=tested, named=shown)
         if key and isinstance(shape, shapes.Lookup) and shape.is_full:
@@ -141,12 +143,14 @@ def with_returned_columns(rule: shapes.Rule, warehouse: Warehouse) -> shapes.Rul
     return replace(rule, table=table, evidence=evidence)
 
 
-def _tested_expressions(shape: shapes.Shape) -> tuple[str, ...]:
+def _tested_expressions(shape: shapes.Shape, table: RuleTable) -> tuple[str, ...]:
     match shape:
         case shapes.Uniqueness(keys):
             return keys
         case RowCondition(sql) | ForeignKey(sql) | Aggregate(measure=sql) | Freshness(sql):
             return (sql,)
+        case shapes.Duplicates(roles):
+            return tuple(map(table.quoted, roles))
         case shapes.Lookup():
             return shape.fails, shape.same_keys
     return ()

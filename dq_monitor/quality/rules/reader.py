@@ -177,6 +177,8 @@ class _Reader:
             model = self._arguments(test)["model"].strip()
             source, condition = split_filter(model, self._dialect)
             in_dbts_form = sql.replace(model, f"(select * from {source} where {condition}) dbt_subquery")
+        if "select /* dq_duplicates */" in sql and test.kind:
+            return _duplicates(test, table, self._arguments(test)), table.filter
         if test.kind and (lookup := extract_lookup(sql)):
             return self._with_added_columns(test, sql, lookup) if lookup.added else lookup, table.filter
         return self._condition(test, in_dbts_form, table) or Assertion(sql), table.filter
@@ -258,9 +260,18 @@ class _Reader:
             raise
 
 
+def _duplicates(test: DataTest, table: RuleTable, arguments: Mapping[str, Any]) -> shapes.Duplicates:
+    if not test.row_key or not all(map(table.find, test.row_key)):
+        raise RunError(f"A duplicate is named by its key. Give {table.relation.name} a row_key.")
+    columns = arguments["columns"]
+    roles = dict(columns) if isinstance(columns, dict) else dict.fromkeys(columns)
+    roles |= dict.fromkeys(arguments.get("within", ()), "within")
+    return shapes.Duplicates({table.require("The test", [n.strip('"`')])[0]: r for n, r in roles.items()})
+
+
 def _scope(test: DataTest, table: RuleTable, shape: Shape, evidence: Evidence) -> Scope:
     """Checks the rule's `segment_by`, `window` and `sample` against its table."""
-    if not isinstance(shape, shapes.RowShape):
+    if not isinstance(shape, shapes.RowShape | shapes.Duplicates):
         return Scope()
     segment_by = table.require("segment_by", test.meta.segment_by)
     if evidence.hides(*segment_by):
@@ -269,7 +280,8 @@ def _scope(test: DataTest, table: RuleTable, shape: Shape, evidence: Evidence) -
         )
     # A row's duplicate, neighbour or partner could be among the rows that a sample or window leaves out.
     compares_rows = isinstance(shape, RowCondition) and shape.compares_rows
-    if compares_rows or isinstance(shape, shapes.Uniqueness) or (isinstance(shape, Lookup) and shape.is_full):
+    compares_rows |= isinstance(shape, Lookup) and shape.is_full
+    if compares_rows or isinstance(shape, shapes.Uniqueness | shapes.Duplicates):
         return Scope(segment_by)
     if window := test.meta.window:
         [column] = table.require("window", [window.column])

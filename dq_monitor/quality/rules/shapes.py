@@ -18,6 +18,8 @@ WINDOWED = "dq_windowed"
 LOOKED_UP = "dq_lookup_"
 # The column in which a full lookup says how a record fails, and its value for one that the table lacks.
 DIFFERENCE, MISSING_HERE = "dq_difference", "missing here"
+# The columns that a duplicate is stored with.
+GROUP, CONFIDENCE, REASON = "dq_group", "dq_confidence", "dq_reason"
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,14 @@ class Lookup:
     sources: ColumnSources = field(default_factory=ColumnSources)
     # Whether the query's rows without a partner are judged too. `added` then has the keys and DIFFERENCE.
     is_full: bool = False
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """Every row fails that describes the same as another. It becomes a Lookup once its table is searched."""
+
+    # The compared columns, each with its role if the test gives one.
+    roles: Mapping[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -170,7 +180,7 @@ class Broken:
 
 
 RowShape = RowCondition | Uniqueness | ForeignKey | Lookup
-Shape = RowShape | Aggregate | Freshness | SchemaCheck | Assertion | Series | Broken
+Shape = RowShape | Duplicates | Aggregate | Freshness | SchemaCheck | Assertion | Series | Broken
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import cache
@@ -12,11 +12,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from babel.dates import get_month_names
+from more_itertools import map_reduce
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
 from dq_monitor.common.encoding import find_encoding
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.stewardship.work_lists.row_token import ACCEPT, INPUTS, REASON, UNTIL, RowToken, text_of
+from dq_monitor.stewardship.work_lists.row_token import (
+    ACCEPT,
+    INPUTS,
+    NOT_A_DUPLICATE,
+    REASON,
+    UNTIL,
+    RowToken,
+    text_of,
+)
 
 _Row = Sequence[object]
 _INPUT_HEADINGS = [heading.casefold() for heading in INPUTS]
@@ -43,14 +52,23 @@ class AcceptedRow(NamedTuple):
     may_be_garbled: bool
 
 
+class DifferentRow(NamedTuple):
+    """A record that its owner says is no duplicate of the `others` in its group, given by their ids."""
+
+    place: str
+    token: RowToken
+    reason: str
+    others: Set[str]
+
+
 class _Sheet(NamedTuple):
     place: str
     rows: Sequence[_Row]
     may_be_garbled: bool = False
 
 
-def read_accepted_rows(path: Path) -> list[AcceptedRow | str]:
-    """Returns the accepted rows, and a message for each row or sheet that cannot be used."""
+def read_accepted_rows(path: Path) -> list[AcceptedRow | DifferentRow | str]:
+    """Returns the marked rows, and a message for each row or sheet that cannot be used."""
     # Sorting may have taken the headings along.
     sheets = [s for s in _sheets(path) if any(_is_headings(r) or RowToken.cells_in(r) for r in s.rows)]
     if not sheets:
@@ -61,21 +79,36 @@ def read_accepted_rows(path: Path) -> list[AcceptedRow | str]:
     return [found for sheet in sheets for found in _read_sheet(*sheet)]
 
 
-def _read_sheet(place: str, rows: Sequence[_Row], may_be_garbled: bool) -> Iterator[AcceptedRow | str]:
+def _read_sheet(
+    place: str, rows: Sequence[_Row], may_be_garbled: bool
+) -> Iterator[AcceptedRow | DifferentRow | str]:
     headings = [_heading(cell) for cell in next(filter(_is_headings, rows), [])]
     for wanted in INPUTS:
         if (count := headings.count(_heading(wanted))) != 1:
             yield f"{place}: It needs one column '{wanted}', and has {count}. None of its rows was read."
             return
     # The heading and exact checksum of each cell that was written, as the sheet's tokens remember it.
-    tokens = filter(None, (RowToken.read(cell) for row in rows for cell in RowToken.cells_in(row)))
+    tokens = list(filter(None, (RowToken.read(cell) for row in rows for cell in RowToken.cells_in(row))))
+    groups = map_reduce(tokens, lambda one: (one.rule_key, one.group), lambda one: one.row_id, set)
+    if any(one.group for one in tokens) and (count := headings.count(_heading(NOT_A_DUPLICATE))) != 1:
+        yield f"{place}: It needs one column '{NOT_A_DUPLICATE}', and has {count}. None of its rows was read."
+        return
     written = {cell for token in tokens for cell in token.exact.items()}
     for number, row in enumerate(rows, start=1):
         where, cells = f"{place}, row {number}", dict(zip(headings, row, strict=False))
         accept, reason, until = (cells.get(heading, "") for heading in _INPUT_HEADINGS)
-        if not any(map(text_of, (accept, reason, until))) or _is_headings(row):
+        differs = cells.get(_heading(NOT_A_DUPLICATE), "")
+        if not any(map(text_of, (accept, reason, until, differs))) or _is_headings(row):
             continue
         try:
+            if text_of(differs) and is_yes(differs):
+                token = RowToken.of_row(row)
+                token.check_fit(cells, written)
+                others = groups[token.rule_key, token.group] - {token.row_id} if token.group else set()
+                yield DifferentRow(where, token, text_of(reason), others)
+                continue
+            if text_of(differs) and not any(map(text_of, (accept, until))):
+                continue
             if not text_of(accept):
                 raise ValueError(
                     f"It has a reason or a date, but no yes under '{ACCEPT}'. Write yes or no there."

@@ -1,16 +1,13 @@
 """Reads and extends the waivers seed, which lists the failing rows that need no action for now."""
 
-import csv
-import io
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 
 from dq_monitor.common.errors import ConfigError
-from dq_monitor.common.files import atomic_open
 from dq_monitor.history.records import RuleDefinition, Waiver
 from dq_monitor.project import DataTest, Project
-from dq_monitor.project.seeds import read_seed
+from dq_monitor.project.seeds import append_to_seed, read_seed
 
 _COLUMNS = ["rule", "key", "reason", "expiry"]
 WAIVERS_SEED = "seeds/waivers.csv"
@@ -41,20 +38,11 @@ def read_waivers(project: Project, definitions: Mapping[str, RuleDefinition], da
 def add_waivers(
     project: Project, definitions: Mapping[str, RuleDefinition], waivers: Sequence[Waiver]
 ) -> None:
-    """Appends rows in the seed's own layout, so that a diff shows them and nothing else."""
-    path = project.folder / WAIVERS_SEED
-    old = path.read_bytes().decode() if path.exists() else ",".join(_COLUMNS)
-    header = next(csv.reader(io.StringIO(old.removeprefix("\ufeff"), newline="")))
-    line_end = "\r\n" if "\r\n" in old else "\n"
     names = {rule.rule_key: rule.rule_name for rule in definitions.values()}
     uses = Counter([*names, *names.values()])
-    with atomic_open(path) as file:
-        file.write(old if old.endswith(("\n", "\r")) else old + line_end)
-        writer = csv.DictWriter(file, [name.strip().lower() for name in header], lineterminator=line_end)
-        for waiver in waivers:
-            rule = names[waiver.rule_key] if uses[names[waiver.rule_key]] == 1 else waiver.rule_key
-            cells = [rule, waiver.row_id, waiver.reason, waiver.expiry]
-            writer.writerow(dict(zip(_COLUMNS, cells, strict=True)))
+    rules = {key: name if uses[name] == 1 else key for key, name in names.items()}
+    rows = ([rules[one.rule_key], one.row_id, one.reason, one.expiry] for one in waivers)
+    append_to_seed(project.folder, "waivers", _COLUMNS, rows)
 
 
 def _only_test(name: str, tests: Mapping[str, list[DataTest]], place: str) -> DataTest:

@@ -1,6 +1,6 @@
-"""`dq waive` turns the rows that owners accepted in their work lists into rows of the waivers seed."""
+"""`dq waive` turns what owners marked in their work lists into waivers, and into pairs that differ."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,12 @@ from dq_monitor.project import DataTest, Project
 from dq_monitor.project.settings import SETTINGS_FILE
 from dq_monitor.quality.rules.definitions import define_rules
 from dq_monitor.reporting.csv_files import escape_formula
-from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, read_accepted_rows
+from dq_monitor.stewardship.waivers.accepted_rows import AcceptedRow, DifferentRow, read_accepted_rows
+from dq_monitor.stewardship.waivers.not_duplicates import (
+    NOT_DUPLICATES_SEED,
+    add_not_duplicates,
+    read_not_duplicates,
+)
 from dq_monitor.stewardship.waivers.seed import WAIVERS_SEED, add_waivers, read_waivers
 from dq_monitor.stewardship.work_lists.wording import readable
 
@@ -21,6 +26,8 @@ _CHECK_THE_LETTERS = (
     "The encoding of a CSV file had to be guessed, and gave the new reasons these letters: {}. If they are "
     f"wrong, correct them in {WAIVERS_SEED}, or undo the change and ask for the list as xlsx."
 )
+# The pairs in a group grow with the square of its size.
+_LARGEST_GROUP = 100
 
 
 class Waived(NamedTuple):
@@ -35,13 +42,19 @@ class Waived(NamedTuple):
     blocking: list[str]
     # The letters outside ASCII in those new reasons that come from a file whose encoding was guessed.
     doubtful_letters: list[str]
+    # The pairs of records that are no duplicates: those added, and those that the seed has already.
+    pairs_added: int = 0
+    pairs_known: int = 0
 
     def summary(self) -> str:
         sentences = [
             f"Added {plural(self.added, 'waiver')} to {WAIVERS_SEED}.",
+            (self.pairs_added or self.pairs_known)
+            and f"Added {plural(self.pairs_added, 'pair')} to {NOT_DUPLICATES_SEED}.",
             self.known and f"Waived already: {self.known:,}.",
             self.unusable and f"Not used: {len(self.unusable):,}.",
-            self.added and "Review the change and commit it. It holds from the next run.",
+            (self.added or self.pairs_added)
+            and "Review the change and commit it. It holds from the next run.",
             self.blocking and f"Gold stays held for as long as these fail: {', '.join(self.blocking)}.",
             self.doubtful_letters and _CHECK_THE_LETTERS.format(" ".join(self.doubtful_letters)),
         ]
@@ -58,14 +71,17 @@ def waive(project: Project, files: Sequence[Path]) -> Waived:
     today, definitions = project.today, define_rules(project)
     tests = {definitions[test.id].rule_key: test for test in project.tests}
     expiries = {(one.rule_key, one.row_id): one.expiry for one in read_waivers(project, definitions, today)}
-    usable, unusable, added, letters = [], [], [], set()
+    usable, different, unusable, added, letters = [], [], [], [], set()
     for row in found:
         if isinstance(row, str):
             unusable.append(row)
         elif cause := _obstacle(row, tests.get(row.token.rule_key), today):
             unusable.append(f"{row.place}: {cause}")
+        elif isinstance(row, DifferentRow):
+            different.append(row)
         else:
             usable.append(row)
+    pairs = _add_pairs(project, tests, different)
     # If a row is accepted twice, the later expiry holds.
     for row in sorted(usable, key=lambda row: row.expiry, reverse=True):
         if expiries.get(key := (row.token.rule_key, row.token.row_id), date.min) < row.expiry:
@@ -75,14 +91,34 @@ def waive(project: Project, files: Sequence[Path]) -> Waived:
     if added:
         add_waivers(project, definitions, sorted(added, key=lambda w: (tests[w.rule_key].name, w.row_id)))
     blocking = sorted({tests[one.rule_key].name for one in added if tests[one.rule_key].meta.blocking})
-    return Waived(len(added), len(usable) - len(added), unusable, blocking, sorted(letters))
+    return Waived(len(added), len(usable) - len(added), unusable, blocking, sorted(letters), *pairs)
 
 
-def _obstacle(row: AcceptedRow, test: DataTest | None, today: date) -> str | None:
-    """Returns why an accepted row cannot become a waiver in the project as it is now."""
+def _add_pairs(
+    project: Project, tests: Mapping[str, DataTest], rows: Sequence[DifferentRow]
+) -> tuple[int, int]:
+    """Returns how many pairs were added, and how many the seed had already."""
+    in_seed, reasons = read_not_duplicates(project), dict[tuple[str, str, str], str]()
+    for row in rows:
+        table = tests[row.token.rule_key].table
+        assert table
+        for other in row.others:
+            pair = table.full_name, min(row.token.row_id, other), max(row.token.row_id, other)
+            reasons[pair] = reasons.get(pair) or escape_formula(readable(row.reason)) or ""
+    if new := sorted((*pair, why) for pair, why in reasons.items() if pair[1:] not in in_seed[pair[0]]):
+        add_not_duplicates(project, new)
+    return len(new), len(reasons) - len(new)
+
+
+def _obstacle(row: AcceptedRow | DifferentRow, test: DataTest | None, today: date) -> str | None:
+    """Returns why a marked row cannot go into a seed of the project as it is now."""
     row_key = row.token.row_key
-    if row.expiry < today:
+    if isinstance(row, AcceptedRow) and row.expiry < today:
         return f"Its last day, {row.expiry}, has passed."
+    if isinstance(row, DifferentRow) and not row.others:
+        return "The sheet has no other record of its group. Mark the row in a fresh copy, and delete none."
+    if isinstance(row, DifferentRow) and len(row.others) >= _LARGEST_GROUP:
+        return f"Its group has more than {_LARGEST_GROUP} records. Leave them out with the rule's `where`."
     if not test:
         return "Its rule has been removed or renamed, or belongs to another project."
     if [name.lower() for name in key_columns(row_key)] != [name.lower() for name in test.row_key]:

@@ -14,7 +14,7 @@ from dq_monitor.history import StoredResult
 from dq_monitor.history.records import RuleDefinition, key_columns
 from dq_monitor.privacy.policy import SUGGESTION
 from dq_monitor.project import DataTest, Project
-from dq_monitor.quality.rules.shapes import DIFFERENCE
+from dq_monitor.quality.rules.shapes import CONFIDENCE, DIFFERENCE, GROUP, REASON
 from dq_monitor.reporting.destination import WORK_LIST, distinct_paths
 from dq_monitor.stewardship.work_lists.wording import WORDING, what_is_wrong, why_suggested, why_unlisted
 
@@ -43,7 +43,11 @@ class ListedRule:
         others = [name for name in columns if name not in {*self.key, *self.shown, *own, SUGGESTION}]
         # The titles of a monitor's figures, if its failing rows are periods or totals and not records.
         self.figures = WORDING["monitors"][test.monitor.kind]["figures"] if test and test.monitor else {}
-        if DIFFERENCE in columns:
+        self.has_groups = GROUP in columns
+        if self.has_groups:
+            # A group's records stand under each other, so that each field can be compared at a glance.
+            self.shown += [name for name in (*own, *others) if name not in (CONFIDENCE, REASON)]
+        if DIFFERENCE in columns or self.has_groups:
             self.rest, self.tested = [], []
         elif self.figures:
             self.rest, self.tested = among(["period", "segment"]), among(self.figures)
@@ -55,6 +59,8 @@ class ListedRule:
 
     def told(self, values: Mapping[str, str | None]) -> tuple[str, list[tuple[str, str | None]]]:
         """Returns what is wrong with one row, and the title and value of each field that shows it."""
+        if self.has_groups:
+            return WORDING["duplicate"].format_map(values), []
         if DIFFERENCE not in values:
             return self.wrong, [(self.figures.get(name, name), values[name]) for name in self.tested]
         wrong = WORDING["differences"].get(values[DIFFERENCE])
@@ -71,6 +77,7 @@ class Sheet:
 
     def __init__(self, name: str, rules: Sequence[ListedRule]) -> None:
         self.name, self.rules, self.table_name = name, rules, rules[0].rule.table_name
+        self.has_groups = rules[0].has_groups
         self.key = list(dict.fromkeys(column for listed in rules for column in listed.key))
         self.rows_listed = min(MAX_ROWS, sum(listed.result.rows_stored for listed in rules))
 
@@ -131,21 +138,28 @@ def _repeats_its_source(rule: RuleDefinition, results: Mapping[str, StoredResult
 
 
 def _sheets(rules: Sequence[ListedRule]) -> list[Sheet]:
-    """Groups rules by table. The most urgent table comes first, and so does its most urgent rule."""
+    """Gives a sheet to each table, and to each rule about duplicates. The most urgent ones come first."""
 
     def priority(some: Sequence[ListedRule]) -> tuple[int, float]:
         urgency = max((listed.urgency for listed in some if listed.rows_open), default=0)
         return -urgency, -sum(listed.rule.weight * listed.rows_open for listed in some)
 
-    by_table = map_reduce(sorted(rules, key=lambda one: priority([one])), lambda one: one.rule.table_name)
+    by_table = map_reduce(
+        sorted(rules, key=lambda one: priority([one])),
+        lambda one: (one.rule.table_name, one.has_groups and one.rule.rule_key),
+    )
     # Excel keeps the name History for itself.
     taken, tables = {FIRST_SHEET.casefold(), "history"}, sorted(by_table.values(), key=priority)
-    return [Sheet(_sheet_name(some[0].rule.table_name, taken), some) for some in tables]
+    return [Sheet(_sheet_name(some[0], taken), some) for some in tables]
 
 
-def _sheet_name(table_name: str | None, taken: set[str]) -> str:
+def _sheet_name(first: ListedRule, taken: set[str]) -> str:
     """Returns a name that Excel allows and that is not yet taken, and takes it."""
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"^stg_.+?__", "", table_name or "Other"))) or "Table"
+    words = (
+        " ".join(re.findall(r"[^\W_]+", re.sub(r"^stg_.+?__", "", first.rule.table_name or "Other")))
+        or "Table"
+    )
+    words = f"Duplicate {words}" if first.has_groups else words
     number, name = 1, ""
     while not name or name.casefold() in taken:
         suffix = f" {number}" if number > 1 else ""

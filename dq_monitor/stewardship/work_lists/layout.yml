@@ -36,7 +36,7 @@ first_sheet:
 
 table_sheet:
   # Each column's least width and its style. The table's own columns come after the first.
-  # `dq waive` finds the last four by their headings, which are in row_token.py too.
+  # `dq waive` finds the last five by their headings, which are in row_token.py too.
   columns:
     Priority: [12, ""]
     Record: [56, ""]
@@ -48,6 +48,7 @@ table_sheet:
     How to fix it: [36, ""]
     Since: [13, date]
     Status: [11, ""]
+    Not a duplicate?: [20, input text]
     Accept?: [12, input text]
     # It lies among the yellow cells, so that a sort that moves them moves it too.
     Keep this: [8, token]

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple, Self
 
 INPUTS = ACCEPT, REASON, UNTIL = "Accept?", "Why accept it", "Accept until"
-TOKEN = "Keep this"
+TOKEN, NOT_A_DUPLICATE = "Keep this", "Not a duplicate?"
 _PREFIX = "dq1:"
 
 
@@ -28,6 +28,8 @@ class RowToken(NamedTuple):
     exact: Mapping[str, int] = {}
     # The headings under which another row reads loosely the same, as 7 does beside 007.
     twinned: Sequence[str] = ()
+    # The id of its group of duplicates.
+    group: str = ""
 
     def __str__(self) -> str:
         written = json.dumps(self, separators=(",", ":")).encode()

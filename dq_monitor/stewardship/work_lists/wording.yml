@@ -32,6 +32,9 @@ differences:
   repeated there: The other system has this record more than once.
   different: The other system has different values for this record.
 
+# What is wrong with a record that has_no_duplicates reports.
+duplicate: "It looks like another record of its group, with a confidence of {dq_confidence}: {dq_reason}."
+
 # Why a value is suggested in its place, by the test's kind.
 suggestions:
   accepted_values: It is the only allowed value that is this close.

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cache, partial
 from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +20,22 @@ from dq_monitor.common.files import scratch_folder, temp_path_of
 from dq_monitor.history import DataModel
 from dq_monitor.privacy.policy import MASK, SUGGESTION
 from dq_monitor.project.settings import parse_yaml
+from dq_monitor.quality.rules.shapes import GROUP
 from dq_monitor.reporting.corrections import Corrections
 from dq_monitor.reporting.destination import WORK_LIST_AUTHOR, Destination
 from dq_monitor.reporting.reader import read_ranked_rows
 from dq_monitor.reporting.rows import ListedRow
 from dq_monitor.stewardship.work_lists import row_token
 from dq_monitor.stewardship.work_lists.contents import FIRST_SHEET, MAX_ROWS, ListedRule, Sheet, WorkList
-from dq_monitor.stewardship.work_lists.row_token import ACCEPT, INPUTS, TOKEN, UNTIL, RowToken, loose_text
+from dq_monitor.stewardship.work_lists.row_token import (
+    ACCEPT,
+    INPUTS,
+    NOT_A_DUPLICATE,
+    TOKEN,
+    UNTIL,
+    RowToken,
+    loose_text,
+)
 from dq_monitor.stewardship.work_lists.wording import MAX_VALUE, period_text, readable, value_text
 
 _Cell = str | int | date | None
@@ -41,6 +49,10 @@ _SUGGESTED, _WHY = "Suggested value", "Why that value"
 _HEADING_ROW = 3
 _MAX_FITTED_WIDTH, _MAX_FROZEN_WIDTH, _MAX_LINES = 28, 60, 6
 _HOW_TO_ACCEPT = "To accept one instead, fill in its three yellow cells, and leave the grey one."
+_HOW_TO_TELL_APART = (
+    f"Keep one record of each group. If one is different from all others in its group, write yes under "
+    f"“{NOT_A_DUPLICATE}”."
+)
 
 
 def export_work_lists(
@@ -167,12 +179,15 @@ class _TableSheet:
         self._writer, self._sheet, self._day, self._corrections = writer, sheet, day, corrections
         self._rules = {listed.rule.rule_key: listed for listed in sheet.rules}
         # The heading of each of the table's columns. One that is named like ours would mislead `dq waive`.
-        ours = {heading.casefold() for heading in _COLUMNS}
+        ours = {heading.casefold() for heading in (*_COLUMNS, *["Group"] * sheet.has_groups)}
         names = [*sheet.key, *(name for listed in sheet.rules for name in listed.shown)]
         self._headings = {n: readable(f"{n} (field)" if n.strip().casefold() in ours else n) for n in names}
+        self._headings |= {GROUP: "Group"} if sheet.has_groups else {}
         own = {heading: (min(len(heading) + 5, 24), "text") for heading in self._headings.values()}
         # Each column's least width and style, in their order.
         self._columns = {_PRIORITY: _COLUMNS[_PRIORITY]} | own | _COLUMNS
+        for heading in ("Field", "Value") if sheet.has_groups else (NOT_A_DUPLICATE,):
+            del self._columns[heading]
         if not any(listed.rest for listed in sheet.rules):
             del self._columns[_RECORD]
         if not any(SUGGESTION in corrections.columns(key) for key in self._rules):
@@ -182,7 +197,7 @@ class _TableSheet:
         """Writes the sheet, and returns how many rows it lists of each rule."""
         lines = [
             (row, position > 0, self._cells(row, priority))
-            for priority, (_, record) in enumerate(groupby(failing_rows, attrgetter("row_id")), start=1)
+            for priority, (_, record) in enumerate(groupby(failing_rows, self._group_or_id), start=1)
             for position, row in enumerate(record)
         ]
         self._write_top(max((str(cells["Field"]).count("\n") + 1 for *_, cells in lines), default=1))
@@ -200,6 +215,14 @@ class _TableSheet:
         self._finish([_fitted_width(least, texts[h]) for h, (least, _) in self._columns.items()])
         return Counter(row.rule_key for row, *_ in lines)
 
+    def _group_or_id(self, row: ListedRow) -> str:
+        return self._group(row) or row.row_id
+
+    def _group(self, row: ListedRow) -> str:
+        """Returns the id of a duplicate's group, unless a late mask has hidden it."""
+        group = self._corrections.values(row)[GROUP] if self._sheet.has_groups else None
+        return group if group and group != MASK else ""
+
     def _write_top(self, fields: int) -> None:
         writer, sheet = self._writer, self._sheet
         # All rows get one height, since sorting moves cells and leaves heights behind.
@@ -212,13 +235,17 @@ class _TableSheet:
         found = plural(failed, "failing row") + (f" in {sheet.table_name}" if sheet.table_name else "")
         accepted = f", {waived:,} of them accepted" if waived else ""
         advice = _HOW_TO_ACCEPT if sheet.key else "These rows have no key, so none can be accepted here."
+        advice = _HOW_TO_TELL_APART if sheet.has_groups else advice
         writer.add_line(f"{found} on {self._day}{accepted}. Fix them from the top. {advice}", "quiet")
         if sheet.rows_listed < failed:
             cut = f"Only the first {sheet.rows_listed:,} are listed."
             writer.add_line(f"{cut} For more, open the CSV files from “{FIRST_SHEET}”.", "warning")
         else:
             writer.add_row([(None, "")], height=8)
-        headings = [(h, "heading input_heading" if h in INPUTS else "heading") for h in self._columns]
+        headings = [
+            (h, "heading input_heading" if h in (*INPUTS, NOT_A_DUPLICATE) else "heading")
+            for h in self._columns
+        ]
         writer.add_row(headings, height=22)
 
     def _cells(self, row: ListedRow, priority: int) -> dict[str, _Cell]:
@@ -254,7 +281,9 @@ class _TableSheet:
         loose = {heading: row_token.loose_checksum(cells[heading]) for heading in naming}
         exact = {h: row_token.exact_checksum(cells[h]) for h in self._columns if h in cells}
         twinned = [heading for heading in naming if loose_text(cells[heading]) in twins[heading]]
-        return RowToken(row.rule_key, listed.result.row_key or "", row.row_id, loose, exact, twinned)
+        return RowToken(
+            row.rule_key, listed.result.row_key or "", row.row_id, loose, exact, twinned, self._group(row)
+        )
 
     def _finish(self, widths: Sequence[int]) -> None:
         """Sets what depends on the rows: widths, the filter, the print area and the help for typing."""
@@ -272,9 +301,10 @@ class _TableSheet:
         day_to_come = {"validate": "date", "criteria": ">=", "value": self._day, "error_type": "warning"}
         day_to_come["input_message"] = f"The last day, such as {example}."
         day_to_come["error_message"] = f"This is not a date to come. Write one like {example}."
-        for heading, options in ((ACCEPT, yes_or_no), (UNTIL, day_to_come)):
-            column = list(self._columns).index(heading)
-            sheet.data_validation(_HEADING_ROW + 1, column, last_row, column, options)
+        checks = {NOT_A_DUPLICATE: yes_or_no, ACCEPT: yes_or_no, UNTIL: day_to_come}
+        for column, heading in enumerate(self._columns):
+            if heading in checks:
+                sheet.data_validation(_HEADING_ROW + 1, column, last_row, column, checks[heading])
 
 
 def _twins(column: Iterable[_Cell]) -> set[str]:
@@ -291,7 +321,7 @@ def _fitted_width(least: int, column: Iterable[_Cell]) -> int:
 def _lines_needed(listed: ListedRule) -> int:
     """Estimates the lines of text that a rule's rows need."""
     texts = {_WRONG: listed.wrong, _FIX: (listed.rule.how_to_fix or "").strip()}
-    least = max(3 if listed.result.rows_waived else 2, 2 + len(listed.rest) // 2)
+    least = max(4 if listed.has_groups else 3 if listed.result.rows_waived else 2, 2 + len(listed.rest) // 2)
     return max(least, len(listed.tested), *(_lines_of(text, _COLUMNS[h][0]) for h, text in texts.items()))
 
 
