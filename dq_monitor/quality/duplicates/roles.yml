@@ -11,7 +11,7 @@ names:
   email: .*(email|mailaddr|smtpaddr|correo|courriel).*|mail|intad
   iban: .*iban.*|bankn|bankaccount(number|no)?|accountiban|kontonummer
   tax_number: >-
-    stceg|stcd|stenr|taxnum(xl)?|.*(vat|tax|ust|steuer)(id|idnr|no|nr|num|number|nummer|reg.*|code)|vat|tin|ein|uid|abn|nif|cif
+    stceg|stcd|stenr|taxnum(xl)?|(.*(vat|tax|steuer)|ust)(id|idnr|no|nr|num|number|nummer|reg.*|code)|vat|tin|ein|abn|nif|cif
     |cnpj|cpf|gstin|siren|duns(number)?|ssn|soc(ial)?sec(urity)?(id|no|number)?|nationalid|perid|passport(no|number)?|bsn|nino
   phone: .*(phone|telefon|telefoon|mobile|handy).*|tel|telf|tel(no|nr|num|number)|mobil|cell|mobnumber|telnrlong
   birth_date: .*(birth|geburt|naissance|nacimiento|geboorte).*|dob|born|gbdat|gebdat|gebdatum
@@ -31,8 +31,16 @@ names:
 
 # Else it has the first role whose pattern fits most of its values, in lower case.
 values:
+  birth_date: '19\d\d[./-]?[01]\d[./-]?[0-3]\d|\d\d?[./-]\d\d?[./-]19\d\d'
+  ignored: '(\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{2,4})([ t].*)?'
   email: '[^@\s]+@[^@\s]+\.[^@\s]+'
   iban: '[a-z]{2}\d\d( ?[a-z0-9]){11,30}'
-  tax_number: '(at|be|bg|che|cz|de|dk|el|es|fi|fr|gb|hu|ie|it|lu|nl|pl|pt|ro|se|si|sk)[ -]?[a-z]?\d[0-9a-z .-]{6,14}'
+  tax_number: '(at|be|bg|che|cz|de|dk|el|es|fi|fr|gb|hu|ie|it|lu|nl|pl|pt|ro|se|si|sk)[ -]?[a-z]?([ .]?[1-9])([ .]?\d){7}[0-9a-z .-]{0,6}'
   phone: '(\+\d|\(\d|0\d+[ /-])[\d ()/.-]{6,}|\d{3}[ ./-]+\d{3}[ .-]\d{4}'
   street: '\d+\w?,? .*[a-z]{3}.*|.*(stra(ss|ß)e|str\.?|weg|platz|allee|gasse|ring|damm|straat|laan|plein|gatan|vej) ?\d+.{0,6}'
+
+# A name counts only if half of the values fit, since `customer` may hold numbers and `phone_verified` a flag.
+needs:
+  phone birth_date iban tax_number: '(\D*\d){4}.*'
+  name company person first_name last_name street city: '.*[^\W\d]{2}.*'
+  email: '.*@.*'

@@ -74,10 +74,8 @@ def _database(parent: Path | None) -> Iterator[duckdb.DuckDBPyConnection]:
             yield database
         except (duckdb.Error, SplinkException) as error:
             # Its text may quote a record.
-            raise RunError(
-                f"The search for duplicates failed ({type(error).__name__}). It needs 3 GB of memory, "
-                f"and room in {folder.parent}."
-            ) from (error if __import__("os").environ.get("DBG") else None)
+            needs = "It needs 3 GB of memory, and room in the temporary folder."
+            raise RunError(f"The search for duplicates failed ({type(error).__name__}). {needs}") from None
 
 
 def _load(

@@ -20,6 +20,7 @@ RIGHT = {
     },
     "meets_condition_with": {"to": TO["to"], "join_on": {"a": "b"}, "condition": "other.n = n"},
     "exists_in": LOOKUP,
+    "has_no_duplicates": {"columns": {"a": "company"}, "within": ["b"]},
     "has_no_misspellings": {"column_name": "a", "allowed": ["y"]},
     "has_no_placeholders": {"column_name": "a", "values": ["y"]},
     "has_usual_magnitude": {"column_name": "n", "per": ["a"], "factor": 2.5},

@@ -1,5 +1,6 @@
 """The read layer's queries suit BigQuery, and DM's portable macros give what DuckDB's own do."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -55,6 +56,8 @@ def test_every_query_passes_bigquerys_analyzer(empty, monkeypatch):
         reader.read_failing_rows(dm, DAY, [stored], with_row_history=with_row_history)
     for schema in ("DM", "not_built"):
         reader.read_ranked_rows(DataModel(warehouse, schema), DAY, [[stored], [stored]], 10)
+    grouped = replace(stored, result=replace(stored.result, row_columns='["dq_group"]'))
+    reader.read_ranked_rows(dm, DAY, [[stored], [grouped]], 10)
     reader.read_failing_values(dm, DAY, [(stored, "a b")], 10)
     reader.read_differing_totals(history, stored, 3)
     reader.read_export_times(history, DAY)
