@@ -34,6 +34,7 @@ nav:
   - Recipes:
       - add-tables.md
       - add-a-rule.md
+      - reconciliation.md
       - discovery.md
       - profiles.md
       - add-a-kpi.md

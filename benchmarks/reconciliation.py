@@ -12,7 +12,7 @@ from dq_project import DATABASE
 from harness import BIN, BenchmarkError, cleared, markdown_table, positive, progress, run, write_yaml
 from measure import measure
 
-# Each side lacks 0.1% of the records, 0.6% differ, and as many differ within the tolerance. Their orders differ.
+# Each side lacks 0.1% of the records, 0.6% differ, and as many lie within the tolerance.
 _TABLES = """
     create table ours as
     select printf('%010d', range) as lifnr, 'Vendor ' || hash(range) as name1, 'C' || range % 40 as land1,
@@ -20,7 +20,8 @@ _TABLES = """
     from range({rows});
     create table theirs as
     select lifnr as vendor, if(n = 1, name1 || ' Ltd', name1) as name1, if(n = 2, null, land1) as land1,
-        netwr + case when n between 3 and 6 then 1 when n between 7 and 12 then 0.01 else 0 end as netwr, erdat
+        netwr + case when n between 3 and 6 then 1 when n between 7 and 12 then 0.01 else 0 end as netwr,
+        erdat
     from (select *, hash(lifnr) % 1000 as n from ours) where n != 13 order by hash(name1);
     delete from ours where hash(lifnr) % 1000 = 14;
 """
@@ -33,12 +34,13 @@ _ARGUMENTS = {
 # It trusts the keys to be unique, which agrees_with checks.
 _BY_HAND = """
     select coalesce(lifnr, vendor) as lifnr,
-        case when vendor is null then 'missing there' when lifnr is null then 'missing here' else 'different' end
-            as dq_difference,
+        case when vendor is null then 'missing there' when lifnr is null then 'missing here'
+            else 'different' end as dq_difference,
         a.name1, b.name1, a.land1, b.land1, a.netwr, b.netwr, a.erdat, b.erdat
     from ours as a full join theirs as b on lifnr = vendor
-    where lifnr is null or vendor is null or a.name1 is distinct from b.name1 or a.land1 is distinct from b.land1
-        or a.erdat is distinct from b.erdat or (a.netwr is null) != (b.netwr is null) or abs(a.netwr - b.netwr) > 0.01
+    where lifnr is null or vendor is null or a.name1 is distinct from b.name1
+        or a.land1 is distinct from b.land1 or a.erdat is distinct from b.erdat
+        or (a.netwr is null) != (b.netwr is null) or abs(a.netwr - b.netwr) > 0.01
 """
 _SCAN = [BIN / "dq", "run", "--from", "scan", "--to", "scan", "--json"]
 
@@ -49,7 +51,9 @@ def prepare(rows: int) -> tuple[Path, dict[str, list[str]]]:
     folder = cleared("reconciliation")
     run([BIN / "dq", "init", folder, "--empty"])
     ours = {"name": "ours", "data_tests": [{"agrees_with": {"name": "agrees", "arguments": _ARGUMENTS}}]}
-    write_yaml(folder / "models/bench.yml", {"sources": [{"name": "main", "tables": [ours, {"name": "theirs"}]}]})
+    write_yaml(
+        folder / "models/bench.yml", {"sources": [{"name": "main", "tables": [ours, {"name": "theirs"}]}]}
+    )
     (folder / DATABASE).parent.mkdir(exist_ok=True)
     with duckdb.connect(folder / DATABASE) as database:
         database.execute(_TABLES.format(rows=rows))
@@ -69,7 +73,11 @@ def prepare(rows: int) -> tuple[Path, dict[str, list[str]]]:
     if not by_hand or not by_hand == by_dbt == by_dq:
         raise BenchmarkError("They do not find the same differences.")
     progress(f"All find the same {len(by_hand):,} differences")
-    return folder, {"By hand": [_BY_HAND], "The test's SQL, as dbt compiles it": [compiled], "dq's pass": planned["statements"]}
+    return folder, {
+        "By hand": [_BY_HAND],
+        "The test's SQL, as dbt compiles it": [compiled],
+        "dq's pass": planned["sql"].split(";\n"),
+    }
 
 
 def seconds(folder: Path, statements: Sequence[str]) -> tuple[float, float]:

@@ -185,7 +185,8 @@ class _Profiling:
         tests = [test for test in tests if not (test.is_about_a_load or test.monitor)]
         passes: dict[object, list[tuple[Rule, StoredResult]]] = defaultdict(list)
         for rule in read_rules(self._project, context.warehouse, tests, context.definitions) if tests else []:
-            if isinstance(rule.shape, RowShape):
+            # A record that is missing here has no values, whose absence would pass for the cause.
+            if isinstance(rule.shape, RowShape) and not rule.full_lookup:
                 stored = self._results[rule.key]
                 passes[rule.relation, rows_read(rule), stored.result.row_key].append((rule, stored))
 

@@ -77,14 +77,14 @@
         from {{ to }}
         {% if to_condition %}where true and {{ to_condition }}{% endif %}
     {% endset %}
-    {% set repeated %}
+    with dq_repeated as (
         select {{ keys }} from ({{ records }}) as records
         where {{ names | join(' is not null and ') }} is not null
         group by {{ keys }} having count(*) > 1
-    {% endset %}
+    )
     select records.*, true as dq_lookup_found, cast(null as boolean) as dq_lookup_repeated
     from ({{ records }}) as records
-    where not exists (select 1 from ({{ repeated }}) as repeated where {{ dq_core.dq_same_key('repeated', 'records', names) }})
+    where not exists (select 1 from dq_repeated where {{ dq_core.dq_same_key('dq_repeated', 'records', names) }})
     union all
-    select {{ keys }}{{ ', null' * columns | length }}, true, true from ({{ repeated }}) as repeated
+    select {{ keys }}{{ ', null' * columns | length }}, true, true from dq_repeated
 {% endmacro %}

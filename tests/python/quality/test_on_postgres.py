@@ -70,6 +70,13 @@ CASES = {
     ),
     "integers": reads("dq_try_integer('x')", {"007": 7, "-1": -1, "a": "null", "9" * 19: "null"}),
     "keys": reads("dq_sap_alpha('x', 4)", {" 12": "'0012'", "A1": "'A1'", "12345": "'12345'"}),
+    "unlike": Case(
+        "(1, '1.4')",
+        "agrees_with",
+        {"to": "source('raw', 'unlike')", "join_on": ["x"], "columns": {"x": "y"}},
+        ERROR,
+        columns="x, y",
+    ),
     **discovered_cases.CASES,
 }
 

@@ -85,6 +85,7 @@ REFUSED = {
     "lookaround_in": ("matches_pattern_in", CODE | BY_COUNTRY | {"field": "odd"}),
 }
 UNREADABLE = {"bad_cast": ("meets_condition", {"condition": "cast(sap_day || 'x' as integer) > 0"})}
+UNREADABLE["unlike"] = ("agrees_with", {"to": THINGS, "join_on": ["id"], "columns": {"pair": "pair || '.4'"}})
 SERIES = [
     {"kind": "volume", "grain": "hour", "segment_by": "system"},
     {"kind": "volume", "grain": "week", "time_column": "day", "where": "system = 'A'"},
@@ -139,6 +140,11 @@ def test_a_pattern_that_is_refused_is_an_error_that_names_the_construct(project)
 def test_a_cast_that_fails_is_an_error_although_dbt_would_pass_it(project):
     rule = checked(project, "--target", "spark", "--select", "bad_cast")["bad_cast"]
     assert rule["status"] == "error" and "CAST_INVALID_INPUT" in rule["message"]
+
+
+def test_a_text_is_not_rounded_to_agree_with_a_number(project):
+    rule = checked(project, "--target", "spark", "--select", "unlike")["unlike"]
+    assert rule["status"] == "error" and "DATATYPE_MISMATCH" in rule["message"]
 
 
 def test_monitors_measure_the_same(project):

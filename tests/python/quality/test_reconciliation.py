@@ -218,7 +218,11 @@ def test_odd_types_and_arguments_give_the_right_result_or_an_error(tmp_path):
         "tolerant_text": ("'1', '2'", {"tolerances": {"x": 5}}, error),
         "stray_tolerance": ("1, 1", {"tolerances": {"y": 5}}, error),
         "unknown_unit": ("1, 1", {"tolerances": {"x": "2 weeks"}}, error),
-        "only_here": ("1, 1", {"columns": {"x": "absent"}}, error),
+        "only_here": (
+            "1, 1",
+            {"to": "source('raw', 'parent')", "join_on": {"k": "length(id) - 3"}, "columns": ["x"]},
+            error,
+        ),
         "quoted": ("1, 2", {"join_on": ['"No as 1"'], "columns": {"x": "y", '"No as 1"': "k"}}, fails),
     }
     cases = {
@@ -271,3 +275,19 @@ def test_what_is_sensitive_in_the_other_table_is_masked_on_both_sides(empty, is_
         one["column"]: one["shown"] for one in csv.DictReader(empty.dq("disclosures").out.splitlines())
     }
     assert (disclosed["dq_there_word"], disclosed["dq_difference"]) == ("masked", "clear")
+
+
+def test_ephemeral_models_are_compared_and_a_correction_is_masked_only_by_its_own_lineage(empty):
+    rows = "select range as id, if(range = 0, 'Münhcen', 'München') as town, 'SECRET' as word from range({})"
+    for name, count in (("ours", 8), ("theirs", 9)):
+        empty.write(f"models/{name}.sql", "{{ config(materialized='ephemeral') }}" + rows.format(count))
+    tests = [
+        rule("agrees", {"to": "ref('theirs')", "join_on": ["id"], "columns": ["town", "word"]}),
+        {"has_no_misspellings": {"name": "spelt", "arguments": {"column_name": "town"}}},
+    ]
+    marked = [{"name": "word", "config": {"meta": {"dq": {"sensitive": True}}}}]
+    empty.write("models/sides.yml", {"models": [{"name": "ours", "data_tests": tests, "columns": marked}]})
+    assert counts(empty.run().rules["agrees"]) == ("fail", 9, 1, 0)
+    [missing], [misspelt] = empty.exported("agrees"), empty.exported("spelt")
+    assert (missing["id"], missing["dq_there_town"], missing["dq_there_word"]) == ("8", "München", "***")
+    assert misspelt["dq_suggestion"] == "München"
