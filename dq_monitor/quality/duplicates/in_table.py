@@ -15,7 +15,16 @@ from dq_monitor.history.records import FailingRow
 from dq_monitor.quality.duplicates.groups import Member
 from dq_monitor.quality.duplicates.limits import check_searchable
 from dq_monitor.quality.duplicates.roles import SAMPLE_ROWS, choose_roles
-from dq_monitor.quality.rules.shapes import CONFIDENCE, GROUP, REASON, Broken, Duplicates, Lookup, Rule
+from dq_monitor.quality.rules.shapes import (
+    CONFIDENCE,
+    GROUP,
+    LOOKED_UP,
+    REASON,
+    Broken,
+    Duplicates,
+    Lookup,
+    Rule,
+)
 from dq_monitor.quality.scan.context import Scan, subquery
 from dq_monitor.warehouse import QueryError, Sql
 
@@ -29,11 +38,11 @@ _EARLIER_GROUPS = """
         from $failing as failing where rule_key = $key and run_date between $since and $today
     ) as listed where age = 1
 """
-_COLUMNS = ("dq_lookup_id", "dq_lookup_group", "dq_lookup_confidence", "dq_lookup_reason")
+_COLUMNS = ("dq_id", GROUP, CONFIDENCE, REASON)
 # Some engines take no subquery, and so no salt, in the condition of a join.
 _BY_PLAIN_ID = """
-    select distinct dq_plain as dq_lookup_id, dq_lookup_group, dq_lookup_confidence, dq_lookup_reason
-    from $ids as ids inner join $members as members on dq_hashed = dq_lookup_id
+    select distinct dq_plain as dq_id, dq_group, dq_confidence, dq_reason
+    from $ids as ids inner join $members as members on dq_hashed = dq_id
 """
 
 
@@ -77,14 +86,15 @@ def _lookup(scan: Scan, rule: Rule, different: Collection[tuple[str, str]], tabl
         for record, confidence, reason in group
     ]
     members = tables.enter_context(scan.warehouse.scratch_of(f"groups_{_digest(rule.key)}", _COLUMNS, rows))
-    query = scan.select(["*"], members)
     if rule.evidence.hashes_key:
         ids = subquery(scan.select([f"{plain_id} as dq_plain", f"{row_id} as dq_hashed"], rule.relation))
-        query = dialect.sql(_BY_PLAIN_ID, ids=ids, members=members)
+        members = subquery(dialect.sql(_BY_PLAIN_ID, ids=ids, members=members))
+    looked_up = {name: LOOKED_UP + name for name in _COLUMNS}
+    query = scan.select((f"{name} as {alias}" for name, alias in looked_up.items()), members)
+    found_id = looked_up.pop("dq_id")
     has_values = " or ".join(f"{texts[name]} is not null" for name in texts if shape.roles[name] != "within")
-    added = dict(zip((GROUP, CONFIDENCE, REASON), _COLUMNS[1:], strict=True))
-    fails = f"case when {has_values} then dq_lookup_id is not null end"
-    return Lookup(fails, query, f"dq_lookup_id = {plain_id}", added)
+    fails = f"case when {has_values} then {found_id} is not null end"
+    return Lookup(fails, query, f"{found_id} = {plain_id}", looked_up)
 
 
 def _earlier_groups(scan: Scan, rule: Rule) -> dict[str, str]:

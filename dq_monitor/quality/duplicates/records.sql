@@ -43,6 +43,28 @@ from (
 )
 window same as (partition by digest order by id rows between unbounded preceding and unbounded following);
 
+-- A number that many different names share is a switchboard's, a payment service's or a placeholder.
+create temp table common_codes as
+select code
+from (select unnest(emails || phones || ibans || tax_columns) as code, hash(company_text, last_name) as holder from cleaned)
+where code is not null
+group by code
+having count(distinct holder) > 20;
+
+update cleaned
+set
+    emails = list_filter(emails, lambda v: v not in common),
+    phones = list_filter(phones, lambda v: v not in common),
+    ibans = list_filter(ibans, lambda v: v not in common),
+    tax_columns = list_transform(tax_columns, lambda v: case when v not in common then v end)
+from (
+    select id as holder, list(code) as common
+    from (select id, unnest(emails || phones || ibans || tax_columns) as code from cleaned)
+    semi join common_codes using (code)
+    group by id
+)
+where id = holder;
+
 create temp table named as
 select
     * exclude (first_names, answered_id),

@@ -90,7 +90,7 @@ def marked(project, domain, sheet, is_meant):
     for number, row in enumerate(rows):
         cells = {heading.value: cell for heading, cell in zip(headings, row, strict=True)}
         if is_meant(number, cells):
-            cells["Not a duplicate?"].value, cells["Why accept it"].value = "yes", "=Another firm"
+            cells["Not a duplicate?"].value, cells["Why accept it"].value = "yes", "@Another firm"
     book.save(project.folder / "returned.xlsx")
     return project.folder / "returned.xlsx"
 
@@ -141,7 +141,7 @@ def test_an_owners_answer_changes_the_next_run(project):
         "table_name": "buying.vendors",
         "key": "P|002",
         "other_key": "P|005",
-        "reason": "'=Another firm",
+        "reason": "'@Another firm",
     }
     assert "S3CRET" not in str(seed)
     before = groups_of(project)
@@ -184,7 +184,6 @@ def test_postgres_gives_the_same_rows(unscanned, postgres, tmp_path):
 
 def test_spark_gives_the_same_rows(unscanned, spark, tmp_path):
     project = spark.attach(unscanned.copy_to(tmp_path / "project"))
-    spark.reset()
     copy_tables(project, spark)
     expected = checked(project, "--select", "entered_once")
     assert differences(checked(project, "--select", "entered_once", "--target", "spark"), expected) == {}

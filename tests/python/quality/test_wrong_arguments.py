@@ -49,9 +49,8 @@ def test_each_argument_is_checked(empty):
                 named[name := f"{kind}_{len(named)}"] = key
                 tests.append({kind: {"name": name, "arguments": right | {key: wrong}}})
     tests.append({"exists_in": {"name": "missing", "arguments": {"column_name": "a"}}})
-    empty.write(
-        "models/t.yml", {"sources": [{"name": "main", "tables": [{"name": "t", "data_tests": tests}]}]}
-    )
+    table = {"name": "t", "config": {"meta": {"dq": {"row_key": ["n"]}}}, "data_tests": tests}
+    empty.write("models/t.yml", {"sources": [{"name": "main", "tables": [table]}]})
     empty.sql("create table t as select 'x' as a, 'z' as b, 6 as n, date '2020-01-01' as day")
 
     ran = empty.run(code=1)
