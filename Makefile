@@ -62,6 +62,7 @@ bench: install-dev $(EMULATOR)
 	$(BIN)/python benchmarks/spark_demo.py
 	$(BIN)/python benchmarks/other_adapter.py
 	$(BIN)/python benchmarks/reconciliation.py
+	$(BIN)/python benchmarks/duplicates.py
 	$(BIN)/python benchmarks/ingest.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/monitors.py

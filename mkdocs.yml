@@ -35,6 +35,7 @@ nav:
       - add-tables.md
       - add-a-rule.md
       - reconciliation.md
+      - duplicates.md
       - discovery.md
       - profiles.md
       - add-a-kpi.md
