@@ -8,7 +8,6 @@ from typing import Any, TextIO
 from zoneinfo import ZoneInfo
 
 import sqlglot
-from more_itertools import chunked
 from sqlglot.errors import SqlglotError
 
 from dq_monitor.common.csv_text import write_csv
@@ -146,14 +145,8 @@ class Warehouse(ABC):
             raise RunError(
                 f"It fails on {len(rows):,} rows. Without writing, dq can count only {MAX_ROWS_IN_SQL:,}."
             )
-        cells = {
-            f"cell_{n}_{name}": row[name]
-            for n, row in enumerate(rows or [dict.fromkeys(columns, "")])
-            for name in columns
-        }
-        values = ", ".join(f"(${', $'.join(row)})" for row in chunked(cells, len(columns)))
-        listed = f"select * from (values {values}) as listed ({', '.join(columns)}) where {bool(rows)}"
-        return self.dialect.sql(listed, **cells)
+        texts = [[str(row[name]) for name in columns] for row in rows] or [[""] * len(columns)]
+        return f"select * from {self.dialect.listed(columns, texts)} where {bool(rows)}"
 
     def fetched(self, scratch: Relation) -> AbstractContextManager[Relation]:
         """Makes a scratch table of texts and integers readable in `local` while the block runs."""

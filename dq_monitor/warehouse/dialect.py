@@ -196,6 +196,11 @@ class Dialect(ABC):
             return Sql(exp.Literal.string(value).sql(self.name))
         return self._cast(self.literal(value.isoformat()), type(value))
 
+    def listed(self, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Sql:
+        """Returns a table of one or more rows of texts, for a `from` clause."""
+        values = ", ".join(f"({self._part(row)})" for row in rows)
+        return Sql(f"(values {values}) as dq_listed ({', '.join(columns)})")
+
     def _cast(self, sql: str, kind: type) -> Sql:
         return Sql(f"cast({sql} as {self.types[kind]})")
 

@@ -41,6 +41,8 @@ create temp macro birth_date(t) as nullif(regexp_replace(
             '%d.%m.%y', '%d/%m/%y', '%m/%d/%y', '%Y-%m-%d', '%d.%m.%Y', '%d/%m/%Y', '%m/%d/%Y', '%Y/%m/%d', '%d-%m-%Y',
             '%d %b %Y', '%d %B %Y', '%d-%b-%Y', '%b %d, %Y', '%B %d, %Y'
         ]), '%Y%m%d'),
+        -- A spreadsheet counts days.
+        case when regexp_full_match(t, '[1-4]\d{4}') then strftime(date '1899-12-30' + cast(t as integer), '%Y%m%d') end,
         digits(t)
     ),
     '^(0+|9999.*|(0001|1800|1900)0101)$$', ''

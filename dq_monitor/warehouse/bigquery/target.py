@@ -1,7 +1,7 @@
 """BigQuery's dialect and abilities, and how a profile signs in to it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -54,6 +54,10 @@ class BigQueryDialect(Dialect):
             # The text has all its digits, and adding 0 makes -0.0 the same as 0.0.
             return Sql(f"to_json_string({sql} + 0)")
         return Sql(sql) if sql_type.upper() == "BYTES" else self.as_scalar(sql, sql_type)
+
+    def listed(self, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Sql:
+        named = (", ".join(map("{} as {}".format, map(self.literal, row), columns)) for row in rows)
+        return Sql(f"unnest([{', '.join(f'struct({row})' for row in named)}])")
 
     def as_dbt_float(self, sql: str) -> Sql:
         return Sql(sql)

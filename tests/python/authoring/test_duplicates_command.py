@@ -39,7 +39,7 @@ PEOPLE = """PERNR,VORNA,NACHN,GBDAT,STRAS,PSTLZ,ORT01
 3,J.,Brueckner,04.03.1990,Lindenweg 4,04109,Leipzig
 4,Robert,Ashdown,19551120,12 Mill Road,CB1 2AB,Cambridge
 5,Robert,Ashdown,19830615,12 Mill Road,CB1 2AB,Cambridge
-6,Bob,Ashdown,1983-06-15,12 Mill Rd.,CB12AB,Cambridge
+6,Bob,Ashdown,30482,12 Mill Rd.,CB12AB,Cambridge
 7,Okafor,Ngozi,19771201,Parkring 7,80331,München
 8,Ngozi,Okafor,19771201,Parkring 7,80331,Munchen
 9,Tomasz,Wrona,19790822,Parkring 7,80331,München

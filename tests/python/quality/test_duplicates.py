@@ -1,14 +1,19 @@
 """has_no_duplicates is a rule like any other, whose groups keep their ids and follow their owners' answers."""
 
 import shutil
+from contextlib import closing
+from zoneinfo import ZoneInfo
 
 import pytest
 from openpyxl import load_workbook
+from support.bigquery_emulator import PROJECT
 from support.leaks import holding
 from support.on_spark import checked, copy_tables, differences
 from support.sandbox import Sandbox, counts, read_csv
 
+from dq_monitor.project import Project
 from dq_monitor.quality.duplicates import limits
+from dq_monitor.warehouse import Relation
 
 SOURCES = """
 sources:
@@ -180,6 +185,31 @@ def test_postgres_gives_the_same_rows(unscanned, postgres, tmp_path):
     assert counts(checked(moved)["hired_once"]) == ("fail", 3, 2, 0)
     assert moved.dbt("test", "--select", "entered_once").returncode == 1
     assert moved.dbt_results()["entered_once"]["failures"] == 2
+
+
+def test_bigquery_gives_the_same_rows_and_keeps_a_groups_id(scanned, emulator, tmp_path):
+    project = emulator.attach(Sandbox.create(tmp_path / "project"))
+    project.write("models/sources.yml", SOURCES)
+
+    def upload(table, replaced=""):
+        names = [name for (name, *_) in scanned.sql(f"describe raw.{table}")]
+        rows = [
+            dict(zip(names, row, strict=True)) for row in scanned.sql(f"select * {replaced} from raw.{table}")
+        ]
+        with closing(Project(project.folder, target="dev").target.open(ZoneInfo("UTC"))) as warehouse:
+            warehouse.rewrite(Relation(PROJECT, "raw", table), dict.fromkeys(names, str), rows)
+
+    upload("vendors")
+    upload("people")
+    options = "--select", "entered_once"
+    assert differences(checked(project, *options, "--target", "dev"), checked(scanned, *options)) == {}
+    for day in ("2026-03-01", "2026-03-08"):
+        run = project.run("--target", "dev", "--date", day, "--from", "scan", "--to", "scan")
+        assert counts(run.rules["hired_once"]) == ("fail", 3, 2, 0)
+        upload("vendors", "replace (replace(id, '003', '001') as id)")
+    stored = f"select json_value(row_values, '$.dq_group') from `{PROJECT}`.DQ_HISTORY.failing_rows"
+    assert len({group for (group,) in emulator.sql(stored)} - {None}) == 3
+    assert emulator.refusals() == []
 
 
 def test_spark_gives_the_same_rows(unscanned, spark, tmp_path):

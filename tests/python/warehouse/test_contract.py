@@ -162,6 +162,18 @@ def test_a_scratch_table_lasts_as_long_as_its_block(warehouse):
     assert warehouse.ownership([one, other]) == {}
 
 
+@pytest.mark.parametrize("read_only", [False, True])
+def test_texts_are_kept_for_a_block_also_without_the_right_to_write(target, warehouse, table, read_only):
+    numbers(warehouse, table, 1)
+    warehouse.close()
+    with closing(target.open(BERLIN, read_only=read_only)) as opened:
+        for rows in ([(ODD, "007"), ("${x}", "")], []):
+            records = [dict(zip("ab", row, strict=True)) for row in rows]
+            with opened.scratch_of("texts", ["a", "b"], records) as kept:
+                assert contents(opened, kept) == Counter(rows)
+            assert kept.query or opened.ownership([kept]) == {}
+
+
 def test_a_staged_table_is_shared_delivered_and_borrowed_back(warehouse, table, tmp_path):
     staged, name = replace(table, name="staged"), "Amount (EUR)"
     columns, rows = {**COLUMNS, name: int}, [(*row, 7) for row in ROWS]
