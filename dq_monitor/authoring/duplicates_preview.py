@@ -52,7 +52,7 @@ def find_in_file(path: Path, key: Sequence[str], compared: Mapping[str, str | No
     ]
     found = f"Of {plural(profile.rows, 'record')}, {len(rows):,} are in {plural(len(groups), 'group')}."
     names = [*(escape_formula(column.name) or "" for column in keys), "group", "confidence", "reason"]
-    return Duplicates(names, rows, f"{found} {describe_roles(roles)}".strip())
+    return Duplicates(names, rows, f"{found} {describe_roles(roles, cells)}".strip())
 
 
 def _column(profile: Profile, name: str, path: Path) -> Column:

@@ -57,7 +57,7 @@
             {{ gap }} <= {{ tolerance }}
         {%- elif words[-1].endswith('%') -%}
             {#- Any number would be within a share of infinity. -#}
-            {{ gap }} <= abs({{ other }}) * {{ ('%.12f' | format(tolerance[:-1] | float / 100)).rstrip('0') }}0 and {{ other }} - {{ other }} = 0
+            {{ gap }} <= {{ dq_core.dq_allowed_gap(other, tolerance) }} and {{ other }} - {{ other }} = 0
         {%- elif tolerance -%}
             {%- set span = "interval '" ~ words[0] ~ "' " ~ words[1].rstrip('s') -%}
             ({{ own }}) <= {{ other }} + {{ span }} and {{ other }} <= ({{ own }}) + {{ span }}

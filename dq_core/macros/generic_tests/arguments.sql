@@ -31,6 +31,8 @@
         {{ return(none if is_text or (value is mapping and value.is_cte is defined) else "a table, as in ref('orders')") }}
     {% elif name == 'days' %}
         {{ return(none if (is_number and value is integer) or is_text else 'a whole number') }}
+    {% elif name == 'tolerance' and is_text and value.endswith('%') %}
+        {{ return(none if modules.re.fullmatch('[0-9]+([.][0-9]+)? ?%', value) else 'a number, or a share as in 0.5%') }}
     {% elif name in ('tolerance', 'factor', 'share') %}
         {{ return(none if is_number or is_text else 'a number') }}
     {% elif name == 'tolerances' %}

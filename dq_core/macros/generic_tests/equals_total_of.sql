@@ -15,7 +15,9 @@
         ) as items
         group by {{ keys }}
     {% endset %}
+    {% set total = 'coalesce(dq_lookup_total, 0)' %}
     {{ dq_core.dq_rows_by_lookup(
-        model, join_on, totals, fails='abs((' ~ column_name ~ ') - coalesce(dq_lookup_total, 0)) > ' ~ tolerance
+        model, join_on, totals, added={'dq_total': total},
+        fails='abs((' ~ column_name ~ ') - ' ~ total ~ ') > ' ~ dq_core.dq_allowed_gap(total, tolerance)
     ) }}
 {% endtest %}

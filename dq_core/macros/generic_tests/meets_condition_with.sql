@@ -24,8 +24,13 @@
         ) as placed
         where dq_lookup_place = 1
     {% endset %}
+    {% set added = {} %}
+    {% for column in read %}
+        {% do added.update({'dq_there_' ~ modules.re.sub('\\W+', '_', column.strip('"`')) | lower: 'dq_lookup_other_' ~ loop.index0}) %}
+    {% endfor %}
+    {% do added.update({'dq_partners': 'dq_lookup_partners'}) %}
     {{ dq_core.dq_rows_by_lookup(
-        model, join_on, partners,
+        model, join_on, partners, added=added,
         fails='case when dq_lookup_partners > 1 then true when dq_lookup_partners = 1 then not (' ~ parts | join ~ '\n) end'
     ) }}
 {% endtest %}

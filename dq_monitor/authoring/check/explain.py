@@ -10,10 +10,11 @@ from dq_monitor.history import History
 from dq_monitor.history.lock import reading
 from dq_monitor.project import DataTest, Project
 from dq_monitor.project.advice import require_database
+from dq_monitor.quality.duplicates.in_table import records_query
 from dq_monitor.quality.monitors.runner import MonitorRunner
 from dq_monitor.quality.rules.definitions import define_rules
 from dq_monitor.quality.rules.reader import read_rules, with_masked_columns
-from dq_monitor.quality.rules.shapes import Broken, Rule, Series
+from dq_monitor.quality.rules.shapes import Broken, Duplicates, Rule, Series
 from dq_monitor.quality.scan.context import Scan, Store
 from dq_monitor.quality.scan.evaluation import PlannedPass, explain
 from dq_monitor.stewardship.waivers.not_duplicates import read_not_duplicates
@@ -39,6 +40,8 @@ def explain_project(project: Project, select: str | None) -> Explanation:
         passes += [
             PlannedPass(group, [scan.pinned(sql)]) for group, sql in MonitorRunner(scan).passes(series)
         ]
+        searches = (rule for rule in rules if isinstance(rule.shape, Duplicates))
+        passes += [PlannedPass([rule], [records_query(scan, rule)]) for rule in searches]
         errors = {r.definition.rule_name: r.shape.reason for r in rules if isinstance(r.shape, Broken)}
         described = []
         for one in passes:

@@ -39,6 +39,11 @@ comparisons:
         times: 0.5
         says: names differ by spelling
       - {name: similar, when: "misspelt(company_l, company_r, 6)", m: 0.04, times: 4, says: names differ by spelling}
+      - name: sister
+        when: is_registered_l and is_registered_r and sister_word_l != sister_word_r and list_has_any(words_l, words_r)
+        m: 0.005
+        u: 0.01
+        says: &sister names share a word
       - name: part
         when: >-
           case when list_has_any(words_l, words_r) or company_l[:3] = company_r[:3]
@@ -47,6 +52,7 @@ comparisons:
         m: 0.09
         u: 0.0005
         says: one name is a short form of the other
+      - {name: sister, when: "is_registered_l and is_registered_r and list_has_any(words_l, words_r)", m: 0.01, u: 0.05, says: *sister}
       - {name: overlap, when: "list_has_any(rare_words_l, rare_words_r)", m: 0.03, u: 0.002, says: names share a rare word}
       - {name: faint, when: "list_has_any(words_l, words_r)", m: 0.02, u: 0.1, says: names share a word}
       - {name: different, m: 0.01, says: names differ}
@@ -193,7 +199,7 @@ lookalikes:
   twins and couples:
     when: >-
       (first_name = 'different' or first_name = 'similar' and gender = 'different')
-      and tax_number != 'same' and not (email = 'same' and birth_date = 'same')
+      and tax_number != 'same' and not (email = 'same' and birth_date = 'same' and street != 'same')
     # No move and no marriage explains such a pair: whole values have been overwritten.
     untidy_if: &overwritten >-
       first_name = 'same' and last_name = 'same' and birth_date not in ('different', 'far')
@@ -201,10 +207,11 @@ lookalikes:
   parent and child:
     when: (birth_date = 'far' or birth_date = 'different' and first_name != 'same') and 'same' not in (tax_number, email)
     untidy_if: *overwritten
-  flatmates:
+  flatmates and colleagues:
     when: >-
       last_name = 'different' and 'same' not in (tax_number, email, iban) and birth_date != 'same'
-      and (first_name != 'same' or birth_date in ('different', 'far'))
+      and (first_name != 'same' or birth_date in ('different', 'far')
+        or birth_date = 'unknown' and (email = 'different' or 'same' not in (phone, street)))
   legal entities:
     when: tax_number = 'different'
     untidy_if: *overwritten
@@ -215,14 +222,21 @@ lookalikes:
         or street = 'near' and (phone = 'different' or 'same' not in (phone, iban, email, tax_number)))
       and not (
         sites <= 2 and phone != 'different'
-        and (iban = 'same' or phone = 'same' and town != 'different' and company in ('same', 'similar'))
+        and (iban = 'same' or phone = 'same' and (town != 'different' or tax_number = 'same') and company in ('same', 'similar'))
       )
   sister companies:
+    when: (company = 'sister' or company in ('overlap', 'faint') and iban = 'different') and 'same' not in (iban, tax_number)
+  sister sites:
     when: company in ('overlap', 'faint') and last_name = 'unknown' and 'same' not in (iban, tax_number)
-    untidy_if: company in ('overlap', 'faint') and street = 'same' and phone = 'same'
+    untidy_if: company in ('overlap', 'faint') and street = 'same' and phone = 'same' and 'different' not in (iban, tax_number)
   companies in one building:
     when: >-
       last_name = 'unknown' and 'same' not in (iban, tax_number)
       and (company = 'different' or company = 'faint' and 'same' not in (phone, email))
   companies with one bank account:
-    when: company in ('faint', 'different') and street != 'same' and tax_number != 'same'
+    when: company in ('sister', 'faint', 'different') and street != 'same' and tax_number != 'same'
+  neighbours without a name:
+    when: company = 'unknown' and last_name = 'unknown' and 'same' not in (iban, tax_number, email, phone, birth_date)
+
+# Such a pair is one, even if only one of them may pass for a third record.
+convincing: company = 'same' and street = 'same' or first_name = 'same' and last_name = 'same' and birth_date = 'same'

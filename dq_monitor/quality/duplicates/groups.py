@@ -12,8 +12,8 @@ class Pair(NamedTuple):
     left: str
     right: str
     probability: float
-    # Whether they are alike for another reason, as twins are.
-    is_lookalike: bool
+    # For joining their groups. Two that are alike for another reason, as twins are, vote against it.
+    votes: int
     reason: str
 
 
@@ -26,12 +26,12 @@ class Member(NamedTuple):
 
 
 def join_pairs(pairs: Sequence[Pair], different: Iterable[tuple[str, str]]) -> list[list[Member]]:
-    """Takes the likeliest pairs first. Two groups join if more likely pairs than lookalikes lie between."""
-    likely = [pair for pair in pairs if not pair.is_lookalike]
+    """Takes the likeliest pairs first. Two groups join if the pairs between them vote for it."""
+    likely = [pair for pair in pairs if pair.votes > 0]
     members = {record: [record] for pair in likely for record in pair[:2]}
     group_of = {record: record for record in members}
     votes: dict[str, Counter[str]] = defaultdict(Counter)
-    ballots = [(pair.left, pair.right, -1 if pair.is_lookalike else 1) for pair in pairs]
+    ballots = [(pair.left, pair.right, pair.votes) for pair in pairs]
     for left, right, vote in [*ballots, *((left, right, _NEVER) for left, right in different)]:
         if left in members and right in members and left != right:
             votes[left][right] += vote

@@ -14,7 +14,7 @@ from dq_monitor.history import History
 from dq_monitor.history.records import FailingRow
 from dq_monitor.quality.duplicates.groups import Member
 from dq_monitor.quality.duplicates.limits import check_searchable
-from dq_monitor.quality.duplicates.roles import SAMPLE_ROWS, choose_roles
+from dq_monitor.quality.duplicates.roles import SAMPLE_ROWS, choose_roles, describe_roles
 from dq_monitor.quality.rules.shapes import (
     CONFIDENCE,
     GROUP,
@@ -60,19 +60,35 @@ def searched(scan: Scan, rule: Rule, different: Collection[tuple[str, str]], tab
         return replace(rule, shape=Broken(rule.error_text(error), may_quote_data=quotes))
 
 
+def records_query(scan: Scan, rule: Rule, row_id: str | None = None) -> Sql:
+    """Returns the query for what is fetched: each record's id, and its compared columns as texts."""
+    assert rule.relation
+    texts = [row_id or scan.dialect.record_id(_key(scan, rule)), *_texts(scan, rule).values()]
+    outputs = (f"{sql} as dq_text_{n}" for n, sql in enumerate(texts))
+    return Sql(scan.pinned(scan.select(outputs, rule.relation, rule.filter)))
+
+
+def _key(scan: Scan, rule: Rule) -> list[Sql]:
+    assert rule.table
+    return [scan.dialect.as_text(rule.table.scalar(name)) for name in rule.evidence.key]
+
+
+def _texts(scan: Scan, rule: Rule) -> dict[str, Sql]:
+    assert rule.table and isinstance(rule.shape, Duplicates)
+    return {name: scan.dialect.as_text(rule.table.scalar(name)) for name in rule.shape.roles}
+
+
 def _lookup(scan: Scan, rule: Rule, different: Collection[tuple[str, str]], tables: ExitStack) -> Lookup:
-    dialect, table, shape = scan.dialect, rule.table, rule.shape
-    assert table and rule.relation and isinstance(shape, Duplicates)
+    dialect, shape = scan.dialect, rule.shape
+    assert rule.relation and isinstance(shape, Duplicates)
     check_searchable(scan.count(rule.relation, rule.filter))
     from dq_monitor.quality.duplicates.search import find_duplicates
 
-    key = [dialect.as_text(table.scalar(name)) for name in rule.evidence.key]
+    key, texts = _key(scan, rule), _texts(scan, rule)
     row_id = plain_id = dialect.record_id(key)
     if rule.evidence.hashes_key:
         row_id = dialect.hashed_id(key, scan.store.salt if scan.store else dialect.literal(uuid4().hex))
-    texts = {name: dialect.as_text(table.scalar(name)) for name in shape.roles}
-    outputs = (f"{sql} as dq_text_{n}" for n, sql in enumerate([row_id, *texts.values()]))
-    fetch = scan.pinned(scan.select(outputs, rule.relation, rule.filter))
+    fetch = records_query(scan, rule, row_id)
     # The order gives each run and engine the same sample.
     some = scan.rows(
         f"{scan.select(['*'], subquery(fetch))}\norder by {dialect.md5('dq_text_0')} limit {SAMPLE_ROWS}"
@@ -94,7 +110,7 @@ def _lookup(scan: Scan, rule: Rule, different: Collection[tuple[str, str]], tabl
     found_id = looked_up.pop("dq_id")
     has_values = " or ".join(f"{texts[name]} is not null" for name in texts if shape.roles[name] != "within")
     fails = f"case when {has_values} then {found_id} is not null end"
-    return Lookup(fails, query, f"{found_id} = {plain_id}", looked_up)
+    return Lookup(fails, query, f"{found_id} = {plain_id}", looked_up, note=describe_roles(roles))
 
 
 def _earlier_groups(scan: Scan, rule: Rule) -> dict[str, str]:

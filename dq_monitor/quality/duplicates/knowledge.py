@@ -43,7 +43,8 @@ def macros() -> str:
     forms = (" ?".join(form) if len(form) < 5 else form for form in words("legal_forms"))
     patterns = {name: rf"\b{any_of(name)}\b" for name in ("fillers", "titles", "street_kinds")}
     patterns["legal_forms"] = f"(?:{'|'.join(sorted(forms, key=len, reverse=True))})"
-    patterns |= {"street_ends": any_of("street_ends"), "placeholders": f"^{any_of('placeholders')}$"}
+    patterns |= {name: any_of(name) for name in ("street_ends", "sister_words")}
+    patterns["placeholders"] = f"^{any_of('placeholders')}$"
     listed = ((name, number) for number, names in enumerate(words("first_names")) for name in names.split())
     maps = {
         "first_names": map_reduce(listed, lambda pair: pair[0], lambda pair: pair[1]),

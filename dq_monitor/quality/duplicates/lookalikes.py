@@ -11,7 +11,7 @@ _LEAST_UNTIDY = 20
 
 
 def mark_lookalikes(duckdb: DuckDBPyConnection, comparisons: Sequence[Comparison]) -> None:
-    """Defines the view `judged`, which is the table `scored` with a column is_lookalike."""
+    """Defines the view `judged`, which is the table `scored` with is_lookalike and is_convincing."""
     rules = known("comparisons")
     levels = dict.fromkeys(rules["comparisons"], "'unknown'")
     for one in comparisons:
@@ -20,7 +20,9 @@ def mark_lookalikes(duckdb: DuckDBPyConnection, comparisons: Sequence[Comparison
     named = ", ".join(f"{sql} as {field}" for field, sql in levels.items())
     duckdb.execute(f"create or replace temp view named as select *, {named} from scored")
     holding = (f"({one['when']})" for one in rules["lookalikes"].values() if not _is_untidy(duckdb, **one))
-    judged = f"select *, {' or '.join(holding)} as is_lookalike from named"
+    judged = (
+        f"select *, {' or '.join(holding)} as is_lookalike, {rules['convincing']} as is_convincing from named"
+    )
     duckdb.execute(f"create or replace temp view judged as {judged}")
 
 

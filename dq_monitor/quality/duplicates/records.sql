@@ -72,6 +72,8 @@ select
     split_part(first_names, ' ', 1) as call_name,
     nicknames(first_names) as nicknames,
     name_words(company_text) as words,
+    is_registered(company_text) as is_registered,
+    sister_word(company_text) as sister_word,
     array_to_string(words, '') as company,
     array_to_string(shortened(name_proper(company_text)), '') as company_proper,
     array_to_string(list_sort(words), '') as sorted_words,

@@ -1,8 +1,9 @@
 """Tells from a column's name and values what it is: a company's name, a street, an IBAN and so on."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import dropwhile
 
 from dq_monitor.common.errors import RunError, suggest
 from dq_monitor.quality.duplicates.knowledge import known, plain, words
@@ -34,6 +35,7 @@ def choose_roles(
     found = {name: _role_of(name, samples[name]) for name in stated or names if stated or samples[name]}
     if stated:
         found = {name: stated[name] or (None if role == "ignored" else role) for name, role in found.items()}
+    found |= _rest_of_address(found, samples)
     unknown = [name for name, role in found.items() if not role and (stated or _is_telling(samples[name]))]
     roles = {name: role for name, role in found.items() if role and role != "ignored"}
     roles |= _one_name(roles, samples, len(rows), unknown) | {n: role for n, role in stated.items() if role}
@@ -47,10 +49,21 @@ def choose_roles(
     return {name: roles[name] for name in found if name in roles}
 
 
-def describe_roles(roles: Mapping[str, str]) -> str:
-    """Says which columns are compared, and as what unless the name tells."""
-    said = (name if name.lower() == role else f"{name} as {role}" for name, role in roles.items())
-    return f"Compared: {', '.join(said)}." if roles else ""
+def describe_roles(roles: Mapping[str, str], names: Iterable[str] = ()) -> str:
+    """Also tells which of the `names` have no role."""
+    compared = (name if name.casefold() == role else f"{name} as {role}" for name, role in roles.items())
+    lists = {"Compared": ", ".join(compared), "Not compared": ", ".join(n for n in names if n not in roles)}
+    return " ".join(f"{title}: {listed}." for title, listed in lists.items() if listed and roles)
+
+
+def _rest_of_address(found: Mapping[str, str | None], samples: _Samples) -> dict[str, str]:
+    following = list(dropwhile(lambda name: found[name] != "street", found))[1:3]
+    roles = {}
+    for role, pattern in known("roles")["after_street"].items():
+        fitting = (name for name in following if not found[name] and _share(pattern, samples[name]) > 0.7)
+        if role not in found.values() and (name := next(fitting, None)):
+            roles[name] = role
+    return roles
 
 
 def _role_of(name: str, values: Sequence[str]) -> str | None:
@@ -132,7 +145,9 @@ def _share_distinct(values: Sequence[str]) -> float:
 
 
 def _is_telling(values: Sequence[str]) -> bool:
-    """Returns whether a column holds words, and not codes, numbers or a few categories."""
+    """Returns whether a column holds words of many kinds, or long numbers that a few records share."""
+    if _share(r"[a-z]{0,3}([ .-]?\d){8,}[a-z]?", values) > 0.7 and not _share(r".*\.\d\d", values) > 0.7:
+        return 0.5 < _share_distinct(values) < 1
     has_many = _share_distinct(values) > 0.2 or len(set(values)) > 100
     return has_many and _share(r"\D*[^\W\d]{3}\D*|.*[^\W\d]{3}.* .*|.* .*[^\W\d]{3}.*", values) > 0.7
 

@@ -51,7 +51,8 @@ _PAIRS = """
         union all
         select * from judged where is_lookalike and id_l in (from paired) and id_r in (from paired)
     )
-    select l.record_id, r.record_id, match_probability, is_lookalike, [{levels}]
+    select l.record_id, r.record_id, match_probability,
+        case when is_lookalike then -1 when is_convincing then 2 else 1 end as votes, [{levels}]
     from pairs inner join given as l on l.id = id_l inner join given as r on r.id = id_r
     order by round(match_weight, 6) desc, id_l, id_r
 """

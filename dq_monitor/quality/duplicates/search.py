@@ -34,6 +34,7 @@ _GIVEN = """
         cast(row_number() over (order by record_id) as integer) as id,
         record_id,
         record_id in (from answered) as is_answered,
+        count(*) over (partition by record_id) > 1 as is_repeated,
         {fields}
     from loaded
     qualify row_number() over (partition by record_id order by {cells}) = 1;
@@ -49,17 +50,20 @@ def find_duplicates(
 ) -> list[list[Member]]:
     """Returns the groups of duplicates. Each row has its id, and then a text for each of the `roles`.
 
-    Rows with one id are one record, whose first row counts. The pairs of ids that are `different` stay apart.
+    An id that repeats is a group, if in no other. The pairs of ids that are `different` stay apart.
     """
     with _database(folder) as database:
         _load(database, rows, roles, {record for pair in different for record in pair})
+        repeated = database.execute("select record_id from given where is_repeated order by id").fetchall()
         others = _prepare(database, roles)
         [(count,)] = database.execute("select count(*) from records").fetchall()
-        if count < 2:
-            return []
-        find_candidates(database, count, list(others))
-        pairs = score_pairs(database, count, others)
-    return join_pairs(pairs, different)
+        pairs = []
+        if count > 1:
+            find_candidates(database, count, list(others))
+            pairs = score_pairs(database, count, others)
+    groups = join_pairs(pairs, different)
+    grouped = {member.record for group in groups for member in group}
+    return groups + [[Member(record, 1, "same key")] for (record,) in repeated if record not in grouped]
 
 
 @contextmanager

@@ -5,8 +5,11 @@ legal_forms: >-
   ohg, gbr, ug, haftungsbeschrankt, ek, ev, eg, se, co, cie, company, corp, corporation, inc, incorporated, llc, llp, lp,
   ltd, limited, plc, pty, pvt, pte, bv, nv, vof, besloten vennootschap, naamloze vennootschap, bvba, vzw, sa, sas, sarl,
   eurl, societe anonyme, spa, srl, snc, sl, slu, ltda, lda, ab, aktiebolag, as, asa, aps, oy, oyj, sp z oo, sro, kft, zrt,
-  doo, ooo, kk, kabushiki kaisha, sdn bhd, bhd
-fillers: the, and, und, et, en, of, firma, fa
+  sp j, sp k, spolka z ograniczona odpowiedzialnoscia, spolka akcyjna, spolka jawna, sociedad anonima, sociedad limitada,
+  societa per azioni, societe a responsabilite limitee, societe par actions simplifiee, doo, ooo, kk, kabushiki kaisha, sdn bhd, bhd
+fillers: the, and, und, et, en, of, firma, fa, ets, etablissements, pphu, phu, fhu
+# One of these in a registered name makes another company of the same group.
+sister_words: holding, verwaltung, beteiligung, besitz, vertrieb, immobilien, leasing, finance, management, properties
 titles: mr, mrs, ms, miss, dr, prof, herr, frau, mme, dipl, ing, med, phd, sir
 
 # These say what kind of street it is, and are often shortened or left out.
@@ -14,7 +17,7 @@ street_kinds: >-
   street, st, str, strasse, road, rd, avenue, ave, av, boulevard, blvd, bd, drive, dr, lane, ln, place, pl, court, ct,
   crescent, cres, circuit, close, terrace, parkway, pkwy, highway, hwy, square, sq, way, rue, via, calle, straat, ul, no, nr
 # What follows one of these is a place within the building, or a description of the way.
-street_ends: suite, ste, floor, fl, apt, apartment, unit, room, building, bldg, og, etage, between, near, at
+street_ends: suite, ste, floor, fl, apt, apartment, unit, room, building, bldg, lok, og, etage, between, near, at
 short_forms:
   {north: n, south: s, east: e, west: w, saint: st, sankt: st, mount: mt, first: "1", second: "2", third: "3", fourth: "4",
    fifth: "5", sixth: "6", seventh: "7", eighth: "8", ninth: "9", tenth: "10", international: intl, brothers: bros,

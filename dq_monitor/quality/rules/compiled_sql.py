@@ -34,8 +34,9 @@ _FILTERED = re.compile(r"(?is)\(\s*select\s+\*\s+from\s+(.+?)\s+where\s(.*)\)[\w
 
 # dbt puts an ephemeral model's CTE before it.
 _BY_LOOKUP = re.compile(
-    r"(?s)\s*(?P<ctes>with\s.*?)?select /\* dq_lookup \*/ (?P<outputs>.*?)\nfrom \(select \* from "
-    r".*? as dq_tested\n(?P<join>left|full) join \((?P<query>.*)\) as dq_lookup\n"
+    r"(?s)\s*(?P<ctes>with\s.*?)?select /\* dq_lookup \*/ (?P<outputs>.*?)\n"
+    r"from \((?P<query>.*)\) as dq_lookup\n"
+    r"(?P<join>right|full) join \(select \* from .*? as dq_tested\n"
     r"on (?P<same_keys>.*?)\nwhere (?P<fails>.*)"
 )
 

@@ -66,6 +66,8 @@ class Lookup:
     sources: ColumnSources = field(default_factory=ColumnSources)
     # Whether the query's rows without a partner are judged too. `added` then has the keys and DIFFERENCE.
     is_full: bool = False
+    # For the result's message.
+    note: str = ""
 
 
 @dataclass(frozen=True)

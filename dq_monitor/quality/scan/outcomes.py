@@ -9,7 +9,7 @@ from statistics import NormalDist
 from dq_monitor.common.errors import plural
 from dq_monitor.history.records import FailingRow, Result, SegmentResult
 from dq_monitor.project import Tolerance
-from dq_monitor.quality.rules.shapes import Rule, Scope
+from dq_monitor.quality.rules.shapes import Lookup, Rule
 from dq_monitor.quality.scan.context import ONE_ROW, Scan, subquery
 from dq_monitor.warehouse import QueryError
 
@@ -105,9 +105,10 @@ def without_rows(scan: Scan, rule: Rule, counts: Result) -> Outcome:
     return scored(rule, counts, Fraction(0), dbt)
 
 
-def with_scope_noted(result: Result, scope: Scope) -> Result:
-    """Says in a result that its counts are of a sample or a window only."""
-    notes = []
+def with_scope_noted(result: Result, rule: Rule) -> Result:
+    """Says in a result that its counts are of a sample or a window only, or of some columns."""
+    scope, shape = rule.scope, rule.shape
+    notes = [shape.note] if isinstance(shape, Lookup) and shape.note else []
     if scope.sample:
         result = replace(result, sample_percent=scope.sample)
         notes.append(f"The counts are of a {scope.sample:g}% sample.")

@@ -140,7 +140,7 @@ class RowPass:
                 is_open = f" and ({rows.row_id(dialect)}) not in ({waived})" if waived else ""
                 is_unclean.append(f"({fails}{is_open})")
         for position, rows in enumerate(store_rows(scan.local, failing, scratch)):
-            result = rows.noted_in(with_scope_noted(outcomes[position].result, rows.rule.scope), store)
+            result = rows.noted_in(with_scope_noted(outcomes[position].result, rows.rule), store)
             outcomes[position] = replace(outcomes[position], result=result)
         where, missing = " or ".join(is_unclean), 0
         if self._group.full_lookup and failing[0].count:

@@ -68,8 +68,10 @@ class ListedRule:
         names = [name.removeprefix("dq_here_") for name in values if name.startswith("dq_here_")]
         pairs = [{f"{n} ({side})": values[f"dq_{side}_{n}"] for side in ("here", "there")} for n in names]
         fields = [one for pair in pairs if set(pair.values()) != {None} for one in pair.items()]
-        is_missing = wrong and values[DIFFERENCE] != "different"
-        return f"{wrong or ''} {self.wrong}".strip(), [] if is_missing else fields
+        if values[DIFFERENCE] != "different" and wrong:
+            # The owner can look their own record up.
+            fields = [(title, value) for title, value in fields if title.endswith("(there)") and value]
+        return f"{wrong or ''} {self.wrong}".strip(), fields
 
 
 class Sheet:

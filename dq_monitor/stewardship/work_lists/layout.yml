@@ -24,7 +24,7 @@ first_sheet:
     - 1. Open a sheet below, and work from the top. Rows with the same priority belong to one record.
     - 2. Correct each record in the system that it comes from. It then leaves the next list by itself.
     - "3. If a row has to stay for now, fill in its three yellow cells: yes, the reason and the last day."
-    - 4. If you accepted any, save this file and send it to the data quality team. Sort whole rows only.
+    - 4. If you filled in any yellow cell, save this file and send it to the data quality team. Sort whole rows only.
   # Each column's width and style.
   columns:
     Sheet: [26, ""]

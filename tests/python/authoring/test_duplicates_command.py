@@ -32,6 +32,13 @@ VENDORS = """LIFNR,NAME1,STRAS,PSTLZ,ORT01,TELF1,STCEG,IBAN
 014,Werk 2 Service GmbH,Feldweg 8,99084,Erfurt,,DE844455566,
 015,unknown,,,,,,
 016,unknown,,,,,,
+017,Trapp Elektro KG,Sandweg 3,89073,Ulm,0731 555020,,
+018,Trapp Elektro Verwaltungs GmbH,Sandweg 3,89073,Ulm,0731 555020,,
+019,Etzold Papier GmbH,Karge-Weg 11,63897,Miltenberg,09371 70473,,DE02100500000054540402
+020,ETZOLD PAPIER,Lehmring 42,37073,Göttingen,+49 9371 70473,,DE02100500000054540402
+021,Etzold Papier GmbH,Karge-Weg 11,63897,Miltenberg,,,
+022,,Marktgasse 1,07743,Jena,,,
+023,,Marktgasse 1,07743,Jena,,,
 """
 PEOPLE = """PERNR,VORNA,NACHN,GBDAT,STRAS,PSTLZ,ORT01
 1,Jana,Brückner,19900304,Lindenweg 4,04109,Leipzig
@@ -60,7 +67,7 @@ def groups(rows, key):
 
 def test_companies_written_differently_are_one_and_branches_and_sisters_are_two(tmp_path):
     rows = found(tmp_path, VENDORS, "--key", "lifnr")
-    assert groups(rows, "LIFNR") == [["001", "002"], ["009", "'=10"], ["011", "012"]]
+    assert groups(rows, "LIFNR") == [["001", "002"], ["009", "'=10"], ["011", "012"], ["019", "020", "021"]]
     assert rows[0]["reason"].startswith("same IBAN; names differ by legal form")
     assert all(0.5 < float(row["confidence"]) <= 1 for row in rows)
 
@@ -69,6 +76,13 @@ def test_twins_and_a_father_stay_apart_even_if_an_initial_fits_both(tmp_path):
     with_initial, *others = groups(found(tmp_path, PEOPLE, "--key", "PERNR"), "PERNR")
     assert with_initial in (["1", "3"], ["2", "3"])
     assert others == [["5", "6"], ["7", "8"]]
+
+
+def test_colleagues_with_one_first_name_stay_apart(tmp_path):
+    at_work = "Ashdown Mills,Cambridge"
+    lines = [f"1,Jan,Okafor,jo@example.com,{at_work}", f"2,Jan,Wrona,,{at_work}", f"3,Jan,Okafor,,{at_work}"]
+    rows = found(tmp_path, "\n".join(["id,first name,last name,email,company,city", *lines]), "--key", "id")
+    assert groups(rows, "id") == [["1", "3"]]
 
 
 def test_a_workbook_and_a_german_csv_give_the_same(tmp_path):
@@ -148,6 +162,7 @@ def test_a_file_without_records_has_no_duplicates(tmp_path):
             "first_name last_name street birth_date phone",
         ),
         ("a,b,c", "Alpha{n} AG,DE89370400440532013000,DE811111111", "company iban tax_number"),
+        ("a,b,c,d,e", "Alpha{n} S.A.,ul. Jasna 25,16-997,Bytom,6910.18", "company street postcode city -"),
     ],
 )
 def test_roles_come_from_names_and_values(header, row, roles):
@@ -157,7 +172,7 @@ def test_roles_come_from_names_and_values(header, row, roles):
 
 
 def test_no_third_record_joins_two_that_an_owner_has_told_apart():
-    pairs = [Pair("a", "c", 0.99, False, ""), Pair("b", "c", 0.9, False, ""), Pair("a", "b", 0.8, False, "")]
+    pairs = [Pair("a", "c", 0.99, 2, ""), Pair("b", "c", 0.9, 2, ""), Pair("a", "b", 0.8, 1, "")]
     assert [[one.record for one in group] for group in join_pairs(pairs, [("a", "b")])] == [["a", "c"]]
 
 

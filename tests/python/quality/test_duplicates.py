@@ -156,6 +156,14 @@ def test_an_owners_answer_changes_the_next_run(project):
     assert counts(project.dq("check", "--json").rules["entered_once"]) == ("fail", 7, 2, 1)
 
 
+def test_rows_with_one_key_are_duplicates_whatever_else_they_hold(project):
+    project.sql("insert into raw.people select * replace ('Lech' as a) from raw.people where a = 'Tomasz'")
+    rule = project.dq("check", "--json").rules["hired_once"]
+    assert counts(rule) == ("fail", 4, 4, 0)
+    assert rule["message"] == "Compared: a as first_name, b as last_name, c as email."
+    assert "dq_text_3" in project.dq("check", "--explain", "--select", "hired_once").out
+
+
 def test_a_wrong_row_in_the_seed_stops_the_run_before_it_starts(project):
     project.write("seeds/not_duplicates.csv", "table_name,key,other_key,reason\nvendor,P|1,P|2,\n")
     assert "row 2: there is no table 'vendor'" in project.dq("run").refusal()

@@ -179,6 +179,7 @@ def test_records_lower_the_clean_share_reach_their_owner_and_are_followed(empty)
     assert (listed["2"]["Field"], listed["2"]["Value"]) == ("name (here)\nname (there)", "a\nb")
     assert listed["3"]["What is wrong"].startswith("The other system does not have this record.")
     assert listed["4"]["What is wrong"].startswith("The other system has this record, and this one does not.")
+    assert listed["4"]["Field"].startswith("name (there)") and not listed["3"]["Field"]
 
     line = next(line for line in book["Ours"].iter_rows(min_row=5) if line[headings.index("id")].value == "5")
     for heading, value in ((ACCEPT, "yes"), (REASON, "Only theirs"), (UNTIL, "2099-01-01")):
@@ -239,6 +240,32 @@ def test_odd_types_and_arguments_give_the_right_result_or_an_error(tmp_path):
     rules = project.run(code=1).rules
     assert {name: counts(rules[name]) for name in odd} == {name: cases[name].expected for name in odd}
     assert list(project.exported("quoted")[0])[:2] == ["No as 1", "dq_difference"]
+
+
+def test_a_column_that_the_other_table_lacks_is_not_taken_from_the_tested_one(empty):
+    empty.sql(
+        "create table ours as select 1 as id, 100 as net; create table theirs as select 1 as id, 99 as val"
+    )
+    other = {"to": ARGUMENTS["to"], "join_on": ["id"]}
+    total = other | {"column_name": "net", "amount": "val"}
+    tests = {
+        "amount": ("equals_total_of", total | {"amount": "net"}, "error"),
+        "key": ("equals_total_of", total | {"join_on": ["net"]}, "error"),
+        "filter": ("equals_total_of", total | {"to_condition": "net > 0"}, "error"),
+        "partner": ("meets_condition_with", other | {"condition": "other.net = net"}, "error"),
+        "near": ("equals_total_of", total | {"tolerance": "2%"}, "pass"),
+        "far": ("equals_total_of", total | {"tolerance": "0.5%"}, "fail"),
+        "equal": ("meets_condition_with", other | {"condition": "other.val = net"}, "fail"),
+    }
+    declare(empty, [{kind: {"name": name, "arguments": given}} for name, (kind, given, _) in tests.items()])
+    expected, rules = {name: test[2] for name, test in tests.items()}, empty.dq("check", "--json").rules
+    assert {name: one["status"] for name, one in rules.items()} == expected
+    assert (
+        rules["far"]["failing_rows"][0]["dq_total"],
+        rules["equal"]["failing_rows"][0]["dq_there_val"],
+    ) == ("99", "99")
+    empty.dbt("test", "--select", "source:main")
+    assert {name: one["status"] for name, one in empty.dbt_results().items()} == expected
 
 
 @pytest.mark.parametrize("is_late", [False, True])
