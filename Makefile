@@ -72,7 +72,7 @@ bench: install-dev $(EMULATOR)
 	$(BIN)/python benchmarks/profiles.py
 
 install: $(UV)
-	$(SYNC) --no-dev
+	$(SYNC) --no-dev --extra duplicates
 
 install-dev: $(UV)
 	$(SYNC) --all-extras

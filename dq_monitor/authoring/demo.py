@@ -76,6 +76,18 @@ def cause_story(project: Project) -> list[str]:
         return [f"{name}, on {day}: {cause}" for name, day, cause in warehouse.rows(dm.sql(_CAUSES))]
 
 
+def matching_story(project: Project, report: RunReport) -> list[str]:
+    """Returns a line for each failing rule that looks for duplicates, or compares two systems."""
+    by_kind = {"has_no_duplicates": "have a duplicate", "agrees_with": "disagree"}
+    findings = {test.name: by_kind.get(test.kind or "") for test in project.tests}
+    return [
+        f"{rule['name']}: {rule['rows_failed']:,} of {rule['rows_evaluated']:,} records {finding}. "
+        f"{rule['message'] or ''}".strip()
+        for rule in report.rules
+        if rule["rows_failed"] and (finding := findings.get(rule["name"]))
+    ]
+
+
 def write_current_sample(project: Project) -> None:
     """Writes the extracts of the story's last week, as of last Sunday."""
     write_week(project.folder / SAMPLE_DIR, _first_sunday(project, STORY_WEEKS), STORY_WEEKS - 1)

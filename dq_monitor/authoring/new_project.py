@@ -9,6 +9,7 @@ from dq_monitor.common.errors import ConfigError
 from dq_monitor.project.packages import install_packages
 from dq_monitor.project.seeds import read_rows
 from dq_monitor.project.template import TEMPLATE_DIR
+from dq_monitor.quality.duplicates.limits import HOW_TO_INSTALL, has_splink
 
 _FILES = ("dbt_project.yml", "profiles.yml", "packages.yml", "dq.yml", "prefect.yaml", ".dockerignore")
 _FOLDERS = ("deploy", "flows", "macros/dq.sql", "models/dm/README.md", "seeds")
@@ -20,10 +21,12 @@ _EXTRAS = {
 }
 _SAMPLE_FOLDERS, _SAMPLE_SEED = ("models/staging", "models/silver", "models/gold"), "currency_decimals"
 _CLEANING_RULES = "seeds/standardization_rules.csv"
+# Its one rule that says `enabled` needs Splink.
+_VENDOR_RULES = "models/staging/procurement/stg_procurement__vendors.yml"
 
 
-def create_project(folder: Path, *, with_sample: bool) -> None:
-    """Copies the template into the folder. It overwrites no file."""
+def create_project(folder: Path, *, with_sample: bool) -> list[str]:
+    """Copies the template into the folder, and returns notes for the user. It overwrites no file."""
     if folder.is_file():
         raise ConfigError(f"{folder} is a file. Name a folder.")
     parts = (*_FILES, *_FOLDERS, *(_SAMPLE_FOLDERS if with_sample else ()))
@@ -41,6 +44,14 @@ def create_project(folder: Path, *, with_sample: bool) -> None:
         if not (folder / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(Path(__file__).with_name("project_files") / source, folder / name)
+    return [_disable_search_for_duplicates(folder)] if with_sample and not has_splink() else []
+
+
+def _disable_search_for_duplicates(folder: Path) -> str:
+    """Without Splink that rule would be an error in every run. Returns how to get it back."""
+    path = folder / _VENDOR_RULES
+    path.write_bytes(path.read_bytes().replace(b"enabled: true", b"enabled: false"))
+    return f"{HOW_TO_INSTALL}, then set `enabled: true` in {path}."
 
 
 def _drop_rules_for_sample_tables(seed: Path) -> None:

@@ -45,7 +45,7 @@ jobs:
           python-version: "3.11"
 
       - name: Install dq-monitor
-        run: pip install "dq-monitor[gcp] @ ${DQ_SOURCE:?Set the repository variable DQ_SOURCE.}"
+        run: pip install "dq-monitor[duplicates,gcp] @ ${DQ_SOURCE:?Set the repository variable DQ_SOURCE.}"
 
       - name: Check out the base beside the pull request
         # The pull request is checked out as a merge, whose first parent is the base.

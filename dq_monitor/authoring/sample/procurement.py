@@ -1,4 +1,4 @@
-"""Vendors, their bank accounts, materials, and the purchase orders of the last weeks."""
+"""Vendors, their bank accounts, materials in SAP and in the warehouse, and the last weeks' orders."""
 
 from itertools import product
 
@@ -22,8 +22,10 @@ def generate(sample: SampleWeek) -> None:
     planted = vendors.plant("regular", companies.regular_rows(vendors, _REGULAR))
     accounts.withhold(accounts.related(vendors, planted["without_account"]))
     # Nobody enters the bank details again for a vendor that is created a second time.
-    vendors.failing["vendor_has_bank_account"] += planted["twins"] + planted["without_account"]
+    for name in ("twins", "respelled", "without_account"):
+        vendors.failing["vendor_has_bank_account"] += planted[name]
     _add_materials(sample.tables["MARA"])
+    _add_warehouse_items(sample.tables["WMS_ITEM"], sample.tables["MARA"])
     _add_orders(sample, sample.tables["EKKO"])
 
 
@@ -35,6 +37,14 @@ def _add_materials(table: SampleTable) -> None:
         row["EAN11"] = companies.digits("20###########", number) if random.random() < 0.6 else ""
         row["LVORM"] = "X" if random.random() < 0.03 else ""
     table.plant("in_use", (row for row in table.rows if not row["LVORM"]))
+
+
+def _add_warehouse_items(table: SampleTable, materials: SampleTable) -> None:
+    """The warehouse system gets WP1's materials as they are, defects included, and rounds their weights."""
+    for row in materials.rows:
+        if row["source_system"] == "WP1" and not row["LVORM"]:
+            table.add("WMS", gross=float(str(row["BRGEW"])), **row)
+    table.plant("any", table.rows)
 
 
 def _add_orders(sample: SampleWeek, table: SampleTable) -> None:

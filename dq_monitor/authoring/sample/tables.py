@@ -40,6 +40,7 @@ _EDITS: dict[str, Callable[[str], str]] = {
     "wrong_last_digit": lambda iban: f"{iban[:-1]}{(int(iban[-1]) + 1) % 10}",
     "next_month": lambda month: f"{int(month) % 12 + 1:02}",
     "renumber": lambda number: f"00005{number[5:]}",
+    "respell": lambda text: " ".join(WORDS["other_spellings"].get(word, word) for word in text.split()),
     "start_with_nine": lambda number: f"9{number[1:]}",
     "inflate": lambda amount: f"{1_500_000 + int(amount.replace('.', ''))}.00",
 }
@@ -57,6 +58,8 @@ class Defect(Declared):
     edit: Mapping[str, str] = {}
     # Changes a copy of each row instead. With `duplicate` both rows fail, and with `extra` only the copy.
     copy_as: Literal["duplicate", "extra"] | None = None
+    # Leaves the rows out of the file. They still fail, since another system has them.
+    unsent: bool = False
     # Moves the defect to the related rows of another table, or to those that have the values in `where`.
     in_table: str | None = None
     where: Mapping[str, str] = {}
@@ -140,6 +143,7 @@ class SampleTable:
         self.name, self.sample, self.spec = name, sample, SPECS[name]
         self.random = sample.random(name)
         self.rows: list[Row] = []
+        self._unsent: list[Row] = []
         self.failing: dict[str, list[Row]] = defaultdict(list, {rule: [] for rule in self.spec.passing})
 
     def new_row(self, system: str, **variables: object) -> Row:
@@ -217,6 +221,7 @@ class SampleTable:
         for row in spoiled:
             target.fill(row, defect.set, {**row, **dates})
             row.update({column: _EDITS[edit](str(row[column])) for column, edit in defect.edit.items()})
+        target._unsent += spoiled if defect.unsent else []
         failing = rows + spoiled if defect.copy_as == "duplicate" else spoiled
         for rule in defect.rules:
             target.failing[rule] += failing
@@ -241,10 +246,11 @@ class SampleTable:
 
     def write(self, folder: Path) -> None:
         """Writes a CSV file for each system. SAP writes a date as YYYYMMDD, and the others as YYYY-MM-DD."""
-        for system in {str(row["source_system"]) for row in self.rows}:
+        sent = [row for row in self.rows if row not in self._unsent]
+        for system in {str(row["source_system"]) for row in sent}:
             header = ["MANDT", *self.spec.columns] if system in _CLIENTS else list(self.spec.columns)
             as_text = cache(methodcaller("strftime", "%Y%m%d" if system in _CLIENTS else "%Y-%m-%d"))
-            rows = map(itemgetter(*header), (row for row in self.rows if row["source_system"] == system))
+            rows = map(itemgetter(*header), (row for row in sent if row["source_system"] == system))
             lines = ([cell if isinstance(cell, str) else as_text(cell) for cell in row] for row in rows)
             (folder / system).mkdir(parents=True, exist_ok=True)
             with (folder / system / f"{self.name}.csv").open("w", encoding="utf-8", newline="") as file:

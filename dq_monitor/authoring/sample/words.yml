@@ -11,7 +11,7 @@ countries:
        postcode: "101##", vat_number: "IT###########", bank_key: X9990000001, account: "############"}
   ES: {alpha_3: ESP, city: Valencia, street: Calle Mayor, legal_form: S.L., currency: EUR,
        postcode: "460##", vat_number: "ESB########", bank_key: "99900001", account: "############"}
-  AT: {alpha_3: AUT, city: Linz, street: Hafenstraße, legal_form: GmbH, currency: EUR,
+  AT: {alpha_3: AUT, city: Hörsching, street: Hafenstraße, legal_form: GmbH, currency: EUR,
        postcode: "40##", vat_number: "ATU########", bank_key: "99900", account: "###########"}
   PL: {alpha_3: POL, city: Łódź, street: ul. Długa, legal_form: Sp. z o.o., currency: PLN,
        postcode: "90-###", vat_number: "PL##########", bank_key: "99900001", account: "################"}
@@ -23,6 +23,11 @@ brands: [Amber, Basalt, Birch, Cobalt, Copper, Delta, Fjord, Granite, Harbour, I
          Lagoon, Maple, Meridian, Nimbus, Orchard, Pebble, Quartz, Ridge, Saffron, Tundra, Upland, Zenith]
 trades: [Bearings, Cables, Castings, Chemicals, Coatings, Controls, Electrics, Fasteners, Filters, Foods,
          Glass, Logistics, Motors, Optics, Packaging, Plastics, Pumps, Textiles, Tools, Valves]
+
+# How someone else writes the words of a company's name and address.
+other_spellings: {GmbH: G.m.b.H., SAS: S.A.S., B.V.: BV, S.r.l.: SRL, S.L.: SL, Sp.: Spółka,
+                  Werkstraße: Werkstr., Hafenstraße: Hafenstr., Rue: R., Via: V., Calle: C/, Długa: Dluga,
+                  Köln: Koeln, Hörsching: Hoersching, Łódź: Lodz}
 
 # How SAP flags a customer or a vendor.
 status_flags:

@@ -25,14 +25,14 @@ def demo(
     Generates weeks of sample extracts, and runs each week under the date of its Sunday. It needs no
     credentials. Outside a project, it first creates one in `./dq-demo`.
     """
-    from dq_monitor.authoring.demo import cause_story, monitor_story, run_demo, write_current_sample
+    from dq_monitor.authoring.demo import cause_story, matching_story, monitor_story, run_demo, write_current_sample
     from dq_monitor.authoring.new_project import create_project
     from dq_monitor.project.location import PROJECT_FILE, find_project_dir
 
     folder = find_project_dir(options.project_dir) or Path("dq-demo")
     if not (folder / PROJECT_FILE).exists():
-        create_project(folder, with_sample=True)
-        note(f"Created the project {folder}.")
+        notes = create_project(folder, with_sample=True)
+        note(f"Created the project {folder}.", *notes)
     project = options.project(folder)
     if files_only:
         return write_current_sample(project)
@@ -45,6 +45,8 @@ def demo(
         print("\nThe monitors, over those weeks:", *story, sep="\n- ")
     if report.status == "done" and (causes := cause_story(project)):
         print("\nWhere failures gather:", *causes, sep="\n- ")
+    if report.status == "done" and (matches := matching_story(project, report)):
+        print("\nRecords held against each other, in the last week:", *matches, sep="\n- ")
     raise Exit(report.status != "done")
 
 
@@ -76,7 +78,7 @@ def init(
     from dq_monitor.authoring.new_project import create_project
 
     folder = (options.project_dir or Path()) / folder
-    create_project(folder, with_sample=not empty)
+    note(*create_project(folder, with_sample=not empty))
     if not empty:
         write_current_sample(options.project(folder))
     then = "`dq add FILE --domain DOMAIN` and `dq run`" if empty else "`dq demo` or `dq run`"

@@ -1,6 +1,6 @@
 sources:
   - name: procurement
-    description: Vendors, purchase orders and materials of WP1 and PF1.
+    description: Vendors, purchase orders and materials of WP1 and PF1, and the items of WMS.
     database: "{{ var('dq_domain_project').format(domain='procurement', env=target.name) if target.type == 'bigquery' else target.get('database', '') }}"
     schema: ODS
     tables:
@@ -117,6 +117,20 @@ sources:
           - {name: GEWEI}
           - {name: EAN11}
           - {name: LVORM}
+
+      - name: WMS_ITEM
+        description: The warehouse system's items, which an interface copies from WP1's materials.
+        config:
+          meta:
+            dq:
+              domain: procurement
+              owner: material-master@example.com
+              row_key: [ITEM_NO]
+              ingest: {path: data/sample/WMS/WMS_ITEM.csv}
+        columns:
+          - {name: ITEM_NO}
+          - {name: UNIT}
+          - {name: GROSS_KG, data_type: "decimal(13, 2)"}
 
       - name: DDS_PRODUCER
         description: Agents who are paid a commission, from a list that is kept by hand.

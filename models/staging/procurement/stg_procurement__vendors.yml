@@ -42,6 +42,20 @@ models:
               dq:
                 dimension: uniqueness
                 how_to_fix: Keep one vendor, block the other in XK05 and flag it in XK06.
+      - has_no_duplicates:
+          name: vendor_is_entered_once
+          description: A vendor that is entered again in another spelling can be paid twice.
+          arguments:
+            columns: [name1, stras, pstlz, ort01, stceg]
+            within: [source_system]
+          config:
+            enabled: true
+            where: loevm is null
+            severity: warn
+            meta:
+              dq:
+                dimension: uniqueness
+                how_to_fix: Keep one vendor, block the other in XK05 and flag it in XK06.
     columns:
       - name: source_system
         description: 'The system that sent the row: WP1 or PF1.'

@@ -67,7 +67,7 @@ def test_every_count_is_the_planted_one(demo, planted):
     about_loads = {
         place for place in reported if place[1].endswith(("_is_loaded_whole", "_is_readable", "_is_recent"))
     }
-    assert len(about_loads) == 12 * 22 * 3
+    assert len(about_loads) == 12 * 23 * 3
     monitors = {
         name
         for (name,) in demo.sql("select rule_name from DM.DIM_quality_rule where monitor_grain is not null")

@@ -29,7 +29,7 @@ LFA1:
       - rules: [vendor_number_is_recorded_once, vendor_is_not_created_twice]
         rows: {3: 4, 4: 0}
         copy_as: duplicate
-      - rules: vendor_is_not_created_twice
+      - rules: [vendor_is_not_created_twice, vendor_is_entered_once]
         rows: {0: 5, 2: 6, 7: 2}
         copy_as: duplicate
         edit: {LIFNR: renumber}
@@ -48,6 +48,13 @@ LFA1:
         rows: {0: 14, 3: 17}
         edit: {LAND1: three_letter_country}
         repaired_in: gold
+      # Written differently and without a VAT number, so only the search for duplicates finds these.
+      - rules: vendor_is_entered_once
+        rows: {0: 4, 4: 7, 9: 5}
+        copy_as: duplicate
+        set: {STCEG: ""}
+        edit: {LIFNR: renumber, NAME1: respell, STRAS: respell, ORT01: respell}
+        name: respelled
 
 LFBK:
   key: [source_system, LIFNR, BVTYP]
@@ -113,6 +120,29 @@ MARA:
       - rules: material_weights_are_readable
         rows: {1: 5, 3: 0}
         set: {NTGEW: "1,5"}
+
+WMS_ITEM:
+  key: [ITEM_NO]
+  columns:
+    ITEM_NO: "{MATNR}"
+    UNIT: "{MEINS}"
+    GROSS_KG: "{gross:.2f}"
+  defects:
+    any:
+      # Incident: the interface drops materials, until they are sent again.
+      - rules: warehouse_items_agree_with_sap
+        rows: {0: 2, 6: 19, 8: 3}
+        unsent: true
+      - rules: warehouse_items_agree_with_sap
+        rows: {0: 2}
+        copy_as: extra
+        edit: {ITEM_NO: start_with_nine}
+      - rules: warehouse_items_agree_with_sap
+        rows: {0: 4, 3: 7, 10: 5}
+        set: {GROSS_KG: "999.00"}
+      - rules: warehouse_items_agree_with_sap
+        rows: {2: 1}
+        set: {UNIT: PAL}
 
 EKKO:
   key: [source_system, EBELN]
