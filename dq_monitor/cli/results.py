@@ -256,7 +256,10 @@ def print_added(added: AddResult) -> None:
             print(f"It is standardized into {models}.")
         if findings := table.findings():
             print_table([["About", "Found", "Evidence"], *findings], text_columns=3)
-        _print_rules(table.rules)
+        _print_rules([rule for rule in table.rules if rule.is_enabled])
+        for rule in (rule for rule in table.rules if not rule.is_enabled):
+            needs = ", with dq's extra `duplicates` installed" if rule.test == "has_no_duplicates" else ""
+            print(f"{rule.definition['name']} is off. To use it, set `enabled: true`{needs}.")
         for reason, names in table.left_out.items():
             print(f"Left out {', '.join(names)}, since {reason}.")
         for notice in profile.options.notices:

@@ -37,6 +37,34 @@ models:
                 dimension: completeness
                 how_to_fix: >-
                   Compare with SE16N, and correct the export or the interface that lost it.
+      - has_no_duplicates:
+          name: organisation_has_no_duplicates
+          description: An organisation that is entered again in another spelling splits its sales and spend.
+          arguments:
+            columns: [name_org1]
+            within: [mandt]
+          config:
+            enabled: false
+            where: xdele is null and type = '2'
+            meta:
+              dq:
+                dimension: uniqueness
+                how_to_fix: Keep one partner, and flag the other for archiving in BP.
+              pack: {optional: [type]}
+      - has_no_duplicates:
+          name: partner_person_has_no_duplicates
+          description: A person who is entered again in another spelling has two accounts and two histories.
+          arguments:
+            columns: [name_last, name_first, birthdt]
+            within: [mandt]
+          config:
+            enabled: false
+            where: xdele is null and type = '1'
+            meta:
+              dq:
+                dimension: uniqueness
+                how_to_fix: Keep one partner, and flag the other for archiving in BP.
+              pack: {optional: [birthdt, type]}
     columns:
       - {name: mandt, description: Client.}
       - name: partner

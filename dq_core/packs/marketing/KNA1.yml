@@ -47,6 +47,20 @@ models:
               dq:
                 dimension: uniqueness
                 how_to_fix: Keep one customer, and flag the other for deletion in XD06.
+      - has_no_duplicates:
+          name: customer_has_no_duplicates
+          description: A customer that is entered again in another spelling gets a second credit limit.
+          arguments:
+            columns: [name1, stras, pstlz, ort01, stceg]
+            within: [mandt]
+          config:
+            enabled: false
+            where: loevm is null and xcpdk is null
+            meta:
+              dq:
+                dimension: uniqueness
+                how_to_fix: Keep one customer, and flag the other for deletion in XD06.
+              pack: {optional: [stras, pstlz, ort01, stceg]}
     columns:
       - {name: mandt, description: Client.}
       - name: kunnr

@@ -47,6 +47,20 @@ models:
               dq:
                 dimension: uniqueness
                 how_to_fix: Keep one vendor, block the other in XK05 and flag it in XK06.
+      - has_no_duplicates:
+          name: vendor_has_no_duplicates
+          description: A vendor that is entered again in another spelling can be paid twice.
+          arguments:
+            columns: [name1, stras, pstlz, ort01, stceg]
+            within: [mandt]
+          config:
+            enabled: false
+            where: loevm is null and xcpdk is null
+            meta:
+              dq:
+                dimension: uniqueness
+                how_to_fix: Keep one vendor, block the other in XK05 and flag it in XK06.
+              pack: {optional: [stras, pstlz, ort01, stceg]}
     columns:
       - {name: mandt, description: Client.}
       - name: lifnr

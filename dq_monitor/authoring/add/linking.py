@@ -13,6 +13,7 @@ from dq_monitor.authoring.sample import sample_tables
 from dq_monitor.ingest import casts
 from dq_monitor.project import Project, Table
 from dq_monitor.project.ingest_declarations import ColumnType
+from dq_monitor.project.properties_file import written_tests
 
 _RECENT = timedelta(days=7)
 
@@ -32,6 +33,11 @@ class Linker:
         new = [table.as_pack_table for table in tables if table.as_pack_table]
         self._new: Mapping[Pack, list[PackTable]] = map_reduce(new, lambda one: one.pack)
         self._names = {test.name for test in project.tests if not (test.table and test.table.name in views)}
+        # A disabled rule keeps its name for the day when it is enabled.
+        written = (
+            test for key in self._earlier for test in written_tests(project.folder, project.tables[key])
+        )
+        self._names |= {str(keys.get("name")) for *_, keys in written}
 
     def fit_rules(self, table: NewTable) -> None:
         assert table.as_pack_table

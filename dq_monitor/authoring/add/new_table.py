@@ -24,6 +24,10 @@ class NewRule(NamedTuple):
     # How many of the rows that were looked at would fail. A pack's rule is not tried.
     failing: int | None = None
 
+    @property
+    def is_enabled(self) -> bool:
+        return bool(self.definition.get("config", {}).get("enabled", True))
+
     def under_table(self) -> dict[str, Any]:
         """Returns its YAML for a table's own list of tests, where it names its column."""
         arguments = ({"column_name": self.column} if self.column else {}) | self.definition.get(

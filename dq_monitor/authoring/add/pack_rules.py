@@ -10,7 +10,7 @@ from dq_monitor.authoring.add.packs import Pack, PackRule, with_systems
 from dq_monitor.common.errors import listed
 
 _REF = re.compile(r"""ref\(\s*['"](\w+)['"]\s*\)""")
-_COLUMN_LISTS = ("within", "per", "column_list", "combination_of_columns")
+_COLUMN_LISTS = ("within", "per", "columns", "column_list", "combination_of_columns")
 # The arguments that name no field of the tested table.
 _NOT_ABOUT_IT = ("to", "field", "key", "to_condition", "pattern", "regex", "values", "value_set")
 _AND_OUTSIDE_BRACKETS = re.compile(r"(?i)\s+and\s+(?![^()]*\))")
@@ -49,10 +49,13 @@ def fit_rule(rule: PackRule, table: PackTable, find: FindTable) -> dict[str, Any
     arguments, config = definition.pop("arguments", {}), definition.pop("config", {})
     others = {name: table if name == pack.name else find(name) for name in refs_of(rule)}
     to = next((others[name] for name in _REF.findall(str(arguments.get("to")))), None)
-    absent = pack.optional - set(table.fields)
+    settings = config.get("meta", {}).pop("pack", {})
+    absent = pack.optional.union(settings.get("optional", ())) - set(table.fields)
 
     for key, value in list(arguments.items()):
-        if key in _COLUMN_LISTS:
+        if key in _COLUMN_LISTS and isinstance(value, dict):
+            arguments[key] = {name: value[name] for name in value if name not in absent}
+        elif key in _COLUMN_LISTS:
             absent_there = pack.optional - set(to.fields) if to and key == "within" else set()
             arguments[key] = [name for name in with_systems(value) if name not in absent | absent_there]
         elif isinstance(value, str):
@@ -65,7 +68,7 @@ def fit_rule(rule: PackRule, table: PackTable, find: FindTable) -> dict[str, Any
         _require(
             to, arguments.get("field", rule.column), arguments.get("within"), arguments.get("to_condition")
         )
-    if config.get("meta", {}).pop("pack", {}).get("if_used") and rule.column in table.unused:
+    if settings.get("if_used") and rule.column in table.unused:
         raise LeftOut(f"no row has a value in {pack.spelling(str(rule.column))}")
     arguments = {key: value for key, value in arguments.items() if value != []}
     config = ({"where": where} if where else {}) | {"severity": "warn"} | config
@@ -102,9 +105,9 @@ def _require(table: PackTable, *sql: object) -> None:
 
 
 def _words(*values: object) -> Iterator[str]:
-    """Yields the names in some SQL, or in lists of it."""
+    """Yields the names in some SQL, in lists of it, or in a mapping's keys."""
     for value in values:
-        if isinstance(value, list):
+        if isinstance(value, list | dict):
             yield from _words(*value)
         elif isinstance(value, str):
             yield from re.findall(r"\w+", re.sub("'[^']*'", "", value).lower())

@@ -25,7 +25,13 @@ def demo(
     Generates weeks of sample extracts, and runs each week under the date of its Sunday. It needs no
     credentials. Outside a project, it first creates one in `./dq-demo`.
     """
-    from dq_monitor.authoring.demo import cause_story, matching_story, monitor_story, run_demo, write_current_sample
+    from dq_monitor.authoring.demo import (
+        cause_story,
+        matching_story,
+        monitor_story,
+        run_demo,
+        write_current_sample,
+    )
     from dq_monitor.authoring.new_project import create_project
     from dq_monitor.project.location import PROJECT_FILE, find_project_dir
 

@@ -1,5 +1,7 @@
 """`dq add` on SAP's standard tables, as files and in the warehouse, and on a company's own."""
 
+import re
+
 import pytest
 import yaml
 from support.bigquery_emulator import PROJECT
@@ -7,7 +9,8 @@ from support.pack_cases import records, write_table
 from support.sandbox import Sandbox, dq
 
 from dq_monitor.authoring.add.analysis import analyze, read_files
-from dq_monitor.authoring.add.packs import read_packs
+from dq_monitor.authoring.add.pack_rules import LeftOut, PackTable, fit_rule
+from dq_monitor.authoring.add.packs import PackRule, read_packs
 from dq_monitor.authoring.add.profile import open_scratch
 from dq_monitor.authoring.add.recognition import recognise
 
@@ -104,6 +107,66 @@ def test_a_slim_extract_keeps_the_rules_that_it_can_and_names_the_others(project
     assert project.sql("select lifnr, zznote from kreditoren_gold order by 1")[0] == ("0000004711", "a")
     accounts = write_table(project.folder / "LFBK.csv", "LFBK", CLEAN["LFBK"][:3])
     assert "bank_account_vendor_exists, since several tables are LFA1" in add(project, accounts)
+
+
+ENTERED_TWICE = {
+    "LFA1": """MANDT,LIFNR,NAME1,STRAS,PSTLZ,ORT01,STCEG,LOEVM
+        100,1,Müller Pumpen GmbH,Hauptstraße 5,50667,Köln,DE136695976,
+        100,2,MUELLER PUMPEN G.m.b.H.,Hauptstr. 5,50667,Koeln,,
+        100,3,Müller Pumpen GmbH,Hauptstraße 5,50667,Köln,,X
+        200,4,Müller Pumpen GmbH,Hauptstraße 5,50667,Köln,,
+        100,5,Seeblick Druck AG,Werftallee 2,24103,Kiel,,""",
+    "KNA1": """KUNNR,NAME1,ORT01
+        1,Seeblick Druck AG,Kiel
+        2,Seeblick Druck A.G.,Kiel
+        3,Müller Pumpen GmbH,Köln""",
+    "BUT000": """CLIENT,PARTNER,TYPE,NAME_ORG1,NAME_LAST,NAME_FIRST,BIRTHDT
+        100,1,2,Seeblick Druck AG,,,
+        100,2,2,Seeblick Druck A.G.,,,
+        100,3,2,Müller Pumpen GmbH,,,
+        100,4,1,,Schröder,Jürgen,19700304
+        100,5,1,,Schroeder,Juergen,19700304
+        100,6,1,,Okafor,Ngozi,19811122""",
+}
+
+
+def test_partners_get_a_search_for_duplicates_in_the_fields_that_they_have_to_switch_on(project):
+    for table, rows in ENTERED_TWICE.items():
+        project.write(f"in/{table}.csv", "".join(f"{row.strip()}\n" for row in rows.splitlines()))
+    project.write("in/nameless_kna1.csv", "KUNNR,STRAS,ORT01\n1,Werftallee 2,Kiel\n")
+    printed = add(project, project.folder / "in")
+    assert "vendor_has_no_duplicates is off. To use it, set `enabled: true`, with dq's extra" in printed
+    assert re.search(r"Left out [\w, ]*customer_has_no_duplicates[\w, ]* since KNA1 lacks NAME1", printed)
+    add(project, project.folder / "in/KNA1.csv", "--name", "second")
+    for path in project.folder.glob("models/staging/*/*.yml"):
+        path.write_text(path.read_text("utf-8").replace("enabled: false", "enabled: true"), "utf-8")
+    project.run("--to", "stage")
+    found = {
+        name: sorted(
+            int(row.get("lifnr") or row.get("kunnr") or row["partner"]) for row in rule["failing_rows"]
+        )
+        for name, rule in project.dq("check", "--json", "--rows", "9").rules.items()
+        if name.endswith("_has_no_duplicates")
+    }
+    assert found == {
+        "vendor_has_no_duplicates": [1, 2],
+        "customer_has_no_duplicates": [1, 2],
+        "second_customer_has_no_duplicates": [1, 2],
+        "organisation_has_no_duplicates": [1, 2],
+        "partner_person_has_no_duplicates": [4, 5],
+    }
+
+
+@pytest.mark.quick
+def test_columns_with_roles_lose_the_optional_fields_that_a_table_lacks():
+    config = {"meta": {"pack": {"optional": ["stras", "ort01"]}}}
+    roles = {"name1": "company", "stras": "street", "ort01": "city"}
+    rule = PackRule(None, "has_no_duplicates", {"arguments": {"columns": roles}, "config": config})
+    pack = read_packs()["lfa1"]
+    fitted = fit_rule(rule, PackTable(pack, "vendors", {"name1", "ort01"}), {}.get)
+    assert fitted["arguments"] == {"columns": {"name1": "company", "ort01": "city"}}
+    with pytest.raises(LeftOut, match="lacks NAME1"):
+        fit_rule(rule, PackTable(pack, "vendors", {"ort01"}), {}.get)
 
 
 def test_an_extract_of_a_past_year_does_not_fail_for_the_weeks_since(project):

@@ -12,6 +12,7 @@ from support.scorecards import packed_data, shown_rules
 from dq_monitor.authoring.sample.generator import write_week
 from dq_monitor.authoring.sample.marketing import half_load_week
 from dq_monitor.project import Project
+from dq_monitor.quality.duplicates import limits
 
 WITHOUT_PACKAGE = ("--exclude", "test_name:expect_*")
 
@@ -145,6 +146,23 @@ def test_monitors_catch_the_half_load_the_pounds_and_the_late_feed_and_let_holid
     } <= set(alerts)
     assert {opened for _, opened, *_ in alerts} == {dates[half], dates[8], dates[10]}
     assert "came 4 h 40 min late" in demo.printed.out and "a public holiday" in demo.printed.out
+
+
+def test_it_tells_of_the_duplicate_vendors_and_of_the_system_that_disagrees(demo, dates, planted):
+    for name in ("vendor_is_entered_once", "warehouse_items_agree_with_sap"):
+        assert f"- {name}: {len(planted[int(f'{dates[-1]:%Y%m%d}'), name])} of " in demo.printed.out
+    assert "6 different, 3 missing here, 2 missing there." in demo.printed.out
+
+
+def test_without_splink_the_search_for_duplicates_is_off_and_the_rest_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "find_spec", lambda _: None)
+    monkeypatch.chdir(tmp_path)
+    printed = dq("demo", "--weeks", "1")
+    assert printed.code == 0, printed.err
+    assert printed.err.count("dq-monitor[duplicates]") == 1
+    statuses = {name: status for _, name, status, *_ in Sandbox(tmp_path / "dq-demo").facts()}
+    assert "vendor_is_entered_once" not in statuses and "error" not in statuses.values()
+    assert statuses["vendor_is_not_created_twice"] == statuses["warehouse_items_agree_with_sap"] == "fail"
 
 
 def test_it_corrects_a_code(demo):

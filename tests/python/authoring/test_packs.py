@@ -7,7 +7,9 @@ from support.pack_cases import CASES, PACKS, PLANTED, write_extracts
 from support.sample_rules import refreshed_files
 from support.sandbox import Sandbox, dq
 
-RULES = {rule.definition["name"]: rule for pack in PACKS.values() for rule in pack.rules}
+ALL_RULES = {rule.definition["name"]: rule for pack in PACKS.values() for rule in pack.rules}
+# The others search for duplicates, which these nearly equal records would all be. test_add_sap.py has them.
+RULES = {name: rule for name, rule in ALL_RULES.items() if rule.definition["config"].get("enabled", True)}
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +34,7 @@ def project(tmp_path_factory):
 
 def test_no_valid_row_is_reported(project):
     assert "Left out" not in project.added.out and RULES.keys() <= project.clean.keys()
+    assert project.clean.keys().isdisjoint(ALL_RULES.keys() - RULES.keys())
     assert {name for name, rule in project.clean.items() if rule["status"] in ("fail", "error")} == set()
 
 
@@ -63,10 +66,12 @@ def test_bigquery_counts_the_same(project, emulator):
 
 @pytest.mark.quick
 def test_each_pack_has_its_rules_with_their_cost_and_their_fix():
-    assert sum(len(pack.rules) for pack in PACKS.values()) == len(RULES)
+    assert sum(len(pack.rules) for pack in PACKS.values()) == len(ALL_RULES)
     for table, pack in PACKS.items():
         assert 5 <= len(pack.rules) <= 15 and all(field.description for field in pack.fields.values())
-        assert CASES[table]["defects"].keys() == {rule.definition["name"] for rule in pack.rules}
+        assert (
+            CASES[table]["defects"].keys() == {rule.definition["name"] for rule in pack.rules} & RULES.keys()
+        )
         for rule in pack.rules:
             fix = rule.definition["config"]["meta"]["dq"]["how_to_fix"]
             # SuccessFactors has screens, and the others transactions.
