@@ -1,7 +1,7 @@
 # The words that names and addresses are written with. They are compared in lower case, without accents or dots.
 
 legal_forms: >-
-  gmbh, mbh, ggmbh, gesmbh, gesellschaft mit beschrankter haftung, ag, aktiengesellschaft, kg, kgaa, kommanditgesellschaft,
+  gmbh, mbh, ggmbh, gesmbh, ges mbh, ges m b h, gesellschaft mit beschrankter haftung, ag, aktiengesellschaft, kg, kgaa, kommanditgesellschaft,
   ohg, gbr, ug, haftungsbeschrankt, ek, ev, eg, se, co, cie, company, corp, corporation, inc, incorporated, llc, llp, lp,
   ltd, limited, plc, pty, pvt, pte, bv, nv, vof, besloten vennootschap, naamloze vennootschap, bvba, vzw, sa, sas, sarl,
   eurl, societe anonyme, spa, srl, snc, sl, slu, ltda, lda, ab, aktiebolag, as, asa, aps, oy, oyj, sp z oo, sro, kft, zrt,

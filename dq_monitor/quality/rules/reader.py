@@ -16,6 +16,7 @@ from dq_monitor.project import Compiled, DataTest, Project, Table, Tolerance
 from dq_monitor.project.advice import how_to_build
 from dq_monitor.project.cache import remembered
 from dq_monitor.project.nodes import IS_FRESH
+from dq_monitor.project.template import CORE, CORE_DIR
 from dq_monitor.quality.rules import shapes
 from dq_monitor.quality.rules.compiled_sql import (
     EPHEMERAL,
@@ -317,5 +318,7 @@ def _compile_error(problem: str, test: DataTest, reason: str | None) -> str:
             return f"dq cannot read this {name} by itself, because of {reason}. {advice}"
         return f"dq does not know {name}. {advice}"
     if f"'test_{name}' is undefined" in problem:
+        if (CORE_DIR / f"macros/generic_tests/{name}.sql").exists():
+            return f"Write {CORE}.{name} in {test.file}, and have `- local: .dq/{CORE}` in packages.yml."
         return f"There is no test named {name}. Check its spelling in {test.file}."
     return f"dbt cannot compile it: {problem}"

@@ -159,3 +159,15 @@ def test_a_where_that_the_project_rewrites_is_not_taken_as_written(shop):
     )
     rule = shop.run("--to", "scan").rules["has_country"]
     assert (rule["status"], rule["rows_failed"]) == ("pass", 0)
+
+
+def test_a_test_of_ours_that_has_no_short_name_there_says_how_to_get_it(empty):
+    (empty.folder / "macros/dq.sql").unlink()
+    table = {
+        "name": "t",
+        "columns": [{"name": "a", "data_tests": [{"has_no_misspellings": {"name": "spelt"}}]}],
+    }
+    empty.write("models/t.yml", {"sources": [{"name": "main", "tables": [table]}]})
+    empty.sql("create table t as select 'x' as a")
+    message = empty.dq("check", "--json").rules["spelt"]["message"]
+    assert message.startswith("Write dq_core.has_no_misspellings in models/t.yml")
