@@ -26,7 +26,8 @@
     {% endset %}
     {% set added = {} %}
     {% for column in read %}
-        {% do added.update({'dq_there_' ~ modules.re.sub('\\W+', '_', column.strip('"`')) | lower: 'dq_lookup_other_' ~ loop.index0}) %}
+        {% set label = 'dq_there_' ~ modules.re.sub('\\W+', '_', column.strip('"`')) | lower %}
+        {% do added.update({label: 'case when dq_lookup_partners = 1 then dq_lookup_other_' ~ loop.index0 ~ ' end'}) %}
     {% endfor %}
     {% do added.update({'dq_partners': 'dq_lookup_partners'}) %}
     {{ dq_core.dq_rows_by_lookup(

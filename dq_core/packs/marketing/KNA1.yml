@@ -51,7 +51,7 @@ models:
           name: customer_has_no_duplicates
           description: A customer that is entered again in another spelling gets a second credit limit.
           arguments:
-            columns: [name1, stras, pstlz, ort01, stceg]
+            columns: [name1, stras, pstlz, ort01, stceg, telf1]
             within: [mandt]
           config:
             enabled: false
@@ -60,7 +60,7 @@ models:
               dq:
                 dimension: uniqueness
                 how_to_fix: Keep one customer, and flag the other for deletion in XD06.
-              pack: {optional: [stras, pstlz, ort01, stceg]}
+              pack: {optional: [stras, pstlz, ort01, stceg, telf1]}
     columns:
       - {name: mandt, description: Client.}
       - name: kunnr

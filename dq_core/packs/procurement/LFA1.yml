@@ -51,7 +51,7 @@ models:
           name: vendor_has_no_duplicates
           description: A vendor that is entered again in another spelling can be paid twice.
           arguments:
-            columns: [name1, stras, pstlz, ort01, stceg]
+            columns: [name1, stras, pstlz, ort01, stceg, telf1]
             within: [mandt]
           config:
             enabled: false
@@ -60,7 +60,7 @@ models:
               dq:
                 dimension: uniqueness
                 how_to_fix: Keep one vendor, block the other in XK05 and flag it in XK06.
-              pack: {optional: [stras, pstlz, ort01, stceg]}
+              pack: {optional: [stras, pstlz, ort01, stceg, telf1]}
     columns:
       - {name: mandt, description: Client.}
       - name: lifnr

@@ -40,7 +40,7 @@ comparisons:
         says: names differ by spelling
       - {name: similar, when: "misspelt(company_l, company_r, 6)", m: 0.04, times: 4, says: names differ by spelling}
       - name: sister
-        when: is_registered_l and is_registered_r and sister_word_l != sister_word_r and list_has_any(words_l, words_r)
+        when: is_registered_l and is_registered_r and sister_words_l != sister_words_r and list_has_any(words_l, words_r)
         m: 0.005
         u: 0.01
         says: &sister names share a word
@@ -52,7 +52,12 @@ comparisons:
         m: 0.09
         u: 0.0005
         says: one name is a short form of the other
-      - {name: sister, when: "is_registered_l and is_registered_r and list_has_any(words_l, words_r)", m: 0.01, u: 0.05, says: *sister}
+      # In a registered name each word counts, as it does in one of two words, which may be a person's.
+      - name: sister
+        when: (is_registered_l or len(words_l) < 3) and (is_registered_r or len(words_r) < 3) and list_has_any(words_l, words_r)
+        m: 0.01
+        u: 0.05
+        says: *sister
       - {name: overlap, when: "list_has_any(rare_words_l, rare_words_r)", m: 0.03, u: 0.002, says: names share a rare word}
       - {name: faint, when: "list_has_any(words_l, words_r)", m: 0.02, u: 0.1, says: names share a word}
       - {name: different, m: 0.01, says: names differ}
@@ -210,8 +215,7 @@ lookalikes:
   flatmates and colleagues:
     when: >-
       last_name = 'different' and 'same' not in (tax_number, email, iban) and birth_date != 'same'
-      and (first_name != 'same' or birth_date in ('different', 'far')
-        or birth_date = 'unknown' and (email = 'different' or 'same' not in (phone, street)))
+      and (first_name != 'same' or birth_date in ('different', 'far', 'unknown'))
   legal entities:
     when: tax_number = 'different'
     untidy_if: *overwritten
@@ -235,8 +239,11 @@ lookalikes:
       and (company = 'different' or company = 'faint' and 'same' not in (phone, email))
   companies with one bank account:
     when: company in ('sister', 'faint', 'different') and street != 'same' and tax_number != 'same'
-  neighbours without a name:
-    when: company = 'unknown' and last_name = 'unknown' and 'same' not in (iban, tax_number, email, phone, birth_date)
+
+# An address alone says neither that two records are one, nor that they are two.
+says_nothing: >-
+  company = 'unknown' and last_name = 'unknown' and first_name = 'unknown'
+  and 'same' not in (iban, tax_number, email, phone, birth_date)
 
 # Such a pair is one, even if only one of them may pass for a third record.
 convincing: company = 'same' and street = 'same' or first_name = 'same' and last_name = 'same' and birth_date = 'same'

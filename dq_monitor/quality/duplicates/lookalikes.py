@@ -23,7 +23,7 @@ def mark_lookalikes(duckdb: DuckDBPyConnection, comparisons: Sequence[Comparison
     judged = (
         f"select *, {' or '.join(holding)} as is_lookalike, {rules['convincing']} as is_convincing from named"
     )
-    duckdb.execute(f"create or replace temp view judged as {judged}")
+    duckdb.execute(f"create or replace temp view judged as {judged} where not ({rules['says_nothing']})")
 
 
 def _is_untidy(duckdb: DuckDBPyConnection, when: str, untidy_if: str = "") -> bool:

@@ -18,7 +18,7 @@ create temp macro name_proper(t) as coalesce(
     without(regexp_replace(regexp_replace(t, '^' || $legal_forms || ' ', ''), ' ' || $legal_forms || '( .*)?$$', ''), $fillers), t
 );
 create temp macro is_registered(t) as regexp_matches(t, ' ' || $legal_forms || '\b');
-create temp macro sister_word(t) as regexp_extract(t, $sister_words);
+create temp macro sister_words(t) as list_sort(regexp_extract_all(t, $sister_words));
 create temp macro name_words(t) as shortened(coalesce(without(without(t, '\b' || $legal_forms || '\b'), $fillers), t));
 
 create temp macro person_name(t) as unless_placeholder(without(plain(t), $titles));

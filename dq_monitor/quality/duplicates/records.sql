@@ -73,8 +73,8 @@ select
     nicknames(first_names) as nicknames,
     name_words(company_text) as words,
     is_registered(company_text) as is_registered,
-    sister_word(company_text) as sister_word,
     array_to_string(words, '') as company,
+    sister_words(company) as sister_words,
     array_to_string(shortened(name_proper(company_text)), '') as company_proper,
     array_to_string(list_sort(words), '') as sorted_words,
     street_name || '|' || coalesce(house_number, '') as street,
@@ -110,12 +110,27 @@ rarities as (
 
 first_names as (select call_name, count(distinct last_name) as families from named group by call_name),
 
-sites as (select company_proper, count(distinct street_name) as sites from named group by company_proper)
+-- A few sites of each name. A namesake with another tax number is no site of the same chain.
+sites as (
+    select company_proper, tax_number, list(distinct coalesce(house_number, street_name, town))[:5] as places
+    from named
+    where company_proper is not null
+    group by company_proper, tax_number
+),
 
-select * exclude (tax_columns)
+site_counts as (
+    select
+        company_proper as sites_of,
+        own.tax_number as sites_tax_number,
+        len(list_distinct(list_concat(own.places, untaxed.places))) as sites
+    from sites as own
+    left join (select company_proper, places from sites where tax_number is null) as untaxed using (company_proper)
+)
+
+select * exclude (tax_columns, sites_of, sites_tax_number)
 from named
 left join rarities using (id)
 left join first_names using (call_name)
-left join sites using (company_proper);
+left join site_counts on sites_of = company_proper and sites_tax_number is not distinct from tax_number;
 
 drop table named;

@@ -9,7 +9,7 @@ legal_forms: >-
   societa per azioni, societe a responsabilite limitee, societe par actions simplifiee, doo, ooo, kk, kabushiki kaisha, sdn bhd, bhd
 fillers: the, and, und, et, en, of, firma, fa, ets, etablissements, pphu, phu, fhu
 # One of these in a registered name makes another company of the same group.
-sister_words: holding, verwaltung, beteiligung, besitz, vertrieb, immobilien, leasing, finance, management, properties
+sister_words: holding, verwaltung, beteiligung, besitz, vertrieb, immobilien, leasing, finance, mgmt, properties, service, intl
 titles: mr, mrs, ms, miss, dr, prof, herr, frau, mme, dipl, ing, med, phd, sir
 
 # These say what kind of street it is, and are often shortened or left out.
@@ -21,7 +21,7 @@ street_ends: suite, ste, floor, fl, apt, apartment, unit, room, building, bldg, 
 short_forms:
   {north: n, south: s, east: e, west: w, saint: st, sankt: st, mount: mt, first: "1", second: "2", third: "3", fourth: "4",
    fifth: "5", sixth: "6", seventh: "7", eighth: "8", ninth: "9", tenth: "10", international: intl, brothers: bros,
-   gebruder: gebr, manufacturing: mfg, services: svcs, centre: center, ctr: center, management: mgmt, national: natl}
+   gebruder: gebr, manufacturing: mfg, services: service, svcs: service, centre: center, ctr: center, management: mgmt, national: natl}
 placeholders: na, n a, none, null, nil, unknown, unbekannt, tbd, test, dummy, xxx, k a, not available, no name
 
 # Each entry has first names that one person may go by. One that only shortens another, as Alex does, need not be listed.

@@ -116,7 +116,7 @@ def _obstacle(row: AcceptedRow | DifferentRow, test: DataTest | None, today: dat
     if isinstance(row, AcceptedRow) and row.expiry < today:
         return f"Its last day, {row.expiry}, has passed."
     if isinstance(row, DifferentRow) and not row.others:
-        return "The sheet has no other record of its group. Mark the row in a fresh copy, and delete none."
+        return "No row of its group has another key. If you deleted some, mark the row in a fresh copy."
     if isinstance(row, DifferentRow) and len(row.others) >= _LARGEST_GROUP:
         return f"Its group has more than {_LARGEST_GROUP} records. Leave them out with the rule's `where`."
     if not test:

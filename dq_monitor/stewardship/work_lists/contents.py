@@ -62,7 +62,9 @@ class ListedRule:
         if self.has_groups:
             return WORDING["duplicate"].format_map(values), []
         if DIFFERENCE not in values:
-            return self.wrong, [(self.figures.get(name, name), values[name]) for name in self.tested]
+            return self.wrong, [
+                (self.figures.get(name) or _title(name), values[name]) for name in self.tested
+            ]
         wrong = WORDING["differences"].get(values[DIFFERENCE])
         # Unlike dq_columns, which may be masked, this always tells which of the columns differ.
         names = [name.removeprefix("dq_here_") for name in values if name.startswith("dq_here_")]
@@ -72,6 +74,11 @@ class ListedRule:
             # The owner can look their own record up.
             fields = [(title, value) for title, value in fields if title.endswith("(there)") and value]
         return f"{wrong or ''} {self.wrong}".strip(), fields
+
+
+def _title(column: str) -> str:
+    own = column.removeprefix("dq_there_")
+    return str(WORDING["columns"].get(column, column)) if own == column else f"{own} (there)"
 
 
 class Sheet:

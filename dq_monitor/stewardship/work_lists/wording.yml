@@ -32,6 +32,9 @@ differences:
   repeated there: The other system has this record more than once.
   different: The other system has different values for this record.
 
+# The titles of the columns that tests add.
+columns: {dq_total: Total of the items, dq_partners: Partners}
+
 # What is wrong with a record that has_no_duplicates reports.
 duplicate: "It looks like another record of its group, with a confidence of {dq_confidence}: {dq_reason}."
 

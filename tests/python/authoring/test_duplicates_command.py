@@ -34,9 +34,11 @@ VENDORS = """LIFNR,NAME1,STRAS,PSTLZ,ORT01,TELF1,STCEG,IBAN
 016,unknown,,,,,,
 017,Trapp Elektro KG,Sandweg 3,89073,Ulm,0731 555020,,
 018,Trapp Elektro Verwaltungs GmbH,Sandweg 3,89073,Ulm,0731 555020,,
-019,Etzold Papier GmbH,Karge-Weg 11,63897,Miltenberg,09371 70473,,DE02100500000054540402
-020,ETZOLD PAPIER,Lehmring 42,37073,Göttingen,+49 9371 70473,,DE02100500000054540402
+019,Etzold Papier GmbH,Karge-Weg 11,63897,Miltenberg,09371 70473,DE866677788,DE02100500000054540402
+020,ETZOLD PAPIER,Lehmring 42,37073,Göttingen,+49 9371 70473,DE866677788,DE02100500000054540402
 021,Etzold Papier GmbH,Karge-Weg 11,63897,Miltenberg,,,
+024,Etzold Papier AG,Moorweg 100,38486,Klötze,,DE855566677,
+025,Trapp Elektro Service KG,Sandweg 3,89073,Ulm,0731 555020,,
 022,,Marktgasse 1,07743,Jena,,,
 023,,Marktgasse 1,07743,Jena,,,
 """
@@ -162,7 +164,7 @@ def test_a_file_without_records_has_no_duplicates(tmp_path):
             "first_name last_name street birth_date phone",
         ),
         ("a,b,c", "Alpha{n} AG,DE89370400440532013000,DE811111111", "company iban tax_number"),
-        ("a,b,c,d,e", "Alpha{n} S.A.,ul. Jasna 25,16-997,Bytom,6910.18", "company street postcode city -"),
+        ("a,b,c,d,e", "Alpha{n} S.A.,Jasna 25,16-997,Bytom,6910.18", "company street postcode city -"),
     ],
 )
 def test_roles_come_from_names_and_values(header, row, roles):
