@@ -38,7 +38,7 @@ def main() -> None:
     api = DuckDBAPI(database)
     linker = Linker(api.register("vendors"), settings, log_level=None)
     linker.training.estimate_probability_two_random_records_match(codes, recall=0.8)
-    linker.training.estimate_u_using_random_sampling(max_pairs=1e7, seed=1)
+    linker.training.estimate_u_using_random_sampling(seed=1)
     for rule in (block_on("IBAN"), block_on("STRAS", "PSTLZ")):
         linker.training.estimate_parameters_using_expectation_maximisation(rule)
     pairs = linker.inference.predict(threshold_match_probability=0.9)

@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 from dq_monitor.quality.duplicates.comparisons import Comparison
 from dq_monitor.quality.duplicates.knowledge import known
 
-_LEAST_UNTIDY = 20
+_LEAST_UNTIDY = 8
 
 
 def mark_lookalikes(duckdb: DuckDBPyConnection, comparisons: Sequence[Comparison]) -> None:

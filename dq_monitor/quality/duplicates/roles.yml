@@ -38,7 +38,7 @@ values:
   iban: '[a-z]{2}\d\d( ?[a-z0-9]){11,30}'
   tax_number: '(at|be|bg|che|cz|de|dk|el|es|fi|fr|gb|hu|ie|it|lu|nl|pl|pt|ro|se|si|sk)[ -]?[a-z]?([ .]?[1-9])([ .]?\d){7}[0-9a-z .-]{0,6}'
   phone: '(\+\d|\(\d|0\d+[ /-])[\d ()/.-]{6,}|\d{3}[ ./-]+\d{3}[ .-]\d{4}'
-  street: '\d+\w?,? .*[a-z]{3}.*|\D{4,}[ ,.]\d{1,4}([^\d%].{0,8})?'
+  street: '\d+\w?,? .*[a-z]{3}.*|\D{4,}[ ,.]\d{1,4}([^\d%].{0,8})?|.{3,}(street|road|avenue|place|lane|drive|crescent|close|stra(ss|ß)e|str\.?|weg|platz|allee|straat)'
 
 # Else a column just after the street has the first of these roles that fits, if no other has it.
 after_street:
