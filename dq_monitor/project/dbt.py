@@ -11,6 +11,7 @@ from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 from dbt.cli.main import dbtRunner
 
@@ -68,10 +69,12 @@ class Dbt:
         self,
         location: Location,
         target: Target,
+        time_zone: ZoneInfo,
         project_dir: Path,
         work_dir: Path,
         log: Callable[[LogLine], None],
     ) -> None:
+        self._time_zone = time_zone
         self._location, self._target, self._work_dir, self._log = location, target, work_dir, log
         is_of_0_1_0 = (project_dir / SETTINGS_FILE).exists() and read_project_file(project_dir).get(
             "require-dbt-version"
@@ -161,9 +164,7 @@ class Dbt:
             )
             idle.raw_code, idle.depends_on.nodes = "select 1 as one limit 0", []
             chosen[idle.unique_id] = idle
-        with ExitStack() as stack:
-            with self._session():
-                stack.enter_context(self._target.shared_with_dbt(self._adapter().config.credentials))
+        with self._connected():
             runs = self._test(chosen)
             errors = [
                 run.message or "" for key, run in runs.items() if key in hooks and run.status == "error"
@@ -245,7 +246,7 @@ class Dbt:
 
     def _run(self, command: list[str], activity: str, node_count: int) -> Any:
         """Invokes a command that gives a result for each node."""
-        with counting(activity, node_count) as count:
+        with self._connected(), counting(activity, node_count) as count:
             results = self._invoke(*command, callbacks=[partial(self._on_event, count)])
         for result in results:
             # dbt may connect anew for each node, and then reports a locked database as that node's error.
@@ -272,6 +273,13 @@ class Dbt:
             raise error
         self._target.raise_if_locked(str(error))
         raise explained(error, self._location.project_dir, error_type)
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            with self._session():
+                stack.enter_context(self._target.shared_with_dbt(self._config.credentials, self._time_zone))
+            yield
 
     @contextmanager
     def _session(self) -> Iterator[None]:

@@ -26,6 +26,7 @@ class DbtProject:
 
     def __init__(self, location: Location, target: Target) -> None:
         self._location, self.folder, self.target = location, location.project_dir, target
+        self.settings = read_settings(self.folder, target.name)
         self._work_dir = self.folder / "target" / "dq" / target.name
         # The folder that dbt parses. It differs where dq's package is built as a project of its own.
         self._dbt_dir = self.folder
@@ -145,7 +146,8 @@ class DbtProject:
     def _start_dbt(self) -> "Dbt":
         from dq_monitor.project.dbt import Dbt  # Importing dbt takes seconds.
 
-        return Dbt(self._location, self.target, self._dbt_dir, self.dbt_work_dir, self._log)
+        zone = self.settings.time_zone
+        return Dbt(self._location, self.target, zone, self._dbt_dir, self.dbt_work_dir, self._log)
 
     def _log(self, line: LogLine) -> None:
         if self.on_log_line:

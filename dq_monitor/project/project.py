@@ -56,7 +56,6 @@ class Project(DbtProject):
             "target": target,
             "vars": variables,
         }
-        self.settings = read_settings(self.folder, self.target.name)
         follows_dbt = self.target.written_time_zone() or not (self.folder / SETTINGS_FILE).exists()
         # Another adapter has to connect to tell its zone, which `prepare_to_check` does.
         follows_dbt = follows_dbt and not self.target.is_only_read

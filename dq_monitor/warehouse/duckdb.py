@@ -118,14 +118,19 @@ class DuckDbTarget(Target):
         return time_zone_named(self.written_time_zone())
 
     @contextmanager
-    def shared_with_dbt(self, credentials: Any) -> Iterator[None]:
+    def shared_with_dbt(self, credentials: Any, time_zone: ZoneInfo) -> Iterator[None]:
         from dbt.adapters.duckdb import connections, environments
 
+        if self.path in _shared_with_dbt:
+            yield
+            return
         with _translated_connection_errors(self.path):
             connections.DuckDBConnectionManager._ENV = environment = environments.create(credentials)
             handle = environment.handle()
         _shared_with_dbt.add(self.path)
         try:
+            if _is_in_machines_zone(handle.cursor()):
+                handle.cursor().execute(f"set global TimeZone = {_literal(time_zone.key)}")
             yield
         finally:
             _shared_with_dbt.discard(self.path)
@@ -367,8 +372,7 @@ class DuckDbWarehouse(Warehouse, StagingArea):
         """Returns our defaults for a connection, and after them the profile's own settings."""
         folder = self.target.connection.get("folder", ".")
         settings = {"file_search_path": folder, "enable_progress_bar": False}
-        # On dbt's connection, a zone other than the machine's was set by a hook or a plugin, and stays.
-        if not self._dbt_handle or self._setting("TimeZone") == time_zone_named(None).key:
+        if not self._dbt_handle or _is_in_machines_zone(self._connect()):
             settings["TimeZone"] = self.time_zone
         # By default DuckDB takes most of the machine's memory before it spills to disk.
         (amount, unit), wanted = self._setting("memory_limit").split(), max(1, self._setting("threads") // 2)
@@ -381,13 +385,22 @@ class DuckDbWarehouse(Warehouse, StagingArea):
         return self.rows(f"select current_setting('{name}')")[0][0]
 
 
+def _is_in_machines_zone(connection: Any) -> bool:
+    """On dbt's connection, any other zone was set by the profile, a hook or a plugin, and stays."""
+    return _zone_of(connection) == time_zone_named(None).key
+
+
+def _zone_of(connection: Any) -> str:
+    return str(connection.execute("select current_setting('TimeZone')").fetchall()[0][0])
+
+
 def time_zone_named(written: str | None) -> ZoneInfo:
     """Returns the zone that DuckDB takes a name for, or without a name the machine's zone."""
     try:
         with duckdb.connect() as connection:
             if written:
                 connection.execute(f"set TimeZone = {_literal(written)}")
-            return ZoneInfo(connection.execute("select current_setting('TimeZone')").fetchall()[0][0])
+            return ZoneInfo(_zone_of(connection))
     except (duckdb.Error, KeyError, ValueError):
         raise ConfigError(
             f"The time zone {written or 'of this machine'} is unknown. Set time_zone in dq.yml."

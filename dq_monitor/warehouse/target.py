@@ -137,8 +137,8 @@ class Target:
 
         return google.auth.default(_GOOGLE_SCOPES)[0]
 
-    def shared_with_dbt(self, credentials: Any) -> AbstractContextManager[None]:
-        """Within the block, the warehouse sees what dbt's hooks set up, such as a temporary function."""
+    def shared_with_dbt(self, credentials: Any, time_zone: ZoneInfo) -> AbstractContextManager[None]:
+        """Within the block, dbt works in that zone, and the warehouse sees what dbt's hooks set up."""
         return nullcontext()
 
     def close_dbt_connections(self) -> None:

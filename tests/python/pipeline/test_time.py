@@ -39,6 +39,16 @@ def test_today_is_the_projects_and_its_instant_is_now(shop, zone):
     assert day == as_of.astimezone(ZoneInfo(zone)).date().isoformat()
 
 
+@pytest.mark.parametrize(("zone", "day"), [("Pacific/Kiritimati", 3), ("Pacific/Pago_Pago", 1)])
+def test_a_table_is_built_in_the_projects_zone_whatever_the_machines(shop, zone, day):
+    shop.edit("dq.yml", "Europe/Berlin", zone)
+    booked = "{{ config(materialized='table') }} select *, timestamptz '2026-03-02 10:30+00'::date as booked"
+    shop.edit("models/staging/buying/vendors.sql", "select *", booked)
+    shop.run("--to", "stage")
+    [(schema,)] = shop.sql("select schema_name from duckdb_tables() where table_name = 'vendors'")
+    assert shop.sql(f"select distinct day(booked) from {schema}.vendors") == [(day,)]
+
+
 def test_an_earlier_date_needs_backfill_and_does_not_become_the_scorecard(shop):
     shop.run("--date", "2026-03-08")
     before = shop.facts()
