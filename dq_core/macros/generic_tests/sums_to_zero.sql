@@ -14,7 +14,7 @@
                 select {{ per | join(', ') }}
                 from {{ model }}
                 group by {{ per | join(', ') }}
-                having abs(sum({{ amount }})) > {{ tolerance }}
+                having abs(sum({{ amount }})) > {{ dq_core.dq_allowed_gap('sum(abs(' ~ amount ~ ')) / 2', tolerance) }}
             ) as unbalanced
             where {{ dq_core.dq_same_key('unbalanced', 'tested', per) }}
         )
