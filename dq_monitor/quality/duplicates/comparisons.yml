@@ -18,10 +18,10 @@ comparisons:
     # A VAT number and a local tax number differ anyway.
     unknown_if: tax_kind_l != tax_kind_r and not list_has_any(tax_numbers_l, tax_numbers_r)
     levels:
-      - {name: same, when: tax_number_l = tax_number_r, m: 0.88, times: 1, says: same tax number}
-      - {name: same, when: "list_has_any(tax_numbers_l, tax_numbers_r)", m: 0.02, times: 1, says: same tax number}
-      - {name: similar, when: "near(digits(tax_number_l), digits(tax_number_r), 1)", m: 0.07, u: 0.001, says: tax numbers differ by one digit}
-      - {name: different, m: 0.03, says: tax numbers differ}
+      - {name: same, when: tax_number_l = tax_number_r, m: 0.88, times: 1, says: same tax or ID number}
+      - {name: same, when: "list_has_any(tax_numbers_l, tax_numbers_r)", m: 0.02, times: 1, says: same tax or ID number}
+      - {name: similar, when: "near(digits(tax_number_l), digits(tax_number_r), 1)", m: 0.07, u: 0.001, says: tax or ID numbers differ by one digit}
+      - {name: different, m: 0.03, says: tax or ID numbers differ}
   company:
     chance: 0.000003
     levels:
@@ -40,14 +40,16 @@ comparisons:
         says: names differ by spelling
       - {name: similar, when: "misspelt(company_l, company_r, 6)", m: 0.04, times: 4, says: names differ by spelling}
       - name: sister
-        when: is_registered_l and is_registered_r and sister_words_l != sister_words_r and list_has_any(words_l, words_r)
+        when: >-
+          (group_words_l != group_words_r or is_registered_l and is_registered_r and sister_words_l != sister_words_r)
+          and list_has_any(words_l, words_r) and not (len(words_l) = len(words_r) and all_among(words_l, words_r))
         m: 0.005
         u: 0.01
         says: &sister names share a word
       - name: part
         when: >-
           case when list_has_any(words_l, words_r) or company_l[:3] = company_r[:3]
-          then all_among(words_l, words_r) or all_among(words_r, words_l) or begins(company_l, company_r)
+          then all_among(words_l, words_r) or all_among(words_r, words_l) or begins(company_l, company_r) or abbreviated(company_l, company_r)
           else length(company_l) > 2 and company_l = initials(words_r) or length(company_r) > 2 and company_r = initials(words_l) end
         m: 0.09
         u: 0.0005
@@ -146,7 +148,9 @@ comparisons:
     levels:
       - {name: same, when: street_l = street_r, m: 0.6, times: 1, says: same street address}
       - name: same
-        when: house_number_l = house_number_r and (misspelt(street_name_l, street_name_r, 5) or like_street(street_name_l, street_name_r))
+        when: >-
+          house_number_l = house_number_r
+          and (misspelt(street_name_l, street_name_r, 5) or like_street(street_name_l, street_name_r) or abbreviated(street_name_l, street_name_r))
         m: 0.2
         times: 1
         says: street addresses differ by spelling

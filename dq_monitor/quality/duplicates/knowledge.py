@@ -41,9 +41,9 @@ def macros() -> str:
 
     # G.m.b.H. has become "g m b h".
     forms = (" ?".join(form) if len(form) < 5 else form for form in words("legal_forms"))
-    patterns = {name: rf"\b{any_of(name)}\b" for name in ("fillers", "titles", "street_kinds")}
+    patterns = {name: rf"\b{any_of(name)}\b" for name in ("fillers", "remarks", "titles", "street_kinds")}
     patterns["legal_forms"] = f"(?:{'|'.join(sorted(forms, key=len, reverse=True))})"
-    patterns |= {name: any_of(name) for name in ("street_ends", "sister_words")}
+    patterns |= {name: any_of(name) for name in ("street_ends", "units", "group_words", "sister_words")}
     patterns["placeholders"] = f"^{any_of('placeholders')}$"
     listed = ((name, number) for number, names in enumerate(words("first_names")) for name in names.split())
     maps = {

@@ -7,17 +7,19 @@ create temp macro without(t, pattern) as squeezed(regexp_replace(t, pattern, ' '
 
 -- Müller, Mueller and MULLER become one.
 create temp macro unaccented(t) as regexp_replace(
-    translate(replace(replace(strip_accents(lower(t)), 'ß', 'ss'), 'æ', 'a'), 'øłđı''’`´', 'oldi'), '([aou])e', '\1', 'g'
+    translate(replace(replace(strip_accents(lower(t)), 'ß', 'ss'), 'æ', 'a'), 'øłđıºª''’`´', 'oldioa'), '([aou])e', '\1', 'g'
 );
 create temp macro plain(t) as squeezed(regexp_replace(unaccented(t), '[^\pL\pN\pM]+', ' ', 'g'));
 create temp macro unless_placeholder(t) as nullif(regexp_replace(t, $placeholders, ''), '');
 create temp macro shortened(t) as list_transform(string_split(t, ' '), lambda w: coalesce($short_forms[w], w));
 
+create temp macro company_name(t) as unless_placeholder(without(plain(t), $remarks));
 -- A name may go on after its legal form, with a town or a branch.
 create temp macro name_proper(t) as coalesce(
     without(regexp_replace(regexp_replace(t, '^' || $legal_forms || ' ', ''), ' ' || $legal_forms || '( .*)?$$', ''), $fillers), t
 );
 create temp macro is_registered(t) as regexp_matches(t, ' ' || $legal_forms || '\b');
+create temp macro group_words(t) as list_sort(regexp_extract_all(t, $group_words));
 create temp macro sister_words(t) as list_sort(regexp_extract_all(t, $sister_words));
 create temp macro name_words(t) as shortened(coalesce(without(without(t, '\b' || $legal_forms || '\b'), $fillers), t));
 
@@ -26,6 +28,8 @@ create temp macro person_name(t) as unless_placeholder(without(plain(t), $titles
 create temp macro first_name_first(t) as person_name(regexp_replace(t, '^([^,]+),(.+)', '\2 \1'));
 create temp macro nicknames(t) as $first_names[split_part(t, ' ', 1)];
 
+-- "Flat 3, 22 High Street" and "3/22 High Street" are at number 22.
+create temp macro without_unit(t) as regexp_replace(t, '(?i)^(?:' || $units || '[ .#]+\w{1,4}[ ,/-]+|\d+\w?/)(\d+\w? +\pL)', '\1');
 -- In an address on one line, the town follows the first comma that follows a word and a number.
 create temp macro address_parts(t) as regexp_extract(t, '^(.*?(?:\d.*?\pL{2}|\pL{2}.*?\d)[^,]*),(.*)$$', ['street', 'town']);
 create temp macro street_line(t) as unless_placeholder(squeezed(regexp_replace(
@@ -72,9 +76,15 @@ create temp macro misspelt(a, b, letters_per_slip) as case
 end;
 create temp macro alike(a, b) as a = b or misspelt(a, b, 4);
 create temp macro begins(a, b) as starts_with(a, b) or starts_with(b, a);
--- Whether each of the words is among the others: as it is, misspelt or shortened.
+-- One is the other with letters left out, as in "Neal Pde" or "Hnos. Cuesta". That needs no list for each language.
+create temp macro abbreviated(a, b) as case
+    when a[1] != b[1] or least(length(a), length(b)) < greatest(5, length(a) * 0.4, length(b) * 0.4) then false
+    else digits(a) = digits(b) and levenshtein(a, b) <= abs(length(a) - length(b)) + least(length(a), length(b)) // 12
+end;
+-- Whether each of the words is among the others: as it is, or as a slip or a short form of one that is left over.
 create temp macro all_among(words, others) as list_bool_and(list_transform(words, lambda w: list_bool_or(list_transform(
-    others, lambda o: w = o or (w >= 'a' and (begins(w, o) or (length(w) > 4 and jaro_winkler_similarity(w, o) > 0.9)))
+    others,
+    lambda o: w = o or (w >= 'a' and o not in words and (begins(w, o) or (length(w) > 4 and jaro_winkler_similarity(w, o) > 0.9)))
 ))));
 create temp macro initials(words) as array_to_string(list_transform(words, lambda w: w[1]), '');
 create temp macro same_phone(a, b) as ends_with(a, b) or ends_with(b, a) or right(a, 8) = right(b, 8);

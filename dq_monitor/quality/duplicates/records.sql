@@ -4,10 +4,10 @@ create temp table cleaned as
 with split as (
     select
         *,
-        unless_placeholder(plain(company)) as company_text,
+        company_name(company) as company_text,
         first_name_first(person) as person_text,
-        address_parts(street) as address,
-        street_proper(street_line(concat_ws(' ', house_number, coalesce(nullif(address['street'], ''), street)))) as line
+        address_parts(without_unit(street)) as address,
+        street_proper(street_line(concat_ws(' ', house_number, coalesce(nullif(address['street'], ''), without_unit(street))))) as line
     from given
 )
 
@@ -74,6 +74,7 @@ select
     name_words(company_text) as words,
     is_registered(company_text) as is_registered,
     array_to_string(words, '') as company,
+    group_words(company) as group_words,
     sister_words(company) as sister_words,
     array_to_string(shortened(name_proper(company_text)), '') as company_proper,
     array_to_string(list_sort(words), '') as sorted_words,

@@ -9,14 +9,15 @@ names:
     |.*(birthplace|placeofbirth|birthname|maidenname|middlename|namemiddle|geburtsort|geburtsname|gbort|midnm)|banka|bankl
     |.*(comment|note|remark)s?
   email: .*(email|mailaddr|smtpaddr|correo|courriel).*|mail|intad
-  iban: .*iban.*|bankn|bankaccount(number|no)?|accountiban|kontonummer
+  iban: .*iban.*|bankn|(bank|bsb|sortcode)(acct|account)(number|no)?|(bank)?konto(nr|nummer)|bankkonto|rekeningnummer|rib|clabe|cuentabancaria
   tax_number: >-
     stceg|stcd|stenr|taxnum(xl)?|(.*(vat|tax|steuer)|ust)(id|idnr|no|nr|num|number|nummer|reg.*|code)|vat|tin|ein|abn|nif|cif
     |cnpj|cpf|gstin|siren|duns(number)?|ssn|soc(ial)?sec(urity)?(id|no|number)?|nationalid|perid|passport(no|number)?|bsn|nino
     |dni|nie|nip|regon|pesel|siret|codicefiscale|partitaiva|piva|kvk(nummer)?|btw(nummer)?|rfc|cuit|org(nr|nummer)|svn(r|ummer)
+    |(business|nhs|nationalinsurance|(business|company)reg(istration)?)(no|number)|personnummer|acn|ahv(nr|nummer)?|nipc
   phone: .*(phone|telefon|telefoon|mobile|handy).*|tel|telf|tel(no|nr|num|number)|mobil|cell|mobnumber|telnrlong
   birth_date: .*(birth|geburt|naissance|nacimiento|geboorte).*|dob|born|gbdat|gebdat|gebdatum
-  gender: gender|sex|gesch|geschlecht
+  gender: gender|sex[eo]?|gesch|geschlecht|geslacht|sesso|kön|płeć
   first_name: .*(first|given|fore|christian)name|namefirst|namev|namef|fname|first|given|vorna(me)?|prenom|voornaam|nombre|imi[eę]
   last_name: .*(last|family|sur)name|namelast|namel|lname|last|nachn(ame)?|familienname|achternaam|apellidos?|cognome|nazwisko|sobrenome
   house_number: (house|street|building)(no|nr|num|number)|hsnmr|hausn(r|ummer)|huisnummer

@@ -74,6 +74,25 @@ def test_companies_written_differently_are_one_and_branches_and_sisters_are_two(
     assert all(0.5 < float(row["confidence"]) <= 1 for row in rows)
 
 
+ONE = {
+    "street": ("Hyriflex SA,Viale Giuseppe Garibaldi 9", "Hyriflex SA,V.le G. Garibaldi 9"),
+    "name": ("Hermanos Cifuentes Falcó,Paseo Mayor 8", "Hnos. Cifuentes Falcó,Pº Mayor 8"),
+    "unit": ("Metro Brothers,22 Neal Parade", "Metro Bros,Unit 8/22 Neal Pde"),
+    "remark": ("Kamed Plumbing P/L,14 Reed Road", "Kamed Plumbing **DO NOT USE**,14 Reed Road"),
+    "cut off": ("Trapp Hausverwaltung GmbH,Steg 4 a", "Trapp Hausverw. GmbH,Steg 4a"),
+}
+TWO = {
+    "holding": ("Mullen Dental Inc.,1320 Queen Ave", "Mullen Dental Holdings,1320 Queen Ave"),
+    "no initial": ("Tudela e Hijos S.L.,Paseo Real 16", "Echeverría e Hijos S.L.,Paseo Real 16"),
+}
+
+
+def test_short_forms_are_one_in_any_language_and_another_word_makes_two(tmp_path):
+    lines = [f"{case} {n},{record}" for case, pair in (ONE | TWO).items() for n, record in enumerate(pair)]
+    rows = found(tmp_path, "\n".join(["id,company,street", *lines]), "--key", "id")
+    assert groups(rows, "id") == [[f"{case} 0", f"{case} 1"] for case in ONE]
+
+
 def test_twins_and_a_father_stay_apart_even_if_an_initial_fits_both(tmp_path):
     with_initial, *others = groups(found(tmp_path, PEOPLE, "--key", "PERNR"), "PERNR")
     assert with_initial in (["1", "3"], ["2", "3"])
