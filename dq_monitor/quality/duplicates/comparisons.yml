@@ -48,7 +48,7 @@ comparisons:
         says: &sister names share a word
       - name: part
         when: >-
-          case when list_has_any(words_l, words_r) or company_l[:3] = company_r[:3]
+          case when list_has_any(words_l, words_r) or company_l[:3] = company_r[:3] or street_l = street_r and town_l = town_r
           then all_among(words_l, words_r) or all_among(words_r, words_l) or begins(company_l, company_r) or abbreviated(company_l, company_r)
           else length(company_l) > 2 and company_l = initials(words_r) or length(company_r) > 2 and company_r = initials(words_l) end
         m: 0.09
@@ -148,9 +148,7 @@ comparisons:
     levels:
       - {name: same, when: street_l = street_r, m: 0.6, times: 1, says: same street address}
       - name: same
-        when: >-
-          house_number_l = house_number_r
-          and (misspelt(street_name_l, street_name_r, 5) or like_street(street_name_l, street_name_r) or abbreviated(street_name_l, street_name_r))
+        when: house_number_l = house_number_r and (misspelt(street_name_l, street_name_r, 5) or like_street(street_name_l, street_name_r))
         m: 0.2
         times: 1
         says: street addresses differ by spelling
@@ -230,7 +228,7 @@ lookalikes:
         or street = 'near' and (phone = 'different' or 'same' not in (phone, iban, email, tax_number)))
       and not (
         sites <= 2 and phone != 'different'
-        and (iban = 'same' or phone = 'same' and (town != 'different' or tax_number = 'same') and company in ('same', 'similar'))
+        and (iban = 'same' or phone = 'same' and (company in ('same', 'similar') or tax_number = 'same'))
       )
   sister companies:
     when: (company = 'sister' or company in ('overlap', 'faint') and iban = 'different') and 'same' not in (iban, tax_number)

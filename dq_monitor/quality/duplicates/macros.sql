@@ -91,6 +91,6 @@ create temp macro same_phone(a, b) as ends_with(a, b) or ends_with(b, a) or righ
 create temp macro like_street(a, b) as case
     when least(length(a), length(b)) > 3 and (contains(a, b) or contains(b, a)) then true
     when jaro_winkler_similarity(a, b) > 0.9 then digits(a) = digits(b)
-    else false
+    else abbreviated(a, b)
 end;
 create temp macro like_town(a, b) as a = b or least(length(a), length(b)) > 3 and begins(a, b) or misspelt(a, b, 5);

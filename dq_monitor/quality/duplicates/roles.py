@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import dropwhile
+from unicodedata import normalize
 
 from dq_monitor.common.errors import RunError, suggest
 from dq_monitor.quality.duplicates.knowledge import known, plain, words
@@ -131,7 +132,7 @@ def _first_names() -> set[str]:
 
 
 def _stem(name: str) -> str:
-    return re.sub(r"[\W_]+|\d$", "", name.casefold())
+    return re.sub(r"[\W_]+|\d$", "", normalize("NFD", name.casefold()))
 
 
 def _share(pattern: str, values: Sequence[str]) -> float:

@@ -1,6 +1,6 @@
 # What a column is to the search for duplicates. roles.py reads it.
 
-# A column has the first role whose pattern fits its whole name, in lower case and without separators or a last digit.
+# A column has the first role whose pattern fits its whole name, in lower case, without accents, separators or a last digit.
 names:
   ignored: >-
     .*(created|changed|modified|updated|entered)(by|on|at|date|user)?.*|ernam|aenam|uname|crusr|chusr|erdat|aedat|sortl|mcod
@@ -17,13 +17,13 @@ names:
     |(business|nhs|nationalinsurance|(business|company)reg(istration)?)(no|number)|personnummer|acn|ahv(nr|nummer)?|nipc
   phone: .*(phone|telefon|telefoon|mobile|handy).*|tel|telf|tel(no|nr|num|number)|mobil|cell|mobnumber|telnrlong
   birth_date: .*(birth|geburt|naissance|nacimiento|geboorte).*|dob|born|gbdat|gebdat|gebdatum
-  gender: gender|sex[eo]?|gesch|geschlecht|geslacht|sesso|kön|płeć
-  first_name: .*(first|given|fore|christian)name|namefirst|namev|namef|fname|first|given|vorna(me)?|prenom|voornaam|nombre|imi[eę]
-  last_name: .*(last|family|sur)name|namelast|namel|lname|last|nachn(ame)?|familienname|achternaam|apellidos?|cognome|nazwisko|sobrenome
-  house_number: (house|street|building)(no|nr|num|number)|hsnmr|hausn(r|ummer)|huisnummer
+  gender: gender|sex[eo]?|gesch|geschlecht|geslacht|sesso|kon|płec
+  first_name: .*(first|given|fore|christian)name|namefirst|namev|namef|fname|first|given|vorna(me)?|prenom|voornaam|nombre|imie
+  last_name: .*(last|family|sur)name|namelast|namel|lname|last|nachn(ame)?|familienname|achternaam|tussenvoegsel|.*apellidos?|cognome|nazwisko|sobrenome
+  house_number: (house|street|building)(no|nr|num|number)|hsnmr|hausn(r|ummer)|huisn(r|ummer)
   postcode: .*(zip|zipcode|postcode|postalcode|postleitzahl|plz)|pstlz|postal|codepostal|cp|cap|cep|codigopostal|kodpocztowy
-  city: .*(city|town|suburb|locality)(name)?|ort|ort0|stadt|wohnort|ville|plaats|woonplaats|ciudad|localidad|municipality|poblaci[oó]n|miasto|citt[aà]|comm?une|cidade
-  street: .*(street|strasse|address|addr|adresse|anschrift)(name|line)?|stras|str|rue|straat|adres|calle|direccion|indirizzo|ulica|endere[cç]o
+  city: .*(city|town|suburb|locality)(name)?|ort|ort0|stadt|wohnort|ville|plaats|woonplaats|ciudad|localidad|municipality|poblacion|municipio|miasto|citta|comm?une|cidade
+  street: .*(street|strasse|address|addr|adresse|anschrift)(name|line)?|stras|str|rue|straat|adres|calle|direccion|indirizzo|ulica|endereco|logradouro
   person: (full|person|contact|employee|patient|member|display)name|contact(person)?|person|employee|ename|ansprechpartner
   company: >-
     (company|business|firm|legal|trade|org|organi[sz]ation|vendor|supplier)(name)?|nameorg|namegrp|firma|firmenname|lieferant

@@ -7,7 +7,7 @@ legal_forms: >-
   eurl, societe anonyme, spa, srl, snc, sl, slu, ltda, lda, ab, aktiebolag, as, asa, aps, oy, oyj, sp z oo, sro, kft, zrt,
   sp j, sp k, spolka z ograniczona odpowiedzialnoscia, spolka akcyjna, spolka jawna, sociedad anonima, sociedad limitada,
   societa per azioni, societe a responsabilite limitee, societe par actions simplifiee, doo, ooo, kk, kabushiki kaisha, sdn bhd, bhd
-fillers: the, and, und, et, en, of, firma, fa, ets, etablissements, ste, societe, pphu, phu, fhu
+fillers: the, and, und, et, en, of, firma, fa, ets, etablissements, ste, societe, fratelli, f lli, flli, pphu, phu, fhu
 # What people add to the name of a record that they have retired.
 remarks: >-
   do not use, dont use, dup, dupe, duplicate, obsolete, blocked, inactive, deleted, nicht verwenden, nicht benutzen, dublette, gesperrt,
@@ -23,7 +23,7 @@ titles: mr, mrs, ms, miss, dr, prof, herr, frau, mme, mlle, sra, srta, dra, dott
 # These say what kind of street it is, and are often shortened or left out.
 street_kinds: >-
   street, st, str, strasse, road, rd, avenue, ave, av, boulevard, blvd, bd, drive, dr, lane, ln, place, pl, court, ct,
-  crescent, cres, circuit, close, terrace, parkway, pkwy, highway, hwy, square, sq, way, rue, via, calle, straat, ul, no, nr
+  crescent, cres, circuit, close, terrace, parkway, pkwy, highway, hwy, square, sq, way, rue, r, via, v, calle, c, straat, ul, no, nr
 # What follows one of these is a place within the building, or a description of the way.
 street_ends: suite, ste, floor, fl, apt, apartment, unit, room, building, bldg, lok, og, etage, between, near, at
 # One of these may come before the house number.

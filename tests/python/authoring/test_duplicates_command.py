@@ -79,6 +79,7 @@ ONE = {
     "name": ("Hermanos Cifuentes Falcó,Paseo Mayor 8", "Hnos. Cifuentes Falcó,Pº Mayor 8"),
     "unit": ("Metro Brothers,22 Neal Parade", "Metro Bros,Unit 8/22 Neal Pde"),
     "remark": ("Kamed Plumbing P/L,14 Reed Road", "Kamed Plumbing **DO NOT USE**,14 Reed Road"),
+    "no number": ("Tecmax Embalagens,Travessa Thiago Sales", "Tecmax Embalagens,Tv. Thiago Sales"),
     "cut off": ("Trapp Hausverwaltung GmbH,Steg 4 a", "Trapp Hausverw. GmbH,Steg 4a"),
 }
 TWO = {
@@ -91,6 +92,13 @@ def test_short_forms_are_one_in_any_language_and_another_word_makes_two(tmp_path
     lines = [f"{case} {n},{record}" for case, pair in (ONE | TWO).items() for n, record in enumerate(pair)]
     rows = found(tmp_path, "\n".join(["id,company,street", *lines]), "--key", "id")
     assert groups(rows, "id") == [[f"{case} 0", f"{case} 1"] for case in ONE]
+
+
+def test_a_firm_that_moves_and_keeps_its_phone_is_one(tmp_path):
+    lines = ["1,Hall Foods Inc.,8215 Brooks Drive,Dayton", "2,Hall Foods,6539 Market Boulevard,Akron"]
+    text = "id,NAME1,STRAS,ORT01,Teléfono\n" + "".join(f"{line},436 807 6984\n" for line in lines)
+    [row, _] = found(tmp_path, text, "--key", "id")
+    assert "same phone number" in row["reason"]
 
 
 def test_twins_and_a_father_stay_apart_even_if_an_initial_fits_both(tmp_path):
