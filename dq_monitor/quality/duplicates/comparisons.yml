@@ -49,7 +49,8 @@ comparisons:
       - name: part
         when: >-
           case when list_has_any(words_l, words_r) or company_l[:3] = company_r[:3] or street_l = street_r and town_l = town_r
-          then all_among(words_l, words_r) or all_among(words_r, words_l) or begins(company_l, company_r) or abbreviated(company_l, company_r)
+          then all_among(words_l, words_r) or all_among(words_r, words_l) or begins(company_l, company_r)
+            or company_l[1] = company_r[1] and abbreviated(company_l, company_r)
           else length(company_l) > 2 and company_l = initials(words_r) or length(company_r) > 2 and company_r = initials(words_l) end
         m: 0.09
         u: 0.0005

@@ -78,7 +78,8 @@ create temp macro alike(a, b) as a = b or misspelt(a, b, 4);
 create temp macro begins(a, b) as starts_with(a, b) or starts_with(b, a);
 -- One is the other with letters left out, as in "Neal Pde" or "Hnos. Cuesta". That needs no list for each language.
 create temp macro abbreviated(a, b) as case
-    when a[1] != b[1] or least(length(a), length(b)) < greatest(5, length(a) * 0.4, length(b) * 0.4) then false
+    when a[1] != b[1] and right(a, 4) != right(b, 4) then false
+    when least(length(a), length(b)) < greatest(5, length(a) * 0.4, length(b) * 0.4) then false
     else digits(a) = digits(b) and levenshtein(a, b) <= abs(length(a) - length(b)) + least(length(a), length(b)) // 12
 end;
 -- Whether each of the words is among the others: as it is, or as a slip or a short form of one that is left over.
