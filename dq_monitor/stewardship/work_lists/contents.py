@@ -159,16 +159,16 @@ def _sheets(rules: Sequence[ListedRule]) -> list[Sheet]:
     )
     # Excel keeps the name History for itself.
     taken, tables = {FIRST_SHEET.casefold(), "history"}, sorted(by_table.values(), key=priority)
-    return [Sheet(_sheet_name(some[0], taken), some) for some in tables]
+    return [
+        Sheet(_sheet_name(some[0].rule.table_name, taken, has_groups=some[0].has_groups), some)
+        for some in tables
+    ]
 
 
-def _sheet_name(first: ListedRule, taken: set[str]) -> str:
+def _sheet_name(table_name: str | None, taken: set[str], *, has_groups: bool = False) -> str:
     """Returns a name that Excel allows and that is not yet taken, and takes it."""
-    words = (
-        " ".join(re.findall(r"[^\W_]+", re.sub(r"^stg_.+?__", "", first.rule.table_name or "Other")))
-        or "Table"
-    )
-    words = f"Duplicate {words}" if first.has_groups else words
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"^stg_.+?__", "", table_name or "Other"))) or "Table"
+    words = f"Duplicate {words}" if has_groups else words
     number, name = 1, ""
     while not name or name.casefold() in taken:
         suffix = f" {number}" if number > 1 else ""

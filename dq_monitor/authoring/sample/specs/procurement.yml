@@ -26,7 +26,7 @@ LFA1:
       - rules: vendor_vat_number_fits_country
         rows: {0: 22, 3: 25, 6: 13, 10: 9}
         edit: {STCEG: drop_country_prefix}
-      - rules: [vendor_number_is_recorded_once, vendor_is_not_created_twice]
+      - rules: [vendor_number_is_recorded_once, vendor_is_not_created_twice, vendor_is_entered_once]
         rows: {3: 4, 4: 0}
         copy_as: duplicate
       - rules: [vendor_is_not_created_twice, vendor_is_entered_once]
