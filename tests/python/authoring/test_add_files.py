@@ -483,12 +483,13 @@ def test_unpacking_stops_at_the_limit(add, contents, monkeypatch):
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_process_that_is_ended_leaves_no_copy_for_good(tmp_path, how):
     script = (
-        "import pathlib, sys\nfrom dq_monitor.common.temporary_folder import temporary_folder\n"
+        "import pathlib, sys, time\nfrom dq_monitor.common.temporary_folder import temporary_folder\n"
         "with temporary_folder(pathlib.Path(sys.argv[1])) as folder:\n"
-        "    (folder / 'spool').touch(); print(flush=True); input()"
+        "    (folder / 'spool').touch(); print(flush=True)\n"
+        # Python would not handle a signal that comes just before a blocking read.
+        "    for _ in range(1200): time.sleep(0.05)"
     )
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", script, tmp_path], **pipes) as process:
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         with open_scratch(tmp_path):
             assert list(tmp_path.glob("*/spool"))
